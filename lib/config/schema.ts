@@ -1,0 +1,99 @@
+import { z } from "zod"
+
+const flag = (value: boolean, about: string) => z.boolean().default(value).describe(about)
+const count = (value: number, about: string) => z.number().min(1).default(value).describe(about)
+const names = (value: string[], about: string) => z.array(z.string()).default(value).describe(about)
+const group = <Shape extends z.ZodRawShape>(shape: Shape) => {
+  const object = z.strictObject(shape)
+  return object.prefault({} as z.input<typeof object>)
+}
+
+const limit = z.union([z.number().min(0), z.string().regex(/^\d+(\.\d+)?%$/)])
+const modelLimits = (about: string) => z.record(z.string(), limit).default({}).describe(about)
+
+const RESULT_TOOLS = ["task", "skill", "todowrite", "todoread"]
+const SWEEP_TOOLS = [...RESULT_TOOLS, "compress", "batch", "plan_enter", "plan_exit", "write", "edit"]
+
+/** The one description of every setting: types, defaults, validation and the editor schema all come from it. */
+export const configSchema = z.strictObject({
+  enabled: flag(true, "Turns the whole plugin on or off."),
+  debug: flag(false, "Writes each decision, with its reason, to debug.log in the data folder."),
+  contextMode: z
+    .enum(["low", "max"])
+    .default("low")
+    .describe('"low" prunes whenever it pays. "max" keeps everything until the limit, except on a local model.'),
+  protectLastN: count(6, "The newest messages that routine passes leave alone, as far as they fit the tail's cap."),
+  protectedFilePatterns: names([], "Globs of files whose reads and edits stay in view."),
+  pruneNotification: z.enum(["off", "minimal", "detailed"]).default("minimal").describe("How much a notice says."),
+  pruneNotificationType: z.enum(["chat", "toast"]).default("toast").describe("Where a notice appears."),
+  commands: group({
+    enabled: flag(true, "Registers /dcp and /dcp-compress."),
+    protectedTools: names(SWEEP_TOOLS, "Tools whose results /dcp sweep skips."),
+  }),
+  manualMode: group({
+    enabled: flag(false, "Starts sessions in manual mode: no digests, no nudges, compress only on request."),
+    automaticStrategies: flag(true, "Keeps the stub strategies running in manual mode."),
+  }),
+  turnProtection: group({
+    enabled: flag(false, "Shields the newest model steps from automatic pruning, whatever their size."),
+    turns: count(4, "How many steps are shielded."),
+  }),
+  compress: group({
+    mode: z.enum(["range", "message"]).default("range").describe("Whether compress takes ranges or single messages."),
+    permission: z.enum(["allow", "ask", "deny"]).default("allow").describe("Whether the model may call compress."),
+    showCompression: flag(false, "Includes the summary in the notice."),
+    summaryBuffer: flag(true, "Raises the upper limit by the size of the model's own summaries."),
+    maxContextLimit: limit.default("80%").describe("Above this, an emergency batch runs. Tokens, or % of the window."),
+    minContextLimit: z
+      .union([limit, z.literal("auto")])
+      .default("auto")
+      .describe('Below this, nothing automatic happens. Tokens, % of the window, or "auto".'),
+    modelMaxLimits: modelLimits('maxContextLimit by "provider/model"; * and ? are wildcards.'),
+    modelMinLimits: modelLimits('minContextLimit by "provider/model"; * and ? are wildcards.'),
+    nudgeFrequency: count(5, "At most one nudge in this many model steps."),
+    iterationNudgeThreshold: count(15, "Steps without a user message after which a nudge may come mid-turn."),
+    nudgeForce: z.enum(["soft", "strong"]).default("soft").describe("Whether a nudge suggests or asks."),
+    protectedTools: names(RESULT_TOOLS, "Tools whose results stay in view through compress and automatic passes."),
+    protectTags: flag(true, "Carries <protect>…</protect> spans into summaries verbatim."),
+    protectUserMessages: flag(false, "Keeps your own messages out of every summary's range."),
+  }),
+  strategies: group({
+    digest: group({ enabled: flag(true, "Folds old steps into digests.") }),
+    deduplication: group({
+      enabled: flag(true, "Stubs a result when the same call was made again later."),
+      protectedTools: names([], "Tools that are never stubbed as duplicates."),
+    }),
+    supersedeReads: group({ enabled: flag(true, "Stubs a read when a later read covers the same lines.") }),
+    supersedeWrites: group({ enabled: flag(true, "Stubs a write when its file was read since.") }),
+    purgeErrors: group({
+      enabled: flag(true, "Removes the arguments of old failed calls."),
+      turns: count(4, "How many model steps a failed call stays whole."),
+      protectedTools: names([], "Tools whose failed calls stay whole."),
+    }),
+    oldImages: group({ enabled: flag(true, "Stubs old results that hold images or other media.") }),
+    largeOutputs: group({
+      enabled: flag(true, "Stubs old results that are very large."),
+      tokens: count(4000, "The size from which a result counts as very large."),
+    }),
+  }),
+  summarizer: group({
+    enabled: flag(true, "Lets an emergency batch ask a model for a summary. Off, it uses an extract."),
+    model: z
+      .string()
+      .regex(/^[^/\s]+\/\S+$/)
+      .nullable()
+      .default(null)
+      .describe('"provider/model" that writes those summaries; null means the session\'s own model.'),
+    maxTokens: count(4000, "The size budget of such a summary."),
+    timeoutSeconds: count(90, "How long one summariser call may take."),
+  }),
+  experimental: group({
+    allowSubAgents: flag(false, "Gives subagents the compress tool. They are pruned either way."),
+    customPrompts: flag(false, "Reads prompt overrides from dcp-prompts/overrides/."),
+  }),
+})
+
+export type Config = z.output<typeof configSchema>
+export type Limit = z.output<typeof limit>
+
+export const DEFAULTS: Config = configSchema.parse({})
