@@ -1,0 +1,19 @@
+export function formatTokens(tokens: number): string {
+  const size = Math.abs(tokens)
+  if (size < 999.5) return String(Math.round(tokens))
+  return size < 999_950 ? `${(tokens / 1e3).toFixed(1)}K` : `${(tokens / 1e6).toFixed(2)}M`
+}
+
+export function formatMoney(usd: number): string {
+  const size = Math.abs(usd)
+  return `${usd < 0 ? "-" : ""}$${size.toFixed(size > 0 && size < 0.1 ? 4 : 2)}`
+}
+
+export function bar(fraction: number, width: number): string {
+  const filled = Math.round(Math.min(1, Math.max(0, fraction || 0)) * width)
+  return "█".repeat(filled) + "░".repeat(width - filled)
+}
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`
+
+export const causeOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
