@@ -1,0 +1,30 @@
+// Chat Completions messages: the shape in which tests read a request, whichever wire carried it.
+
+export const tokensOf = (value) => Math.ceil(JSON.stringify(value).length / 4)
+
+export function textOf(message) {
+  const { content } = message
+  const text = Array.isArray(content) ? content.map((part) => part.text ?? "").join("\n") : (content ?? "")
+  return [text, ...(message.tool_calls ?? []).map((call) => call.function.arguments)].join("\n")
+}
+
+const hasImage = ({ content }) => Array.isArray(content) && content.some((part) => part.type === "image_url")
+
+/** Why a strict provider would refuse this history, if it would. */
+export function invalid(messages) {
+  const talk = messages.filter((message) => message.role !== "system")
+  if (messages.slice(1).some((message) => message.role === "system")) return "second system message"
+  if (talk[0]?.role !== "user") return "first message is not the user's"
+  if (talk.at(-1).role === "assistant") return "ends on an assistant message"
+  let open = new Set()
+  for (const message of talk) {
+    if (message.role === "tool") {
+      if (!open.delete(message.tool_call_id)) return "tool result without its call"
+      continue
+    }
+    if (open.size) return "tool call without its result"
+    open = new Set((message.tool_calls ?? []).map((call) => call.id))
+    if (!open.size && !hasImage(message) && !textOf(message).trim()) return "empty message"
+  }
+  return open.size ? "tool call without its result" : undefined
+}

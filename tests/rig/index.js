@@ -1,0 +1,13 @@
+// The real opencode servers, offline in a throwaway home, talking only to a scripted model on loopback.
+import { startHost } from "./host.js"
+import { opencode1 } from "./opencode-1.js"
+import { opencode2 } from "./opencode-2.js"
+
+export { invalid, textOf, tokensOf } from "./chat.js"
+
+/** For `describe.each`. The options of `start` are listed in host.js, and the script format in provider.js. */
+export const HOSTS = [opencode1, opencode2].map((dialect) => ({
+  name: `opencode ${dialect.version}`,
+  version: dialect.version,
+  start: (options) => startHost(dialect, options),
+}))
