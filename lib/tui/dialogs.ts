@@ -1,0 +1,98 @@
+// The two dialogs, live: state in signals, keys bound for as long as one is open.
+import { createComponent, type Element, useTerminalDimensions } from "opentui:runtime-module:%40opentui%2Fsolid"
+import { createSignal } from "opentui:runtime-module:solid-js"
+import { oneLine } from "../text/clip.ts"
+import { causeOf } from "../text/format.ts"
+import { decodeReply } from "./decode.ts"
+import { draw, type Palette } from "./draw.ts"
+import { frameLines } from "./frame.ts"
+import { type Action, KEYS } from "./keys.ts"
+import type { Line, Size } from "./line.ts"
+import { answered, failed, OPENING, type Panel, pressed } from "./panel.ts"
+import { panelLines } from "./panel-view.ts"
+import type { PanelRequest } from "./protocol.ts"
+import { type Reader, readerFrame, scrolled } from "./reader.ts"
+
+/** What a dialog needs from a host. */
+export interface DialogHost {
+  palette(): Palette
+  /** In the host's "large" dialog. */
+  show(render: () => Element): void
+  close(): void
+  /** Called while rendering. The bindings outrank the host's own, and end with the dialog. */
+  bind(bindings: { key: string; run(): void }[]): void
+}
+
+interface Content {
+  lines(size: Size): Line[]
+  press(action: Action, size: Size): void
+}
+
+/** The palette entry that opens the panel. */
+export const PANEL_COMMAND = {
+  id: "dcp.panel",
+  title: "DCP: browse blocks",
+  slash: "dcp-panel",
+  needsSession: "Open a session to browse its blocks.",
+} as const
+
+const PADDING = { paddingLeft: 2, paddingRight: 2, paddingBottom: 1 }
+
+/** Both hosts make a large dialog 88 cells wide, or 2 less than the terminal, and start it a quarter of the way down. */
+const roomIn = (terminal: Size): Size => ({
+  width: Math.min(88, terminal.width - 2) - PADDING.paddingLeft - PADDING.paddingRight,
+  height: Math.floor(terminal.height * 0.75) - 3,
+})
+
+function open(host: DialogHost, content: Content): void {
+  function dialog(): Element {
+    const terminal = useTerminalDimensions()
+    const room = (): Size => roomIn(terminal())
+    host.bind(Object.entries(KEYS).map(([key, action]) => ({ key, run: () => content.press(action, room()) })))
+    return draw(() => content.lines(room()), host.palette, PADDING)
+  }
+  host.show(() => createComponent(dialog, {}))
+}
+
+export function openPanel(host: DialogHost, ask: (request: PanelRequest) => Promise<unknown>): void {
+  const [panel, setPanel] = createSignal<Panel>({ cursor: 0 })
+
+  async function send(request: PanelRequest): Promise<void> {
+    try {
+      const reply = decodeReply(await ask(request))
+      setPanel(answered(panel(), reply))
+    } catch (error) {
+      setPanel(failed(panel(), oneLine(causeOf(error), 200)))
+    }
+  }
+
+  function advance(next: Panel): void {
+    const request = next.waiting === panel().waiting ? undefined : next.waiting
+    setPanel(next)
+    if (request) void send(request)
+  }
+
+  advance(OPENING)
+  open(host, {
+    lines: (size) => panelLines(panel(), size),
+    press(action, size) {
+      const next = pressed(panel(), action, size)
+      if (next === "closed") host.close()
+      else advance(next)
+    },
+  })
+}
+
+export function openReport(host: DialogHost, text: string): void {
+  const [reader, setReader] = createSignal<Reader>({ text, top: 0 })
+  open(host, {
+    lines(size) {
+      const frame = readerFrame(reader(), size)
+      return frameLines({ ...frame, title: "DCP", hints: [...frame.hints, ["esc", "close"]] }, size.width)
+    },
+    press(action, size) {
+      if (action === "back" || action === "open") host.close()
+      else if (action !== "toggle") setReader(scrolled(reader(), action, size))
+    },
+  })
+}

@@ -1,0 +1,25 @@
+export type Move = "up" | "down" | "pageUp" | "pageDown" | "first" | "last"
+export type Action = Move | "open" | "toggle" | "back"
+
+/** In the key names that both hosts' keymaps parse. */
+export const KEYS: Readonly<Record<string, Action>> = {
+  up: "up",
+  k: "up",
+  down: "down",
+  j: "down",
+  pageup: "pageUp",
+  pagedown: "pageDown",
+  space: "pageDown",
+  home: "first",
+  end: "last",
+  return: "open",
+  r: "toggle",
+  escape: "back",
+  q: "back",
+}
+
+/** Where a move leads from `position`, within 0 to `last`. */
+export function moved(position: number, move: Move, { page, last }: { page: number; last: number }): number {
+  const steps: Record<Move, number> = { up: -1, down: 1, pageUp: -page, pageDown: page, first: -last, last }
+  return Math.max(0, Math.min(last, Math.min(position, last) + steps[move]))
+}
