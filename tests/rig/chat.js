@@ -8,7 +8,33 @@ export function textOf(message) {
   return [text, ...(message.tool_calls ?? []).map((call) => call.function.arguments)].join("\n")
 }
 
-const hasImage = ({ content }) => Array.isArray(content) && content.some((part) => part.type === "image_url")
+export const hasImage = ({ content }) => Array.isArray(content) && content.some((part) => part.type === "image_url")
+
+export const toolCall = (id, name, args) => ({
+  id,
+  type: "function",
+  function: { name, arguments: JSON.stringify(args) },
+})
+
+/** Images keep their place but not their bytes. */
+export function chatMessage(role, { texts, images = 0, reasoning, calls = [] }) {
+  const text = texts.join("\n")
+  const content = images ? [{ type: "text", text }, ...Array(images).fill({ type: "image_url" })] : text
+  return {
+    role,
+    content,
+    ...(reasoning && { reasoning_content: reasoning }),
+    ...(calls.length && { tool_calls: calls }),
+  }
+}
+
+export const toolResult = (id, content) => ({ ...chatMessage("tool", content), tool_call_id: id })
+
+/** A reply as it is streamed. */
+export function replyDelta({ text, reasoning, calls }) {
+  const tool_calls = calls.map(({ id, tool, args }, index) => ({ index, ...toolCall(id, tool, args) }))
+  return { role: "assistant", content: text, reasoning_content: reasoning, ...(calls.length && { tool_calls }) }
+}
 
 /** Why a strict provider would refuse this history, if it would. */
 export function invalid(messages) {

@@ -7,6 +7,7 @@ import { makeHome, removeHome, writeFiles } from "./home.js"
 import { startProvider } from "./provider.js"
 import { callServer, startServer } from "./server.js"
 import { openSession } from "./session.js"
+import { WIRES } from "./wires/index.js"
 
 const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url))
 const PRICES = { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 }
@@ -20,7 +21,9 @@ const PRICES = { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 }
  * @property {Plugin[]} [after] Plugins loaded after it.
  * @property {object | string | Buffer} [dcp] The value, text or bytes of the user's dcp.jsonc.
  * @property {object} [config] Top-level keys of opencode.json, in the host's own format.
- * @property {string} [modelID] The default model, "m" unless told.
+ * @property {"compatible" | "anthropic" | "responses" | "gemini"} [wire] The provider's format.
+ * @property {boolean} [lenient] Marks invalid requests, but answers them.
+ * @property {string} [modelID] The default model. Each wire has its own; the compatible one's is "m".
  * @property {number} [window] The context window of every model that does not give its own.
  * @property {number} [density] Tokens that the provider counts for every four characters.
  * @property {object} [models] By id: `{ window, output, input, cost: { input, output, cache_read, cache_write } }`.
@@ -31,7 +34,8 @@ const PRICES = { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 }
 
 /** @param {Options} options */
 export async function startHost(dialect, options = {}) {
-  const { modelID = "m", window = 200_000, density, dcp = {}, config = {}, files = {} } = options
+  const wire = WIRES[options.wire ?? "compatible"]
+  const { modelID = wire.defaultModel, window = 200_000, density, lenient, dcp = {}, config = {}, files = {} } = options
   const binary = findBinary(dialect.binary)
   const password = options.password ?? (dialect.needsPassword ? randomUUID() : undefined)
   const models = Object.fromEntries(
@@ -40,13 +44,13 @@ export async function startHost(dialect, options = {}) {
       { window, output: 4000, cost: PRICES, ...model },
     ]),
   )
-  const provider = await startProvider({ models, density })
+  const provider = await startProvider({ wire, models, density, lenient })
   const folders = makeHome()
   const { home, project, configDir } = folders
   writeFiles(project, files)
   writeFiles(configDir, {
     "dcp.jsonc": dcp,
-    ...dialect.configFiles({ configDir, provider, modelID, models, plugins: pluginsOf(options), config }),
+    ...dialect.configFiles({ configDir, provider, wire, modelID, models, plugins: pluginsOf(options), config }),
   })
   const env = {
     PATH: process.env.PATH,

@@ -3,7 +3,7 @@ import { startHost } from "./host.js"
 import { opencode1 } from "./opencode-1.js"
 import { opencode2 } from "./opencode-2.js"
 
-export { invalid, textOf, tokensOf } from "./chat.js"
+export { hasImage, invalid, textOf, tokensOf } from "./chat.js"
 
 /** For `describe.each`. The options of `start` are listed in host.js, and the script format in provider.js. */
 export const HOSTS = [opencode1, opencode2].map((dialect) => ({

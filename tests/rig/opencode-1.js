@@ -11,6 +11,8 @@ const INSTALLED = {
 
 const modelEntry = ({ window, output, input, cost }) => ({
   tool_call: true,
+  reasoning: true,
+  modalities: { input: ["text", "image"], output: ["text"] },
   limit: { context: window, output, input },
   cost,
 })
@@ -20,9 +22,9 @@ function pluginEntry({ path, options }) {
   return options ? [url, options] : url
 }
 
-function configFiles({ provider, modelID, models, plugins, config }) {
+function configFiles({ provider, wire, modelID, models, plugins, config }) {
   const mock = {
-    npm: "@ai-sdk/openai-compatible",
+    npm: wire.packages[1],
     options: { baseURL: provider.url, apiKey: "none" },
     models: Object.fromEntries(Object.entries(models).map(([id, model]) => [id, modelEntry(model)])),
   }

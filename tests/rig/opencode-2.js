@@ -7,7 +7,7 @@ import { pathToFileURL } from "node:url"
 const ONLINE = ["provider.*", "websearch.*", "models.dev", "wellknown", "warming", "tool.webfetch", "tool.websearch"]
 
 const modelEntry = ({ window, output, input, cost }) => ({
-  capabilities: { tools: true },
+  capabilities: { tools: true, input: ["text", "image"], output: ["text"] },
   limit: { context: window, output, input },
   cost: { input: cost.input, output: cost.output, cache: { read: cost.cache_read ?? 0, write: cost.cache_write ?? 0 } },
 })
@@ -25,10 +25,10 @@ function asPackage({ path, options }, index, configDir) {
   }
 }
 
-function configFiles({ configDir, provider, modelID, models, plugins, config }) {
+function configFiles({ configDir, provider, wire, modelID, models, plugins, config }) {
   const packages = plugins.map((plugin, index) => asPackage(plugin, index, configDir))
   const mock = {
-    package: "@opencode/ai/providers/openai-compatible",
+    package: wire.packages[2],
     settings: { baseURL: provider.url, apiKey: "none" },
     models: Object.fromEntries(Object.entries(models).map(([id, model]) => [id, modelEntry(model)])),
   }

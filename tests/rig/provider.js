@@ -1,8 +1,8 @@
-// A scripted model on loopback. It records every request and enforces the window of the model that it names.
+// A scripted model on loopback. It records every request, and refuses what the real provider would.
 import { once } from "node:events"
 import { createServer } from "node:http"
 import { json } from "node:stream/consumers"
-import { invalid, textOf, tokensOf } from "./chat.js"
+import { replyDelta, textOf, tokensOf } from "./chat.js"
 
 // In opencode 2 a compaction request carries the session's tools too, and its reply needs a template heading.
 const COMPACTION = /<template>\n## Objective|required summary template/
@@ -10,27 +10,35 @@ const SIDE_REPLY = { text: "## Objective\nSIDE-SUMMARY of earlier work." }
 
 /**
  * `scripts` maps a session id to its coming steps; `side` answers everything else (titles, summaries, subagents).
- * A step is a reply, or a function from the request to one:
- * `{ text, reasoning, tool, args }`, `{ calls: [{ id?, tool, args }] }`, or `{ status }` for an HTTP failure.
+ * A step is a reply, or a function from the request to one. A reply has any of:
+ * - `text` and `reasoning`;
+ * - `tool` and `args`, or `calls: [{ id?, tool, args }]`;
+ * - `stall: true`, to send all that and never finish;
+ * - `status`, to fail with that HTTP status instead.
  */
-export async function startProvider({ models, density = 1 }) {
+export async function startProvider({ wire, models, density = 1, lenient = false }) {
   const provider = { requests: [], scripts: new Map(), side: () => SIDE_REPLY }
+  const issued = new Map()
   let callCount = 0
 
-  function record(headers, body) {
+  function record({ headers, url }, body) {
     const session = headers["x-opencode-session-id"] ?? headers["x-session-affinity"]
-    const hasShell = (body.tools ?? []).some((tool) => ["bash", "shell"].includes(tool.function.name))
+    const { model, messages, tools } = wire.read(body, url)
+    const hasShell = tools.includes("bash") || tools.includes("shell")
     const request = {
-      session,
-      body,
-      model: body.model,
-      messages: body.messages,
+      serial: provider.requests.length,
       at: performance.now(),
-      main: hasShell && provider.scripts.has(session) && !COMPACTION.test(textOf(body.messages.at(-1))),
-      text: body.messages.map(textOf).join("\n"),
-      tokens: Math.ceil(density * tokensOf([body.messages, body.tools ?? []])),
-      invalid: invalid(body.messages),
+      session,
+      headers,
+      body,
+      model,
+      messages,
+      tools,
+      main: hasShell && provider.scripts.has(session) && !COMPACTION.test(textOf(messages.at(-1))),
+      text: messages.map(textOf).join("\n"),
+      tokens: Math.ceil(density * tokensOf([messages, body.tools ?? []])),
     }
+    request.invalid = wire.check(request, issued)
     provider.requests.push(request)
     return request
   }
@@ -38,46 +46,42 @@ export async function startProvider({ models, density = 1 }) {
   async function replyTo(request) {
     const step = request.main ? (provider.scripts.get(request.session).shift() ?? { text: "done" }) : provider.side
     try {
-      return typeof step === "function" ? await step(request) : step
+      const reply = typeof step === "function" ? await step(request) : step
+      const calls = reply.calls ?? (reply.tool ? [reply] : [])
+      return {
+        ...reply,
+        text: reply.text ?? "",
+        calls: calls.map(({ id, tool, args }) => ({ id: id ?? `call_${++callCount}`, tool, args })),
+      }
     } catch (error) {
       request.invalid = `the script could not answer: ${error.message}`
       return { status: 400 }
     }
   }
 
-  const server = createServer(async (incoming, response) => {
-    const request = record(incoming.headers, await json(incoming))
-    const refuse = (status, message, code) =>
-      response
-        .writeHead(status, { "content-type": "application/json" })
-        .end(JSON.stringify({ error: { message, code } }))
+  async function answer(incoming, response) {
+    const request = record(incoming, await json(incoming))
     const { window } = models[request.model]
     if (request.tokens > window) {
       request.overflow = true
-      return refuse(400, `This model's maximum context length is ${window} tokens.`, "context_length_exceeded")
+      return refuse(response, 400, wire.overflow(request.tokens, window))
     }
+    if (request.invalid && !lenient) return refuse(response, 400, wire.error(request.invalid))
     const reply = await replyTo(request)
-    if (reply.status) return refuse(reply.status, "scripted failure")
+    if (reply.status) return refuse(response, reply.status, wire.error("scripted failure"))
 
-    const calls = reply.calls ?? (reply.tool ? [reply] : [])
-    const delta = { role: "assistant", content: reply.text ?? "", reasoning_content: reply.reasoning }
-    if (calls.length) {
-      delta.tool_calls = calls.map(({ id, tool, args }, index) => ({
-        index,
-        id: id ?? `call_${++callCount}`,
-        type: "function",
-        function: { name: tool, arguments: JSON.stringify(args) },
-      }))
-    }
-    request.output = tokensOf(delta)
-    const usage = { prompt_tokens: request.tokens, completion_tokens: request.output }
-    const send = (choice, extra) =>
-      response.write(`data: ${JSON.stringify({ id: "c", model: request.model, choices: [choice], ...extra })}\n\n`)
-    response.writeHead(200, { "content-type": "text/event-stream" })
-    send({ index: 0, delta })
-    send({ index: 0, delta: {}, finish_reason: calls.length ? "tool_calls" : "stop" }, { usage })
-    response.end("data: [DONE]\n\n")
-  })
+    request.output = tokensOf(replyDelta(reply))
+    const { content, ending } = wire.stream(reply, request, issued)
+    response.writeHead(200, { "content-type": "text/event-stream" }).write(content.map(serverEvent).join(""))
+    if (!reply.stall) response.end(ending.map(serverEvent).join(""))
+  }
+
+  const server = createServer((incoming, response) =>
+    // A host that is killed in mid-request is no fault; anything else must fail the test run.
+    answer(incoming, response).catch((error) => {
+      if (error.code !== "ECONNRESET") throw error
+    }),
+  )
   await once(server.listen(0, "127.0.0.1"), "listening")
   provider.url = `http://127.0.0.1:${server.address().port}/v1`
   provider.close = () => {
@@ -85,4 +89,13 @@ export async function startProvider({ models, density = 1 }) {
     server.close()
   }
   return provider
+}
+
+function refuse(response, status, body) {
+  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body))
+}
+
+function serverEvent(event) {
+  const name = event.type ? `event: ${event.type}\n` : ""
+  return `${name}data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`
 }
