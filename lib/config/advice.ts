@@ -1,0 +1,76 @@
+import { z } from "zod"
+import { nearest } from "./nearest.ts"
+import { type Group, pathsIn, SETTINGS } from "./settings.ts"
+
+type Form = z.core.JSONSchema.JSONSchema
+
+/** A pattern means nothing to most readers, so it is shown by whichever of these it matches. */
+const PATTERN_EXAMPLES = ["80%", "provider/model"]
+const YES = /^(true|yes|on|1)$/
+const NO = /^(false|no|off|0)$/
+
+const alternatives = (form: Form): Form[] => (form.anyOf ? form.anyOf.flatMap(alternatives) : [form])
+const formsOf = (schema: z.ZodType): Form[] => alternatives(z.toJSONSchema(schema))
+const wordsOf = (form: Form): string[] => (form.enum ?? (form.const === undefined ? [] : [form.const])).map(String)
+
+function namesOf(form: Form): string[] {
+  const { type, minimum, pattern } = form
+  if (wordsOf(form).length) return wordsOf(form).map((word) => `"${word}"`)
+  if (type === "boolean") return ["true", "false"]
+  if (type === "null") return ["null"]
+  if (type !== "string") return [minimum === undefined ? "a number" : `a number from ${minimum} up`]
+  const example = pattern && PATTERN_EXAMPLES.find((text) => new RegExp(pattern).test(text))
+  return [example ? `a string like "${example}"` : "a string"]
+}
+
+const either = (names: string[]): string =>
+  names.length > 1 ? `${names.slice(0, -1).join(", ")} or ${names.at(-1)}` : names.join("")
+
+export const allowedValues = (schema: z.ZodType): string => either(formsOf(schema).flatMap(namesOf))
+
+function numberIn(text: string): number | undefined {
+  const [, digits, thousands] = /^(\d+(?:[,_ ]\d{3})*(?:\.\d+)?) ?(k)?$/.exec(text) ?? []
+  return digits ? Number(digits.replace(/[,_ ]/g, "")) * (thousands ? 1000 : 1) : undefined
+}
+
+/** The valid value that was probably meant by an invalid one. */
+export function likelyValue(schema: z.ZodType, value: unknown): unknown {
+  if (value === undefined) return undefined
+  const text = String(value).trim().toLowerCase()
+  const guesses = [
+    numberIn(text),
+    YES.test(text) || undefined,
+    NO.test(text) ? false : undefined,
+    nearest(text, formsOf(schema).flatMap(wordsOf)),
+  ]
+  return guesses.find((guess) => guess !== undefined && schema.safeParse(guess).success)
+}
+
+const nested = (path: string[]): string =>
+  path.reduceRight((inner, key) => `"${key}": ${inner === "…" ? inner : `{ ${inner} }`}`, "…")
+
+function placeOf(path: string[]): string {
+  return path.length > 1 ? `in "${path.slice(0, -1).join(".")}"` : "at the top level"
+}
+
+/** What to do about a key that `group` does not have. */
+export function keyAdvice(key: string, group: Group): string {
+  const siblings = [...group.members.keys()]
+  const everywhere = [...pathsIn(group), ...pathsIn(SETTINGS)]
+  const dotted = key.includes(".") && everywhere.find((path) => path.join(".") === key)
+  if (dotted) return `Write it as ${nested(dotted)}.`
+
+  const homesOf = (name?: string): string[] =>
+    pathsIn(SETTINGS).flatMap((path) => (path.at(-1) === name ? [placeOf(path)] : []))
+  if (homesOf(key).length) return `It belongs ${either(homesOf(key))}.`
+
+  const sibling = nearest(key, siblings)
+  if (sibling) return `Did you mean "${sibling}"?`
+  const stranger = nearest(
+    key,
+    everywhere.flatMap((path) => path.slice(-1)),
+  )
+  return stranger
+    ? `Did you mean "${stranger}" ${either(homesOf(stranger))}?`
+    : `The keys here are ${siblings.join(", ")}.`
+}

@@ -1,0 +1,113 @@
+import type { Node } from "jsonc-parser"
+import type { z } from "zod"
+import { oneLine } from "../text/clip.ts"
+import { allowedValues, keyAdvice, likelyValue } from "./advice.ts"
+import { clamp } from "./clamp.ts"
+import { type Group, INERT_KEYS, SETTINGS, type Setting } from "./settings.ts"
+import { type Document, type Problem, parseDocument } from "./syntax.ts"
+
+/** Past this many, a file is probably not a config at all. */
+export const MAX_PROBLEMS = 20
+
+export interface Assignment {
+  path: string[]
+  value: unknown
+}
+
+/** What one source says: its valid settings, and what is wrong with the others. */
+export interface Layer {
+  assignments: Assignment[]
+  problems: Problem[]
+  inert: string[]
+}
+
+interface Reading extends Layer {
+  document: Document
+}
+
+const quoted = (path: string[]): string => `"${oneLine(path.join("."), 80)}"`
+
+/** Takes the message as a function because advice is slow to work out, and unused past the limit. */
+function report({ document, problems }: Reading, node: Node, message: () => string): void {
+  if (problems.length <= MAX_PROBLEMS) problems.push({ line: document.lineOf(node), message: message() })
+}
+
+function entriesOf({ document }: Reading, object: Node): { key: string; keyNode: Node; node: Node }[] {
+  return (object.children ?? []).flatMap(({ children: [keyNode, node] = [] }) =>
+    keyNode && node && !document.isDamaged(keyNode) && !document.isDamaged(node)
+      ? [{ key: String(keyNode.value), keyNode, node }]
+      : [],
+  )
+}
+
+/** Undefined for a value that does not apply: a bad one, or a null that means "inherit". */
+function readValue(reading: Reading, node: Node, schema: z.ZodType, subject: string): unknown {
+  const value = clamp(schema, node.value)
+  const source = reading.document.sourceOf(node)
+  if (schema.safeParse(value).success) {
+    if (value !== node.value)
+      reading.inert.push(`${subject.replaceAll('"', "")}: ${source} counts as ${JSON.stringify(value)}`)
+    return value
+  }
+  if (node.type === "null") return undefined
+  report(reading, node, () => {
+    const likely = likelyValue(schema, node.value)
+    const fix =
+      likely === undefined
+        ? ""
+        : ` Write ${JSON.stringify(likely)}${typeof node.value === "string" && typeof likely !== "string" ? " without quotes" : ""}.`
+    return `${subject} must be ${allowedValues(schema)}, not ${source}.${fix}`
+  })
+  return undefined
+}
+
+function shapeAdvice(setting: Setting, node: Node, source: string): string {
+  if (setting.kind === "list") return `a list, like [${node.type === "string" ? source : '"…"'}]`
+  if (setting.kind !== "group") return 'an object, like { "provider/model": … }'
+  const [key] = setting.members.keys()
+  const isSwitch = key === "enabled" && node.type === "boolean"
+  return `an object, like { "${key}": ${isSwitch ? source : "…"} }`
+}
+
+function readSetting(reading: Reading, node: Node, setting: Setting, path: string[]): void {
+  const assign = (value: unknown): void => {
+    if (value !== undefined) reading.assignments.push({ path, value })
+  }
+  if (setting.kind === "value") {
+    assign(readValue(reading, node, setting.accepts, quoted(path)))
+  } else if (setting.kind === "group" && node.type === "object") {
+    readGroup(reading, node, setting, path)
+  } else if (setting.kind === "list" && node.type === "array") {
+    const items = (node.children ?? []).filter((item) => !reading.document.isDamaged(item))
+    const values = items.map((item) => readValue(reading, item, setting.accepts, `Each item of ${quoted(path)}`))
+    assign(values.filter((value) => value !== undefined))
+  } else if (setting.kind === "map" && node.type === "object") {
+    const entries = entriesOf(reading, node)
+      .filter(({ key }) => key !== "__proto__")
+      .map(({ key, node }) => [key, readValue(reading, node, setting.accepts, quoted([...path, key]))])
+    assign(Object.fromEntries(entries.filter(([, value]) => value !== undefined)))
+  } else if (node.type !== "null") {
+    const source = reading.document.sourceOf(node)
+    const subject = path.length ? quoted(path) : "The settings"
+    report(reading, node, () => `${subject} must be ${shapeAdvice(setting, node, source)}, not ${source}.`)
+  }
+}
+
+function readGroup(reading: Reading, object: Node, group: Group, parent: string[]): void {
+  for (const { key, keyNode, node } of entriesOf(reading, object)) {
+    const path = [...parent, key]
+    const setting = group.members.get(key)
+    const reason = INERT_KEYS.get(path.join("."))
+    if (setting) readSetting(reading, node, setting, path)
+    else if (reason) reading.inert.push(`${path.join(".")}: ${reason}`)
+    else if (key !== "$schema") report(reading, keyNode, () => `Unknown key ${quoted(path)}. ${keyAdvice(key, group)}`)
+  }
+}
+
+export function readLayer(text: string): Layer {
+  const document = parseDocument(text)
+  const reading: Reading = { document, assignments: [], problems: [...document.problems], inert: [] }
+  if (document.root) readSetting(reading, document.root, SETTINGS, [])
+  const { assignments, problems, inert } = reading
+  return { assignments, problems: problems.sort((a, b) => a.line - b.line), inert }
+}

@@ -1,0 +1,85 @@
+import { join } from "node:path"
+import { causeOf } from "../text/format.ts"
+import { type Assignment, MAX_PROBLEMS, readLayer } from "./layer.ts"
+import { merge } from "./merge.ts"
+import { configFolders, type Surroundings, statOf } from "./places.ts"
+import { readText } from "./read.ts"
+import type { Config } from "./schema.ts"
+
+export interface LoadedConfig {
+  config: Config
+  /** The files read, in order: a later one wins. */
+  files: string[]
+  /** One message for each mistake, with its place and likely fix. */
+  faults: string[]
+  /** What is accepted but not used as written, as "key: why". */
+  inert: string[]
+}
+
+export interface ConfigSources extends Surroundings {
+  projectRoot: string
+  /** The plugin's options in opencode's own config. */
+  options?: unknown
+}
+
+interface Outcome {
+  file?: string
+  assignments: Assignment[]
+  faults: string[]
+  inert: string[]
+}
+
+const OWN_NAME = "dcp.config.jsonc"
+const NAMES = [OWN_NAME, "dcp.jsonc", "dcp.json"]
+const OPTIONS = "plugin options"
+
+function readSource(name: string, text: () => string, placeOf: (line: number) => string): Outcome {
+  try {
+    const { assignments, problems, inert } = readLayer(text())
+    const faults = problems.slice(0, MAX_PROBLEMS).map(({ line, message }) => `${placeOf(line)}: ${message}`)
+    if (problems.length > MAX_PROBLEMS) faults.push(`${name}: More mistakes follow these ${MAX_PROBLEMS}.`)
+    return { assignments, faults, inert }
+  } catch (error) {
+    return { assignments: [], faults: [`${name}: Skipped, because ${causeOf(error)}.`], inert: [] }
+  }
+}
+
+/** Of the files in one place, the first that exists counts. */
+function readPlace(paths: string[]): Outcome[] {
+  const [file, ...shadowed] = paths.filter(statOf)
+  if (!file) return []
+  const outcome = readSource(
+    file,
+    () => readText(file),
+    (line) => `${file}:${line}`,
+  )
+  return [
+    { ...outcome, file, inert: [...outcome.inert, ...shadowed.map((path) => `${path}: ${file} is read instead`)] },
+  ]
+}
+
+function readOptions(options: unknown): Outcome[] {
+  // A host with no options to give passes undefined or [].
+  if (options === undefined || (Array.isArray(options) && !options.length)) return []
+  return [
+    readSource(
+      OPTIONS,
+      () => JSON.stringify(options) ?? "",
+      () => OPTIONS,
+    ),
+  ]
+}
+
+/** Never throws and never writes. Whatever is valid applies, and each mistake becomes one fault. */
+export function loadConfig({ projectRoot, options, ...surroundings }: ConfigSources): LoadedConfig {
+  const places = configFolders(surroundings).map((folder) => NAMES.map((name) => join(folder, name)))
+  const rootFile = join(projectRoot, OWN_NAME)
+  if (!places.flat().includes(rootFile)) places.push([rootFile])
+  const outcomes = [...places.flatMap(readPlace), ...readOptions(options)]
+  return {
+    config: merge(outcomes.flatMap(({ assignments }) => assignments)),
+    files: outcomes.flatMap(({ file }) => file ?? []),
+    faults: outcomes.flatMap(({ faults }) => faults),
+    inert: [...new Set(outcomes.flatMap(({ inert }) => inert))],
+  }
+}

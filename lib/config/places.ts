@@ -1,0 +1,36 @@
+import { type Stats, statSync } from "node:fs"
+import { homedir } from "node:os"
+import { dirname, join, resolve } from "node:path"
+
+export interface Surroundings {
+  /** opencode's working directory. */
+  directory: string
+  env?: Record<string, string | undefined>
+  home?: string
+}
+
+/** Undefined for whatever cannot be reached: missing, a broken link, or inside a closed folder. */
+export function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path)
+  } catch {
+    return undefined
+  }
+}
+
+function nearestProjectFolder(directory: string): string | undefined {
+  const folder = join(directory, ".opencode")
+  if (statOf(folder)?.isDirectory()) return folder
+  const parent = dirname(directory)
+  return parent === directory ? undefined : nearestProjectFolder(parent)
+}
+
+/** opencode's config folders, the most general first. */
+export function configFolders({ directory, env = process.env, home = homedir() }: Surroundings): string[] {
+  const folders = [
+    join(env.XDG_CONFIG_HOME || join(home, ".config"), "opencode"),
+    env.OPENCODE_CONFIG_DIR,
+    nearestProjectFolder(resolve(directory)),
+  ].flatMap((folder) => (folder ? [resolve(folder)] : []))
+  return folders.filter((folder, index) => folders.lastIndexOf(folder) === index)
+}
