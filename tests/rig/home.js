@@ -15,11 +15,20 @@ export function writeFiles(root, files) {
   }
 }
 
+const homes = new Set()
+
+// After an interrupted benchmark, a home would still hold a copy of the user's session.
+process.once("exit", () => homes.forEach(removeHome))
+
 export function makeHome() {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "dcp-rig-")))
+  homes.add(home)
   const project = join(home, "project")
   mkdirSync(project)
   return { home, project, configDir: join(home, ".config/opencode"), dataDir: join(home, ".local/share/opencode") }
 }
 
-export const removeHome = (home) => rmSync(home, { recursive: true, force: true, maxRetries: 3 })
+export function removeHome(home) {
+  rmSync(home, { recursive: true, force: true, maxRetries: 3 })
+  homes.delete(home)
+}

@@ -13,7 +13,7 @@ const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url))
 const PRICES = { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 }
 
 /**
- * @typedef {string | [string, object]} Plugin A folder or file (path or `file:` URL), alone or with its options.
+ * @typedef {string | URL | [string | URL, object]} Plugin A folder or file (path or `file:` URL), alone or with its options.
  *
  * @typedef {object} Options
  * @property {Plugin} [plugin] The plugin under test: this checkout unless told, or "none".

@@ -5,7 +5,8 @@ import { once } from "node:events"
 const LISTENING = /(?:listening on |^\{"url":")(http:\/\/127\.0\.0\.1:\d+)/m
 const running = new Set()
 
-process.once("exit", () => {
+// First, so that no server is still writing when its home is removed.
+process.prependOnceListener("exit", () => {
   for (const child of running) child.kill("SIGKILL")
 })
 
