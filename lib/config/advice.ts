@@ -1,6 +1,7 @@
 import { z } from "zod"
+import { oneLine } from "../text/clip.ts"
 import { nearest } from "./nearest.ts"
-import { type Group, pathsIn, SETTINGS } from "./settings.ts"
+import { type Group, pathsIn, SETTINGS, type Setting } from "./settings.ts"
 
 type Form = z.core.JSONSchema.JSONSchema
 
@@ -34,7 +35,7 @@ function numberIn(text: string): number | undefined {
 }
 
 /** The valid value that was probably meant by an invalid one. */
-export function likelyValue(schema: z.ZodType, value: unknown): unknown {
+function likelyValue(schema: z.ZodType, value: unknown): unknown {
   if (value === undefined) return undefined
   const text = String(value).trim().toLowerCase()
   const guesses = [
@@ -44,6 +45,22 @@ export function likelyValue(schema: z.ZodType, value: unknown): unknown {
     nearest(text, formsOf(schema).flatMap(wordsOf)),
   ]
   return guesses.find((guess) => guess !== undefined && schema.safeParse(guess).success)
+}
+
+/** A sentence to append, or nothing when there is no likely fix. */
+export function valueAdvice(schema: z.ZodType, value: unknown): string {
+  const likely = likelyValue(schema, value)
+  if (likely === undefined) return ""
+  const dropsQuotes = typeof value === "string" && typeof likely !== "string"
+  return ` Write ${JSON.stringify(likely)}${dropsQuotes ? " without quotes" : ""}.`
+}
+
+/** How a list, map or group is written, with the user's own value in place where it fits. */
+export function allowedShape(setting: Setting, value: unknown): string {
+  if (setting.kind === "list") return `a list, like ["${typeof value === "string" ? oneLine(value, 40) : "…"}"]`
+  if (setting.kind !== "group") return 'an object, like { "provider/model": … }'
+  const [key] = setting.members.keys()
+  return `an object, like { "${key}": ${key === "enabled" && typeof value === "boolean" ? value : "…"} }`
 }
 
 const nested = (path: string[]): string =>

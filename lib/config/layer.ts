@@ -1,7 +1,7 @@
 import type { Node } from "jsonc-parser"
 import type { z } from "zod"
 import { oneLine } from "../text/clip.ts"
-import { allowedValues, keyAdvice, likelyValue } from "./advice.ts"
+import { allowedShape, allowedValues, keyAdvice, valueAdvice } from "./advice.ts"
 import { clamp } from "./clamp.ts"
 import { type Group, INERT_KEYS, SETTINGS, type Setting } from "./settings.ts"
 import { type Document, type Problem, parseDocument } from "./syntax.ts"
@@ -50,23 +50,12 @@ function readValue(reading: Reading, node: Node, schema: z.ZodType, subject: str
     return value
   }
   if (node.type === "null") return undefined
-  report(reading, node, () => {
-    const likely = likelyValue(schema, node.value)
-    const fix =
-      likely === undefined
-        ? ""
-        : ` Write ${JSON.stringify(likely)}${typeof node.value === "string" && typeof likely !== "string" ? " without quotes" : ""}.`
-    return `${subject} must be ${allowedValues(schema)}, not ${source}.${fix}`
-  })
+  report(
+    reading,
+    node,
+    () => `${subject} must be ${allowedValues(schema)}, not ${source}.${valueAdvice(schema, node.value)}`,
+  )
   return undefined
-}
-
-function shapeAdvice(setting: Setting, node: Node, source: string): string {
-  if (setting.kind === "list") return `a list, like [${node.type === "string" ? source : '"…"'}]`
-  if (setting.kind !== "group") return 'an object, like { "provider/model": … }'
-  const [key] = setting.members.keys()
-  const isSwitch = key === "enabled" && node.type === "boolean"
-  return `an object, like { "${key}": ${isSwitch ? source : "…"} }`
 }
 
 function readSetting(reading: Reading, node: Node, setting: Setting, path: string[]): void {
@@ -89,7 +78,7 @@ function readSetting(reading: Reading, node: Node, setting: Setting, path: strin
   } else if (node.type !== "null") {
     const source = reading.document.sourceOf(node)
     const subject = path.length ? quoted(path) : "The settings"
-    report(reading, node, () => `${subject} must be ${shapeAdvice(setting, node, source)}, not ${source}.`)
+    report(reading, node, () => `${subject} must be ${allowedShape(setting, node.value)}, not ${source}.`)
   }
 }
 
@@ -107,7 +96,9 @@ function readGroup(reading: Reading, object: Node, group: Group, parent: string[
 export function readLayer(text: string): Layer {
   const document = parseDocument(text)
   const reading: Reading = { document, assignments: [], problems: [...document.problems], inert: [] }
-  if (document.root) readSetting(reading, document.root, SETTINGS, [])
+  const { root } = document
+  // After a missing {, the first key looks like the whole value. The syntax error has said so.
+  if (root && (root.type === "object" || !document.problems.length)) readSetting(reading, root, SETTINGS, [])
   const { assignments, problems, inert } = reading
   return { assignments, problems: problems.sort((a, b) => a.line - b.line), inert }
 }

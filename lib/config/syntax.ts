@@ -9,7 +9,6 @@ export interface Problem {
 export interface Document {
   /** Undefined when the text holds no value. */
   root: Node | undefined
-  /** At most one for each line: the parser follows a mistake with several echoes. */
   problems: Problem[]
   lineOf(node: Node): number
   sourceOf(node: Node): string
@@ -17,9 +16,14 @@ export interface Document {
   isDamaged(node: Node): boolean
 }
 
-const FIXES: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
-  InvalidSymbol:
-    "Put keys and text in straight double quotes, write true and false in lower case, and start comments with //.",
+interface Flaw {
+  code: ReturnType<typeof printParseErrorCode>
+  offset: number
+  end: number
+}
+
+const FIXES: Partial<Record<Flaw["code"], string>> = {
+  InvalidSymbol: "Put text in straight double quotes, write true and false in lower case, and start comments with //.",
   PropertyNameExpected: "Expected a key in double quotes; look for a stray comma.",
   ValueExpected: "A value is missing.",
   ColonExpected: "Add a colon after the key.",
@@ -34,6 +38,7 @@ const FIXES: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
   InvalidEscapeCharacter: "Write each backslash twice, or use /.",
 }
 const NUMBER_FIX = 'Write a number as plain digits, like 100000, and a percentage in quotes, like "80%".'
+const BARE_KEY = /^['‘“]?([\w$.-]+)['’”]?$/
 
 /** The parser reads 80%, 100k and 100,000 as 80 and 100, and only then complains. */
 const continuesNumber = (text: string, offset: number): boolean =>
@@ -48,36 +53,59 @@ function lineFinder(text: string): (offset: number) => number {
   return (offset) => lines[offset] ?? 1
 }
 
-function parse(text: string): { root: Node | undefined; errors: ParseError[] } {
+function parse(text: string): { root: Node | undefined; flaws: Flaw[] } {
   const errors: ParseError[] = []
   try {
-    return { root: parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true }), errors }
+    const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true })
+    const flaws = errors.map(({ error, offset, length }) => ({
+      code: printParseErrorCode(error),
+      offset,
+      end: offset + length,
+    }))
+    return { root, flaws }
   } catch (cause) {
     throw cause instanceof RangeError ? new Error("it is nested too deeply") : cause
   }
 }
 
-export function parseDocument(text: string): Document {
-  const { root, errors } = parse(text)
-  const lineAt = lineFinder(text)
-  const problems = new Map<number, Problem>()
-  for (const { error, offset, length } of errors) {
-    const line = lineAt(offset)
-    if (problems.has(line)) continue
-    const where = length ? oneLine(text.slice(offset, offset + length), 40) : "the end of the file"
-    const fix = continuesNumber(text, offset) ? NUMBER_FIX : (FIXES[printParseErrorCode(error)] ?? NUMBER_FIX)
-    problems.set(line, { line, message: `Syntax error at ${where}. ${fix}` })
+/** The parser skips a key without double quotes and then reads that group's members as its parent's. */
+function quoteBareKeys(source: string): { text: string; problems: Problem[] } {
+  const lineAt = lineFinder(source)
+  const problems: Problem[] = []
+  let text = ""
+  let from = 0
+  for (const { code, offset, end } of parse(source).flaws) {
+    const key = code === "InvalidSymbol" && source[end] === ":" && BARE_KEY.exec(source.slice(offset, end))?.[1]
+    if (!key) continue
+    text += `${source.slice(from, offset)}"${key}"`
+    from = end
+    problems.push({ line: lineAt(offset), message: `Write the key "${oneLine(key, 40)}" in straight double quotes.` })
   }
-  const flawed = new Set(
-    errors.filter(({ error }) => printParseErrorCode(error) !== "CommaExpected").map(({ offset }) => offset),
-  )
-  const cutNumbers = new Set(errors.map(({ offset }) => offset).filter((offset) => continuesNumber(text, offset)))
+  return { text: text + source.slice(from), problems }
+}
+
+function explain(text: string, { code, offset, end }: Flaw): string {
+  const where = end > offset ? oneLine(text.slice(offset, end), 40) : "the end of the file"
+  const fix = continuesNumber(text, offset) ? NUMBER_FIX : (FIXES[code] ?? NUMBER_FIX)
+  return `Syntax error at ${where}. ${fix}`
+}
+
+export function parseDocument(source: string): Document {
+  const { text, problems } = quoteBareKeys(source)
+  const { root, flaws } = parse(text)
+  const lineAt = lineFinder(text)
+  // The parser follows a mistake with echoes, on the rest of its line and at the next token.
+  const isEcho = ({ offset }: Flaw, previous?: Flaw): boolean =>
+    previous !== undefined && (lineAt(previous.offset) === lineAt(offset) || !text.slice(previous.end, offset).trim())
+  const mistakes = flaws.filter((flaw, index) => !isEcho(flaw, flaws[index - 1]))
+  const badTokens = new Set(flaws.filter(({ code }) => code !== "CommaExpected").map(({ offset }) => offset))
+  const cuts = new Set(flaws.map(({ offset }) => offset).filter((offset) => continuesNumber(text, offset)))
   return {
     root,
-    problems: [...problems.values()],
+    problems: problems.concat(mistakes.map((flaw) => ({ line: lineAt(flaw.offset), message: explain(text, flaw) }))),
     lineOf: (node) => lineAt(node.offset),
     sourceOf: (node) => oneLine(text.slice(node.offset, node.offset + node.length), 40),
     isDamaged: ({ offset, length, children }) =>
-      !children && (flawed.has(offset) || cutNumbers.has(offset + length) || cutNumbers.has(offset + length + 1)),
+      !children && (badTokens.has(offset) || cuts.has(offset + length) || cuts.has(offset + length + 1)),
   }
 }
