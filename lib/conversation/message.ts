@@ -1,0 +1,99 @@
+import { CALL_OVERHEAD, MEDIA_TOKENS, MESSAGE_OVERHEAD, tokensOf, tokensOfValue } from "./tokens.ts"
+
+export interface Media {
+  mime: string
+  url: string
+}
+
+/** A tool call together with its result. */
+export interface Call {
+  id: string
+  tool: string
+  input: Record<string, unknown>
+  output: string
+  failed: boolean
+  media: Media[]
+  /** The provider or the host owns the result's text, so it takes neither a ref nor a stub. */
+  fixed: boolean
+  inputTokens: number
+  outputTokens: number
+}
+
+/** A user message or one model step, the same on every host. */
+export interface Message {
+  /** The host's id, which a fork renews. */
+  id: string
+  /** Our name for the message, which survives a fork. */
+  key: string
+  role: "user" | "assistant"
+  time: number
+  /** Part of a native compaction: its request or its summary. */
+  checkpoint: boolean
+  /** Holds a skill that the user loaded. */
+  skill: boolean
+  texts: string[]
+  reasoning: string
+  media: Media[]
+  calls: Call[]
+  /** For a finished step: who answered, and the provider's count of the request. */
+  reply?: { model: string; input: number }
+  /** The size without the calls. */
+  ownTokens: number
+}
+
+/** In the order that the host sends it, which after a compaction is not the order of time. */
+export type Conversation = readonly Message[]
+
+type CallFields = Pick<Call, "id" | "tool" | "output"> & Partial<Omit<Call, "input">> & { input: unknown }
+export type MessageFields = Pick<Message, "id" | "role" | "time"> & Partial<Message>
+
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value)
+
+export function createCall({ id, tool, input, output, failed = false, media = [], ...rest }: CallFields): Call {
+  return {
+    id,
+    tool,
+    input: isRecord(input) ? input : {},
+    output,
+    failed,
+    media,
+    fixed: rest.fixed ?? false,
+    inputTokens: CALL_OVERHEAD + tokensOfValue(input),
+    outputTokens: rest.outputTokens ?? tokensOf(output) + media.length * MEDIA_TOKENS,
+  }
+}
+
+/** A fork keeps creation times, call ids and order, so the key is made of those. */
+export function createConversation(list: readonly MessageFields[]): Message[] {
+  const seen = new Map<string, number>()
+  return list.map((fields) => {
+    const {
+      id,
+      role,
+      time,
+      checkpoint = false,
+      skill = false,
+      texts = [],
+      reasoning = "",
+      media = [],
+      calls = [],
+      reply,
+    } = fields
+    const stem = `${time}${role[0]}${calls[0]?.id.slice(-12) ?? ""}`
+    const twins = seen.get(stem) ?? 0
+    seen.set(stem, twins + 1)
+    const key = twins ? `${stem}#${twins}` : stem
+    const ownTokens = MESSAGE_OVERHEAD + tokensOfValue(texts) + tokensOf(reasoning) + media.length * MEDIA_TOKENS
+    return { id, key, role, time, checkpoint, skill, texts, reasoning, media, calls, reply, ownTokens }
+  })
+}
+
+export const proseOf = (message: Message): string => message.texts.join("\n")
+
+export const isPrompt = (message: Message): boolean => message.role === "user" && !message.checkpoint
+
+export const isStep = (message: Message): boolean => message.role === "assistant" && !message.checkpoint
+
+export const messageTokens = (message: Message): number =>
+  message.calls.reduce((total, call) => total + call.inputTokens + call.outputTokens, message.ownTokens)

@@ -1,0 +1,84 @@
+// The journal's format. Released versions must stay readable: add to it, and raise FORMAT for anything else.
+import { z } from "zod"
+
+export const FORMAT = 1
+
+const key = z.string()
+const id = z.int().positive()
+const amount = z.number()
+
+const block = z.object({
+  id,
+  origin: z.enum(["model", "digest", "summarizer", "extract", "import"]),
+  topic: z.string(),
+  summary: z.string(),
+  /** `<protect>` spans, shown after the summary and handed on to any block that replaces this one. */
+  verbatim: z.array(z.string()),
+  /** Covers these messages, and all that the blocks in `includes` cover. */
+  covers: z.array(key),
+  includes: z.array(id),
+  anchor: key,
+  /** The last covered message and the one after it. With neither left, an undo or a fork has cut the block. */
+  end: z.array(key),
+  /** The first and last ref, as shown to the model. */
+  span: z.string(),
+  /** The size of the originals. */
+  covered: amount,
+})
+
+const stub = z.object({
+  message: key,
+  /** Counts from 1; 0 is the message's own attachments. */
+  call: z.int().nonnegative(),
+  reason: z.string(),
+  /** What stands in for the result, and for the arguments. */
+  output: z.string().optional(),
+  input: z.string().optional(),
+})
+
+/** How an emergency batch went, which decides when the next may run. */
+const pass = z.object({
+  weak: z.boolean(),
+  prunable: amount,
+  floor: amount,
+  limit: amount,
+  summarizerFailed: z.boolean().optional(),
+})
+
+/** Sizes are estimates, before calibration. */
+const request = z.object({
+  model: z.string(),
+  /** The conversation without the plugin, and with it. */
+  raw: amount,
+  view: amount,
+  frame: amount,
+  /** The provider's count of the request before this one. */
+  previousCount: amount.optional(),
+  /** The calibrated size, and what the plugin saved on this request. */
+  size: amount,
+  savedTokens: amount,
+  savedUsd: amount,
+})
+
+const entry = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.object({ type: z.literal(type), ...shape })
+
+export const entrySchema = z.discriminatedUnion("type", [
+  entry("refs", { first: id, keys: z.array(key) }),
+  entry("batch", { cause: z.string(), blocks: z.array(block), stubs: z.array(stub), pass: pass.optional() }),
+  entry("restore", { block: id, restored: z.boolean() }),
+  entry("pin", { message: key, pinned: z.boolean() }),
+  entry("manual", { enabled: z.boolean() }),
+  entry("nudge", { message: key, text: z.string() }),
+  entry("request", { request }),
+  entry("spend", { usd: amount, tokens: amount }),
+  entry("told", { topic: z.string() }),
+  entry("fork", { parent: z.string() }),
+])
+
+export type Entry = z.infer<typeof entrySchema>
+export type NewBlock = z.infer<typeof block>
+export type Origin = NewBlock["origin"]
+export type Stub = z.infer<typeof stub>
+export type Pass = z.infer<typeof pass>
+export type RequestRecord = z.infer<typeof request>

@@ -1,0 +1,75 @@
+import { appendFileSync, closeSync, mkdirSync, openSync, readSync, statSync } from "node:fs"
+import { open } from "node:fs/promises"
+import { dirname } from "node:path"
+import { causeOf } from "../text/format.ts"
+import type { Entry } from "./entries.ts"
+import { fold } from "./fold.ts"
+import { emptyLedger, type Ledger } from "./ledger.ts"
+import { decode, encode } from "./lines.ts"
+
+export const PRIVATE_FILE = 0o600
+export const PRIVATE_FOLDER = 0o700
+
+/** One session's append-only file. The ledger only ever changes by reading it, so it is never ahead of the disk. */
+export class Journal {
+  readonly path: string
+  ledger: Ledger = emptyLedger()
+  entries = 0
+  damaged = 0
+  /** A later release has written to the file. What we understand still applies, and we add nothing. */
+  newer = false
+  #offset = 0
+
+  constructor(path: string) {
+    this.path = path
+  }
+
+  /** Takes in what was appended since the last call, by this process or another. */
+  refresh(): void {
+    const size = statSync(this.path, { throwIfNoEntry: false })?.size ?? 0
+    if (size === this.#offset) return
+    if (size < this.#offset) {
+      Object.assign(this, { ledger: emptyLedger(), entries: 0, damaged: 0, newer: false })
+      this.#offset = 0
+    }
+    const bytes = readFrom(this.path, this.#offset, size)
+    const lines = decode(bytes.toString("utf8"))
+    const entries = lines.flatMap((line) => (line.kind === "entry" ? [line.entry] : []))
+    this.ledger = fold(this.ledger, entries)
+    this.entries += entries.length
+    this.damaged += lines.filter((line) => line.kind === "damaged").length
+    this.newer ||= lines.some((line) => line.kind === "newer")
+    this.#offset += bytes.length
+  }
+
+  /** Survives the death of the process. One write, so that two processes never interleave. */
+  append(entry: Entry, at = Date.now()): void {
+    if (this.newer) throw new Error("the session's journal was written by a newer release of the plugin")
+    try {
+      if (this.#offset === 0) mkdirSync(dirname(this.path), { recursive: true, mode: PRIVATE_FOLDER })
+      appendFileSync(this.path, encode(entry, at), { mode: PRIVATE_FILE })
+    } catch (error) {
+      throw new Error(`the session's journal cannot be written (${causeOf(error)})`, { cause: error })
+    }
+    this.refresh()
+  }
+
+  /** For decisions, which should survive a power cut too. */
+  async commit(entry: Entry): Promise<void> {
+    this.append(entry)
+    // The entry is written and in force; a file system that cannot sync must not make it look refused.
+    const file = await open(this.path, "r+").catch(() => undefined)
+    await file?.datasync().catch(() => undefined)
+    await file?.close()
+  }
+}
+
+function readFrom(path: string, start: number, end: number): Buffer {
+  const file = openSync(path, "r")
+  try {
+    const bytes = Buffer.allocUnsafe(end - start)
+    return bytes.subarray(0, readSync(file, bytes, 0, bytes.length, start))
+  } finally {
+    closeSync(file)
+  }
+}

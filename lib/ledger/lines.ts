@@ -1,0 +1,27 @@
+import { isRecord } from "../conversation/message.ts"
+import { type Entry, entrySchema, FORMAT } from "./entries.ts"
+
+export type Line = { kind: "entry"; entry: Entry; at: number } | { kind: "damaged" } | { kind: "newer" }
+
+/** The leading newline parts the entry from whatever a crash or a full disk left half-written before it. */
+export const encode = (entry: Entry, at: number): string => `\n${JSON.stringify({ v: FORMAT, at, ...entry })}`
+
+export const decode = (text: string): Line[] =>
+  text
+    .split("\n")
+    .filter((line) => line.trim())
+    .map(decodeLine)
+
+function decodeLine(line: string): Line {
+  let value: unknown
+  try {
+    // A power cut can leave zeros where the next entry should have gone.
+    value = JSON.parse(line.replaceAll("\0", ""))
+  } catch {
+    return { kind: "damaged" }
+  }
+  if (!isRecord(value)) return { kind: "damaged" }
+  if (typeof value.v === "number" && value.v > FORMAT) return { kind: "newer" }
+  const { data: entry } = entrySchema.safeParse(value)
+  return entry && typeof value.at === "number" ? { kind: "entry", entry, at: value.at } : { kind: "damaged" }
+}

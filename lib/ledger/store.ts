@@ -1,0 +1,100 @@
+import * as fs from "node:fs"
+import { homedir } from "node:os"
+import { dirname, join } from "node:path"
+import { z } from "zod"
+import { sum } from "../conversation/tokens.ts"
+import { Journal, PRIVATE_FILE, PRIVATE_FOLDER } from "./journal.ts"
+import type { Savings } from "./ledger.ts"
+import { decode, encode } from "./lines.ts"
+
+const JOURNAL = "journal.jsonl"
+const ORIGINALS = "originals"
+const SAVINGS = "savings.json"
+/** The savings of deleted sessions, one line each, with nothing that names them. */
+const PAST_SAVINGS = "past-savings.jsonl"
+
+const savingsSchema = z.object({ tokens: z.number(), usd: z.number() })
+
+export const hostDataFolder = (): string =>
+  join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "opencode")
+
+/** Written beside its place and renamed, so that a reader finds all of it or none. */
+export function writeWhole(path: string, text: string): void {
+  fs.mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER })
+  const draft = `${path}.${process.pid}.tmp`
+  fs.writeFileSync(draft, text, { mode: PRIVATE_FILE })
+  fs.renameSync(draft, path)
+}
+
+/** The plugin's data folder, with one folder for each session. */
+export class Store {
+  readonly root: string
+
+  constructor(root = join(hostDataFolder(), "dcp")) {
+    this.root = root
+  }
+
+  journal(sessionID: string): Journal {
+    return new Journal(join(this.#folder(sessionID), JOURNAL))
+  }
+
+  originals(sessionID: string): string {
+    return join(this.#folder(sessionID), ORIGINALS)
+  }
+
+  /** Gives a fork its own copy of what the parent knew when it was made. Does nothing the second time. */
+  inherit(sessionID: string, parent: string, forkedAt: number): void {
+    const [source, target] = [this.journal(parent).path, this.journal(sessionID).path]
+    if (fs.existsSync(target) || !fs.existsSync(source)) return
+    if (fs.existsSync(this.originals(parent))) {
+      fs.mkdirSync(this.originals(sessionID), { recursive: true, mode: PRIVATE_FOLDER })
+      fs.cpSync(this.originals(parent), this.originals(sessionID), { recursive: true })
+    }
+    const known = decode(fs.readFileSync(source, "utf8")).flatMap((line) =>
+      line.kind === "entry" && line.at <= forkedAt ? [encode(line.entry, line.at)] : [],
+    )
+    writeWhole(target, known.join("") + encode({ type: "fork", parent }, forkedAt))
+  }
+
+  remove(sessionID: string): void {
+    const folder = this.#folder(sessionID)
+    const savings = readSavings(join(folder, SAVINGS))
+    fs.rmSync(folder, { recursive: true, force: true })
+    for (const saved of savings) {
+      fs.appendFileSync(join(this.root, PAST_SAVINGS), `${JSON.stringify(saved)}\n`, { mode: PRIVATE_FILE })
+    }
+  }
+
+  /** A copy of the journal's total, so that the all-time figure need not fold every journal. */
+  noteSavings(sessionID: string, saved: Savings): void {
+    writeWhole(join(this.#folder(sessionID), SAVINGS), JSON.stringify(saved))
+  }
+
+  savingsBesides(sessionID: string): Savings {
+    const sessions = join(this.root, "sessions")
+    const others = fs.existsSync(sessions) ? fs.readdirSync(sessions).filter((name) => name !== sessionID) : []
+    const files = [join(this.root, PAST_SAVINGS), ...others.map((name) => join(sessions, name, SAVINGS))]
+    const all = files.flatMap(readSavings)
+    return { tokens: sum(all, ({ tokens }) => tokens), usd: sum(all, ({ usd }) => usd) }
+  }
+
+  #folder(sessionID: string): string {
+    // An imported session's id is anyone's text, and it becomes a path.
+    if (!/^[\w-]{1,200}$/.test(sessionID)) throw new Error(`"${sessionID}" is not a session id`)
+    return join(this.root, "sessions", sessionID)
+  }
+}
+
+function readSavings(path: string): Savings[] {
+  if (!fs.existsSync(path)) return []
+  return fs
+    .readFileSync(path, "utf8")
+    .split("\n")
+    .flatMap((line) => {
+      try {
+        return [savingsSchema.parse(JSON.parse(line))]
+      } catch {
+        return []
+      }
+    })
+}

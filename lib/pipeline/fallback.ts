@@ -1,0 +1,31 @@
+// What goes out when a stage has thrown. It runs none of them, so that the same fault cannot stop it too.
+import type { Conversation } from "../conversation/message.ts"
+import { blocksOver, type Ledger, stubOf } from "../ledger/ledger.ts"
+import { summaryItem } from "./inject.ts"
+import { show } from "./prune.ts"
+import type { Rendering } from "./render.ts"
+import type { Exists } from "./sync.ts"
+import { asIs, type Item, type View } from "./view.ts"
+
+export function fallback(conversation: Conversation, ledger: Ledger, lastGood?: Rendering, exists?: Exists): View {
+  const continues =
+    lastGood?.ledger.revision === ledger.revision &&
+    lastGood.conversation.every((message, index) => conversation[index]?.key === message.key)
+  if (!continues) return bareView(conversation, ledger, exists)
+  return [...lastGood.view, ...conversation.slice(lastGood.conversation.length).map(asIs)]
+}
+
+/** For when the last good view predates a decision and would leak: each covered message yields to its newest block. */
+function bareView(conversation: Conversation, ledger: Ledger, exists?: Exists): View {
+  const present = new Set(conversation.map(({ key }) => key))
+  const summarised = new Set<number>()
+  return conversation.flatMap((message): Item[] => {
+    const block = blocksOver(ledger, message)
+      .map((id) => ledger.blocks.get(id))
+      .findLast((block) => block && !block.restored && block.end.some(exists ?? ((key) => present.has(key))))
+    if (!block || ledger.pins.has(message.key)) return [show(message, (call) => stubOf(ledger, message, call))]
+    if (summarised.has(block.id)) return []
+    summarised.add(block.id)
+    return [summaryItem(block, message)]
+  })
+}

@@ -1,0 +1,56 @@
+import { noteElement, refTag, summaryElement } from "../conversation/markers.ts"
+import type { Conversation, Message } from "../conversation/message.ts"
+import { blockRef, callRef, messageRef } from "../conversation/refs.ts"
+import { type Block, type Ledger, refNumber } from "../ledger/ledger.ts"
+import type { Coverage } from "./sync.ts"
+import type { Inserted, Item, Shown } from "./view.ts"
+
+/** Adds summaries, refs and nudges to what `prune` left. */
+export function inject(
+  conversation: Conversation,
+  shown: readonly Shown[],
+  ledger: Ledger,
+  coverage: Coverage,
+): Item[] {
+  const items: Item[] = []
+  let next = 0
+  for (const message of conversation) {
+    for (const block of coverage.anchors.get(message.key) ?? []) items.push(summaryItem(block, message))
+    const item = shown[next]
+    if (item?.message !== message) continue
+    items.push(label(item, ledger))
+    next++
+  }
+  return items
+}
+
+export function summaryText(block: Pick<Block, "id" | "origin" | "topic" | "span" | "summary" | "verbatim">): string {
+  const about: Record<string, string> = block.origin === "digest" ? { kind: "digest" } : { topic: block.topic }
+  const body = [block.summary, ...block.verbatim.map((span) => `Kept verbatim:\n${span}`)].join("\n\n")
+  return summaryElement({ id: blockRef(block.id), ...about, covers: block.span }, body)
+}
+
+export const summaryItem = (block: Block, message: Message): Inserted => ({
+  kind: "inserted",
+  text: summaryText(block),
+  message,
+  block,
+})
+
+/** Refs go on what the user and the tools wrote, never on the model's own text, which it would imitate. */
+function label(item: Shown, ledger: Ledger): Shown {
+  const { message } = item
+  const number = refNumber(ledger, message)
+  if (number === undefined || message.checkpoint) return item
+  const nudge = ledger.nudges.get(message.key)
+  const note = nudge ? `\n${noteElement(nudge)}` : ""
+  if (message.role === "user") return { ...item, trailer: `${item.trailer}${note}\n${refTag(messageRef(number))}` }
+
+  const last = item.calls.findLastIndex(({ call }) => !call.fixed)
+  const calls = item.calls.map((view, index) => {
+    if (view.call.fixed) return view
+    const tag = refTag(callRef(number, index, item.calls.length))
+    return { ...view, trailer: `${index === last ? note : ""}\n${tag}` }
+  })
+  return { ...item, calls }
+}

@@ -1,0 +1,37 @@
+import { COMPRESS } from "../conversation/calls.ts"
+import { prunedInput, withoutEcho } from "../conversation/markers.ts"
+import type { Call, Conversation, Message } from "../conversation/message.ts"
+import type { Stub } from "../ledger/entries.ts"
+import { type Ledger, stubOf } from "../ledger/ledger.ts"
+import type { Coverage } from "./sync.ts"
+import type { CallView, Shown } from "./view.ts"
+
+/** Drops covered messages and puts stubs in place. */
+export const prune = (
+  conversation: Conversation,
+  ledger: Ledger,
+  coverage: Pick<Coverage, "hidden" | "held">,
+): Shown[] =>
+  conversation
+    .filter(({ key }) => !coverage.hidden.has(key))
+    .map((message) =>
+      show(message, (call) => (coverage.held.has(message.key) ? undefined : stubOf(ledger, message, call))),
+    )
+
+export function show(message: Message, stubAt: (call: number) => Stub | undefined): Shown {
+  const attachments = stubAt(0)?.output
+  return {
+    kind: "shown",
+    message,
+    texts: message.role === "assistant" ? message.texts.map(withoutEcho) : message.texts,
+    withoutMedia: attachments !== undefined,
+    calls: message.calls.map((call, index) => showCall(call, stubAt(index + 1))),
+    trailer: attachments ? `\n${attachments}` : "",
+  }
+}
+
+export function showCall(call: Call, stub: Stub | undefined): CallView {
+  // A compress call that went through is a block now, and its summary must not be paid for twice.
+  const note = call.tool === COMPRESS && !call.failed ? "[stored as the summary above]" : stub?.input
+  return { call, input: note === undefined ? undefined : prunedInput(note), output: stub?.output, trailer: "" }
+}

@@ -1,0 +1,64 @@
+import type { Call, Message } from "../conversation/message.ts"
+import { CALL_OVERHEAD, MEDIA_TOKENS, MESSAGE_OVERHEAD, sum, tokensOf, tokensOfValue } from "../conversation/tokens.ts"
+import type { Block } from "../ledger/ledger.ts"
+
+/** What changes about a call on its way out. An unset field goes as the host has it. */
+export interface CallView {
+  call: Call
+  input?: Record<string, unknown>
+  /** Replaces the result's text and its media. */
+  output?: string
+  /** Follows the result. */
+  trailer: string
+}
+
+/** One of the host's messages. */
+export interface Shown {
+  kind: "shown"
+  message: Message
+  /** One for each of the message's texts. */
+  texts: readonly string[]
+  withoutMedia: boolean
+  calls: readonly CallView[]
+  /** Follows a user message. */
+  trailer: string
+}
+
+/** A user message of ours: a block's summary, or a note that keeps the request valid. */
+export interface Inserted {
+  kind: "inserted"
+  text: string
+  /** The host's message in whose place it stands. */
+  message: Message
+  block?: Block
+}
+
+export type Item = Shown | Inserted
+
+/** What the provider is to receive. */
+export type View = readonly Item[]
+
+export const isShown = (item: Item): item is Shown => item.kind === "shown"
+
+export const asIs = (message: Message): Shown => ({
+  kind: "shown",
+  message,
+  texts: message.texts,
+  withoutMedia: false,
+  calls: message.calls.map((call) => ({ call, trailer: "" })),
+  trailer: "",
+})
+
+export const callTokens = ({ call, input, output, trailer }: CallView): number =>
+  (input ? CALL_OVERHEAD + tokensOfValue(input) : call.inputTokens) +
+  (output === undefined ? call.outputTokens : tokensOf(output)) +
+  tokensOf(trailer)
+
+export function itemTokens(item: Item): number {
+  if (!isShown(item)) return MESSAGE_OVERHEAD + tokensOf(item.text)
+  const { message, withoutMedia, calls, trailer } = item
+  const dropped = withoutMedia ? message.media.length * MEDIA_TOKENS : 0
+  return message.ownTokens - dropped + sum(calls, callTokens) + tokensOf(trailer)
+}
+
+export const viewTokens = (view: View): number => sum(view, itemTokens)
