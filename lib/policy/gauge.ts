@@ -1,0 +1,62 @@
+import type { RequestRecord } from "../ledger/entries.ts"
+
+/** The estimated size of the system prompt and the tool schemas. */
+export interface Frame {
+  tokens: number
+  /** False when the host sends parts that it does not show us, such as MCP tools on opencode 1. */
+  complete: boolean
+}
+
+/** The provider counts a request as `density` × the view's estimate + `frame`. */
+export interface Gauge {
+  density: number
+  frame: number
+  measured: boolean
+}
+
+interface Sample {
+  estimate: number
+  count: number
+}
+
+const DENSITY = { least: 0.5, most: 3 }
+/** Less growth than this is mostly rounding and message framing. */
+const ENOUGH_GROWTH = 500
+
+export const sizeOf = ({ density, frame }: Gauge, viewTokens: number): number =>
+  Math.round(density * viewTokens + frame)
+
+/**
+ * A provider's count is never taken for the size of a request, since a batch or a compaction may have come between.
+ * Each is set against our estimate of the very request it counted, and only the relation is carried forward.
+ */
+export function calibrate(
+  requests: readonly RequestRecord[],
+  latestCount: number | undefined,
+  model: string,
+  frame: Frame,
+): Gauge {
+  const samples = requests.flatMap((request, index): Sample[] => {
+    const count = index + 1 < requests.length ? requests[index + 1]?.previousCount : latestCount
+    return request.model === model && count ? [{ estimate: request.view + request.frame, count }] : []
+  })
+  const last = samples.at(-1)
+  if (!last) return { density: 1, frame: frame.tokens, measured: false }
+
+  const measured = slope(samples) ?? (frame.complete ? last.count / last.estimate : 1)
+  const density = Math.min(DENSITY.most, Math.max(DENSITY.least, measured))
+  const unseen = last.count - density * last.estimate
+  return { density, frame: Math.max(0, Math.round(density * frame.tokens + unseen)), measured: true }
+}
+
+/** Growth cancels whatever is in the frame, seen or not. */
+function slope(samples: readonly Sample[]): number | undefined {
+  const grown = { estimate: 0, count: 0 }
+  for (const [index, sample] of samples.entries()) {
+    const before = samples[index - 1]
+    if (!before || sample.estimate <= before.estimate || sample.count < before.count) continue
+    grown.estimate += sample.estimate - before.estimate
+    grown.count += sample.count - before.count
+  }
+  return grown.estimate >= ENOUGH_GROWTH && grown.count > 0 ? grown.count / grown.estimate : undefined
+}

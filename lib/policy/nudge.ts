@@ -1,0 +1,69 @@
+import { COMPRESS } from "../conversation/calls.ts"
+import { isPrompt, isStep, type Message } from "../conversation/message.ts"
+import { isShown, type Shown, viewTokens } from "../pipeline/view.ts"
+import { describePart, largest, partsOf } from "./breakdown.ts"
+import { protectionOf } from "./protection.ts"
+import type { Scene } from "./scene.ts"
+import { routineTail } from "./tail.ts"
+
+export interface Nudge {
+  kind: "turn-nudge" | "iteration-nudge" | "context-limit-nudge"
+  message: Message
+  targets: string
+}
+
+/** A model that passed over this many in a row is not going to follow the next. */
+const IGNORED = 3
+const NEAR_LIMIT = 0.85
+const WORTH = { tokens: 2000, shareOfRequest: 0.2 }
+
+/** The nudge to put on the newest message, if one is due. All is counted from history, so a restart changes nothing. */
+export function dueNudge(scene: Scene): Nudge | undefined {
+  const { conversation, config, limits, pressure, gauge } = scene
+  const message = conversation.at(-1)
+  if (!message || message.checkpoint || scene.manual || pressure < limits.min) return undefined
+  if (message.role === "assistant" && message.calls.every(({ fixed }) => fixed)) return undefined
+  // Over the limit a pass has just found nothing more to take, and the model would do no better.
+  if (pressure > limits.max || !cadenceAllows(scene)) return undefined
+
+  const unprompted = conversation.length - 1 - conversation.findLastIndex(isPrompt)
+  const midTurn = unprompted >= config.compress.iterationNudgeThreshold ? "iteration-nudge" : undefined
+  const kind = pressure >= limits.max * NEAR_LIMIT ? "context-limit-nudge" : unprompted ? midTurn : "turn-nudge"
+  if (!kind) return undefined
+
+  const candidates = compressible(scene)
+  const tokens = viewTokens(candidates) * gauge.density
+  if (tokens < Math.max(WORTH.tokens, pressure * WORTH.shareOfRequest)) return undefined
+  const parts = candidates.flatMap((item) => partsOf(scene, item))
+  // The note outlives what it points to, so it quotes none of it.
+  const named = largest(parts, 3).map((part) => ({
+    ...part,
+    what: part.category === "tools" ? "tool result" : `${part.category} text`,
+  }))
+  return { kind, message, targets: named.map(describePart).join("; ") }
+}
+
+/** Requests are cut into intervals of `nudgeFrequency`, and each but the first may have one nudge. */
+function cadenceAllows({ conversation, ledger, config }: Scene): boolean {
+  const interval = Math.floor(config.compress.nudgeFrequency)
+  const compacted = Math.max(0, ...conversation.filter(({ checkpoint }) => checkpoint).map(({ time }) => time))
+  let request = 1
+  let last = 0
+  let ignored = 0
+  for (const message of conversation) {
+    if (message.time <= compacted) continue
+    if (isStep(message)) request++
+    if (message.calls.some(({ tool, failed }) => tool === COMPRESS && !failed)) [last, ignored] = [request, 0]
+    if (ledger.nudges.has(message.key)) [last, ignored] = [request, ignored + 1]
+  }
+  const nextInterval = Math.floor(request / interval) > Math.floor(last / interval)
+  return ignored < IGNORED && nextInterval && request - last >= interval / 2
+}
+
+function compressible(scene: Scene): Shown[] {
+  const protection = protectionOf(scene.conversation, scene.config)
+  return scene.view
+    .slice(0, routineTail(scene))
+    .filter(isShown)
+    .filter(({ message }) => !protection.message(message) && !scene.coverage.held.has(message.key))
+}

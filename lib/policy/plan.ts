@@ -1,0 +1,19 @@
+import type { NewBlock, Stub } from "../ledger/entries.ts"
+
+/** A batch that has yet to happen. */
+export interface Plan {
+  blocks: NewBlock[]
+  stubs: Stub[]
+  /** How much smaller the view would be, as an estimate before calibration. */
+  freed: number
+}
+
+export const emptyPlan = (): Plan => ({ blocks: [], stubs: [], freed: 0 })
+
+export const isEmpty = ({ blocks, stubs }: Plan): boolean => blocks.length + stubs.length === 0
+
+export function addTo(plan: Plan, more: Partial<Plan> | undefined): void {
+  plan.blocks.push(...(more?.blocks ?? []))
+  plan.stubs.push(...(more?.stubs ?? []))
+  plan.freed += more?.freed ?? 0
+}

@@ -1,0 +1,36 @@
+import type { Config } from "../config/schema.ts"
+import { instructionsIn, isTodoList, namesOf, pathsOf } from "../conversation/calls.ts"
+import type { Call, Conversation, Message } from "../conversation/message.ts"
+import { matchesName, matchesPath } from "../text/wildcard.ts"
+
+export const isListed = (patterns: readonly string[], { tool }: Call): boolean =>
+  patterns.some((pattern) => namesOf(tool).some((name) => matchesName(pattern, name)))
+
+export const touchesProtectedFile = ({ protectedFilePatterns: patterns }: Config, call: Call): boolean =>
+  patterns.length > 0 && pathsOf(call).some((path) => patterns.some((pattern) => matchesPath(pattern, path)))
+
+/** The one test of what must stay. `compress`, every pass and the floor all use it. */
+export interface Protection {
+  /** The call stays, with its result. */
+  call(call: Call): boolean
+  /** The message stays, though its other results may become stubs. */
+  message(message: Message): boolean
+}
+
+export function protectionOf(conversation: Conversation, config: Config): Protection {
+  const latestList = conversation.flatMap(({ calls }) => calls).findLast((call) => isTodoList(call) && !call.failed)
+  const call = (call: Call): boolean => {
+    if (call.failed) return false
+    if (isTodoList(call)) return call === latestList
+    return isListed(config.compress.protectedTools, call) || touchesProtectedFile(config, call)
+  }
+  const message = ({ role, checkpoint, skill, calls }: Message): boolean =>
+    checkpoint ||
+    skill ||
+    (role === "user" && config.compress.protectUserMessages) ||
+    calls.some((one) => call(one) || instructionsIn(one) !== undefined)
+  return { call, message }
+}
+
+/** For when protected content alone would fill the window, and the host's compaction would destroy it anyway. */
+export const NO_PROTECTION: Protection = { call: () => false, message: ({ checkpoint }) => checkpoint }

@@ -1,0 +1,37 @@
+import type { Config } from "../config/schema.ts"
+import { sum, tokensOf } from "../conversation/tokens.ts"
+import type { Block, Ledger } from "../ledger/ledger.ts"
+import type { Rendering } from "../pipeline/render.ts"
+import { viewTokens } from "../pipeline/view.ts"
+import { type Gauge, sizeOf } from "./gauge.ts"
+import { type Limits, limitsOf } from "./limits.ts"
+import type { Model } from "./model.ts"
+
+/** All that a decision rests on. Policy is pure functions of a scene. */
+export interface Scene extends Rendering {
+  config: Config
+  model: Model
+  gauge: Gauge
+  limits: Limits
+  /** The whole next request, in the provider's tokens. */
+  pressure: number
+  manual: boolean
+}
+
+export const activeBlocks = ({ coverage }: Rendering): Block[] => [...coverage.anchors.values()].flat()
+
+export const isManual = (ledger: Ledger, config: Config): boolean => ledger.manual ?? config.manualMode.enabled
+
+export function sceneOf(rendering: Rendering, config: Config, model: Model, gauge: Gauge): Scene {
+  const written = activeBlocks(rendering).filter(({ origin }) => origin === "model" || origin === "import")
+  const summaries = gauge.density * sum(written, ({ summary }) => tokensOf(summary))
+  return {
+    ...rendering,
+    config,
+    model,
+    gauge,
+    limits: limitsOf(config, model, summaries),
+    pressure: sizeOf(gauge, viewTokens(rendering.view)),
+    manual: isManual(rendering.ledger, config),
+  }
+}

@@ -1,0 +1,55 @@
+import { lengthFor, tokensOf } from "../conversation/tokens.ts"
+import type { Ledger } from "../ledger/ledger.ts"
+import { type Item, isShown } from "../pipeline/view.ts"
+import { clip, clipMiddle, slice } from "../text/clip.ts"
+import { digestLines } from "./digest.ts"
+
+/** What a summary is made from: the summary that it updates, and what has happened since, oldest first. */
+export interface Source {
+  previous: string
+  entries: string[]
+}
+
+export function sourceOf(items: readonly Item[], ledger: Ledger): Source {
+  const previous: string[] = []
+  const entries: string[] = []
+  for (const item of items) {
+    if (isShown(item)) entries.push(...digestLines(item, ledger))
+    else if (item.block?.origin === "digest") entries.push(...item.block.summary.split("\n"))
+    else if (item.block?.origin === "summarizer" || item.block?.origin === "extract") previous.push(item.block.summary)
+    else if (item.block) entries.push(item.block.summary)
+  }
+  return { previous: previous.join("\n\n"), entries }
+}
+
+/** The entries in pieces of at most `tokens` each. */
+export function split(entries: readonly string[], tokens: number): string[] {
+  const text = entries.join("\n")
+  const pieces: string[] = []
+  for (let start = 0; start < text.length; ) {
+    const most = slice(text, start, start + tokens * 4)
+    const fitting = tokensOf(most) > tokens ? slice(most, 0, lengthFor(most, tokens)) : most
+    const lineEnd = start + fitting.length < text.length ? fitting.lastIndexOf("\n") + 1 : 0
+    const piece = lineEnd > fitting.length / 2 ? fitting.slice(0, lineEnd) : fitting
+    pieces.push(piece)
+    start += piece.length
+  }
+  return pieces
+}
+
+const ENTRY_LENGTH = 400
+
+/** A summary with no model: the start of the previous one, and both ends of as many of the latest entries as fit. */
+export function extract({ previous, entries }: Source, budget: number): string {
+  const earlier = clip(previous, lengthFor(previous, budget / 3))
+  const kept: string[] = []
+  let room = budget - tokensOf(earlier)
+  for (const entry of entries.toReversed()) {
+    const line = clipMiddle(entry, ENTRY_LENGTH)
+    room -= tokensOf(line) + 1
+    if (room < 0) break
+    kept.unshift(line)
+  }
+  const gap = kept.length < entries.length ? "[…]" : ""
+  return [earlier, gap, ...kept].filter(Boolean).join("\n")
+}
