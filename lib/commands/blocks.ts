@@ -1,0 +1,114 @@
+import { blockRef, parseRef } from "../conversation/refs.ts"
+import { tokensOf } from "../conversation/tokens.ts"
+import { fold } from "../ledger/fold.ts"
+import { type Block, blocksOver } from "../ledger/ledger.ts"
+import { summaryText } from "../pipeline/inject.ts"
+import { render } from "../pipeline/render.ts"
+import { type Scene, sceneOf } from "../policy/scene.ts"
+import { oneLine } from "../text/clip.ts"
+import { formatTokens, plural } from "../text/format.ts"
+import { pagesOf } from "../text/pages.ts"
+import { originalOf } from "../tools/originals.ts"
+import type { BlockRow } from "../tui/protocol.ts"
+import type { Context, Handler } from "./command.ts"
+
+export function blockRows({ history, scene }: Context): BlockRow[] {
+  const { ledger, coverage, gauge } = scene()
+  const stored = new Set(history.map(({ key }) => key))
+  return [...ledger.blocks.values()].map((block) => ({
+    id: block.id,
+    topic: oneLine(block.topic, 80),
+    origin: block.origin,
+    state: coverage.states.get(block.id) ?? (block.end.some((key) => stored.has(key)) ? "compacted" : "undone"),
+    covered: Math.round(block.covered * gauge.density),
+    tokens: Math.round(tokensOf(summaryText(block)) * gauge.density),
+  }))
+}
+
+const MOST_ROWS = 100
+
+function table(rows: readonly BlockRow[], whenEmpty: string): string {
+  const lines = rows.slice(-MOST_ROWS).map(({ id, origin, state, covered, tokens, topic }) => {
+    const size = `${formatTokens(covered)} -> ${formatTokens(tokens)}`
+    return `${blockRef(id).padEnd(6)}${origin.padEnd(11)}${state.padEnd(10)}${size.padEnd(16)}${oneLine(topic, 32)}`
+  })
+  if (rows.length > MOST_ROWS) lines.unshift(`(${rows.length - MOST_ROWS} older ones are in the panel)`)
+  return lines.join("\n") || whenEmpty
+}
+
+export const listBlocks: Handler = (context) => table(blockRows(context), "No blocks yet.")
+
+export function blockNamed({ session }: Context, name: string): Block {
+  const ref = parseRef(name, "block")
+  const block = ref?.kind === "block" ? session.ledger.blocks.get(ref.block) : undefined
+  if (!block) throw new Error(`There is no block "${oneLine(name, 40)}". /dcp blocks lists them.`)
+  return block
+}
+
+export const blockText = ({ summary, verbatim }: Block): string => [summary, ...verbatim].join("\n\n")
+
+export const show: Handler = (context, argument) => {
+  const [name = "", page = "1"] = argument.split(/\s+/)
+  if (!name) throw new Error("Give a ref, as in /dcp show b3 or /dcp show m0042.")
+  const isBlock = parseRef(name, "block")?.kind === "block"
+  const text = isBlock
+    ? blockText(blockNamed(context, name))
+    : originalOf(name, context.history, context.session.ledger).text
+  const pages = pagesOf(text)
+  const body = pages[Number(page) - 1]
+  if (body === undefined) throw new Error(`${name} has ${plural(pages.length, "page")}.`)
+  return pages.length > 1 ? `${body}\n(page ${page} of ${pages.length}: /dcp show ${name} <page>)` : body
+}
+
+const setRestored =
+  (restored: boolean): Handler =>
+  async (context, name) => {
+    const from = restored ? "active" : "restored"
+    const rows = blockRows(context)
+    if (!name)
+      return table(
+        rows.filter(({ state }) => state === from),
+        `No block is ${from}.`,
+      )
+
+    const { id } = blockNamed(context, name)
+    const before = context.scene()
+    const state = rows.find((row) => row.id === id)?.state
+    if (state !== from) throw new Error(`${blockRef(id)} ${whyNot(before, id, state)}.`)
+
+    const entry = { type: "restore", block: id, restored } as const
+    const after = sceneOf(
+      render(before.conversation, fold(before.ledger, [entry])),
+      before.config,
+      before.model,
+      before.gauge,
+    )
+    const size = `${formatTokens(after.pressure)} tokens`
+    if (restored && after.pressure > after.limits.brim) {
+      throw new Error(
+        `${blockRef(id)} will not fit: the request would be ${size}. /dcp show reads its messages one by one.`,
+      )
+    }
+    await context.session.journal.commit(entry)
+    const stored = context.history.filter((message) => blocksOver(before.ledger, message).includes(id))
+    const taken = restored && stored.length > (before.coverage.members.get(id)?.length ?? 0)
+    return [
+      `${restored ? "Restored" : "Re-applied"} ${blockRef(id)}. The next request is ${size}.`,
+      after.pressure > after.limits.max &&
+        `That does not fit the limit of ${formatTokens(after.limits.max)}, so other messages may be pruned.`,
+      taken && "Native compaction took some of its messages, and those stay out.",
+    ]
+      .filter(Boolean)
+      .join(" ")
+  }
+
+function whyNot({ coverage, ledger }: Scene, id: number, state: BlockRow["state"] | undefined): string {
+  if (state === "compacted") return "cannot be changed: native compaction took its messages. /dcp show still reads them"
+  if (state === "undone") return "is retired, since its messages were undone"
+  if (state !== "replaced") return `is already ${state}`
+  const [member] = coverage.members.get(id) ?? []
+  const outer = member && blocksOver(ledger, member).findLast((other) => coverage.states.get(other) === "active")
+  return `is inside ${blockRef(outer ?? id)}; restore that first`
+}
+
+export const [decompress, recompress] = [setRestored(true), setRestored(false)]

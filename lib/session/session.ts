@@ -1,0 +1,50 @@
+import type { Conversation } from "../conversation/message.ts"
+import type { Journal } from "../ledger/journal.ts"
+import type { Ledger } from "../ledger/ledger.ts"
+import type { Rendering } from "../pipeline/render.ts"
+import type { Frame } from "../policy/gauge.ts"
+import type { Model } from "../policy/model.ts"
+import type { SessionInfo } from "./host.ts"
+
+/** All that the plugin holds in memory for one session. Only caches: it can be dropped between any two tasks. */
+export class Session {
+  readonly id: string
+  readonly journal: Journal
+  info?: SessionInfo
+  /** What the latest request was made from, which is what the model's tool calls refer to. */
+  seen?: { conversation: Conversation; model: Model; frame: Frame }
+  lastGood?: Rendering
+  /** Warnings given by this process; the ledger has those that need not be given again after a restart. */
+  readonly told = new Set<string>()
+  deleted = false
+  pending = 0
+  #queue: Promise<unknown> = Promise.resolve()
+  #turn = new AbortController()
+
+  constructor(id: string, journal: Journal) {
+    this.id = id
+    this.journal = journal
+  }
+
+  get ledger(): Ledger {
+    return this.journal.ledger
+  }
+
+  /** Fires when the work under way has lost its point: the turn was aborted, or the history changed under it. */
+  get signal(): AbortSignal {
+    return this.#turn.signal
+  }
+
+  interrupt(): void {
+    this.#turn.abort(new Error("the turn was interrupted"))
+    this.#turn = new AbortController()
+  }
+
+  /** Runs `task` after this session's earlier tasks. Other sessions do not wait. */
+  run<Result>(task: () => Promise<Result>): Promise<Result> {
+    this.pending++
+    const result = this.#queue.then(task).finally(() => this.pending--)
+    this.#queue = result.catch(() => undefined)
+    return result
+  }
+}

@@ -1,0 +1,56 @@
+import type { Store } from "../ledger/store.ts"
+import { Session } from "./session.ts"
+
+/** A session stays in memory this long after its last use, and only so many stay. Its journal brings it back. */
+export const IDLE = { ms: 5 * 60_000, sessions: 16 }
+
+export class Sessions {
+  readonly #store: Store
+  /** Least recently used first. */
+  readonly #open = new Map<string, { session: Session; timer: NodeJS.Timeout }>()
+
+  constructor(store: Store) {
+    this.#store = store
+  }
+
+  get size(): number {
+    return this.#open.size
+  }
+
+  peek(id: string): Session | undefined {
+    return this.#open.get(id)?.session
+  }
+
+  get(id: string): Session {
+    const session = this.peek(id) ?? new Session(id, this.#store.journal(id))
+    this.#drop(id)
+    for (const [other, { session: oldest }] of this.#open) {
+      if (this.#open.size < IDLE.sessions) break
+      if (!oldest.pending) this.#drop(other)
+    }
+    const timer = setTimeout(() => (session.pending ? timer.refresh() : this.#drop(id)), IDLE.ms)
+    timer.unref()
+    this.#open.set(id, { session, timer })
+    return session
+  }
+
+  /** The host has deleted the session. */
+  async remove(id: string): Promise<void> {
+    const session = this.get(id)
+    session.deleted = true
+    session.interrupt()
+    await session.run(async () => this.#store.remove(id)).finally(() => this.#drop(id))
+  }
+
+  close(): void {
+    for (const [id, { session }] of this.#open) {
+      session.interrupt()
+      this.#drop(id)
+    }
+  }
+
+  #drop(id: string): void {
+    clearTimeout(this.#open.get(id)?.timer)
+    this.#open.delete(id)
+  }
+}

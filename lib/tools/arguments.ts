@@ -1,0 +1,87 @@
+// Reads what a model plainly meant, however it shaped it.
+import { parse } from "jsonc-parser"
+import { isRecord } from "../conversation/message.ts"
+import { oneLine } from "../text/clip.ts"
+
+export const LIMITS = { ranges: 200, summaryLength: 200_000, queryLength: 1000 }
+
+export interface CompressArguments {
+  topic: string
+  content: { startId: string; endId: string; topic: string; summary: string }[]
+}
+
+export interface RecallArguments {
+  ref?: string
+  query?: string
+  page: number
+}
+
+const TOPIC_LENGTH = 80
+const SHAPE = 'Send {"topic": "…", "content": [{"startId": "<ref>", "endId": "<ref>", "summary": "…"}]}.'
+
+/** Some models send a nested value as a string of JSON, and not always strict JSON. */
+function unwrapped(value: unknown): unknown {
+  if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value
+  try {
+    return JSON.parse(value)
+  } catch {
+    const errors: Parameters<typeof parse>[1] = []
+    const loose: unknown =
+      value.length < LIMITS.summaryLength && parse(escapeNewlines(value), errors, { allowTrailingComma: true })
+    return errors.length ? value : loose
+  }
+}
+
+const escapeNewlines = (json: string): string =>
+  json.replace(/"(?:[^"\\]|\\.)*"/gs, (text) => text.replaceAll("\n", "\\n"))
+
+/** The first of `names` that is set, whatever its case and separators. */
+function field(value: unknown, ...names: string[]): unknown {
+  if (!isRecord(value)) return undefined
+  const fields = new Map(Object.entries(value).map(([key, inner]) => [key.toLowerCase().replace(/[-_]/g, ""), inner]))
+  return names.map((name) => fields.get(name)).find((inner) => inner != null && inner !== "")
+}
+
+function text(value: unknown): string | undefined {
+  if (Array.isArray(value) && value.every((line) => typeof line === "string")) return value.join("\n")
+  return typeof value === "string" || typeof value === "number" ? String(value) : undefined
+}
+
+/** Throws an error for the model if something is missing. Its result reads as itself again. */
+export function readCompressArguments(raw: unknown): CompressArguments {
+  const outer = unwrapped(raw)
+  const args = unwrapped(field(outer, "arguments", "input", "parameters")) ?? outer
+  const flat = field(args, "startid", "messageid") !== undefined
+  const list = flat ? args : (unwrapped(field(args, "content", "ranges", "items", "messages")) ?? args)
+  const items = (Array.isArray(list) ? list : [list]).map(unwrapped)
+  if (!items.length) throw new Error(`content is empty. ${SHAPE}`)
+  if (items.length > LIMITS.ranges) throw new Error(`Too many ranges: send at most ${LIMITS.ranges} in a call.`)
+
+  const topic = oneLine(text(field(args, "topic", "title")) ?? "", TOPIC_LENGTH) || "earlier work"
+  const content = items.map((item, index) => {
+    const single = text(field(item, "messageid", "id", "ref", "range"))
+      ?.slice(0, 200)
+      .split(/\s*(?:-|–|\.\.+|\bto\b)\s*/)
+    const startId = text(field(item, "startid", "start", "from", "startref")) ?? single?.[0]
+    const endId = text(field(item, "endid", "end", "to", "endref")) ?? single?.at(-1)
+    const summary = text(field(item, "summary", "text", "content") ?? (items.length === 1 && field(args, "summary")))
+    const missing = Object.entries({ startId, endId, summary }).find(([, value]) => !value?.trim())
+    if (!startId || !endId || !summary || missing) throw new Error(`Item ${index + 1} has no ${missing?.[0]}. ${SHAPE}`)
+    if (summary.length > LIMITS.summaryLength) {
+      throw new Error(`The summary of item ${index + 1} is over ${LIMITS.summaryLength} characters. Shorten it.`)
+    }
+    return { startId, endId, summary, topic: oneLine(text(field(item, "topic")) ?? "", TOPIC_LENGTH) || topic }
+  })
+  return { topic, content }
+}
+
+export function readRecallArguments(raw: unknown): RecallArguments {
+  const args = unwrapped(raw)
+  const ref = text(field(args, "ref", "id", "messageid", "blockid"))?.trim() || undefined
+  const query = text(field(args, "query", "search", "text"))
+  if (!ref && !query?.trim()) throw new Error('Send {"ref": "<ref>"} for an original, or {"query": "text"} to search.')
+  if (query && query.length > LIMITS.queryLength) {
+    throw new Error(`The query is over ${LIMITS.queryLength} characters. Search for a part of it.`)
+  }
+  return { ref, query, page: Math.max(1, Math.floor(Number(text(field(args, "page")))) || 1) }
+}

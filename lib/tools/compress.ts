@@ -1,0 +1,52 @@
+import { COMPRESS } from "../conversation/calls.ts"
+import { COMPRESS_REQUEST } from "../conversation/markers.ts"
+import { type Conversation, isPrompt, proseOf } from "../conversation/message.ts"
+import { blockRef } from "../conversation/refs.ts"
+import { commitBatch } from "../session/batch.ts"
+import { observe, type Subject, storedSubject } from "../session/observe.ts"
+import { historyOf, open } from "../session/open.ts"
+import type { Runtime } from "../session/runtime.ts"
+import type { Session } from "../session/session.ts"
+import { formatTokens } from "../text/format.ts"
+import { readCompressArguments } from "./arguments.ts"
+import { planCompress } from "./ranges.ts"
+
+/** Rejects with a message for the model, and then has changed nothing. `permit` may ask the user. */
+export async function compress(
+  runtime: Runtime,
+  session: Session,
+  raw: unknown,
+  permit: () => Promise<void>,
+): Promise<string> {
+  const args = readCompressArguments(raw)
+  // Outside the queue, since the user may take their time.
+  await permit()
+  return session.run(async () => {
+    await open(runtime, session)
+    const scene = observe(runtime, session, await subjectOfCall(runtime, session))
+    if (scene.manual && !wasRequested(scene.conversation)) {
+      throw new Error("The user has turned compression to manual. Do not call compress again; carry on with the task.")
+    }
+    const plan = planCompress(scene, args)
+    await commitBatch(runtime, session, scene, { plan, cause: "compress", reason: "the model called compress" })
+    const made = plan.blocks.map(({ id }) => blockRef(id)).join(", ")
+    return `Compressed into ${made}, freeing ${formatTokens(plan.freed * scene.gauge.density)} tokens. Carry on.`
+  })
+}
+
+async function subjectOfCall(runtime: Runtime, session: Session): Promise<Subject> {
+  const { seen } = session
+  if (!seen) return storedSubject(runtime, session)
+  if (seen.conversation.at(-1)?.role !== "user") return seen
+  // Another plugin may have appended this message for one request. A block that ended on it would look undone.
+  const history = await historyOf(runtime, session).catch(() => undefined)
+  const stored = new Set((history?.all ?? seen.conversation).map(({ key }) => key))
+  return { ...seen, conversation: seen.conversation.filter(({ key }) => stored.has(key)) }
+}
+
+/** `/dcp compress` allows one compression, in the turn that it starts. */
+function wasRequested(conversation: Conversation): boolean {
+  const turn = conversation.slice(Math.max(0, conversation.findLastIndex(isPrompt)))
+  const used = turn.some(({ calls }) => calls.some(({ tool, failed }) => tool === COMPRESS && !failed))
+  return !used && turn.some((message) => isPrompt(message) && proseOf(message).includes(COMPRESS_REQUEST))
+}

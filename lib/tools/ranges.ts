@@ -1,0 +1,149 @@
+// Turns the ranges of a compress call into a batch. Its errors are written for the model.
+import { COMPRESS } from "../conversation/calls.ts"
+import { withoutRefTags } from "../conversation/markers.ts"
+import { isPrompt, isStep, type Message } from "../conversation/message.ts"
+import { blockRef, parseRef } from "../conversation/refs.ts"
+import { type Block, refNumber, refOf } from "../ledger/ledger.ts"
+import { type Item, isShown, viewTokens } from "../pipeline/view.ts"
+import { planBlock, positionOf } from "../policy/blocks.ts"
+import { addTo, emptyPlan, type Plan } from "../policy/plan.ts"
+import { type Protection, protectionOf } from "../policy/protection.ts"
+import { activeBlocks, type Scene } from "../policy/scene.ts"
+import { planStubs } from "../policy/stubs.ts"
+import { oneLine } from "../text/clip.ts"
+import type { CompressArguments } from "./arguments.ts"
+
+/** Positions in the conversation, both included. */
+interface Range {
+  from: number
+  to: number
+  name: string
+  topic: string
+  summary: string
+}
+
+export function planCompress(scene: Scene, { content }: CompressArguments): Plan {
+  const protection = protectionOf(scene.conversation, scene.config)
+  const plan = emptyPlan()
+  // Models often end one range where the next begins; what they share goes to the first.
+  const taken = new Set<Item>()
+  for (const range of merged(content.map((item) => resolve(scene, item)))) {
+    const items = scene.view.filter((item) => !taken.has(item) && isWithin(scene, item, range))
+    for (const item of items) taken.add(item)
+    addTo(plan, planRange(scene, range, items, protection, scene.ledger.nextBlock + plan.blocks.length))
+  }
+  // A refused call that is now sent again would hold the same summary a second time.
+  for (const item of scene.view.filter(isShown).filter((item) => !taken.has(item))) {
+    addTo(
+      plan,
+      planStubs(item, scene.ledger, ({ tool, failed }) => (tool === COMPRESS && failed ? "failed" : undefined)),
+    )
+  }
+  return plan
+}
+
+function resolve(scene: Scene, { startId, endId, topic, summary }: CompressArguments["content"][number]): Range {
+  const ends = [...locate(scene, startId), ...locate(scene, endId)].map((message) => positionOf(scene, message))
+  const from = ends.reduce((a, b) => Math.min(a, b))
+  let to = ends.reduce((a, b) => Math.max(a, b))
+  // A plain reply shows no ref, so it goes with the message that it answers.
+  const [last, next] = [scene.conversation[to], scene.conversation[to + 1]]
+  if (scene.config.compress.mode === "range" && last?.role === "user" && next && isStep(next) && !next.calls.length)
+    to++
+  return { from, to, name: oneLine([...new Set([startId, endId])].join("-"), 40), topic, summary }
+}
+
+function locate(scene: Scene, id: string): Message[] {
+  const { conversation, ledger, coverage } = scene
+  const ref = parseRef(id)
+  const standing = ref?.kind === "block" && coverage.states.get(ref.block) !== "undone"
+  const found = standing
+    ? (coverage.members.get(ref.block) ?? [])
+    : conversation.filter((message) => ref?.kind === "message" && refNumber(ledger, message) === ref.message)
+  if (!found.length) throw new Error(`${oneLine(id, 40)} is not in the conversation. ${whatWorks(scene)}`)
+  return found
+}
+
+function whatWorks(scene: Scene): string {
+  const labelled = scene.view
+    .filter(isShown)
+    .filter(({ message }) => isPrompt(message) || message.calls.length > 0)
+    .map(({ message }) => refOf(scene.ledger, message))
+  const blocks = activeBlocks(scene)
+    .map(({ id }) => id)
+    .sort((a, b) => a - b)
+    .slice(-8)
+    .map(blockRef)
+  const span = labelled.length ? `Use refs in view, from ${labelled[0]} to ${labelled.at(-1)}` : "No message is in view"
+  return blocks.length ? `${span}; blocks: ${blocks.join(", ")}.` : `${span}.`
+}
+
+/** Two calls of one step are one message, so their summaries become one. */
+function merged(ranges: readonly Range[]): Range[] {
+  const bySpan = new Map<string, Range>()
+  for (const range of ranges) {
+    const span = `${range.from}-${range.to}`
+    const twin = bySpan.get(span)
+    bySpan.set(span, twin ? { ...twin, summary: [...new Set([twin.summary, range.summary])].join("\n") } : range)
+  }
+  return [...bySpan.values()].sort((a, b) => a.from - b.from)
+}
+
+function isWithin(scene: Scene, item: Item, { from, to }: Range): boolean {
+  const messages = isShown(item) ? [item.message] : item.block && scene.coverage.members.get(item.block.id)
+  return messages?.every((message) => positionOf(scene, message) >= from && positionOf(scene, message) <= to) ?? false
+}
+
+function planRange(scene: Scene, range: Range, within: readonly Item[], protection: Protection, id: number): Plan {
+  const { conversation, ledger, coverage } = scene
+  // The task in hand goes only if the model names it, not because a range happens to run across it.
+  const prompt = conversation.findLast(isPrompt)
+  const task = prompt !== conversation[range.from] && prompt !== conversation[range.to] ? prompt : undefined
+  const stays = (message: Message): boolean =>
+    message === task || ledger.pins.has(message.key) || protection.message(message)
+  const staying = within.filter(isShown).filter(({ message }) => stays(message))
+  const items = within.filter((item) => !isShown(item) || !stays(item.message))
+  const inner = items.flatMap((item) => (!isShown(item) && item.block ? [item.block] : []))
+  if (!items.some(isShown) && inner.length < 2) {
+    const why = staying.length ? "holds only protected content" : "is already compressed"
+    throw new Error(`${range.name} ${why}. ${whatWorks(scene)}`)
+  }
+
+  const inInner = new Set(inner.flatMap((block) => coverage.members.get(block.id) ?? []))
+  const hidden = conversation
+    .slice(range.from, range.to + 1)
+    .filter((one) => coverage.hidden.has(one.key) && !inInner.has(one))
+  const plan = planBlock(
+    scene,
+    items,
+    { id, origin: "model", topic: range.topic, summary: summaryOf(range, inner) },
+    hidden,
+  )
+  if (plan.freed <= 0) {
+    const size = viewTokens(items)
+    throw new Error(
+      `${range.name} is only about ${size} tokens, so this summary saves nothing. Take a wider range, or leave it.`,
+    )
+  }
+  for (const item of staying.filter(({ message }) => !coverage.held.has(message.key))) {
+    addTo(
+      plan,
+      planStubs(item, ledger, (call) => (protection.call(call) ? undefined : call.failed ? "failed" : "old")),
+    )
+  }
+  return plan
+}
+
+function summaryOf({ summary, name }: Range, inner: readonly Block[]): string {
+  const unpasted = new Map(inner.map(({ id, summary }) => [id, summary]))
+  const text = withoutRefTags(summary)
+    .replace(/\(b(\d+)\)|\{block_(\d+)\}/g, (mention, short?: string, long?: string) => {
+      const id = Number(short ?? long)
+      const pasted = unpasted.get(id) ?? mention
+      unpasted.delete(id)
+      return pasted
+    })
+    .trim()
+  if (!text) throw new Error(`The summary of ${name} is empty. Write out what happened there.`)
+  return text
+}
