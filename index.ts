@@ -1,0 +1,5 @@
+import { createServer } from "./lib/hosts/opencode1/server.ts"
+import { createSetup } from "./lib/hosts/opencode2/setup.ts"
+
+/** opencode 1 loads `server`, and opencode 2 loads `setup`. */
+export default { id: "opencode-dcp", server: createServer(), setup: createSetup() }

@@ -1,0 +1,44 @@
+import type { Hooks, ToolDefinition } from "@opencode-ai/plugin"
+import { COMPRESS } from "../../conversation/calls.ts"
+import type { Runtime } from "../../session/runtime.ts"
+import { compress } from "../../tools/compress.ts"
+import { guard } from "../../tools/guard.ts"
+import { recall } from "../../tools/recall.ts"
+import { withAnswer } from "../../tools/subagent.ts"
+
+export function toolHooks(runtime: Runtime): Hooks {
+  const runCompress: ToolDefinition["execute"] = (args, { sessionID, ask }) =>
+    compress(runtime, runtime.sessions.get(sessionID), args, () =>
+      // "ask" means nothing to the host unless the tool asks; under "allow" this returns at once.
+      ask({ permission: COMPRESS, patterns: ["*"], always: ["*"], metadata: {} }),
+    )
+
+  const runRecall: ToolDefinition["execute"] = async (args, { sessionID }) => {
+    const { text, media } = await recall(runtime, runtime.sessions.get(sessionID), args)
+    return { output: text, attachments: media.map((file) => ({ type: "file", ...file })) }
+  }
+
+  const tools = runtime.tools.map(({ name, description, args }): [string, ToolDefinition] => [
+    name,
+    // The host takes any zod 4 shape; its typings name its own copy of zod.
+    {
+      description,
+      args: args as unknown as ToolDefinition["args"],
+      execute: name === COMPRESS ? runCompress : runRecall,
+    },
+  ])
+
+  return {
+    tool: Object.fromEntries(tools),
+
+    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+      const refusal = guard(runtime, sessionID, tool, args)
+      if (refusal) throw new Error(refusal)
+    },
+
+    "tool.execute.after": async ({ tool }, result) => {
+      const child: unknown = tool === "task" ? result?.metadata?.sessionId : undefined
+      if (typeof child === "string") result.output = await withAnswer(runtime, child, result.output)
+    },
+  }
+}

@@ -1,0 +1,70 @@
+// Turns a view back into opencode 1's messages. The host's own objects are never changed.
+import { type CallView, type Inserted, isShown, type Shown, type View } from "../../pipeline/view.ts"
+import {
+  type HostMessage,
+  isMedia,
+  isSentText,
+  type Part,
+  partialOutput,
+  type TextPart,
+  type ToolPart,
+} from "./messages.ts"
+
+export function write(view: View, sources: ReadonlyMap<string, HostMessage>): HostMessage[] {
+  return view.flatMap((item) => {
+    const source = sources.get(item.message.key)
+    if (!source) return []
+    return isShown(item) ? edited(item, source) : inserted(item, source)
+  })
+}
+
+const textPart = ({ id, sessionID }: HostMessage["info"], text: string): TextPart => ({
+  id: `prt_dcp_${id}`,
+  sessionID,
+  messageID: id,
+  type: "text",
+  text,
+  synthetic: true,
+})
+
+function inserted({ text, block }: Inserted, { info }: HostMessage): HostMessage {
+  const model = info.role === "user" ? info.model : { providerID: info.providerID, modelID: info.modelID }
+  const agent = info.role === "user" ? info.agent : info.mode
+  const id = `${info.id}_dcp${block?.id ?? ""}`
+  const user = {
+    id,
+    sessionID: info.sessionID,
+    role: "user",
+    time: { created: info.time?.created },
+    agent,
+    model,
+  } as const
+  return { info: user, parts: [textPart(user, text)] }
+}
+
+function edited({ texts, calls, withoutMedia, trailer }: Shown, source: HostMessage): HostMessage {
+  const next = { text: 0, call: 0 }
+  const parts = source.parts.flatMap((part): Part[] => {
+    if (part.type === "tool") return [withCallView(part, calls[next.call++])]
+    if (!isSentText(part)) return withoutMedia && isMedia(part) ? [] : [part]
+    const text = (texts[next.text++] ?? part.text) + (next.text === texts.length ? trailer : "")
+    if (text === part.text) return [part]
+    return text ? [{ ...part, text }] : []
+  })
+  if (trailer && !texts.length) parts.push(textPart(source.info, trailer.trim()))
+  return { ...source, parts }
+}
+
+function withCallView(part: ToolPart, view: CallView | undefined): ToolPart {
+  if (!view) return part
+  const { state } = part
+  const input = view.input ?? state.input
+  const text = (view.output ?? view.call.output) + view.trailer
+  if (view.call.fixed || (state.status !== "completed" && state.status !== "error"))
+    return { ...part, state: { ...state, input } }
+  if (state.status === "completed") {
+    return { ...part, state: { ...state, input, output: text, ...(view.output !== undefined && { attachments: [] }) } }
+  }
+  const metadata = partialOutput(part) === undefined ? state.metadata : { ...state.metadata, output: text }
+  return { ...part, state: { ...state, input, error: text, metadata } }
+}

@@ -1,0 +1,103 @@
+import { existsSync, readFileSync } from "node:fs"
+import { join } from "node:path"
+import { z } from "zod"
+import { createCall, createConversation, type Message } from "../../conversation/message.ts"
+import { writeWhole } from "../../ledger/store.ts"
+import { type CheckpointRow, isCheckpoint, type Row, readRows } from "./rows.ts"
+
+const media = z.array(z.object({ mime: z.string(), url: z.string() }))
+const call = z.object({
+  id: z.string(),
+  tool: z.string(),
+  input: z.unknown(),
+  output: z.string(),
+  failed: z.boolean(),
+  media,
+})
+const message = z.object({
+  id: z.string(),
+  role: z.enum(["user", "assistant"]),
+  time: z.number(),
+  checkpoint: z.boolean(),
+  skill: z.boolean(),
+  texts: z.array(z.string()),
+  reasoning: z.string(),
+  media,
+  calls: z.array(call),
+})
+
+/** The messages between two compactions. Released versions must stay readable. */
+const segmentSchema = z.object({
+  v: z.literal(1),
+  /** When the compaction before began, which names its segment. */
+  previous: z.number().optional(),
+  /** Every row's id, in order: the kept tail may start on one that is no message. */
+  rows: z.array(z.string()),
+  messages: z.array(message),
+})
+
+/**
+ * A plugin cannot read what lies before opencode 2's last compaction, so each compaction's input is kept on disk, once.
+ * Files go by the compaction's time, which a fork keeps.
+ */
+export class Archive {
+  readonly #folder: string
+
+  constructor(folder: string) {
+    this.#folder = folder
+  }
+
+  /** `rows` are as they stand while a compaction runs. */
+  keep(rows: readonly Row[]): void {
+    const running = rows.findLast((row) => row.type === "compaction" && row.status === "running")
+    if (!running) return
+    const previous = rows.find(isCheckpoint)?.time.created
+    const segment = segmentSchema.parse({ v: 1, previous, rows: rows.map(({ id }) => id), messages: readRows(rows) })
+    writeWhole(this.#path(running.time.created, "json"), JSON.stringify(segment))
+  }
+
+  /** All the messages before `checkpoint`, oldest first, and how many of the last ones the host kept as its tail. */
+  before(checkpoint: CheckpointRow): { messages: Message[]; kept?: number } {
+    const rows: string[][] = []
+    const messages: Message[][] = []
+    for (let time: number | undefined = checkpoint.time.created; time !== undefined; ) {
+      const segment = this.#read(time)
+      if (!segment) break
+      rows.unshift(segment.rows)
+      messages.unshift(
+        createConversation(segment.messages.map((one) => ({ ...one, calls: one.calls.map(createCall) }))),
+      )
+      time = segment.previous !== undefined && segment.previous < time ? segment.previous : undefined
+    }
+    return { messages: messages.flat(), kept: this.#kept(checkpoint, rows.flat(), messages.flat()) }
+  }
+
+  /** The host names the tail's start by an id that a fork renews, so the answer is noted while it can be had. */
+  #kept({ time, metadata }: CheckpointRow, rows: readonly string[], messages: readonly Message[]): number | undefined {
+    const note = this.#path(time.created, "tail")
+    if (existsSync(note)) return Number(readFileSync(note, "utf8"))
+    const start = rows.indexOf(String(metadata?.keepID))
+    if (start < 0) return undefined
+    const tail = new Set(rows.slice(start))
+    const kept = messages.filter(({ id }) => tail.has(id)).length
+    try {
+      writeWhole(note, String(kept))
+    } catch {
+      // Only a later fork needs the note, and the next read tries again.
+    }
+    return kept
+  }
+
+  #read(time: number): z.infer<typeof segmentSchema> | undefined {
+    try {
+      return segmentSchema.parse(JSON.parse(readFileSync(this.#path(time, "json"), "utf8")))
+    } catch {
+      // Compacted before the plugin came, or damaged: history then starts here.
+      return undefined
+    }
+  }
+
+  #path(time: number, extension: string): string {
+    return join(this.#folder, `${time}.${extension}`)
+  }
+}

@@ -1,0 +1,119 @@
+// The hooks through which a request passes on its way to the provider.
+import { COMPRESS } from "../../conversation/calls.ts"
+import type { Conversation } from "../../conversation/message.ts"
+import { sum, tokensOf } from "../../conversation/tokens.ts"
+import { PATIENCE_MS, within } from "../../session/host.ts"
+import { open } from "../../session/open.ts"
+import { reportFault, viewForRequest, viewForSideRequest } from "../../session/request.ts"
+import type { Runtime } from "../../session/runtime.ts"
+import type { Session } from "../../session/session.ts"
+import { Archive } from "./archive.ts"
+import { recentOf, tailOf, withTail } from "./checkpoint.ts"
+import { type CheckpointRow, type Context, isCheckpoint, onlyReportsAreNew, type Row, readRows } from "./rows.ts"
+import { sessionRef } from "./transcript.ts"
+import { type HookMessage, sendable, write } from "./write.ts"
+
+/** What we use of a hook's event. The typings describe classes, where the host also takes plain objects. */
+interface Outgoing {
+  sessionID: string
+  model: { providerID: string; id: string }
+  system: { type: "text"; text: string }[]
+  messages: HookMessage[]
+  tools: Record<string, unknown>
+}
+
+type Purpose = "context" | "compaction" | "generate"
+
+export async function hookRequests(context: Context, runtime: Runtime): Promise<void> {
+  const tails = new WeakMap<Session, { checkpoint: string; messages: Conversation }>()
+
+  async function tailFor(session: Session, checkpoint: CheckpointRow | undefined): Promise<Conversation> {
+    if (!checkpoint) return []
+    const known = tails.get(session)
+    if (known?.checkpoint === checkpoint.id) return known.messages
+    // A fork's archive comes with its journal.
+    await session.run(() => open(runtime, session)).catch(() => undefined)
+    const messages = tailOf(new Archive(runtime.store.originals(session.id)).before(checkpoint)) ?? []
+    tails.set(session, { checkpoint: checkpoint.id, messages })
+    return messages
+  }
+
+  async function prepare(event: Outgoing, session: Session, purpose: Purpose): Promise<HookMessage[]> {
+    const { messages } = event
+    const rows = await within(PATIENCE_MS.history, context.session.context(sessionRef(session.id))).catch(
+      () => undefined,
+    )
+    if (!rows) {
+      // No keys can be made without the rows, but the last request's are still good for the messages that it had.
+      reportFault(runtime, session, "opencode did not give the session's messages")
+      const conversation = session.seen?.conversation ?? []
+      return write(
+        messages,
+        conversation,
+        tails.get(session)?.messages ?? [],
+        await viewForSideRequest(runtime, session, conversation),
+      )
+    }
+
+    const needless = purpose === "context" && onlyReportsAreNew(rows)
+    if (needless) {
+      await within(PATIENCE_MS.lookup, context.session.interrupt(sessionRef(session.id))).catch(() => undefined)
+    }
+
+    const checkpoint = rows.find(isCheckpoint)
+    const tail = await tailFor(session, checkpoint)
+    const listed = new Set(messages.map(({ id }) => id))
+    const conversation = withTail(
+      readRows(rows).filter(({ id }) => listed.has(id)),
+      tail,
+    )
+    if (purpose === "compaction") await keepOriginals(runtime, session, rows)
+    if (purpose !== "context" || needless)
+      return write(messages, conversation, tail, await viewForSideRequest(runtime, session, conversation))
+
+    const unreadTail = checkpoint && !tail.length ? tokensOf(recentOf(checkpoint)) : 0
+    const view = await viewForRequest(runtime, session, {
+      conversation,
+      model: `${event.model.providerID}/${event.model.id}`,
+      frame: { tokens: frameTokens(event, conversation) + unreadTail, complete: true },
+      offersCompress: async () => COMPRESS in event.tools && mayCompress(runtime, session),
+    })
+    return write(messages, conversation, tail, view)
+  }
+
+  for (const purpose of ["context", "compaction", "generate"] as const) {
+    await context.session.hook(purpose, async (typed) => {
+      const event = typed as unknown as Outgoing
+      const session = runtime.sessions.get(event.sessionID)
+      // A throw would fail the user's turn.
+      try {
+        event.system.push({ type: "text", text: runtime.prompts.system })
+        event.messages = sendable(event.messages)
+        event.messages = await prepare(event, session, purpose)
+        if (!mayCompress(runtime, session)) delete event.tools[COMPRESS]
+      } catch (error) {
+        reportFault(runtime, session, error)
+      }
+    })
+  }
+}
+
+const mayCompress = ({ config }: Runtime, { info }: Session): boolean =>
+  !info?.subagent || config.experimental.allowSubAgents
+
+/** Messages that only pass through, such as changed instructions, are as fixed as the system prompt. */
+function frameTokens({ system, tools, messages }: Outgoing, conversation: Conversation): number {
+  const known = new Set<string | undefined>(conversation.map(({ id }) => id))
+  const passing = messages.filter(({ id, role }) => role !== "tool" && !known.has(id))
+  const texts = [...system, ...passing.flatMap(({ content }) => content)]
+  return sum(texts, ({ text }) => tokensOf(text ?? "")) + tokensOf(JSON.stringify(tools))
+}
+
+function keepOriginals(runtime: Runtime, session: Session, rows: readonly Row[]): Promise<void> {
+  return session
+    .run(async () => {
+      await open(runtime, session)
+      if (!session.deleted) new Archive(runtime.store.originals(session.id)).keep(rows)
+    })
+    .catch((error: unknown) => reportFault(runtime, session, error))
+}

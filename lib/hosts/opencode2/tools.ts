@@ -1,0 +1,75 @@
+import { COMPRESS, RECALL } from "../../conversation/calls.ts"
+import { isRecord } from "../../conversation/message.ts"
+import type { Runtime } from "../../session/runtime.ts"
+import { readCompressArguments, readRecallArguments } from "../../tools/arguments.ts"
+import { compress } from "../../tools/compress.ts"
+import { guard } from "../../tools/guard.ts"
+import { recall } from "../../tools/recall.ts"
+import { withAnswer } from "../../tools/subagent.ts"
+import type { Context } from "./rows.ts"
+
+type Tool = Parameters<Parameters<Parameters<Context["tool"]["transform"]>[0]>[0]["add"]>[0]
+
+export async function registerTools(context: Context, runtime: Runtime): Promise<void> {
+  const runCompress: Tool["execute"] = async (args, { sessionID, agent, messageID, id }) => ({
+    content: await compress(runtime, runtime.sessions.get(sessionID), args, () =>
+      // "ask" means nothing to the host unless the tool asks; under "allow" this returns at once.
+      context.permission.assert({
+        sessionID,
+        agent,
+        action: COMPRESS,
+        resources: ["*"],
+        source: { type: "tool", messageID, id },
+      }),
+    ),
+  })
+
+  const runRecall: Tool["execute"] = async (args, { sessionID }) => {
+    const { text, media } = await recall(runtime, runtime.sessions.get(sessionID), args)
+    return {
+      content: [{ type: "text", text }, ...media.map(({ mime, url: uri }) => ({ type: "file" as const, mime, uri }))],
+    }
+  }
+
+  await context.tool.transform((tools) => {
+    for (const { name, description, schema } of runtime.tools) {
+      // With code mode on, the tool would be hidden behind `execute`.
+      tools.add({
+        name,
+        description,
+        input: schema,
+        options: { codemode: false },
+        execute: name === COMPRESS ? runCompress : runRecall,
+      })
+    }
+  })
+
+  await context.tool.hook("execute.before", (call) => {
+    // This host validates against the schema next, so loose arguments are put into its shape first.
+    if (call.tool === COMPRESS) call.input = inSchemaShape(call.input)
+    if (call.tool === RECALL) call.input = JSON.parse(JSON.stringify(readRecallArguments(call.input)))
+    const refusal = guard(runtime, call.sessionID, call.tool, call.input)
+    if (refusal) throw new Error(refusal)
+  })
+
+  await context.tool.hook("execute.after", async (call) => {
+    if (call.tool !== "subagent" || call.status !== "completed") return
+    const { content, metadata } = call.result
+    const child: unknown = isRecord(metadata) ? metadata.sessionID : undefined
+    const text =
+      typeof content === "string" ? content : content?.map((part) => ("text" in part ? part.text : "")).join("\n")
+    const answered = typeof child === "string" && text !== undefined ? await withAnswer(runtime, child, text) : text
+    if (answered !== text) call.result = { ...call.result, content: answered }
+  })
+
+  if (runtime.config.compress.permission !== "ask") return
+  await context.permission.hook("evaluate", (request) => {
+    if (request.action === COMPRESS && request.effect === "allow") request.effect = "ask"
+  })
+}
+
+/** Valid in both modes. */
+function inSchemaShape(raw: unknown): unknown {
+  const { topic, content } = readCompressArguments(raw)
+  return { topic, content: content.map((item) => ({ ...item, messageId: `${item.startId}..${item.endId}` })) }
+}

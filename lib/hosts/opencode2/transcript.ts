@@ -1,0 +1,42 @@
+import type { Notice } from "../../tui/protocol.ts"
+import { type Context, REPORT_TEXT } from "./rows.ts"
+
+type SessionID = Parameters<Context["session"]["get"]>[0]["sessionID"]
+export const sessionRef = (id: string): { sessionID: SessionID } => ({ sessionID: id as SessionID })
+
+/** Puts text before the user that the model never sees. */
+export class Transcript {
+  /** Set once the RPC is registered. */
+  toast: (sessionID: string, notice: Notice) => Promise<void> = async () => undefined
+  readonly #context: Context
+  /** By running session. A message stored during a turn would be answered by the model, so it waits for the end. */
+  readonly #waiting = new Map<string, string[]>()
+
+  constructor(context: Context) {
+    this.#context = context
+  }
+
+  turnStarted(sessionID: string): void {
+    this.#waiting.set(sessionID, this.#waiting.get(sessionID) ?? [])
+  }
+
+  async turnEnded(sessionID: string): Promise<void> {
+    const reports = this.#waiting.get(sessionID) ?? []
+    this.#waiting.delete(sessionID)
+    if (reports.length) await this.add(sessionID, reports.join("\n\n"))
+  }
+
+  async add(sessionID: string, description: string): Promise<void> {
+    const waiting = this.#waiting.get(sessionID)
+    if (waiting) waiting.push(description)
+    else
+      await this.#context.session.synthetic({ ...sessionRef(sessionID), text: REPORT_TEXT, description, resume: false })
+  }
+
+  /** A command's answer is wanted now, so where the transcript cannot show it yet, the terminal UI does. */
+  async answer(sessionID: string, text: string): Promise<void> {
+    const { revert } = await this.#context.session.get(sessionRef(sessionID))
+    if (revert || this.#waiting.has(sessionID)) await this.toast(sessionID, { text, level: "info" })
+    await this.add(sessionID, text)
+  }
+}

@@ -1,0 +1,106 @@
+// Applies a view to the list that opencode 2's hooks hand over. What is not in the conversation passes through.
+import { type Conversation, isRecord } from "../../conversation/message.ts"
+import { type CallView, type Item, isShown, type Shown, type View } from "../../pipeline/view.ts"
+import { flatten } from "./checkpoint.ts"
+import { REPORT_TEXT } from "./rows.ts"
+
+export interface HookPart {
+  type: string
+  id?: string
+  text?: string
+  input?: unknown
+  result?: { type: string; value: unknown }
+}
+
+export interface HookMessage {
+  id?: string
+  role: string
+  content: readonly HookPart[]
+  metadata?: Record<string, unknown>
+}
+
+/** Without our reports, and without whatever another plugin left malformed. */
+export const sendable = (messages: readonly unknown[]): HookMessage[] =>
+  messages
+    .filter((message): message is HookMessage => isRecord(message) && Array.isArray(message.content))
+    .filter(({ role, content }) => role !== "user" || content[0]?.text !== REPORT_TEXT)
+
+/** `tail` is the part of `conversation` that lives inside the checkpoint. */
+export function write(
+  messages: readonly HookMessage[],
+  conversation: Conversation,
+  tail: Conversation,
+  view: View,
+): HookMessage[] {
+  const inTail = new Set(tail.map(({ key }) => key))
+  const itemsByKey = new Map(conversation.map(({ key }): [string, Item[]] => [key, []]))
+  for (const item of view) itemsByKey.get(item.message.key)?.push(item)
+  const known = new Map(conversation.map((message) => [message.id, message]))
+
+  return steps(messages).flatMap(([head, ...results]) => {
+    const message = head.id === undefined ? undefined : known.get(head.id)
+    if (!message) return [head, ...results]
+    if (message.checkpoint && tail.length)
+      return [withRecent(head, flatten(view.filter((item) => inTail.has(item.message.key))))]
+    // A step's results leave with it: the host would send one without its call as it is.
+    return (itemsByKey.get(message.key) ?? []).flatMap((item) =>
+      isShown(item)
+        ? [head, ...results].flatMap((one) => edited(one, item))
+        : [{ role: "user", content: [text(item.text)] }],
+    )
+  })
+}
+
+/** Each message, with the tool results that answer it. */
+function steps(messages: readonly HookMessage[]): [HookMessage, ...HookMessage[]][] {
+  const groups: [HookMessage, ...HookMessage[]][] = []
+  for (const message of messages) {
+    const step = message.role === "tool" ? groups.findLast(([{ role }]) => role === "assistant") : undefined
+    if (step) step.push(message)
+    else groups.push([message])
+  }
+  return groups
+}
+
+const text = (value: string): HookPart => ({ type: "text", text: value })
+
+function withRecent(checkpoint: HookMessage, recent: string): HookMessage {
+  const stored = `<recent-context>\n${checkpoint.metadata?.recent}\n</recent-context>`
+  const content = checkpoint.content.map((part) =>
+    part.text === undefined
+      ? part
+      : { ...part, text: part.text.replace(stored, () => `<recent-context>\n${recent}\n</recent-context>`) },
+  )
+  return { ...checkpoint, content, metadata: { ...checkpoint.metadata, recent } }
+}
+
+function edited(source: HookMessage, { message, texts, calls, withoutMedia, trailer }: Shown): HookMessage[] {
+  const content = source.content.flatMap((part): HookPart[] => {
+    if (part.type === "media") return withoutMedia ? [] : [part]
+    if (part.type === "text") {
+      const cleaned = texts[message.texts.indexOf(part.text ?? "")] ?? part.text
+      return cleaned === part.text ? [part] : cleaned ? [{ ...part, text: cleaned }] : []
+    }
+    const view = calls.find(({ call }) => call.id === part.id)
+    if (part.type === "tool-call" && view?.input) return [{ ...part, input: view.input }]
+    return part.result && view && !view.call.fixed ? [{ ...part, result: resultOf(part.result, view) }] : [part]
+  })
+  const last = content.findLastIndex(({ type }) => type === "text")
+  if (trailer && last < 0) content.push(text(trailer.trim()))
+  else if (trailer) content[last] = { ...content[last], ...text(content[last]?.text + trailer) }
+  return content.length ? [{ ...source, content }] : []
+}
+
+function resultOf({ type, value }: NonNullable<HookPart["result"]>, { output, trailer }: CallView): HookPart["result"] {
+  if (type === "error" && isRecord(value) && isRecord(value.error)) {
+    const error = { ...value.error, message: `${output ?? value.error.message}${trailer}` }
+    return { type, value: { ...value, error, ...(output !== undefined && { content: [] }) } }
+  }
+  if (output !== undefined) return { type: type === "error" ? type : "text", value: output + trailer }
+  if (!trailer) return { type, value }
+  if (type === "content" && Array.isArray(value)) return { type, value: [...value, text(trailer)] }
+  return {
+    type: type === "error" ? type : "text",
+    value: (typeof value === "string" ? value : JSON.stringify(value)) + trailer,
+  }
+}
