@@ -55,7 +55,7 @@ function open(host: DialogHost, content: Content): void {
 }
 
 export function openPanel(host: DialogHost, ask: (request: PanelRequest) => Promise<unknown>): void {
-  const [panel, setPanel] = createSignal<Panel>({ cursor: 0 })
+  const [panel, setPanel] = createSignal<Panel>({ blocks: [], cursor: 0 })
 
   async function send(request: PanelRequest): Promise<void> {
     try {

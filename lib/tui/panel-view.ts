@@ -42,13 +42,12 @@ function toggleHints(block: BlockRow): Frame["hints"] {
   return action ? [["r", action === "restore" ? "restore" : "re-apply"]] : []
 }
 
-function emptyFrame({ blocks, waiting }: Panel, { width }: Size): Frame {
-  const text = waiting ? "Loading…" : blocks && EMPTY
-  const body = text ? wrap(text, width).map((row) => [span(row, "muted")]) : []
+function emptyFrame({ message, waiting }: Panel, { width }: Size): Frame {
+  const body = message ? [] : wrap(waiting ? "Loading…" : EMPTY, width).map((row) => [span(row, "muted")])
   return { title: TITLE, position: "", body, hints: [["esc", "close"]] }
 }
 
-function listFrame({ blocks = [], cursor }: Panel, block: BlockRow, size: Size): Frame {
+function listFrame({ blocks, cursor }: Panel, block: BlockRow, size: Size): Frame {
   const height = listHeight(size)
   const top = Math.max(0, Math.min(cursor - Math.floor(height / 2), blocks.length - height))
   const rows = blocks.slice(top, top + height).map((row) => rowLine(row, row === block, size.width))

@@ -6,8 +6,8 @@ import type { BlockRow, PanelReply, PanelRequest } from "./protocol.ts"
 import { type Reader, scrolled } from "./reader.ts"
 
 export interface Panel {
-  /** Newest first; undefined until the server has answered. */
-  blocks?: BlockRow[]
+  /** Newest first. */
+  blocks: BlockRow[]
   cursor: number
   /** The summary of the block under the cursor, while it is open. */
   reader?: Reader
@@ -16,9 +16,9 @@ export interface Panel {
   waiting?: PanelRequest
 }
 
-export const OPENING: Panel = { cursor: 0, waiting: { action: "list" } }
+export const OPENING: Panel = { blocks: [], cursor: 0, waiting: { action: "list" } }
 
-export const selected = ({ blocks, cursor }: Panel): BlockRow | undefined => blocks?.[cursor]
+export const selected = ({ blocks, cursor }: Panel): BlockRow | undefined => blocks[cursor]
 
 export function toggleOf({ state }: BlockRow): "restore" | "reapply" | undefined {
   if (state === "active") return "restore"
@@ -44,7 +44,7 @@ export function pressed(current: Panel, action: Action, size: Size): Panel | "cl
   if (action === "toggle") return toggled(panel, block)
   if (action === "open") return panel.reader ? panel : { ...panel, waiting: { action: "show", block: block.id } }
   if (panel.reader) return { ...panel, reader: scrolled(panel.reader, action, size) }
-  const last = (panel.blocks?.length ?? 1) - 1
+  const last = panel.blocks.length - 1
   return { ...panel, cursor: moved(panel.cursor, action, { page: listHeight(size), last }) }
 }
 
@@ -53,8 +53,8 @@ export function answered(panel: Panel, reply: PanelReply): Panel {
   // The session goes on behind the panel, so the cursor follows its block and not its row.
   const row = blocks.findIndex(({ id }) => id === selected(panel)?.id)
   const next: Panel = { blocks, cursor: Math.max(0, row) }
-  if (panel.waiting?.action === "list") return next
-  if (row < 0) return { ...next, message: span(reply.text) }
+  // With no block to be about, a text is the reason why there is none.
+  if (row < 0) return reply.text ? { ...next, message: span(reply.text, "warning") } : next
   if (panel.waiting?.action === "show") return { ...next, reader: { text: reply.text, top: 0 } }
   return { ...next, reader: panel.reader, message: span(reply.text) }
 }

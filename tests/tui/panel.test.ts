@@ -56,6 +56,11 @@ describe("the list", () => {
     expect(screen(pressing(opened(blocksUpTo(300)), ...actions)).join("\n")).toContain(`› b${id} `)
   })
 
+  test("gives the server's reason for having no list, and does not call it empty", () => {
+    const lines = screen(answered(OPENING, { blocks: [], text: "The history could not be read." }))
+    expect(lines.filter(Boolean)).toEqual(["DCP blocks", "The history could not be read.", "esc close"])
+  })
+
   test("says so while loading and when empty, and can always be closed", () => {
     expect(screen(OPENING)).toContain("Loading…")
     expect(screen(pressing(opened([]), "down", "open", "toggle"))[2]).toMatch(/^No blocks yet/)

@@ -84,7 +84,7 @@ function announce(ctx: Context, event: unknown): void {
   if (sessionID !== sessionOnScreen(ctx)) {
     if (level === "warning") ctx.ui.toast.show({ message: text, variant: level, sessionID })
   } else if (text.includes("\n")) openReport(dialogHost(ctx), text)
-  else ctx.ui.toast.show({ title: "DCP", message: text, variant: level })
+  else ctx.ui.toast.show({ message: text, variant: level })
 }
 
 export function setup(ctx: Context): () => void {
