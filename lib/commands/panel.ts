@@ -1,4 +1,4 @@
-import { z } from "zod"
+import * as z from "zod"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
 import { printable } from "../text/clip.ts"

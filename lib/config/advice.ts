@@ -1,4 +1,4 @@
-import { z } from "zod"
+import * as z from "zod"
 import { oneLine } from "../text/clip.ts"
 import { nearest } from "./nearest.ts"
 import { type Group, pathsIn, SETTINGS, type Setting } from "./settings.ts"

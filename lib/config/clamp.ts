@@ -1,4 +1,4 @@
-import { z } from "zod"
+import * as z from "zod"
 
 /** Brings a count or a percentage into range, as @tarquinen/opencode-dcp does, so that its configs keep working. */
 export function clamp(schema: z.ZodType, value: unknown): unknown {

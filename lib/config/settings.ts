@@ -1,4 +1,4 @@
-import { z } from "zod"
+import * as z from "zod"
 import { configSchema } from "./schema.ts"
 
 /** The schema as a plain tree. For a list or a map, `accepts` checks one item. */

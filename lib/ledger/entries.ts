@@ -1,5 +1,5 @@
 // The journal's format. Released versions must stay readable: add to it, and raise FORMAT for anything else.
-import { z } from "zod"
+import * as z from "zod"
 
 export const FORMAT = 1
 
@@ -54,8 +54,10 @@ const request = z.object({
   frame: amount,
   /** The provider's count of the request before this one. */
   previousCount: amount.optional(),
-  /** The calibrated size, and what the plugin saved on this request. */
+  /** The calibrated size; what it cost with the plugin and would have without, in tokens of plain input; and the saving. */
   size: amount,
+  cost: amount,
+  plainCost: amount,
   savedTokens: amount,
   savedUsd: amount,
 })

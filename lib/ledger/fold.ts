@@ -53,6 +53,8 @@ function apply(ledger: Ledger, entry: Entry): void {
     case "request":
       ledger.requests = [...plain(ledger.requests), entry.request].slice(-KEPT_REQUESTS)
       ledger.rounds++
+      ledger.bill.actual += entry.request.cost
+      ledger.bill.plain += entry.request.plainCost
       ledger.saved.tokens += entry.request.savedTokens
       ledger.saved.usd += entry.request.savedUsd
       ledger.rewritten = new Set()

@@ -1,7 +1,7 @@
 // Reads the state files of @tarquinen/opencode-dcp, and never writes them.
 import { existsSync, readFileSync } from "node:fs"
 import { dirname, join } from "node:path"
-import { z } from "zod"
+import * as z from "zod"
 import type { Store } from "./store.ts"
 
 const block = z.object({

@@ -38,6 +38,8 @@ export interface Ledger {
   /** The latest emergency batches, each with the round that it ran in. */
   passes: (Pass & { round: number })[]
   saved: Savings
+  /** The input bill so far in tokens of plain input, and what it would be without the plugin. */
+  bill: { actual: number; plain: number }
   /** What the summariser cost, already taken off `saved`. */
   spentUsd: number
   told: Set<string>
@@ -57,6 +59,7 @@ export const emptyLedger = (): Ledger => ({
   rounds: 0,
   passes: [],
   saved: { tokens: 0, usd: 0 },
+  bill: { actual: 0, plain: 0 },
   spentUsd: 0,
   told: new Set(),
 })

@@ -1,7 +1,7 @@
 import * as fs from "node:fs"
 import { homedir } from "node:os"
 import { dirname, join } from "node:path"
-import { z } from "zod"
+import * as z from "zod"
 import { sum } from "../conversation/tokens.ts"
 import { Journal, PRIVATE_FILE, PRIVATE_FOLDER } from "./journal.ts"
 import type { Savings } from "./ledger.ts"

@@ -47,6 +47,8 @@ export function account(scene: Scene, { now, frame, ownFrame, previousCount }: C
     frame,
     previousCount,
     size: pressure,
+    cost: Math.round(paid),
+    plainCost: Math.round(unpaid),
     savedTokens: Math.round(size - pressure - written),
     savedUsd: Number(savedUsd.toFixed(7)),
   }

@@ -57,9 +57,10 @@ function anchorAmong(scene: Scene, members: readonly Message[], first: Message):
 
 const [OPEN, CLOSE] = ["<protect>", "</protect>"]
 
-function protectedSpans({ texts, calls }: Message): string[] {
+/** Not in tool results, or any file or web page could plant text that outlives every summary. */
+function protectedSpans({ texts }: Message): string[] {
   const spans: string[] = []
-  for (const text of [...texts, ...calls.map(({ output }) => output)]) {
+  for (const text of texts) {
     for (let open = text.indexOf(OPEN); open >= 0; ) {
       const close = text.indexOf(CLOSE, open)
       if (close < 0) break

@@ -10,12 +10,12 @@ import { workingSet } from "./working-set.ts"
 export interface Verdict {
   run: boolean
   reason: string
-  /** After how many requests the rewrite has paid for itself. */
-  payback: number
 }
 
 /** A batch runs once it pays back within this many requests, which most sessions that got this far still have. */
-const HORIZON = Number(process.env.HORIZON ?? 8)
+const HORIZON = 10
+/** A session can end on any request. So a rewrite may cost only what has been saved, plus this share of the bill so far. */
+const STAKE = 0.015
 /** Even a free rewrite costs the model the reasoning after it, so it has to free something. */
 const WORTH_A_BATCH = 1000
 
@@ -35,12 +35,11 @@ export const planRoutine = (scene: Scene): Plan =>
   })
 
 export function judge(scene: Scene, plan: Plan, now: number): Verdict {
-  if (isEmpty(plan) || plan.freed < WORTH_A_BATCH)
-    return { run: false, reason: "there is too little to take", payback: 0 }
+  if (isEmpty(plan) || plan.freed < WORTH_A_BATCH) return { run: false, reason: "there is too little to take" }
   const cold = coldReason(scene, now)
-  if (cold) return { run: true, reason: cold, payback: 0 }
+  if (cold) return { run: true, reason: cold }
 
-  const { ledger, model } = scene
+  const { ledger, model, gauge } = scene
   const { write, read } = cacheOf(model)
   const touched = [...plan.blocks.map(({ anchor }) => anchor), ...plan.stubs.map(({ message }) => message)]
   const cachedNow = cachedTokens(scene, ledger.rewritten)
@@ -48,8 +47,11 @@ export function judge(scene: Scene, plan: Plan, now: number): Verdict {
   // What this request costs with the batch, less what it costs without.
   const extra = (cachedNow - cachedAfter) * (write - read) - plan.freed * write
   const payback = Math.max(0, extra / (plan.freed * read))
-  if (payback === 0) return { run: true, reason: "it makes even this request cheaper", payback }
-  const run = payback <= HORIZON
+  if (payback === 0) return { run: true, reason: "it makes even this request cheaper" }
   const when = `it pays back in ${Math.ceil(payback)} requests`
-  return { run, reason: run ? when : `${when}, and runs once that is ${HORIZON} or fewer`, payback }
+  if (payback > HORIZON) return { run: false, reason: `${when}, and runs once that is ${HORIZON} or fewer` }
+  const stake = Math.max(0, ledger.bill.plain - ledger.bill.actual) + ledger.bill.plain * STAKE
+  if (extra * gauge.density > stake)
+    return { run: false, reason: `${when}, but its rewrite costs more than has been saved so far` }
+  return { run: true, reason: when }
 }

@@ -1,5 +1,6 @@
 import type { Config } from "../config/schema.ts"
 import { changesFiles, pathsOf, signatureOf } from "../conversation/calls.ts"
+import { type Lines, linesRead, spans, WHOLE_FILE } from "../conversation/files.ts"
 import { type Call, isStep } from "../conversation/message.ts"
 import { isShown, type View } from "../pipeline/view.ts"
 import { isListed } from "./protection.ts"
@@ -11,11 +12,6 @@ interface Later {
   steps: number
   signatures: Set<string>
   reads: Map<string, Lines[]>
-}
-
-interface Lines {
-  from: number
-  to: number
 }
 
 /** The calls in view that a stub strategy would take, each with its reason. */
@@ -51,7 +47,7 @@ function staleness(
     if (on.deduplication.enabled) return "duplicate"
   }
   const readAgain = (wanted: Lines): boolean =>
-    later.reads.get(pathsOf(call)[0] ?? "")?.some(({ from, to }) => from <= wanted.from && to >= wanted.to) ?? false
+    later.reads.get(pathsOf(call)[0] ?? "")?.some((lines) => spans(lines, wanted)) ?? false
   if (on.supersedeReads.enabled && call.tool === "read" && readAgain(linesRead(call))) return "superseded"
   if (on.supersedeWrites.enabled && call.tool === "write" && readAgain(WHOLE_FILE)) return "written"
   if (on.oldImages.enabled && call.media.length) return "media"
@@ -62,16 +58,4 @@ function remember(call: Call, signature: string | undefined, later: Later): void
   if (signature) later.signatures.add(signature)
   const [path] = call.tool === "read" ? pathsOf(call) : []
   if (path) later.reads.set(path, [...(later.reads.get(path) ?? []), linesRead(call)])
-}
-
-const WHOLE_FILE: Lines = { from: 1, to: Number.POSITIVE_INFINITY }
-
-/** The host may show fewer lines than were asked for, and says so at the end of the result. */
-function linesRead({ input, output }: Call): Lines {
-  const from = Math.max(1, Number(input.offset) || 1)
-  const footer = output.slice(-300)
-  const stopsBefore = /\boffset(?:=|: ?| )(\d+)/.exec(footer)?.[1]
-  if (stopsBefore) return { from, to: Number(stopsBefore) - 1 }
-  const count = footer.includes("End of file") ? 0 : Number(input.limit)
-  return { from, to: count ? from + count - 1 : WHOLE_FILE.to }
 }

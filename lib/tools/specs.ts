@@ -1,4 +1,4 @@
-import { z } from "zod"
+import * as z from "zod"
 import type { Config } from "../config/schema.ts"
 import { COMPRESS, RECALL } from "../conversation/calls.ts"
 import { type Prompts, RECALL_DESCRIPTION } from "../summary/prompts.ts"

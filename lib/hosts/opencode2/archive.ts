@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
-import { z } from "zod"
+import * as z from "zod"
 import { createCall, createConversation, type Message } from "../../conversation/message.ts"
 import { writeWhole } from "../../ledger/store.ts"
 import { type CheckpointRow, isCheckpoint, type Row, readRows } from "./rows.ts"
