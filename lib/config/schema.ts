@@ -22,7 +22,7 @@ export const configSchema = z.strictObject({
     .enum(["low", "max"])
     .default("low")
     .describe('"low" prunes whenever it pays. "max" keeps everything until the limit, except on a local model.'),
-  protectLastN: count(3, "The newest messages that routine passes leave alone, as far as they fit the tail's cap."),
+  protectLastN: count(4, "The newest messages that routine passes leave alone, as far as they fit the tail's cap."),
   protectedFilePatterns: names([], "Globs of files whose reads and edits stay in view."),
   pruneNotification: z.enum(["off", "minimal", "detailed"]).default("minimal").describe("How much a notice says."),
   pruneNotificationType: z.enum(["chat", "toast"]).default("toast").describe("Where a notice appears."),

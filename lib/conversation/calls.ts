@@ -12,9 +12,11 @@ const FORMER_NAMES = new Map([
   ["patch", "apply_patch"],
 ])
 
+const SYNONYMS = [...FORMER_NAMES]
+
 export const canonical = (tool: string): string => FORMER_NAMES.get(tool) ?? tool
 
-export const namesOf = (tool: string): string[] => [...FORMER_NAMES].find((pair) => pair.includes(tool)) ?? [tool]
+export const namesOf = (tool: string): string[] => SYNONYMS.find((pair) => pair.includes(tool)) ?? [tool]
 
 export const isOurs = (call: Call): boolean => call.tool === COMPRESS || call.tool === RECALL
 

@@ -1,4 +1,4 @@
-import { CALL_OVERHEAD, MEDIA_TOKENS, MESSAGE_OVERHEAD, tokensOf, tokensOfValue } from "./tokens.ts"
+import { CALL_OVERHEAD, MEDIA_TOKENS, MESSAGE_OVERHEAD, sum, tokensOf, tokensOfValue } from "./tokens.ts"
 
 export interface Media {
   mime: string
@@ -44,24 +44,21 @@ export interface Message {
 /** In the order that the host sends it, which after a compaction is not the order of time. */
 export type Conversation = readonly Message[]
 
-type CallFields = Pick<Call, "id" | "tool" | "output"> & Partial<Omit<Call, "input">> & { input: unknown }
 export type MessageFields = Pick<Message, "id" | "role" | "time"> & Partial<Message>
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value)
 
-export function createCall({ id, tool, input, output, failed = false, media = [], ...rest }: CallFields): Call {
-  return {
-    id,
-    tool,
-    input: isRecord(input) ? input : {},
-    output,
-    failed,
-    media,
-    fixed: rest.fixed ?? false,
-    inputTokens: CALL_OVERHEAD + tokensOfValue(input),
-    outputTokens: rest.outputTokens ?? tokensOf(output) + media.length * MEDIA_TOKENS,
-  }
+export function createCall(
+  id: string,
+  tool: string,
+  input: unknown,
+  result: Pick<Call, "output"> & Partial<Pick<Call, "failed" | "media" | "fixed" | "outputTokens">>,
+): Call {
+  const { output, failed = false, media = [], fixed = false } = result
+  const inputTokens = CALL_OVERHEAD + tokensOfValue(input)
+  const outputTokens = result.outputTokens ?? tokensOf(output) + media.length * MEDIA_TOKENS
+  return { id, tool, input: isRecord(input) ? input : {}, output, failed, media, fixed, inputTokens, outputTokens }
 }
 
 /** A fork keeps creation times, call ids and order, so the key is made of those. */
@@ -84,7 +81,7 @@ export function createConversation(list: readonly MessageFields[]): Message[] {
     const twins = seen.get(stem) ?? 0
     seen.set(stem, twins + 1)
     const key = twins ? `${stem}#${twins}` : stem
-    const ownTokens = MESSAGE_OVERHEAD + tokensOfValue(texts) + tokensOf(reasoning) + media.length * MEDIA_TOKENS
+    const ownTokens = MESSAGE_OVERHEAD + sum(texts, tokensOf) + tokensOf(reasoning) + media.length * MEDIA_TOKENS
     return { id, key, role, time, checkpoint, skill, texts, reasoning, media, calls, reply, ownTokens }
   })
 }

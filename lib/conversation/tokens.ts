@@ -16,9 +16,10 @@ export const lengthFor = (text: string, tokens: number): number =>
 /** The size as JSON, without building the JSON. */
 export function tokensOfValue(value: unknown): number {
   if (typeof value === "string") return tokensOf(value)
-  if (Array.isArray(value)) return sum(value, tokensOfValue)
   if (typeof value !== "object" || value === null) return 1
-  return sum(Object.entries(value), ([key, inner]) => 1 + tokensOf(key) + tokensOfValue(inner))
+  let tokens = 0
+  for (const key in value) tokens += 1 + (key.length >> 2) + tokensOfValue(value[key as keyof typeof value])
+  return tokens
 }
 
 export function sum<Item>(items: Iterable<Item>, measure: (item: Item) => number): number {

@@ -48,8 +48,9 @@ const pass = z.object({
 /** Sizes are estimates, before calibration. */
 const request = z.object({
   model: z.string(),
-  /** The conversation without the plugin, and with it. */
+  /** The stored conversation; the steps in it that only the plugin caused; and what was sent of it. */
   raw: amount,
+  induced: amount,
   view: amount,
   frame: amount,
   /** The provider's count of the request before this one. */

@@ -7,6 +7,7 @@ import { cacheOf } from "./cache.ts"
 import { sizeOf } from "./gauge.ts"
 import { cachedTokens, coldReason } from "./rewrite.ts"
 import type { Scene } from "./scene.ts"
+import { repeatsAmong } from "./working-set.ts"
 
 interface Circumstances {
   now: number
@@ -16,33 +17,34 @@ interface Circumstances {
   previousCount?: number
 }
 
-/** A step that only called our tools would not have happened without the plugin. */
-const isOurStep = ({ calls }: Message): boolean => calls.length > 0 && calls.every(isOurs)
-
 /** Prices a request as it goes out, and as it would have gone without the plugin. */
 export function account(scene: Scene, { now, frame, ownFrame, previousCount }: Circumstances): RequestRecord {
   const { conversation, ledger, model, gauge, pressure } = scene
   const { write, read } = cacheOf(model)
-  const cost = (size: number, cached: number): number => cached * read + (size - cached) * write
   const cold = coldReason(scene, now) !== undefined
-  const cached = cold ? 0 : cachedTokens(scene, ledger.rewritten)
-  const paid = cost(pressure, cold ? 0 : sizeOf(gauge, cached))
+  const costOf = (size: number, cached: number): number =>
+    cold ? size * write : cached * read + (size - cached) * write
+  const paid = costOf(pressure, sizeOf(gauge, cachedTokens(scene, ledger.rewritten)))
 
-  // Without us the host would have compacted, so no request is credited with more than the window.
-  const plain = (tokens: number): number => sizeOf(gauge, tokens - ownFrame)
-  const excess = (tokens: number): number => Math.max(0, plain(tokens) - (model.compactsAt || Number.POSITIVE_INFINITY))
-  const raw = sum(conversation, (message) => (isOurStep(message) ? 0 : messageTokens(message)))
+  const previous = ledger.requests.at(-1)
+  const raw = sum(conversation, messageTokens)
+  const grown = raw - (previous?.raw ?? 0)
   const last = conversation.at(-1)
-  const extra = last !== undefined && isOurStep(last)
-  const size = extra ? 0 : plain(raw) - excess(raw)
-  const grown = gauge.density * Math.max(0, raw - (ledger.requests.at(-1)?.raw ?? 0))
-  const unpaid = cost(size, cold ? 0 : Math.max(0, size - grown))
+  const extra = last !== undefined && isInduced(scene, last)
+  // A list that shrank was compacted or undone, which starts the count again.
+  const induced = grown < 0 ? 0 : (previous?.induced ?? 0) + (extra ? grown : 0)
+  // Without us the host would have compacted, so no request is credited with more than that.
+  const size = extra
+    ? 0
+    : Math.min(sizeOf(gauge, raw - induced - ownFrame), model.compactsAt || Number.POSITIVE_INFINITY)
+  const unpaid = costOf(size, Math.max(0, size - gauge.density * Math.max(0, grown)))
 
   const written = gauge.density * sum(last?.calls ?? [], (call) => (call.tool === COMPRESS ? call.inputTokens : 0))
   const savedUsd = ((unpaid - paid) * model.prices.input - written * model.prices.output) / 1e6
   return {
     model: model.name,
     raw,
+    induced,
     view: viewTokens(scene.view),
     frame,
     previousCount,
@@ -52,4 +54,10 @@ export function account(scene: Scene, { now, frame, ownFrame, previousCount }: C
     savedTokens: Math.round(size - pressure - written),
     savedUsd: Number(savedUsd.toFixed(7)),
   }
+}
+
+/** A step that would not have happened without the plugin: it called our tools, or fetched again what we took away. */
+function isInduced(scene: Scene, { calls }: Message): boolean {
+  const others = calls.filter((call) => !isOurs(call))
+  return calls.length > 0 && repeatsAmong(others, scene).length === others.length
 }

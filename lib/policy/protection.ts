@@ -18,7 +18,8 @@ export interface Protection {
 }
 
 export function protectionOf(conversation: Conversation, config: Config): Protection {
-  const latestList = conversation.flatMap(({ calls }) => calls).findLast((call) => isTodoList(call) && !call.failed)
+  const isList = (call: Call): boolean => isTodoList(call) && !call.failed
+  const latestList = conversation.findLast(({ calls }) => calls.some(isList))?.calls.findLast(isList)
   const call = (call: Call): boolean => {
     if (call.failed) return false
     if (isTodoList(call)) return call === latestList

@@ -1,7 +1,8 @@
-import { changesFiles, isShell, pathsOf, RECALL, signatureOf } from "../conversation/calls.ts"
+import { changesFiles, pathsOf, RECALL, signatureOf } from "../conversation/calls.ts"
 import { filesShown, linesRead, shortName, spans, WHOLE_FILE } from "../conversation/files.ts"
 import { type Call, isPrompt, isStep, type Message, proseOf } from "../conversation/message.ts"
 import { stubOf } from "../ledger/ledger.ts"
+import type { Rendering } from "../pipeline/render.ts"
 import { isShown } from "../pipeline/view.ts"
 import type { Scene } from "./scene.ts"
 
@@ -47,28 +48,30 @@ function filesChangedIn(messages: readonly Message[]): Set<string> {
   return new Set(changes.flatMap(pathsOf).map(shortName))
 }
 
-/** Recalls, and results that repeat one we had taken away: the model has shown that it needs those. */
-function fetchedAgain({ coverage, ledger }: Scene, steps: readonly Message[]): Call[] {
-  const again: Call[] = []
-  const goneBySize = new Map<number, Call[]>()
-  for (const [index, step] of steps.entries()) {
-    const recent = steps.length - index <= STEPS.fetchedAgain
-    for (const [position, call] of step.calls.entries()) {
-      const twins = goneBySize.get(call.outputTokens) ?? []
-      if (coverage.hidden.has(step.key) || stubOf(ledger, step, position + 1)) {
-        twins.push(call)
-        goneBySize.set(call.outputTokens, twins)
-      } else if (recent && (call.tool === RECALL || twins.some((twin) => isRepeat(twin, call)))) {
-        again.push(call)
-      }
-    }
-  }
-  return again
+/** Recalls, and calls that repeat one we had taken away: the model has shown that it needs those. */
+function fetchedAgain(rendering: Rendering, steps: readonly Message[]): Call[] {
+  const inView = steps.slice(-STEPS.fetchedAgain).filter(({ key }) => !rendering.coverage.hidden.has(key))
+  const calls = inView.flatMap(({ calls }) => calls)
+  return [...calls.filter(({ tool }) => tool === RECALL), ...repeatsAmong(calls, rendering)]
 }
 
-/** A build that is run again and prints the same few lines was not run to see them. */
-const isRepeat = (earlier: Call, call: Call): boolean =>
-  earlier.output === call.output &&
-  signatureOf(earlier) === signatureOf(call) &&
-  !changesFiles(call.tool) &&
-  (!isShell(call.tool) || filesShown(call).length > 0 || call.outputTokens >= SMALL_READ)
+/** Those of `calls` that asked for, and got, the same as an earlier call that is out of view. */
+export function repeatsAmong(calls: readonly Call[], { conversation, coverage, ledger }: Rendering): Call[] {
+  // A build that is run again and prints the same few lines was not run to see them.
+  const fetches = (call: Call): boolean => call.outputTokens >= SMALL_READ || filesShown(call).length > 0
+  const pending = new Set(calls.filter(fetches))
+  const sizes = new Set([...pending].map(({ outputTokens }) => outputTokens))
+  const repeats: Call[] = []
+  for (const message of conversation) {
+    if (!pending.size) break
+    message.calls.forEach((earlier, index) => {
+      if (!sizes.has(earlier.outputTokens)) return
+      pending.delete(earlier)
+      if (!coverage.hidden.has(message.key) && !stubOf(ledger, message, index + 1)) return
+      for (const call of pending) {
+        if (call.output === earlier.output && signatureOf(call) === signatureOf(earlier)) repeats.push(call)
+      }
+    })
+  }
+  return [...new Set(repeats)]
+}

@@ -14,7 +14,7 @@ import { govern } from "./govern.ts"
 import { greet, warnOnce } from "./notices.ts"
 import { countOfLastRequest, frameOf, modelOf, observe, type Subject } from "./observe.ts"
 import { nameMessages, open } from "./open.ts"
-import type { Runtime } from "./runtime.ts"
+import { mayCompress, type Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 import { publishSoon } from "./status.ts"
 
@@ -23,7 +23,7 @@ export interface Request {
   /** "provider/model". */
   model: string
   frame?: Frame
-  /** Whether this request offers the `compress` tool. Asked only when a nudge is due. */
+  /** Whether the host's permissions let this request offer the `compress` tool. Asked only when a nudge is due. */
   offersCompress(): Promise<boolean>
 }
 
@@ -89,7 +89,7 @@ async function nudge(
 ): Promise<void> {
   // Only on a message's first send: afterwards it is part of a cached prefix.
   const due = fresh.at(-1) === scene.conversation.at(-1) ? dueNudge(scene) : undefined
-  if (!due || !(await request.offersCompress().catch(() => false))) return
+  if (!due || !mayCompress(runtime, session) || !(await request.offersCompress().catch(() => false))) return
   session.journal.append({
     type: "nudge",
     message: due.message.key,

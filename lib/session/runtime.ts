@@ -6,6 +6,7 @@ import { type Prompts, promptsFor } from "../summary/prompts.ts"
 import { type ToolSpec, toolSpecs } from "../tools/specs.ts"
 import type { Host } from "./host.ts"
 import { debugLog, type Log } from "./log.ts"
+import type { Session } from "./session.ts"
 import { Sessions } from "./sessions.ts"
 
 /** One loaded plugin: what all its sessions share. None of it belongs to a session. */
@@ -50,3 +51,6 @@ export function createRuntime({ host, store, loaded, overrides, stages = STAGES 
     greeted: false,
   }
 }
+
+export const mayCompress = ({ config }: Runtime, { info }: Session): boolean =>
+  config.compress.permission !== "deny" && (!info?.subagent || config.experimental.allowSubAgents)

@@ -1,12 +1,6 @@
 import type { PluginInput } from "@opencode-ai/plugin"
 import { isRecord } from "../../conversation/message.ts"
 
-export interface Rule {
-  permission: string
-  pattern: string
-  action: string
-}
-
 /** A session as 1.19 returns it, which is more than the plugin client's typings know. */
 export interface HostSession {
   id: string
@@ -15,7 +9,6 @@ export interface HostSession {
   model?: { providerID: string; id: string; variant?: string }
   time: { created: number }
   revert?: unknown
-  permission?: Rule[]
   metadata?: { dcp?: { session?: unknown } }
 }
 

@@ -1,4 +1,5 @@
 import { isLocal, type Model, splitModelName, unknownModel } from "../../policy/model.ts"
+import { matchesName } from "../../text/wildcard.ts"
 import type { Api } from "./api.ts"
 
 export interface HostModel {
@@ -15,12 +16,18 @@ interface Provider {
   models: Record<string, HostModel | undefined>
 }
 
-/** The host's models. They do not change while it runs. */
+interface Agent {
+  name: string
+  permission: { permission: string; action: string }[]
+}
+
+/** The host's models and agents. They do not change while it runs. */
 export class Catalogue {
   /** The user's `compaction.reserved`. */
   reserved?: number
   readonly #api: Api
   readonly #known = new Map<string, Model>()
+  #agents?: Agent[]
 
   constructor(api: Api) {
     this.#api = api
@@ -34,6 +41,12 @@ export class Catalogue {
     const provider = providers.find(({ id }) => id === providerID)
     const found = provider?.models[modelID]
     return found ? this.learn(found, provider.options?.baseURL) : unknownModel(name)
+  }
+
+  async allows(agent: string | undefined, tool: string): Promise<boolean> {
+    this.#agents ??= await this.#api<Agent[]>("get", "/agent")
+    const rules = this.#agents.find(({ name }) => name === agent)?.permission ?? []
+    return rules.findLast(({ permission }) => matchesName(permission, tool))?.action !== "deny"
   }
 
   /** The host also hands a model to some hooks, which serves when its API does not answer. */

@@ -32,47 +32,59 @@ export const isMedia = (part: Part): part is Extract<Part, { type: "file" }> =>
 export const isWellFormed = (message: unknown): message is HostMessage =>
   isRecord(message) && isRecord(message.info) && typeof message.info.role === "string" && Array.isArray(message.parts)
 
-const isWellFormedPart = (part: unknown): boolean =>
-  isRecord(part) &&
-  (part.type !== "tool" || (isRecord(part.state) && typeof part.tool === "string")) &&
-  ((part.type !== "text" && part.type !== "reasoning") || typeof part.text === "string")
+export function isWellFormedPart(part: Part | undefined): boolean {
+  if (part?.type === "tool") return isRecord(part.state) && typeof part.tool === "string"
+  return part?.type === "text" || part?.type === "reasoning" ? typeof part.text === "string" : Boolean(part?.type)
+}
 
 /** Leaves out what the host would not send, and whatever another plugin left malformed. */
 export function read(messages: readonly unknown[]): Reading {
-  const sent = messages
-    .filter(isWellFormed)
-    .map((message) =>
-      message.parts.every(isWellFormedPart) ? message : { ...message, parts: message.parts.filter(isWellFormedPart) },
-    )
-    .filter(isSent)
-  const conversation = createConversation(sent.map(fieldsOf))
+  const sent: HostMessage[] = []
+  const list: MessageFields[] = []
+  for (const message of messages.filter(isWellFormed)) {
+    const fields = fieldsOf(message)
+    if (!fields) continue
+    sent.push(message)
+    list.push(fields)
+  }
+  const conversation = createConversation(list)
   return { conversation, sources: new Map(conversation.map(({ key }, index) => [key, sent[index] as HostMessage])) }
 }
 
-function isSent({ info, parts }: HostMessage): boolean {
-  if (info.role === "user") return parts.some((part) => part.type !== "text" || (isSentText(part) && part.text !== ""))
-  const content = parts.some(({ type }) => type === "text" || type === "tool")
-  return content && (!info.error || info.error.name === "MessageAbortedError")
-}
-
-function fieldsOf({ info, parts }: HostMessage): MessageFields {
-  const common = {
-    id: info.id,
-    time: info.time?.created ?? 0,
-    texts: parts.filter(isSentText).map(({ text }) => text),
-    media: parts.filter(isMedia).map(mediaOf),
+/** In one loop, since this runs on every part of the session for every request. */
+function fieldsOf({ info, parts }: HostMessage): MessageFields | undefined {
+  const texts: string[] = []
+  const thoughts: string[] = []
+  const media: Media[] = []
+  const calls: Call[] = []
+  let compaction = false
+  for (const part of parts) {
+    if (!isWellFormedPart(part)) continue
+    if (part.type === "tool") calls.push(callOf(part))
+    else if (part.type === "reasoning") thoughts.push(part.text)
+    else if (part.type === "compaction") compaction = true
+    else if (isSentText(part)) texts.push(part.text)
+    else if (isMedia(part)) media.push(mediaOf(part))
   }
-  if (info.role === "user")
-    return { ...common, role: "user", checkpoint: parts.some(({ type }) => type === "compaction") }
+  const { id } = info
+  const time = info.time?.created ?? 0
+  if (info.role === "user") {
+    const sent = compaction || media.length > 0 || texts.some(Boolean) || parts.some((part) => part?.type === "subtask")
+    return sent ? { id, time, role: "user", texts, media, checkpoint: compaction } : undefined
+  }
+  if (texts.length + calls.length === 0 || (info.error && info.error.name !== "MessageAbortedError")) return undefined
   const { tokens } = info
   const input = tokens ? tokens.input + (tokens.cache?.read ?? 0) + (tokens.cache?.write ?? 0) : 0
+  const reply = input > 0 ? { model: `${info.providerID}/${info.modelID}`, input } : undefined
   return {
-    ...common,
+    id,
+    time,
     role: "assistant",
+    texts,
+    calls,
+    reasoning: thoughts.join("\n"),
     checkpoint: info.summary === true,
-    reasoning: parts.flatMap((part) => (part.type === "reasoning" ? [part.text] : [])).join("\n"),
-    calls: parts.filter((part) => part.type === "tool").map(callOf),
-    reply: input > 0 ? { model: `${info.providerID}/${info.modelID}`, input } : undefined,
+    reply,
   }
 }
 
@@ -86,20 +98,16 @@ export function partialOutput({ state }: ToolPart): string | undefined {
 
 const CLEARED_TOKENS = 10
 
-function callOf(part: ToolPart): Call {
+const callOf = (part: ToolPart): Call => createCall(String(part.callID), part.tool, part.state.input, resultOf(part))
+
+function resultOf(part: ToolPart): Parameters<typeof createCall>[3] {
   const { state } = part
-  const call = {
-    id: String(part.callID),
-    tool: part.tool,
-    input: state.input,
-    fixed: part.metadata?.providerExecuted === true,
-  }
-  if (state.status === "error")
-    return createCall({ ...call, failed: true, output: partialOutput(part) ?? String(state.error) })
-  if (state.status !== "completed") return createCall({ ...call, failed: true, fixed: true, output: "interrupted" })
-  const done = { ...call, output: typeof state.output === "string" ? state.output : JSON.stringify(state.output ?? "") }
-  if (state.time?.compacted) return createCall({ ...done, fixed: true, outputTokens: CLEARED_TOKENS })
-  return createCall({ ...done, media: state.attachments?.map(mediaOf) })
+  const fixed = part.metadata?.providerExecuted === true
+  if (state.status === "error") return { output: partialOutput(part) ?? String(state.error), failed: true, fixed }
+  if (state.status !== "completed") return { output: "interrupted", failed: true, fixed: true }
+  const output = typeof state.output === "string" ? state.output : JSON.stringify(state.output ?? "")
+  if (state.time?.compacted) return { output, fixed: true, outputTokens: CLEARED_TOKENS }
+  return { output, fixed, media: state.attachments?.map(mediaOf) }
 }
 
 /** After a compaction the host sends its request and summary, the tail that it kept, and then all that is newer. */

@@ -12,8 +12,7 @@ import { reportFault, viewForRequest, viewForSideRequest } from "../../session/r
 import type { Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
 import { SUMMARIZER_SYSTEM } from "../../summary/prompts.ts"
-import { matchesName } from "../../text/wildcard.ts"
-import type { Api, HostSession, Rule } from "./api.ts"
+import type { Api } from "./api.ts"
 import type { Catalogue } from "./catalogue.ts"
 import { type Children, SUMMARIZER_AGENT } from "./child.ts"
 import { type HostMessage, isWellFormed, read } from "./messages.ts"
@@ -56,7 +55,10 @@ export function requestHooks(adapter: Adapter): Hooks {
       return write(await viewForSideRequest(runtime, session, conversation, await existsIn(runtime, session)), sources)
     }
     const model = user ? `${user.model.providerID}/${user.model.modelID}` : (session.seen?.model.name ?? "")
-    const offersCompress = (): Promise<boolean> => within(PATIENCE_MS.lookup, isOffered(adapter, session, user))
+    const offersCompress = (): Promise<boolean> =>
+      within(PATIENCE_MS.lookup, catalogue.allows(user?.agent, COMPRESS)).then(
+        (allowed) => allowed && user?.tools?.[COMPRESS] !== false,
+      )
     return write(
       await viewForRequest(runtime, session, { conversation, model, frame: frameOf(session), offersCompress }),
       sources,
@@ -121,14 +123,4 @@ async function existsIn(runtime: Runtime, session: Session): Promise<Exists> {
   const history = await historyOf(runtime, session).catch(() => undefined)
   const keys = history && new Set(history.all.map(({ key }) => key))
   return (key) => keys?.has(key) ?? true
-}
-
-async function isOffered({ api, runtime }: Adapter, { id }: Session, user?: UserInfo): Promise<boolean> {
-  if (runtime.config.compress.permission === "deny" || user?.tools?.[COMPRESS] === false) return false
-  const [agents, session] = await Promise.all([
-    api<{ name: string; permission: Rule[] }[]>("get", "/agent"),
-    api<HostSession>("get", `/session/${id}`),
-  ])
-  const rules = [...(agents.find(({ name }) => name === user?.agent)?.permission ?? []), ...(session.permission ?? [])]
-  return rules.findLast(({ permission }) => matchesName(permission, COMPRESS))?.action !== "deny"
 }

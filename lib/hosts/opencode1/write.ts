@@ -4,6 +4,7 @@ import {
   type HostMessage,
   isMedia,
   isSentText,
+  isWellFormedPart,
   type Part,
   partialOutput,
   type TextPart,
@@ -44,7 +45,7 @@ function inserted({ text, block }: Inserted, { info }: HostMessage): HostMessage
 
 function edited({ texts, calls, withoutMedia, trailer }: Shown, source: HostMessage): HostMessage {
   const next = { text: 0, call: 0 }
-  const parts = source.parts.flatMap((part): Part[] => {
+  const parts = source.parts.filter(isWellFormedPart).flatMap((part): Part[] => {
     if (part.type === "tool") return [withCallView(part, calls[next.call++])]
     if (!isSentText(part)) return withoutMedia && isMedia(part) ? [] : [part]
     const text = (texts[next.text++] ?? part.text) + (next.text === texts.length ? trailer : "")

@@ -65,7 +65,12 @@ export class Archive {
       if (!segment) break
       rows.unshift(segment.rows)
       messages.unshift(
-        createConversation(segment.messages.map((one) => ({ ...one, calls: one.calls.map(createCall) }))),
+        createConversation(
+          segment.messages.map((one) => ({
+            ...one,
+            calls: one.calls.map((call) => createCall(call.id, call.tool, call.input, call)),
+          })),
+        ),
       )
       time = segment.previous !== undefined && segment.previous < time ? segment.previous : undefined
     }

@@ -19,7 +19,7 @@ export function tailOf({ messages, kept }: ReturnType<Archive["before"]>): Messa
   const tail = messages.slice(-kept).filter(({ checkpoint }) => !checkpoint)
   const flat = tail.map((message) => {
     const calls = message.calls.map(({ id, tool, input, output, failed }) =>
-      createCall({ id, tool, input, failed, output: clip(output, RESULT_LENGTH) }),
+      createCall(id, tool, input, { failed, output: clip(output, RESULT_LENGTH) }),
     )
     return { ...message, reasoning: "", media: [], calls }
   })

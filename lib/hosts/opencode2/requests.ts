@@ -5,7 +5,7 @@ import { sum, tokensOf } from "../../conversation/tokens.ts"
 import { PATIENCE_MS, within } from "../../session/host.ts"
 import { open } from "../../session/open.ts"
 import { reportFault, viewForRequest, viewForSideRequest } from "../../session/request.ts"
-import type { Runtime } from "../../session/runtime.ts"
+import { mayCompress, type Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
 import { Archive } from "./archive.ts"
 import { recentOf, tailOf, withTail } from "./checkpoint.ts"
@@ -76,7 +76,7 @@ export async function hookRequests(context: Context, runtime: Runtime): Promise<
       conversation,
       model: `${event.model.providerID}/${event.model.id}`,
       frame: { tokens: frameTokens(event, conversation) + unreadTail, complete: true },
-      offersCompress: async () => COMPRESS in event.tools && mayCompress(runtime, session),
+      offersCompress: async () => COMPRESS in event.tools,
     })
     return write(messages, conversation, tail, view)
   }
@@ -97,9 +97,6 @@ export async function hookRequests(context: Context, runtime: Runtime): Promise<
     })
   }
 }
-
-const mayCompress = ({ config }: Runtime, { info }: Session): boolean =>
-  !info?.subagent || config.experimental.allowSubAgents
 
 /** Messages that only pass through, such as changed instructions, are as fixed as the system prompt. */
 function frameTokens({ system, tools, messages }: Outgoing, conversation: Conversation): number {

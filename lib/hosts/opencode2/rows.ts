@@ -74,13 +74,17 @@ function fieldsOf(row: Row): MessageFields | undefined {
 }
 
 function callOf({ id, name: tool, executed, state }: ToolRow): Call {
-  const call = { id, tool, input: state.input, fixed: executed === true }
   if (state.status !== "completed" && state.status !== "error") {
-    return createCall({ ...call, failed: true, fixed: true, output: "interrupted" })
+    return createCall(id, tool, state.input, { failed: true, fixed: true, output: "interrupted" })
   }
   const content = state.content ?? []
   const texts = content.flatMap((part) => (part.type === "text" ? [part.text] : []))
   const media = content.flatMap((part): Media[] => (part.type === "file" ? [{ mime: part.mime, url: part.uri }] : []))
   const failed = state.status === "error"
-  return createCall({ ...call, failed, media, output: (failed ? [state.error.message, ...texts] : texts).join("\n") })
+  return createCall(id, tool, state.input, {
+    failed,
+    media,
+    fixed: executed === true,
+    output: (failed ? [state.error.message, ...texts] : texts).join("\n"),
+  })
 }
