@@ -55,10 +55,8 @@ const request = z.object({
   frame: amount,
   /** The provider's count of the request before this one. */
   previousCount: amount.optional(),
-  /** The calibrated size; what it cost with the plugin and would have without, in tokens of plain input; and the saving. */
+  /** The calibrated size, and what the plugin saved on this request. */
   size: amount,
-  cost: amount,
-  plainCost: amount,
   savedTokens: amount,
   savedUsd: amount,
 })

@@ -25,6 +25,7 @@ function apply(ledger: Ledger, entry: Entry): void {
       for (const key of entry.keys) recordOf(ledger, key).ref ??= ledger.nextRef++
       return
     case "batch":
+      ledger.lastBatchRound = ledger.rounds
       for (const block of entry.blocks) addBlock(ledger, block)
       for (const stub of entry.stubs) addStub(ledger, stub)
       if (entry.pass) ledger.passes = [...ledger.passes, { ...entry.pass, round: ledger.rounds }].slice(-KEPT_PASSES)
@@ -53,8 +54,6 @@ function apply(ledger: Ledger, entry: Entry): void {
     case "request":
       ledger.requests = [...plain(ledger.requests), entry.request].slice(-KEPT_REQUESTS)
       ledger.rounds++
-      ledger.bill.actual += entry.request.cost
-      ledger.bill.plain += entry.request.plainCost
       ledger.saved.tokens += entry.request.savedTokens
       ledger.saved.usd += entry.request.savedUsd
       ledger.rewritten = new Set()

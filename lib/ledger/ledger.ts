@@ -35,11 +35,10 @@ export interface Ledger {
   /** The latest requests, oldest first, and how many there have been. */
   requests: RequestRecord[]
   rounds: number
+  lastBatchRound: number
   /** The latest emergency batches, each with the round that it ran in. */
   passes: (Pass & { round: number })[]
   saved: Savings
-  /** The input bill so far in tokens of plain input, and what it would be without the plugin. */
-  bill: { actual: number; plain: number }
   /** What the summariser cost, already taken off `saved`. */
   spentUsd: number
   told: Set<string>
@@ -57,9 +56,9 @@ export const emptyLedger = (): Ledger => ({
   rewritten: new Set(),
   requests: [],
   rounds: 0,
+  lastBatchRound: 0,
   passes: [],
   saved: { tokens: 0, usd: 0 },
-  bill: { actual: 0, plain: 0 },
   spentUsd: 0,
   told: new Set(),
 })

@@ -49,8 +49,6 @@ export function account(scene: Scene, { now, frame, ownFrame, previousCount }: C
     frame,
     previousCount,
     size: pressure,
-    cost: Math.round(paid),
-    plainCost: Math.round(unpaid),
     savedTokens: Math.round(size - pressure - written),
     savedUsd: Number(savedUsd.toFixed(7)),
   }

@@ -12,10 +12,11 @@ export interface Verdict {
   reason: string
 }
 
-/** A batch runs once it pays back within this many requests, which most sessions that got this far still have. */
-const HORIZON = 10
-/** A session can end on any request. So a rewrite may cost only what has been saved, plus this share of the bill so far. */
-const STAKE = 0.015
+/**
+ * A batch must pay back in this share of the requests since the last one. Under steady growth a half is cheapest, as in
+ * any lot-size problem; a third allows for the session ending first.
+ */
+const PAYBACK_SHARE = 1 / 3
 /** Even a free rewrite costs the model the reasoning after it, so it has to free something. */
 const WORTH_A_BATCH = 1000
 
@@ -39,7 +40,7 @@ export function judge(scene: Scene, plan: Plan, now: number): Verdict {
   const cold = coldReason(scene, now)
   if (cold) return { run: true, reason: cold }
 
-  const { ledger, model, gauge } = scene
+  const { ledger, model } = scene
   const { write, read } = cacheOf(model)
   const touched = [...plan.blocks.map(({ anchor }) => anchor), ...plan.stubs.map(({ message }) => message)]
   const cachedNow = cachedTokens(scene, ledger.rewritten)
@@ -48,10 +49,9 @@ export function judge(scene: Scene, plan: Plan, now: number): Verdict {
   const extra = (cachedNow - cachedAfter) * (write - read) - plan.freed * write
   const payback = Math.max(0, extra / (plan.freed * read))
   if (payback === 0) return { run: true, reason: "it makes even this request cheaper" }
-  const when = `it pays back in ${Math.ceil(payback)} requests`
-  if (payback > HORIZON) return { run: false, reason: `${when}, and runs once that is ${HORIZON} or fewer` }
-  const stake = Math.max(0, ledger.bill.plain - ledger.bill.actual) + ledger.bill.plain * STAKE
-  if (extra * gauge.density > stake)
-    return { run: false, reason: `${when}, but its rewrite costs more than has been saved so far` }
-  return { run: true, reason: when }
+  const horizon = (ledger.rounds - ledger.lastBatchRound) * PAYBACK_SHARE
+  const when = `it pays back in ${payback.toFixed(1)} requests`
+  return payback <= horizon
+    ? { run: true, reason: when }
+    : { run: false, reason: `${when}, and at present must in ${horizon.toFixed(1)}` }
 }

@@ -1,4 +1,5 @@
 // The hooks through which a request passes on its way to the provider.
+import { setTimeout as tick } from "node:timers/promises"
 import type { Hooks } from "@opencode-ai/plugin"
 import { COMPRESS } from "../../conversation/calls.ts"
 import { withoutEcho } from "../../conversation/markers.ts"
@@ -75,6 +76,8 @@ export function requestHooks(adapter: Adapter): Hooks {
       const session = runtime.sessions.get(sessionID)
       try {
         const view = await transform(session, messages, user)
+        // The host starts its title request on this same array, a tick later.
+        if (infos.length === 1) await tick()
         messages.length = 0
         for (const message of view) messages.push(message)
       } catch (error) {

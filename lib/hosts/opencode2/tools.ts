@@ -44,6 +44,16 @@ export async function registerTools(context: Context, runtime: Runtime): Promise
     }
   })
 
+  // This built-in agent denies what it does not list, and it is pruned like any other.
+  await context.agent.transform((agents) => {
+    const rules = agents.get("explore")?.permissions
+    if (!rules || rules.some(({ action }) => action === RECALL)) return
+    agents.update(
+      "explore",
+      ({ permissions }) => void permissions.push({ action: RECALL, resource: "*", effect: "allow" }),
+    )
+  })
+
   await context.tool.hook("execute.before", (call) => {
     // This host validates against the schema next, so loose arguments are put into its shape first.
     if (call.tool === COMPRESS) call.input = inSchemaShape(call.input)
