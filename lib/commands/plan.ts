@@ -1,5 +1,4 @@
 import { messageRef } from "../conversation/refs.ts"
-import { viewTokens } from "../pipeline/view.ts"
 import { floorReport } from "../policy/breakdown.ts"
 import { isOver, planEmergency } from "../policy/emergency.ts"
 import { isEmpty, type Plan } from "../policy/plan.ts"
@@ -30,7 +29,7 @@ function emergency(scene: Scene): string[] {
   const found = planEmergency(scene)
   if (found.kind === "futile") return [`Over the limit, but ${floorReport(scene)}`]
   if (found.kind === "wait") return [`Over the limit, and waiting: ${found.reason}.`]
-  const summarised = found.summary && formatTokens(viewTokens(found.summary.items) * scene.gauge.density)
+  const summarised = found.summary && formatTokens(found.summary.tokens * scene.gauge.density)
   const summary = summarised ? [`It would also summarise the oldest ${summarised} tokens.`] : []
   return [...describe(scene, found.plan), ...summary, "It runs with the next request, which is over the limit."]
 }

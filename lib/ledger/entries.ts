@@ -52,7 +52,8 @@ const request = z.object({
   raw: amount,
   induced: amount,
   view: amount,
-  frame: amount,
+  /** Unset when it had not been seen yet. */
+  frame: amount.optional(),
   /** The provider's count of the request before this one. */
   previousCount: amount.optional(),
   /** The calibrated size, and what the plugin saved on this request. */

@@ -12,6 +12,14 @@ export const decode = (text: string): Line[] =>
     .filter((line) => line.trim())
     .map(decodeLine)
 
+/** The lines written by `time`, as they are. A newer release's all stay, since we cannot tell what they say. */
+export const linesUpTo = (text: string, time: number): string =>
+  text
+    .split("\n")
+    .filter((raw) => decode(raw).some((line) => line.kind === "newer" || (line.kind === "entry" && line.at <= time)))
+    .map((raw) => `\n${raw}`)
+    .join("")
+
 function decodeLine(line: string): Line {
   let value: unknown
   try {

@@ -5,7 +5,7 @@ import * as z from "zod"
 import { sum } from "../conversation/tokens.ts"
 import { Journal, PRIVATE_FILE, PRIVATE_FOLDER } from "./journal.ts"
 import type { Savings } from "./ledger.ts"
-import { decode, encode } from "./lines.ts"
+import { encode, linesUpTo } from "./lines.ts"
 
 const JOURNAL = "journal.jsonl"
 const ORIGINALS = "originals"
@@ -50,10 +50,8 @@ export class Store {
       fs.mkdirSync(this.originals(sessionID), { recursive: true, mode: PRIVATE_FOLDER })
       fs.cpSync(this.originals(parent), this.originals(sessionID), { recursive: true })
     }
-    const known = decode(fs.readFileSync(source, "utf8")).flatMap((line) =>
-      line.kind === "entry" && line.at <= forkedAt ? [encode(line.entry, line.at)] : [],
-    )
-    writeWhole(target, known.join("") + encode({ type: "fork", parent }, forkedAt))
+    const known = linesUpTo(fs.readFileSync(source, "utf8"), forkedAt)
+    writeWhole(target, known + encode({ type: "fork", parent }, forkedAt))
   }
 
   remove(sessionID: string): void {
@@ -72,16 +70,17 @@ export class Store {
 
   savingsBesides(sessionID: string): Savings {
     const sessions = join(this.root, "sessions")
-    const others = fs.existsSync(sessions) ? fs.readdirSync(sessions).filter((name) => name !== sessionID) : []
-    const files = [join(this.root, PAST_SAVINGS), ...others.map((name) => join(sessions, name, SAVINGS))]
+    const folders = fs.existsSync(sessions) ? fs.readdirSync(sessions).map((name) => join(sessions, name)) : []
+    const others = folders.filter((folder) => folder !== this.#folder(sessionID))
+    const files = [join(this.root, PAST_SAVINGS), ...others.map((folder) => join(folder, SAVINGS))]
     const all = files.flatMap(readSavings)
     return { tokens: sum(all, ({ tokens }) => tokens), usd: sum(all, ({ usd }) => usd) }
   }
 
   #folder(sessionID: string): string {
-    // An imported session's id is anyone's text, and it becomes a path.
-    if (!/^[\w-]{1,200}$/.test(sessionID)) throw new Error(`"${sessionID}" is not a session id`)
-    return join(this.root, "sessions", sessionID)
+    // An imported session's id is anyone's text, and must not lead out of the folder.
+    const name = sessionID.replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`)
+    return join(this.root, "sessions", name || "%")
   }
 }
 

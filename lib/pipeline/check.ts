@@ -1,6 +1,6 @@
 import { noteElement } from "../conversation/markers.ts"
 import type { Coverage } from "./sync.ts"
-import { type Inserted, type Item, isShown, type View } from "./view.ts"
+import { blocksIn, type Inserted, type Item, isShown, type View } from "./view.ts"
 
 /** Throws if the view leaks or has a hole; mends what a provider would refuse. */
 export function check(view: View, coverage: Coverage): View {
@@ -8,7 +8,7 @@ export function check(view: View, coverage: Coverage): View {
   if (leak) throw new Error(`covered message ${leak.message.id} is in the view`)
 
   const active = [...coverage.anchors.values()].flat()
-  const shown = view.flatMap((item) => (!isShown(item) && item.block ? [item.block] : []))
+  const shown = blocksIn(view)
   const distinct = new Set(shown)
   if (shown.length !== active.length || !active.every((block) => distinct.has(block))) {
     throw new Error(`${shown.length} summaries are in the view, for ${active.length} blocks`)
@@ -16,7 +16,7 @@ export function check(view: View, coverage: Coverage): View {
   return mend(view)
 }
 
-export function mend(view: View): View {
+function mend(view: View): View {
   const items = view.filter((item) => !isEmptyReply(item))
   const [first, last] = [items[0], items.at(-1)]
   if (first && isReply(first)) items.unshift(note(first, "The conversation resumes here."))

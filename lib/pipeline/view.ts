@@ -40,6 +40,8 @@ export type View = readonly Item[]
 
 export const isShown = (item: Item): item is Shown => item.kind === "shown"
 
+export const blocksIn = (view: View): Block[] => view.flatMap((item) => (isShown(item) ? [] : (item.block ?? [])))
+
 export const asIs = (message: Message): Shown => ({
   kind: "shown",
   message,

@@ -4,14 +4,14 @@ import { sum } from "../conversation/tokens.ts"
 import type { RequestRecord } from "../ledger/entries.ts"
 import { viewTokens } from "../pipeline/view.ts"
 import { cacheOf } from "./cache.ts"
-import { sizeOf } from "./gauge.ts"
+import { type Frame, sizeOf } from "./gauge.ts"
 import { cachedTokens, coldReason } from "./rewrite.ts"
 import type { Scene } from "./scene.ts"
 import { repeatsAmong } from "./working-set.ts"
 
 interface Circumstances {
   now: number
-  frame: number
+  frame: Frame
   /** The part of the frame that is our own prompt and tools. */
   ownFrame: number
   previousCount?: number
@@ -46,7 +46,7 @@ export function account(scene: Scene, { now, frame, ownFrame, previousCount }: C
     raw,
     induced,
     view: viewTokens(scene.view),
-    frame,
+    frame: frame.seen === "none" ? undefined : frame.tokens,
     previousCount,
     size: pressure,
     savedTokens: Math.round(size - pressure - written),

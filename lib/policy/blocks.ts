@@ -1,9 +1,9 @@
 import { isPrompt, type Message, messageTokens } from "../conversation/message.ts"
 import { MESSAGE_OVERHEAD, sum, tokensOf } from "../conversation/tokens.ts"
 import type { NewBlock } from "../ledger/entries.ts"
-import { type Block, refOf } from "../ledger/ledger.ts"
+import { refOf } from "../ledger/ledger.ts"
 import { summaryText } from "../pipeline/inject.ts"
-import { type Item, isShown, viewTokens } from "../pipeline/view.ts"
+import { blocksIn, type Item, isShown, viewTokens } from "../pipeline/view.ts"
 import type { Plan } from "./plan.ts"
 import type { Scene } from "./scene.ts"
 
@@ -26,18 +26,17 @@ export function planBlock(
   text: Pick<NewBlock, "id" | "origin" | "topic" | "summary">,
   alsoCovers: readonly Message[] = [],
 ): Plan {
-  const { conversation, ledger, coverage, config } = scene
-  const inner = items.flatMap((item): Block[] => (!isShown(item) && item.block ? [item.block] : []))
+  const { conversation, ledger, coverage } = scene
+  const inner = blocksIn(items)
   const direct = [...items.filter(isShown).map(({ message }) => message), ...alsoCovers]
   const members = [...new Set([...direct, ...inner.flatMap(({ id }) => coverage.members.get(id) ?? [])])]
   members.sort((a, b) => positionOf(scene, a) - positionOf(scene, b))
   const [first, last] = [members[0], members.at(-1)]
   if (!first || !last) throw new Error("a block must cover something")
 
-  const spans = config.compress.protectTags ? direct.flatMap(protectedSpans) : []
   const block: NewBlock = {
     ...text,
-    verbatim: [...new Set([...inner.flatMap(({ verbatim }) => verbatim), ...spans])],
+    verbatim: verbatimOf(scene, items),
     covers: direct.map(({ key }) => key),
     includes: inner.map(({ id }) => id),
     anchor: anchorAmong(scene, members, first).key,
@@ -53,6 +52,15 @@ function anchorAmong(scene: Scene, members: readonly Message[], first: Message):
   const prompt = scene.conversation.findLast(isPrompt)
   if (!prompt || members.includes(prompt)) return first
   return members.find((message) => positionOf(scene, message) > positionOf(scene, prompt)) ?? first
+}
+
+/** The `<protect>` spans that a block in place of `items` has to carry. */
+export function verbatimOf({ config }: Scene, items: readonly Item[]): string[] {
+  const spans = items.flatMap((item) => {
+    if (!isShown(item)) return item.block?.verbatim ?? []
+    return config.compress.protectTags ? protectedSpans(item.message) : []
+  })
+  return [...new Set(spans)]
 }
 
 const [OPEN, CLOSE] = ["<protect>", "</protect>"]

@@ -1,6 +1,7 @@
-import { type Call, isPrompt } from "../conversation/message.ts"
+import type { Call } from "../conversation/message.ts"
 import type { Pass } from "../ledger/entries.ts"
-import { type Item, isShown, viewTokens } from "../pipeline/view.ts"
+import { isShown } from "../pipeline/view.ts"
+import { type Cut, deepestCut, floorOf } from "./floor.ts"
 import { planPass } from "./pass.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
 import { NO_PROTECTION, type Protection, protectionOf } from "./protection.ts"
@@ -10,9 +11,8 @@ import { minimalTail, shrinkingTails } from "./tail.ts"
 import { waitReason } from "./waiting.ts"
 import { workingSet } from "./working-set.ts"
 
-/** The items that a summary is to replace, and its budget as an estimate. */
-export interface SummaryOrder {
-  items: Item[]
+export interface SummaryOrder extends Omit<Cut, "stubs"> {
+  /** As an estimate. */
   budget: number
 }
 
@@ -69,8 +69,7 @@ interface Option {
   summary?: SummaryOrder
 }
 
-const gainOf = ({ plan, summary }: Option): number =>
-  plan.freed + (summary ? viewTokens(summary.items) - summary.budget : 0)
+const gainOf = ({ plan, summary }: Option): number => plan.freed + (summary ? summary.tokens - summary.budget : 0)
 
 /** The gentlest option that frees enough, or else the one that frees most. */
 function escalate(scene: Scene, protection: Protection, toFree: number, budget: number): Option {
@@ -89,40 +88,9 @@ function* options(scene: Scene, protection: Protection, budget: number): Generat
   yield { plan: pass(tails[0] ?? 0, workingSet(scene)) }
   for (const tail of tails) yield { plan: pass(tail, NOTHING) }
   for (const tail of tails) {
-    const { items, stubs } = deepestCut(scene, protection, tail)
-    if (items.length) yield { plan: stubs, summary: { items, budget } }
+    const { stubs, ...cut } = deepestCut(scene, protection, tail)
+    if (cut.items.length) yield { plan: stubs, summary: { ...cut, budget } }
   }
-}
-
-/** The frame, the protected content and the minimal tail: what is left after the deepest cut. */
-function floorOf(scene: Scene, protection: Protection): number {
-  const { items, stubs } = deepestCut(scene, protection, minimalTail(scene))
-  return Math.round(scene.pressure - (viewTokens(items) + stubs.freed) * scene.gauge.density)
-}
-
-/** All before `tail` that a summary may replace, and stubs for the unprotected results in what stays. */
-function deepestCut(scene: Scene, protection: Protection, tail: number): { items: Item[]; stubs: Plan } {
-  const { view, conversation, coverage, ledger } = scene
-  const prompts = [conversation.find(isPrompt), conversation.findLast(isPrompt)]
-  const held = protection === NO_PROTECTION ? ledger.pins : coverage.held
-  const items: Item[] = []
-  const stubs = emptyPlan()
-  for (const item of view.slice(0, tail)) {
-    const { message } = item
-    if (!isShown(item)) {
-      if (item.block) items.push(item)
-    } else if (held.has(message.key) || prompts.includes(message)) {
-      // Stays as it is.
-    } else if (protection.message(message)) {
-      addTo(
-        stubs,
-        planStubs(item, ledger, (call) => (protection.call(call) ? undefined : "old")),
-      )
-    } else {
-      items.push(item)
-    }
-  }
-  return { items, stubs }
 }
 
 /** The newest results go only if the model could not be sent them, the largest first. It can read them in pages. */

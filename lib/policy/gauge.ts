@@ -3,8 +3,8 @@ import type { RequestRecord } from "../ledger/entries.ts"
 /** The estimated size of the system prompt and the tool schemas. */
 export interface Frame {
   tokens: number
-  /** False when the host sends parts that it does not show us, such as MCP tools on opencode 1. */
-  complete: boolean
+  /** "part" when the host sends more than it shows us, as opencode 1 does MCP tools; "none" for a mere guess. */
+  seen: "all" | "part" | "none"
 }
 
 /** The provider counts a request as `density` × the view's estimate + `frame`. */
@@ -38,12 +38,12 @@ export function calibrate(
 ): Gauge {
   const samples = requests.flatMap((request, index): Sample[] => {
     const count = index + 1 < requests.length ? requests[index + 1]?.previousCount : latestCount
-    return request.model === model && count ? [{ estimate: request.view + request.frame, count }] : []
+    return request.model === model && count ? [{ estimate: request.view + (request.frame ?? frame.tokens), count }] : []
   })
   const last = samples.at(-1)
   if (!last) return { density: 1, frame: frame.tokens, measured: false }
 
-  const measured = slope(samples) ?? (frame.complete ? last.count / last.estimate : 1)
+  const measured = slope(samples) ?? (frame.seen === "all" ? last.count / last.estimate : 1)
   const density = Math.min(DENSITY.most, Math.max(DENSITY.least, measured))
   const unseen = last.count - density * last.estimate
   return { density, frame: Math.max(0, Math.round(density * frame.tokens + unseen)), measured: true }

@@ -1,4 +1,4 @@
-import { instructionsIn, subjectOf } from "../conversation/calls.ts"
+import { COMPRESS, instructionsIn, subjectOf } from "../conversation/calls.ts"
 import { stubLine } from "../conversation/markers.ts"
 import type { Call } from "../conversation/message.ts"
 import { MEDIA_TOKENS, tokensOf } from "../conversation/tokens.ts"
@@ -31,7 +31,8 @@ export function planStubs(item: Shown, ledger: Ledger, reasonFor: (call: Call) =
     const stub: Stub = { message: item.message.key, call: index + 1, reason }
     Object.assign(stub, stubTexts(call, refOf(ledger, item.message, index), reason, view.input !== undefined))
     const freed = callTokens({ ...view, trailer: "" }) - callTokens(showCall(call, stub))
-    if (freed > 0) addTo(plan, { stubs: [stub], freed })
+    // A refused compress call goes whatever its size, since its summary must not be read twice.
+    if (freed > 0 || (call.tool === COMPRESS && call.failed && !view.input)) addTo(plan, { stubs: [stub], freed })
   }
   return plan
 }

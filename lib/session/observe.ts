@@ -11,10 +11,12 @@ import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 
 /** opencode's own prompt and tools, until they have been seen. */
-const USUAL_FRAME = 8000
+const USUAL_FRAME: Frame = { tokens: 8000, seen: "none" }
 
-export const frameOf = ({ seen, ledger }: Session): Frame =>
-  seen?.frame ?? { tokens: ledger.requests.at(-1)?.frame ?? USUAL_FRAME, complete: false }
+export function frameOf({ seen, ledger }: Session): Frame {
+  const tokens = ledger.requests.findLast(({ frame }) => frame !== undefined)?.frame
+  return seen?.frame ?? (tokens === undefined ? USUAL_FRAME : { tokens, seen: "part" })
+}
 
 export const modelOf = ({ host }: Runtime, { seen }: Session, name: string): Promise<Model> =>
   within(PATIENCE_MS.lookup, host.model(name)).catch(() =>

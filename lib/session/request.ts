@@ -74,7 +74,7 @@ async function decide(runtime: Runtime, session: Session, request: Request, sign
   scene = updated(scene)
   await nudge(runtime, session, scene, request, fresh)
   scene = updated(scene)
-  const circumstances = { now, frame: frame.tokens, ownFrame: runtime.ownFrame, previousCount: subject.latestCount }
+  const circumstances = { now, frame, ownFrame: runtime.ownFrame, previousCount: subject.latestCount }
   session.journal.append({ type: "request", request: account(scene, circumstances) })
   session.lastGood = scene
   publishSoon(runtime, session, scene)

@@ -4,7 +4,7 @@ import { withoutRefTags } from "../conversation/markers.ts"
 import { isPrompt, isStep, type Message } from "../conversation/message.ts"
 import { blockRef, parseRef } from "../conversation/refs.ts"
 import { type Block, refNumber, refOf } from "../ledger/ledger.ts"
-import { type Item, isShown, viewTokens } from "../pipeline/view.ts"
+import { blocksIn, type Item, isShown, viewTokens } from "../pipeline/view.ts"
 import { planBlock, positionOf } from "../policy/blocks.ts"
 import { addTo, emptyPlan, type Plan } from "../policy/plan.ts"
 import { type Protection, protectionOf } from "../policy/protection.ts"
@@ -103,7 +103,7 @@ function planRange(scene: Scene, range: Range, within: readonly Item[], protecti
     message === task || ledger.pins.has(message.key) || protection.message(message)
   const staying = within.filter(isShown).filter(({ message }) => stays(message))
   const items = within.filter((item) => !isShown(item) || !stays(item.message))
-  const inner = items.flatMap((item) => (!isShown(item) && item.block ? [item.block] : []))
+  const inner = blocksIn(items)
   if (!items.some(isShown) && inner.length < 2) {
     const why = staying.length ? "holds only protected content" : "is already compressed"
     throw new Error(`${range.name} ${why}. ${whatWorks(scene)}`)

@@ -27,7 +27,11 @@ const reply: z.ZodMiniType<PanelReply> = z.object({
   ),
 })
 
-const notice: z.ZodMiniType<Notice> = z.object({ text: z.string(), level: z.enum(["info", "warning"]) })
+const notice: z.ZodMiniType<Notice> = z.object({
+  text: z.string(),
+  level: z.enum(["info", "warning"]),
+  answer: z.optional(z.boolean()),
+})
 
 /** A property of something that may not be an object at all. */
 export const field = (value: unknown, name: string): unknown => Reflect.get(Object(value), name)

@@ -36,6 +36,8 @@ export interface PanelReply {
 export interface Notice {
   text: string
   level: "info" | "warning"
+  /** The answer to a command, which the user is waiting to read. */
+  answer?: boolean
 }
 
 /**

@@ -40,3 +40,16 @@ export const rewrites = (requests) =>
   requests.filter((request, index) => index > 0 && !extendsPrefix(requests[index - 1], request)).length
 
 export const times = (length, make) => Array.from({ length }, (_, index) => make(index))
+
+/** A step that holds its reply until `release` is called. `reached` resolves when the request has come. */
+export function gate(reply) {
+  const held = {}
+  held.reached = new Promise((reached) => {
+    held.step = (request) =>
+      new Promise((release) => {
+        held.release = () => release(reply)
+        reached(request)
+      })
+  })
+  return held
+}

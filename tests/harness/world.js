@@ -75,7 +75,7 @@ export function createWorld({
       world.runtime.sessions.close()
     },
     session(stored = [], origin = undefined) {
-      const frames = { tokens: frame, complete: !hiddenFrame }
+      const frames = { tokens: frame, seen: hiddenFrame ? "part" : "all" }
       const session = new FakeSession(world, { stored, origin, model: catalogue[0].name, frame: frames })
       sessions.set(session.id, session)
       return session

@@ -3,9 +3,9 @@ import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { promisify } from "node:util"
 import { describe, expect, test } from "vitest"
-import { compressing, extendsPrefix, lastText, times } from "../harness/script.js"
+import { compressing, extendsPrefix, gate, lastText, times } from "../harness/script.js"
 import { HOSTS } from "../rig/index.js"
-import { dcp, eventually, gate, NO_ROUTINE, ownHost, printing, sharedHost, turn } from "./stage.js"
+import { dcp, eventually, NO_ROUTINE, ownHost, printing, sharedHost, turn } from "./stage.js"
 
 const REPORTS = {
   "": /^DCP: .* 1 block.*\n\n {2}\/dcp context/,
@@ -97,15 +97,15 @@ describe.each(HOSTS)("/dcp on $name", ({ start, version }) => {
 
   test("decompress, recompress, pin, unpin and sweep change the next request", async () => {
     const session = await compressed()
-    const after = async (line) => {
+    const effectOf = async (line) => {
       await dcp(host, session, line)
       return (await session.say("look")).text.match(/(RAW|SUMMARY)-[AB]/g)
     }
-    expect(await after("decompress 1")).toEqual(["RAW-A", "RAW-B"])
-    expect(await after("recompress b1")).toEqual(["SUMMARY-A", "RAW-B"])
-    expect(await after("pin m0002")).toEqual(["SUMMARY-A", "RAW-A", "RAW-B"])
-    expect(await after("sweep 9")).toEqual(["SUMMARY-A", "RAW-A"])
-    expect(await after("unpin m0002")).toEqual(["SUMMARY-A"])
+    expect(await effectOf("decompress 1")).toEqual(["RAW-A", "RAW-B"])
+    expect(await effectOf("recompress b1")).toEqual(["SUMMARY-A", "RAW-B"])
+    expect(await effectOf("pin m0002")).toEqual(["SUMMARY-A", "RAW-A", "RAW-B"])
+    expect(await effectOf("sweep 9")).toEqual(["SUMMARY-A", "RAW-A"])
+    expect(await effectOf("unpin m0002")).toEqual(["SUMMARY-A"])
   })
 
   test("field 7, 46: manual mode refuses a stray call, allows the one asked for, and is not changed by it", async () => {

@@ -1,20 +1,9 @@
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, test } from "vitest"
-import { compressing, count, extendsPrefix, filler, lastText, recalling, times } from "../harness/script.js"
+import { compressing, count, extendsPrefix, filler, gate, lastText, recalling, times } from "../harness/script.js"
 import { HOSTS } from "../rig/index.js"
-import {
-  dcp,
-  fixture,
-  gate,
-  journalOf,
-  NO_ROUTINE,
-  ownHost,
-  printing,
-  sharedHost,
-  sideRequests,
-  turn,
-} from "./stage.js"
+import { dcp, fixture, journalOf, NO_ROUTINE, ownHost, printing, sharedHost, sideRequests, turn } from "./stage.js"
 
 async function compressedSession(host) {
   const session = await host.session()

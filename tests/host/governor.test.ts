@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs"
 import { describe, expect, test } from "vitest"
-import { compressCall, filler, lastText, rewrites, times } from "../harness/script.js"
+import { compressCall, filler, gate, lastText, rewrites, times } from "../harness/script.js"
 import { HOSTS, textOf } from "../rig/index.js"
-import { dcp, eventually, gate, journalOf, ownHost, printing, sideRequests } from "./stage.js"
+import { dcp, eventually, journalOf, ownHost, printing, sideRequests } from "./stage.js"
 
 const isSummarizer = ({ text }) => text.includes("<dcp-record>")
 

@@ -29,6 +29,7 @@ describe.each(HOSTS)("routine passes on $name", ({ start, version }) => {
     expect(rewrites(session.sent())).toBeLessThanOrEqual(3)
     expect(sideRequests(host, since)).toEqual([])
 
+    await dcp(host, session, "manual on")
     const asked = await session.say("get it back")
     const recalled = await session.say("now", recalling({ ref: "m0002" }))
     expect(lastText(recalled)).toContain(filler("FIRST", 2500))
@@ -126,7 +127,7 @@ describe.each(HOSTS)("routine passes on $name", ({ start, version }) => {
   test("field 61: three rounds with one subagent give three results that stay as they were", async () => {
     const session = await host.session()
     const side = host.provider.side
-    let child
+    let child = ""
     let round = 0
     host.provider.side = (request) => {
       child = request.session

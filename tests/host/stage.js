@@ -61,16 +61,3 @@ export const sideRequests = (host, since = 0) => host.provider.requests.slice(si
 export const journalOf = (host, { id }) => join(host.dataDir, "dcp", "sessions", id, "journal.jsonl")
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 50 })
-
-/** A step that holds its reply until `release` is called. `reached` resolves when the request has come. */
-export function gate(reply) {
-  const held = {}
-  held.reached = new Promise((reached) => {
-    held.step = (request) =>
-      new Promise((release) => {
-        held.release = () => release(reply)
-        reached(request)
-      })
-  })
-  return held
-}

@@ -43,7 +43,7 @@ export function requestHooks(adapter: Adapter): Hooks {
   const frameOf = (session: Session): Frame | undefined => {
     const system = systemTokens.get(session)
     if (system === undefined) return undefined
-    return { tokens: system + sum(toolTokens.values(), (tokens) => tokens), complete: !adapter.hasMcp }
+    return { tokens: system + sum(toolTokens.values(), (tokens) => tokens), seen: adapter.hasMcp ? "part" : "all" }
   }
 
   async function transform(

@@ -75,7 +75,7 @@ export async function hookRequests(context: Context, runtime: Runtime): Promise<
     const view = await viewForRequest(runtime, session, {
       conversation,
       model: `${event.model.providerID}/${event.model.id}`,
-      frame: { tokens: frameTokens(event, conversation) + unreadTail, complete: true },
+      frame: { tokens: frameTokens(event, conversation) + unreadTail, seen: "all" },
       offersCompress: async () => COMPRESS in event.tools,
     })
     return write(messages, conversation, tail, view)

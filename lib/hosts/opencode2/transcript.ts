@@ -36,7 +36,7 @@ export class Transcript {
   /** A command's answer is wanted now, so where the transcript cannot show it yet, the terminal UI does. */
   async answer(sessionID: string, text: string): Promise<void> {
     const { revert } = await this.#context.session.get(sessionRef(sessionID))
-    if (revert || this.#waiting.has(sessionID)) await this.toast(sessionID, { text, level: "info" })
+    if (revert || this.#waiting.has(sessionID)) await this.toast(sessionID, { text, level: "info", answer: true })
     await this.add(sessionID, text)
   }
 }

@@ -80,10 +80,10 @@ function announce(ctx: Context, event: unknown): void {
   const notice = decodeNotice(event)
   const sessionID = field(event, "sessionID")
   if (!notice || typeof sessionID !== "string") return
-  const { text, level } = notice
+  const { text, level, answer } = notice
   if (sessionID !== sessionOnScreen(ctx)) {
     if (level === "warning") ctx.ui.toast.show({ message: text, variant: level, sessionID })
-  } else if (text.includes("\n")) openReport(dialogHost(ctx), text)
+  } else if ((answer || level === "warning") && text.includes("\n")) openReport(dialogHost(ctx), text)
   else ctx.ui.toast.show({ message: text, variant: level })
 }
 

@@ -23,6 +23,11 @@ export interface HookMessage {
 export const sendable = (messages: readonly unknown[]): HookMessage[] =>
   messages
     .filter((message): message is HookMessage => isRecord(message) && Array.isArray(message.content))
+    .map((message) =>
+      message.content.every(isRecord)
+        ? message
+        : { ...message, content: message.content.filter((part) => isRecord(part)) },
+    )
     .filter(({ role, content }) => role !== "user" || content[0]?.text !== REPORT_TEXT)
 
 /** `tail` is the part of `conversation` that lives inside the checkpoint. */

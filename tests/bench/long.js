@@ -1,0 +1,36 @@
+// One session of 5,000 steps on the host in memory, since the real one rereads its whole history for every step.
+import { filler } from "../harness/script.js"
+import { createWorld } from "../harness/world.js"
+
+const STEPS = 5000
+const STRETCH = 500
+const LIMIT = 51_000
+
+const world = createWorld({ window: 64_000, frame: 8000 })
+// A summariser that always overshoots, so that only the budget keeps summaries bounded.
+world.summarizer = () => filler("summary", 20_000)
+const session = world.session()
+
+function step(n) {
+  const args = { filePath: `/project/src/module${n % 97}.ts` }
+  if (n % 25 === 24) return { text: filler(`answer ${n}`, 400) }
+  if (n % 7 === 0)
+    return { tool: "edit", args: { ...args, oldString: "a", newString: filler(`edit ${n}`, 150) }, output: "ok" }
+  return { text: `Step ${n}.`, tool: "read", args, output: filler(`read ${n}`, 200 + ((n * 7919) % 2000)) }
+}
+
+const rows = []
+for (let n = 0; n < STEPS; n++) {
+  if (n % 25 === 0) session.user(`Task ${n / 25}: carry on with the next module.`)
+  await session.step(step(n))
+  if (session.requests.length < STRETCH) continue
+  const sizes = session.requests.splice(0).map(({ tokens }) => tokens)
+  const mean = Math.round(sizes.reduce((a, b) => a + b) / STRETCH)
+  rows.push({ steps: n + 1, mean, peak: Math.max(...sizes), "summariser calls": world.completions.splice(0).length })
+  console.error(`${n + 1} of ${STEPS} steps`)
+}
+world.close()
+console.table(rows)
+const peak = Math.max(...rows.map((row) => row.peak))
+console.log(`Peak ${peak} tokens, against a limit of ${LIMIT}.`)
+process.exitCode = peak > LIMIT ? 1 : 0

@@ -1,0 +1,113 @@
+import { expect, test } from "vitest"
+import { emptyLedger } from "../../lib/ledger/ledger.ts"
+import { roundsToKeep } from "../../lib/policy/tail.ts"
+import { waitReason } from "../../lib/policy/waiting.ts"
+import { count, filler, rewrites, times } from "../harness/script.js"
+import { setUp, shell } from "../harness/setup.js"
+
+const limitedTo = (maxContextLimit, more = {}) => ({
+  contextMode: "max",
+  ...more,
+  compress: { maxContextLimit, minContextLimit: "100%", ...more.compress },
+})
+const warnings = (world) => world.notices.filter(({ level }) => level === "warning").map(({ text }) => text)
+const skill = (tokens) => ({ tool: "skill", args: { name: "big" }, output: filler("SKILL", tokens) })
+
+test("a shorter tail keeps half the rounds, and always fewer than exist", () => {
+  expect([30, 15, 7, 4, 3, 2].map(roundsToKeep)).toEqual([15, 7, 3, 3, 2, 1])
+})
+
+test("one batch lands well below the limit, with digests alone where those are enough", async () => {
+  const { world, session } = setUp({ dcp: limitedTo(50_000) })
+  const last = await session.say("TASK", ...times(17, (n) => shell(`RESULT-${n}.`, 3000)))
+  expect([rewrites(session.requests), world.completions.length]).toEqual([1, 0])
+  expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(50_000)
+  expect(last.tokens).toBeLessThan(25_000)
+  expect(count(last.text, "RESULT-")).toBeGreaterThanOrEqual(4)
+})
+
+test("the tail is halved only as far as needed", async () => {
+  const { session } = setUp({ dcp: limitedTo(50_000, { turnProtection: { enabled: true, turns: 30 } }) })
+  session.user("TASK")
+  for (let n = 0; !rewrites(session.requests.slice(-2)); n++) await session.step(shell(`RESULT-${n}.`, 1400))
+  expect(count(session.requests.at(-1).text, "RESULT-")).toBe(15)
+})
+
+test("prose is summarised, and the first and latest prompts stay verbatim", async () => {
+  const { world, session } = setUp({ dcp: limitedTo(20_000) })
+  await session.say("FIRST-PROMPT")
+  const talkative = (n) => ({ ...shell(`RESULT-${n}`, 20), text: filler(`PROSE-${n}.`, 2000) })
+  const { text } = await session.say("LATEST-PROMPT", ...times(10, talkative))
+  expect(world.completions).toHaveLength(1)
+  expect(text.match(/FIRST-PROMPT|LATEST-PROMPT|MODEL-SUMMARY|PROSE-[09]\./g)).toEqual([
+    "FIRST-PROMPT",
+    "LATEST-PROMPT",
+    "MODEL-SUMMARY",
+    "PROSE-9.",
+  ])
+})
+
+test("field 5: with protected content over the limit there is no pass, and one notice that names it", async () => {
+  const { world, session } = setUp({ dcp: { compress: { maxContextLimit: 10_000 } } })
+  await session.say("TASK", skill(12_000), ...times(30, (n) => shell(`RESULT-${n}`, 1000)))
+  world.restart()
+  const last = await session.say("more")
+  expect([rewrites(session.requests), world.completions.length]).toEqual([0, 0])
+  expect(last.text).not.toContain("<dcp-note>")
+  expect(warnings(world)).toEqual([
+    expect.stringMatching(/limit of 10\.0K tokens\. The room goes to m0002 skill "big" \(1[12]\.\dK\)/),
+  ])
+})
+
+test("a floor over the limit does not stop a pass when the real window is about to fill", async () => {
+  const { session } = setUp({ window: 64_000, frame: 20_000, dcp: limitedTo(10_000) })
+  await session.say("TASK", ...times(60, (n) => shell(`RESULT-${n}`, 2000)))
+  expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(60_000)
+  expect(rewrites(session.requests)).toBeLessThanOrEqual(4)
+})
+
+test("a floor just under the limit gives two weak passes, and then no more", async () => {
+  const { session } = setUp({ frame: 44_000, dcp: limitedTo(50_000) })
+  await session.say("TASK", ...times(60, (n) => shell(`RESULT-${n}`, 1000)))
+  expect(session.ledger.passes.map(({ weak }) => weak)).toEqual([true, true])
+  expect(rewrites(session.requests)).toBe(2)
+})
+
+test("after a weak pass the next waits for 10 rounds or 1.2 times the prunable part; after two, for a change", () => {
+  const weak = { weak: true, prunable: 1000, floor: 9000, limit: 10_000, round: 5 }
+  const waits = (passes, rounds, prunable, floor = 9000, max = 10_000) =>
+    waitReason({ ledger: { ...emptyLedger(), passes, rounds }, limits: { max } }, prunable, floor) !== undefined
+  expect([waits([weak], 14, 1199), waits([weak], 15, 1000), waits([weak], 6, 1200)]).toEqual([true, false, false])
+  expect([
+    waits([weak, weak], 99, 9999),
+    waits([weak, weak], 6, 1, 5000),
+    waits([weak, weak], 6, 1, 9000, 20_000),
+  ]).toEqual([true, false, false])
+})
+
+test("protected content gives way rather than overflow the window, and a pin does not", async () => {
+  const { session } = setUp({ window: 64_000 })
+  await session.say("TASK", shell("PINNED"))
+  await session.command("pin m0002")
+  const last = await session.say("go", ...times(30, () => skill(4000)))
+  expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(60_000)
+  expect(last.text).toContain("PINNED")
+})
+
+test("in manual mode nothing happens at the limit, but the window is still kept from filling", async () => {
+  const { session } = setUp({
+    window: 64_000,
+    dcp: limitedTo(20_000, { manualMode: { enabled: true, automaticStrategies: false } }),
+  })
+  await session.say("TASK", ...times(25, (n) => shell(`RESULT-${n}`, 3000)))
+  const peak = Math.max(...session.requests.map(({ tokens }) => tokens))
+  expect([peak > 50_000, peak < 60_000, rewrites(session.requests)]).toEqual([true, true, 1])
+})
+
+test("a protect span counts towards the floor, so a summary that must carry it is not made over and over", async () => {
+  const { world, session } = setUp({ dcp: limitedTo(10_000) })
+  await session.say("TASK")
+  await session.say(`<protect>${filler("SPAN", 9000)}</protect>`)
+  for (const n of times(10, (n) => n)) await session.say(`question ${n}`, { text: filler("PROSE", 500) })
+  expect([rewrites(session.requests), world.completions.length]).toEqual([0, 0])
+})

@@ -1,0 +1,82 @@
+import { expect, test } from "vitest"
+import { compressing, filler, lastText, rewrites, times } from "../harness/script.js"
+import { setUp, shell } from "../harness/setup.js"
+
+const nudging = (compress = {}, more = {}) => ({
+  dcp: { contextMode: "max", compress: { minContextLimit: 0, ...compress } },
+  ...more,
+})
+
+/** The requests, counted from 1, that end on a nudge. */
+const nudged = ({ requests }) =>
+  requests.flatMap((request, index) => (lastText(request).includes("<dcp-note>") ? [index + 1] : []))
+
+async function chat(session, turns, tokens = 1000) {
+  for (const n of times(turns, (n) => n)) await session.say(`question ${n}`, { text: filler(`ANSWER-${n}.`, tokens) })
+}
+
+test.each([false, true])(
+  "with an interval of 10 and 13 turns behind it, the next nudge is 7 turns on (restarted: %s)",
+  async (restart) => {
+    const { world, session } = setUp(nudging({ nudgeFrequency: 10 }))
+    await chat(session, 13)
+    if (restart) world.restart()
+    await chat(session, 10)
+    expect(nudged(session)).toEqual([10, 20])
+  },
+)
+
+test("field 38, 67: nudges never change what was sent, and stop once three were ignored", async () => {
+  const { session } = setUp(nudging())
+  await chat(session, 40)
+  expect(nudged(session)).toHaveLength(3)
+  expect(rewrites(session.requests)).toBe(0)
+})
+
+test("a nudge names the largest targets, and waits mid-turn for iterationNudgeThreshold", async () => {
+  const { session } = setUp(nudging({ iterationNudgeThreshold: 8, nudgeForce: "strong" }))
+  await session.say("TASK", ...[500, 9000, 500, 4000, 500, 500, 500, 500].map((tokens, n) => shell(`R${n}`, tokens)))
+  expect(nudged(session)).toEqual([9])
+  expect(lastText(session.requests[8])).toMatch(
+    /Call compress on finished work now\. Largest: m0003 tool result \(9\.\dK\); m0005 /,
+  )
+})
+
+test("a compression starts the count of ignored nudges again", async () => {
+  const { session } = setUp(nudging())
+  await chat(session, 25)
+  await session.say("now", compressing("question 0", "question 20", "SUMMARY"))
+  await chat(session, 10)
+  expect(nudged(session).length).toBeGreaterThan(3)
+})
+
+test.each([
+  ["there is nothing worth compressing", nudging(), 20],
+  ["the request is under the lower limit", nudging({ minContextLimit: 50_000 }), 1000],
+  [
+    "field 7: the session is in manual mode",
+    { dcp: { manualMode: { enabled: true }, compress: { minContextLimit: 0, maxContextLimit: 5000 } } },
+    1000,
+  ],
+  ["the tool is denied", nudging({ permission: "deny" }), 1000],
+])("there is none when %s", async (_, options, tokens) => {
+  const { session } = setUp(options)
+  await chat(session, 20, tokens)
+  expect(nudged(session)).toEqual([])
+})
+
+test("field 4: there is none straight after a compaction", async () => {
+  const { session } = setUp(nudging({ nudgeFrequency: 1 }))
+  await chat(session, 4, 5000)
+  await session.compact(2)
+  expect(lastText(await session.say("next"))).not.toContain("<dcp-note>")
+})
+
+test("field 51: 120K of a 1M window is no emergency, and near the limit the wording changes", async () => {
+  const wording = async (window) => {
+    const { session } = setUp(nudging({}, { window }))
+    await chat(session, 5, 30_000)
+    return /<dcp-note>([^.]*)/.exec(session.requests.at(-1).text)[1]
+  }
+  expect([await wording(1e6), await wording(165_000)]).toEqual(["A new turn begins", "The context is getting full"])
+})
