@@ -1,9 +1,10 @@
 import { noteElement } from "../conversation/markers.ts"
+import type { Conversation } from "../conversation/message.ts"
 import type { Coverage } from "./sync.ts"
 import { blocksIn, type Inserted, type Item, isShown, type View } from "./view.ts"
 
 /** Throws if the view leaks or has a hole; mends what a provider would refuse. */
-export function check(view: View, coverage: Coverage): View {
+export function check(conversation: Conversation, view: View, coverage: Coverage): View {
   const leak = view.find((item) => isShown(item) && coverage.hidden.has(item.message.key))
   if (leak) throw new Error(`covered message ${leak.message.id} is in the view`)
 
@@ -13,16 +14,24 @@ export function check(view: View, coverage: Coverage): View {
   if (shown.length !== active.length || !active.every((block) => distinct.has(block))) {
     throw new Error(`${shown.length} summaries are in the view, for ${active.length} blocks`)
   }
-  return mend(view)
+  return mend(view, conversation)
 }
 
-function mend(view: View): View {
+function mend(view: View, conversation: Conversation): View {
   const items = view.filter((item) => !isEmptyReply(item))
-  const [first, last] = [items[0], items.at(-1)]
-  if (first && isReply(first)) items.unshift(note(first, "The conversation resumes here."))
-  // Providers take a closing assistant message for a prefill, and several refuse it.
-  if (last && isShown(last) && isReply(last) && !last.calls.length) items.push(note(last, "Continue."))
-  return items
+  const mended: Item[] = items[0] && isReply(items[0]) ? [note(items[0], "The conversation resumes here.")] : []
+  let position = 0
+  for (const [index, item] of items.entries()) {
+    mended.push(item)
+    if (!isShown(item) || !isReply(item) || item.calls.length) continue
+    position = conversation.indexOf(item.message, position)
+    const next = items[index + 1]
+    const answered = next && (!isShown(next) || (!isReply(next) && next.message === conversation[position + 1]))
+    // Providers take a closing reply for a prefill, and several refuse it. Once sent, the note has to stay, so it
+    // follows every reply that was ever, or could have been, the last.
+    if (!answered) mended.push(note(item, "Continue."))
+  }
+  return mended
 }
 
 const isReply = (item: Item): boolean => isShown(item) && item.message.role === "assistant"

@@ -24,6 +24,6 @@ export function render(
 ): Rendering {
   const coverage = stages.sync(conversation, ledger, exists)
   const shown = stages.prune(conversation, ledger, coverage)
-  const view = stages.check(stages.inject(conversation, shown, ledger, coverage), coverage)
+  const view = stages.check(conversation, stages.inject(conversation, shown, ledger, coverage), coverage)
   return { conversation, ledger, coverage, view }
 }
