@@ -4,6 +4,7 @@ import { fold } from "../ledger/fold.ts"
 import { type Block, blocksOver } from "../ledger/ledger.ts"
 import { summaryText } from "../pipeline/inject.ts"
 import { render } from "../pipeline/render.ts"
+import { existsIn } from "../pipeline/sync.ts"
 import { type Scene, sceneOf } from "../policy/scene.ts"
 import { oneLine } from "../text/clip.ts"
 import { formatTokens, plural } from "../text/format.ts"
@@ -14,12 +15,12 @@ import type { Context, Handler } from "./command.ts"
 
 export function blockRows({ history, scene }: Context): BlockRow[] {
   const { ledger, coverage, gauge } = scene()
-  const stored = new Set(history.map(({ key }) => key))
+  const exists = existsIn(history)
   return [...ledger.blocks.values()].map((block) => ({
     id: block.id,
     topic: oneLine(block.topic, 80),
     origin: block.origin,
-    state: coverage.states.get(block.id) ?? (block.end.some((key) => stored.has(key)) ? "compacted" : "undone"),
+    state: coverage.states.get(block.id) ?? (block.end.some(exists) ? "compacted" : "undone"),
     covered: Math.round(block.covered * gauge.density),
     tokens: Math.round(tokensOf(summaryText(block)) * gauge.density),
   }))

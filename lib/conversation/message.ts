@@ -37,8 +37,9 @@ export interface Message {
   calls: Call[]
   /** For a finished step: who answered, and the provider's count of the request. */
   reply?: { model: string; input: number }
-  /** The size without the calls. */
+  /** The size without the calls, and with them. */
   ownTokens: number
+  tokens: number
 }
 
 /** In the order that the host sends it, which after a compaction is not the order of time. */
@@ -61,29 +62,48 @@ export function createCall(
   return { id, tool, input: isRecord(input) ? input : {}, output, failed, media, fixed, inputTokens, outputTokens }
 }
 
-/** A fork keeps creation times, call ids and order, so the key is made of those. */
+/** A fork keeps creation times, call ids and order, so the key is made of those. A whole message is kept as it is. */
 export function createConversation(list: readonly MessageFields[]): Message[] {
   const seen = new Map<string, number>()
   return list.map((fields) => {
-    const {
-      id,
-      role,
-      time,
-      checkpoint = false,
-      skill = false,
-      texts = [],
-      reasoning = "",
-      media = [],
-      calls = [],
-      reply,
-    } = fields
-    const stem = `${time}${role[0]}${calls[0]?.id.slice(-12) ?? ""}`
+    const stem = `${fields.time}${fields.role[0]}${fields.calls?.[0]?.id.slice(-12) ?? ""}`
     const twins = seen.get(stem) ?? 0
     seen.set(stem, twins + 1)
-    const key = twins ? `${stem}#${twins}` : stem
-    const ownTokens = MESSAGE_OVERHEAD + sum(texts, tokensOf) + tokensOf(reasoning) + media.length * MEDIA_TOKENS
-    return { id, key, role, time, checkpoint, skill, texts, reasoning, media, calls, reply, ownTokens }
+    return isMessage(fields) ? fields : createMessage(fields, twins ? `${stem}#${twins}` : stem)
   })
+}
+
+const isMessage = (fields: MessageFields): fields is Message => fields.key !== undefined
+
+export function createMessage(fields: MessageFields, key: string): Message {
+  const {
+    id,
+    role,
+    time,
+    checkpoint = false,
+    skill = false,
+    texts = [],
+    reasoning = "",
+    media = [],
+    calls = [],
+  } = fields
+  const ownTokens = MESSAGE_OVERHEAD + sum(texts, tokensOf) + tokensOf(reasoning) + media.length * MEDIA_TOKENS
+  const tokens = ownTokens + sum(calls, (call) => call.inputTokens + call.outputTokens)
+  return {
+    id,
+    key,
+    role,
+    time,
+    checkpoint,
+    skill,
+    texts,
+    reasoning,
+    media,
+    calls,
+    reply: fields.reply,
+    ownTokens,
+    tokens,
+  }
 }
 
 export const proseOf = (message: Message): string => message.texts.join("\n")
@@ -91,6 +111,3 @@ export const proseOf = (message: Message): string => message.texts.join("\n")
 export const isPrompt = (message: Message): boolean => message.role === "user" && !message.checkpoint
 
 export const isStep = (message: Message): boolean => message.role === "assistant" && !message.checkpoint
-
-export const messageTokens = (message: Message): number =>
-  message.calls.reduce((total, call) => total + call.inputTokens + call.outputTokens, message.ownTokens)

@@ -56,7 +56,7 @@ function apply(ledger: Ledger, entry: Entry): void {
       ledger.rounds++
       ledger.saved.tokens += entry.request.savedTokens
       ledger.saved.usd += entry.request.savedUsd
-      ledger.rewritten = new Set()
+      if (ledger.rewritten.size) ledger.rewritten = new Set()
       return
     case "spend":
       ledger.saved.tokens -= entry.tokens

@@ -1,7 +1,7 @@
 import { noteElement } from "../conversation/markers.ts"
 import type { Conversation } from "../conversation/message.ts"
 import type { Coverage } from "./sync.ts"
-import { blocksIn, type Inserted, type Item, isShown, type View } from "./view.ts"
+import { blocksIn, type Inserted, type Item, inserted, isShown, type View } from "./view.ts"
 
 /** Throws if the view leaks or has a hole; mends what a provider would refuse. */
 export function check(conversation: Conversation, view: View, coverage: Coverage): View {
@@ -39,4 +39,4 @@ const isReply = (item: Item): boolean => isShown(item) && item.message.role === 
 const isEmptyReply = (item: Item): boolean =>
   isShown(item) && isReply(item) && !item.calls.length && !item.texts.some((text) => text.trim())
 
-const note = ({ message }: Item, text: string): Inserted => ({ kind: "inserted", text: noteElement(text), message })
+const note = ({ message }: Item, text: string): Inserted => inserted(noteElement(text), message)

@@ -4,7 +4,7 @@ import { blocksOver, type Ledger, stubOf } from "../ledger/ledger.ts"
 import { summaryItem } from "./inject.ts"
 import { show } from "./prune.ts"
 import type { Rendering } from "./render.ts"
-import type { Exists } from "./sync.ts"
+import { type Exists, existsIn } from "./sync.ts"
 import { asIs, type Item, type View } from "./view.ts"
 
 export function fallback(conversation: Conversation, ledger: Ledger, lastGood?: Rendering, exists?: Exists): View {
@@ -16,13 +16,12 @@ export function fallback(conversation: Conversation, ledger: Ledger, lastGood?: 
 }
 
 /** For when the last good view predates a decision and would leak: each covered message yields to its newest block. */
-function bareView(conversation: Conversation, ledger: Ledger, exists?: Exists): View {
-  const present = new Set(conversation.map(({ key }) => key))
+function bareView(conversation: Conversation, ledger: Ledger, exists = existsIn(conversation)): View {
   const summarised = new Set<number>()
   return conversation.flatMap((message): Item[] => {
     const block = blocksOver(ledger, message)
       .map((id) => ledger.blocks.get(id))
-      .findLast((block) => block && !block.restored && block.end.some(exists ?? ((key) => present.has(key))))
+      .findLast((block) => block && !block.restored && block.end.some(exists))
     if (!block || ledger.pins.has(message.key)) return [show(message, (call) => stubOf(ledger, message, call))]
     if (summarised.has(block.id)) return []
     summarised.add(block.id)

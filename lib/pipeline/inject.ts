@@ -3,7 +3,7 @@ import type { Conversation, Message } from "../conversation/message.ts"
 import { blockRef, callRef, messageRef } from "../conversation/refs.ts"
 import { type Block, type Ledger, refNumber } from "../ledger/ledger.ts"
 import type { Coverage } from "./sync.ts"
-import type { Inserted, Item, Shown } from "./view.ts"
+import { type Inserted, type Item, inserted, type Shown } from "./view.ts"
 
 /** Adds summaries, refs and nudges to what `prune` left. */
 export function inject(
@@ -30,12 +30,15 @@ export function summaryText(block: Pick<Block, "id" | "origin" | "topic" | "span
   return summaryElement({ id: blockRef(block.id), ...about, covers: block.span }, body)
 }
 
-export const summaryItem = (block: Block, message: Message): Inserted => ({
-  kind: "inserted",
-  text: summaryText(block),
-  message,
-  block,
-})
+const rendered = new WeakMap<Block, Inserted>()
+
+/** A block does not change, so it is rendered once for as long as its anchor stays. */
+export function summaryItem(block: Block, message: Message): Inserted {
+  const known = rendered.get(block)
+  const item = known?.message === message ? known : inserted(summaryText(block), message, block)
+  rendered.set(block, item)
+  return item
+}
 
 /** Refs go on what the user and the tools wrote, never on the model's own text, which it would imitate. */
 function label(item: Shown, ledger: Ledger): Shown {

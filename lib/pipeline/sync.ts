@@ -19,10 +19,14 @@ export interface Coverage {
 /** Says whether the session still has a message. */
 export type Exists = (key: string) => boolean
 
+export function existsIn(conversation: Conversation): Exists {
+  const keys = new Set<string>()
+  for (const { key } of conversation) keys.add(key)
+  return (key) => keys.has(key)
+}
+
 /** `exists` is for a list that proves no deletion, such as the head handed over for compaction. */
-export function sync(conversation: Conversation, ledger: Ledger, exists?: Exists): Coverage {
-  const present = new Set(conversation.map(({ key }) => key))
-  const stillThere = exists ?? ((key: string) => present.has(key))
+export function sync(conversation: Conversation, ledger: Ledger, exists = existsIn(conversation)): Coverage {
   const members = membersByBlock(conversation, ledger)
   const coverage: Coverage = { members, states: new Map(), hidden: new Set(), held: new Set(), anchors: new Map() }
 
@@ -30,7 +34,7 @@ export function sync(conversation: Conversation, ledger: Ledger, exists?: Exists
   for (const [id, messages] of [...members].sort(([a], [b]) => b - a)) {
     const block = ledger.blocks.get(id)
     if (!block) continue
-    const state = stateOf(block, messages, ledger, coverage.states, stillThere)
+    const state = stateOf(block, messages, ledger, coverage.states, exists)
     coverage.states.set(id, state)
     if (state === "restored") for (const { key } of messages) coverage.held.add(key)
     if (state !== "active") continue

@@ -28,6 +28,7 @@ export interface Shown {
 export interface Inserted {
   kind: "inserted"
   text: string
+  tokens: number
   /** The host's message in whose place it stands. */
   message: Message
   block?: Block
@@ -41,6 +42,14 @@ export type View = readonly Item[]
 export const isShown = (item: Item): item is Shown => item.kind === "shown"
 
 export const blocksIn = (view: View): Block[] => view.flatMap((item) => (isShown(item) ? [] : (item.block ?? [])))
+
+export const inserted = (text: string, message: Message, block?: Block): Inserted => ({
+  kind: "inserted",
+  text,
+  tokens: MESSAGE_OVERHEAD + tokensOf(text),
+  message,
+  block,
+})
 
 export const asIs = (message: Message): Shown => ({
   kind: "shown",
@@ -57,7 +66,7 @@ export const callTokens = ({ call, input, output, trailer }: CallView): number =
   tokensOf(trailer)
 
 export function itemTokens(item: Item): number {
-  if (!isShown(item)) return MESSAGE_OVERHEAD + tokensOf(item.text)
+  if (!isShown(item)) return item.tokens
   const { message, withoutMedia, calls, trailer } = item
   const dropped = withoutMedia ? message.media.length * MEDIA_TOKENS : 0
   return message.ownTokens - dropped + sum(calls, callTokens) + tokensOf(trailer)

@@ -1,8 +1,7 @@
 import { COMPRESS, isOurs } from "../conversation/calls.ts"
-import { type Message, messageTokens } from "../conversation/message.ts"
+import type { Message } from "../conversation/message.ts"
 import { sum } from "../conversation/tokens.ts"
 import type { RequestRecord } from "../ledger/entries.ts"
-import { viewTokens } from "../pipeline/view.ts"
 import { cacheOf } from "./cache.ts"
 import { type Frame, sizeOf } from "./gauge.ts"
 import { cachedTokens, coldReason } from "./rewrite.ts"
@@ -27,7 +26,7 @@ export function account(scene: Scene, { now, frame, ownFrame, previousCount }: C
   const paid = costOf(pressure, sizeOf(gauge, cachedTokens(scene, ledger.rewritten)))
 
   const previous = ledger.requests.at(-1)
-  const raw = sum(conversation, messageTokens)
+  const raw = sum(conversation, ({ tokens }) => tokens)
   const grown = raw - (previous?.raw ?? 0)
   const last = conversation.at(-1)
   const extra = last !== undefined && isInduced(scene, last)
@@ -45,7 +44,7 @@ export function account(scene: Scene, { now, frame, ownFrame, previousCount }: C
     model: model.name,
     raw,
     induced,
-    view: viewTokens(scene.view),
+    view: scene.estimate,
     frame: frame.seen === "none" ? undefined : frame.tokens,
     previousCount,
     size: pressure,

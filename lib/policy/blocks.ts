@@ -1,4 +1,4 @@
-import { isPrompt, type Message, messageTokens } from "../conversation/message.ts"
+import { isPrompt, type Message } from "../conversation/message.ts"
 import { MESSAGE_OVERHEAD, sum, tokensOf } from "../conversation/tokens.ts"
 import type { NewBlock } from "../ledger/entries.ts"
 import { refOf } from "../ledger/ledger.ts"
@@ -42,7 +42,7 @@ export function planBlock(
     anchor: anchorAmong(scene, members, first).key,
     end: [last, conversation[positionOf(scene, last) + 1]].flatMap((message) => message?.key ?? []),
     span: [...new Set([refOf(ledger, first), refOf(ledger, last)])].join("-"),
-    covered: sum(direct, messageTokens) + sum(inner, ({ covered }) => covered),
+    covered: sum(direct, ({ tokens }) => tokens) + sum(inner, ({ covered }) => covered),
   }
   return { blocks: [block], stubs: [], freed: viewTokens(items) - MESSAGE_OVERHEAD - tokensOf(summaryText(block)) }
 }

@@ -1,20 +1,14 @@
 import type { Call } from "../conversation/message.ts"
 import type { Pass } from "../ledger/entries.ts"
 import { isShown } from "../pipeline/view.ts"
-import { type Cut, deepestCut, floorOf } from "./floor.ts"
-import { planPass } from "./pass.ts"
+import { escalate, gainOf, type SummaryOrder } from "./escalation.ts"
+import { floorOf } from "./floor.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
-import { NO_PROTECTION, type Protection, protectionOf } from "./protection.ts"
+import { NO_PROTECTION, protectionOf } from "./protection.ts"
 import type { Scene } from "./scene.ts"
 import { planStubs } from "./stubs.ts"
-import { minimalTail, shrinkingTails } from "./tail.ts"
+import { minimalTail } from "./tail.ts"
 import { waitReason } from "./waiting.ts"
-import { workingSet } from "./working-set.ts"
-
-export interface SummaryOrder extends Omit<Cut, "stubs"> {
-  /** As an estimate. */
-  budget: number
-}
 
 export type Emergency =
   /** No pass can get under the limit, which is below `floor`. */
@@ -28,7 +22,6 @@ const LANDING = 0.45
 const USEFUL = 0.05
 const WEAK = 0.85
 const SUMMARY = { shareOfRoom: 0.2, least: 300 }
-const NOTHING: ReadonlySet<Call> = new Set()
 
 /** In manual mode the limit is the user's business, up to where the host would compact instead. */
 export const isOver = ({ pressure, limits, manual }: Scene): boolean => pressure > (manual ? limits.brim : limits.max)
@@ -64,35 +57,6 @@ export function planEmergency(scene: Scene): Emergency {
   return { kind: "pass", plan, summary, pass: { weak: landing > limit * WEAK, prunable, floor, limit: limits.max } }
 }
 
-interface Option {
-  plan: Plan
-  summary?: SummaryOrder
-}
-
-const gainOf = ({ plan, summary }: Option): number => plan.freed + (summary ? summary.tokens - summary.budget : 0)
-
-/** The gentlest option that frees enough, or else the one that frees most. */
-function escalate(scene: Scene, protection: Protection, toFree: number, budget: number): Option {
-  let best: Option = { plan: emptyPlan() }
-  for (const option of options(scene, protection, budget)) {
-    if (gainOf(option) >= toFree) return option
-    if (gainOf(option) > gainOf(best)) best = option
-  }
-  return best
-}
-
-function* options(scene: Scene, protection: Protection, budget: number): Generator<Option> {
-  const tails = shrinkingTails(scene)
-  const pass = (tail: number, working: ReadonlySet<Call>): Plan =>
-    planPass(scene, { tail, protection, working, digests: true })
-  yield { plan: pass(tails[0] ?? 0, workingSet(scene)) }
-  for (const tail of tails) yield { plan: pass(tail, NOTHING) }
-  for (const tail of tails) {
-    const { stubs, ...cut } = deepestCut(scene, protection, tail)
-    if (cut.items.length) yield { plan: stubs, summary: { ...cut, budget } }
-  }
-}
-
 /** The newest results go only if the model could not be sent them, the largest first. It can read them in pages. */
 function planOversized(scene: Scene, floor: number): Plan {
   const plan = emptyPlan()
@@ -101,11 +65,9 @@ function planOversized(scene: Scene, floor: number): Plan {
   const size = (call: Call): number => call.inputTokens + call.outputTokens
   const fits = (): boolean => floor - plan.freed * scene.gauge.density < scene.limits.brim
   for (const largest of newest.message.calls.toSorted((a, b) => size(b) - size(a))) {
-    if (!fits())
-      addTo(
-        plan,
-        planStubs(newest, scene.ledger, (call) => (call === largest ? "oversized" : undefined)),
-      )
+    if (fits()) break
+    const stubs = planStubs(newest, scene.ledger, (call) => (call === largest ? "oversized" : undefined))
+    addTo(plan, stubs)
   }
   return fits() ? plan : emptyPlan()
 }

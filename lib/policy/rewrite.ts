@@ -17,8 +17,8 @@ export function coldReason({ conversation, ledger, model }: Scene, now: number):
 }
 
 /** How much of the view a warm cache still holds once the messages in `touched` have changed. */
-export function cachedTokens({ view, ledger, model, coverage }: Scene, touched: ReadonlySet<string>): number {
-  const sent = Math.min(ledger.requests.at(-1)?.view ?? 0, viewTokens(view))
+export function cachedTokens({ view, ledger, model, coverage, estimate }: Scene, touched: ReadonlySet<string>): number {
+  const sent = Math.min(ledger.requests.at(-1)?.view ?? 0, estimate)
   if (!touched.size) return sent
   const edit = view.findIndex((item) => {
     const members = (!isShown(item) && item.block && coverage.members.get(item.block.id)) || []

@@ -13,6 +13,8 @@ export interface Scene extends Rendering {
   model: Model
   gauge: Gauge
   limits: Limits
+  /** The view's size as an estimate. */
+  estimate: number
   /** The whole next request, in the provider's tokens. */
   pressure: number
   manual: boolean
@@ -25,13 +27,15 @@ export const isManual = (ledger: Ledger, config: Config): boolean => ledger.manu
 export function sceneOf(rendering: Rendering, config: Config, model: Model, gauge: Gauge): Scene {
   const written = activeBlocks(rendering).filter(({ origin }) => origin === "model" || origin === "import")
   const summaries = gauge.density * sum(written, ({ summary }) => tokensOf(summary))
+  const estimate = viewTokens(rendering.view)
   return {
     ...rendering,
     config,
     model,
     gauge,
     limits: limitsOf(config, model, summaries),
-    pressure: sizeOf(gauge, viewTokens(rendering.view)),
+    estimate,
+    pressure: sizeOf(gauge, estimate),
     manual: isManual(rendering.ledger, config),
   }
 }

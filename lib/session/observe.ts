@@ -18,10 +18,10 @@ export function frameOf({ seen, ledger }: Session): Frame {
   return seen?.frame ?? (tokens === undefined ? USUAL_FRAME : { tokens, seen: "part" })
 }
 
-export const modelOf = ({ host }: Runtime, { seen }: Session, name: string): Promise<Model> =>
-  within(PATIENCE_MS.lookup, host.model(name)).catch(() =>
-    seen?.model.name === name ? seen.model : unknownModel(name),
-  )
+export async function modelOf({ host }: Runtime, { seen }: Session, name: string): Promise<Model> {
+  if (seen?.model.name === name && seen.model.window) return seen.model
+  return within(PATIENCE_MS.lookup, host.model(name)).catch(() => unknownModel(name))
+}
 
 export interface Subject {
   conversation: Conversation

@@ -33,7 +33,7 @@ export function viewForRequest(runtime: Runtime, session: Session, request: Requ
     const { signal } = session
     greet(runtime, session.id)
     try {
-      await decide(runtime, session, request, signal)
+      await decide(runtime, session, request)
     } catch (error) {
       if (!signal.aborted) reportFault(runtime, session, error)
     }
@@ -41,7 +41,7 @@ export function viewForRequest(runtime: Runtime, session: Session, request: Requ
   })
 }
 
-/** For the host's own summariser and the like, which get summaries and not raw text. Nothing is decided here, since the list may be partial. */
+/** For the host's own summariser and the like. Nothing is decided here, since the list may be partial. */
 export function viewForSideRequest(
   runtime: Runtime,
   session: Session,
@@ -55,7 +55,7 @@ export function viewForSideRequest(
 }
 
 /** Adds this request's entries to the ledger. If it stops short, what it had written still stands. */
-async function decide(runtime: Runtime, session: Session, request: Request, signal: AbortSignal): Promise<void> {
+async function decide(runtime: Runtime, session: Session, request: Request): Promise<void> {
   const { conversation } = request
   const [model] = await Promise.all([modelOf(runtime, session, request.model), open(runtime, session)])
   const frame = request.frame ?? frameOf(session)
@@ -70,7 +70,6 @@ async function decide(runtime: Runtime, session: Session, request: Request, sign
 
   let scene = observe(runtime, session, subject)
   await govern(runtime, session, scene, now)
-  signal.throwIfAborted()
   scene = updated(scene)
   await nudge(runtime, session, scene, request, fresh)
   scene = updated(scene)

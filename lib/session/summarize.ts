@@ -1,5 +1,5 @@
 import { tokensOf } from "../conversation/tokens.ts"
-import type { SummaryOrder } from "../policy/emergency.ts"
+import type { SummaryOrder } from "../policy/escalation.ts"
 import type { Model } from "../policy/model.ts"
 import type { Scene } from "../policy/scene.ts"
 import { summarizerRests } from "../policy/waiting.ts"

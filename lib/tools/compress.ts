@@ -2,6 +2,7 @@ import { COMPRESS } from "../conversation/calls.ts"
 import { COMPRESS_REQUEST } from "../conversation/markers.ts"
 import { type Conversation, isPrompt, proseOf } from "../conversation/message.ts"
 import { blockRef } from "../conversation/refs.ts"
+import { existsIn } from "../pipeline/sync.ts"
 import { commitBatch } from "../session/batch.ts"
 import { observe, type Subject, storedSubject } from "../session/observe.ts"
 import { historyOf, open } from "../session/open.ts"
@@ -40,8 +41,8 @@ async function subjectOfCall(runtime: Runtime, session: Session): Promise<Subjec
   if (seen.conversation.at(-1)?.role !== "user") return seen
   // Another plugin may have appended this message for one request. A block that ended on it would look undone.
   const history = await historyOf(runtime, session).catch(() => undefined)
-  const stored = new Set((history?.all ?? seen.conversation).map(({ key }) => key))
-  return { ...seen, conversation: seen.conversation.filter(({ key }) => stored.has(key)) }
+  const isStored = existsIn(history?.all ?? seen.conversation)
+  return { ...seen, conversation: seen.conversation.filter(({ key }) => isStored(key)) }
 }
 
 /** `/dcp compress` allows one compression, in the turn that it starts. */

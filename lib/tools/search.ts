@@ -3,6 +3,7 @@ import { type Conversation, proseOf } from "../conversation/message.ts"
 import { blockRef } from "../conversation/refs.ts"
 import { refOf } from "../ledger/ledger.ts"
 import type { Rendering } from "../pipeline/render.ts"
+import { existsIn } from "../pipeline/sync.ts"
 import { isShown } from "../pipeline/view.ts"
 import { slice } from "../text/clip.ts"
 import { argumentsText } from "./originals.ts"
@@ -66,12 +67,9 @@ function outOfView(history: Conversation, { view, ledger, coverage }: Rendering)
     const own = { ref: refOf(ledger, message), what: message.role, text: `${proseOf(message)}\n${message.reasoning}` }
     return item ? calls : [own, ...calls]
   })
-  const stored = new Set(history.map(({ key }) => key))
+  const exists = existsIn(history)
   const summaries = [...ledger.blocks.values()]
-    .filter(
-      ({ id, origin, end }) =>
-        origin !== "digest" && coverage.states.get(id) !== "active" && end.some((key) => stored.has(key)),
-    )
+    .filter(({ id, origin, end }) => origin !== "digest" && coverage.states.get(id) !== "active" && end.some(exists))
     .map(({ id, summary }) => ({ ref: blockRef(id), what: "summary", text: summary }))
   return [...summaries, ...messages]
 }

@@ -7,6 +7,7 @@ import { configSchema } from "../../lib/config/schema.ts"
 import { read, readHistory } from "../../lib/hosts/opencode1/messages.ts"
 import { write } from "../../lib/hosts/opencode1/write.ts"
 import { Store } from "../../lib/ledger/store.ts"
+import { existsIn } from "../../lib/pipeline/sync.ts"
 import { viewForRequest, viewForSideRequest } from "../../lib/session/request.ts"
 import { createRuntime } from "../../lib/session/runtime.ts"
 import { compress } from "../../lib/tools/compress.ts"
@@ -133,7 +134,7 @@ class FakeSession {
 
   /** Sends the session as it stands. */
   async request(runtime = this.world.runtime) {
-    const { conversation, sources } = read(this.list())
+    const { conversation, sources } = read(this.list(), runtime.sessions.get(this.id).lastGood)
     const input = {
       conversation,
       model: this.model,
@@ -188,8 +189,8 @@ class FakeSession {
     const previous = this.stored.findLastIndex(({ info }) => info.summary)
     const tail = keep ? talk.slice(-keep).filter((message) => this.stored.indexOf(message) > previous) : []
     const { conversation, sources } = read(talk.slice(0, talk.length - tail.length))
-    const stored = new Set(read(this.stored).conversation.map(({ key }) => key))
-    const view = await viewForSideRequest(this.world.runtime, this.state, conversation, (key) => stored.has(key))
+    const exists = existsIn(read(this.stored).conversation)
+    const view = await viewForSideRequest(this.world.runtime, this.state, conversation, exists)
     const { info } = this.add("user", [{ type: "compaction", tail_start_id: tail[0]?.info.id }])
     this.add("assistant", [{ type: "text", text: "NATIVE-SUMMARY" }], {
       summary: true,

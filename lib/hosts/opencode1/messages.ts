@@ -7,8 +7,10 @@ import {
   createConversation,
   isRecord,
   type Media,
+  type Message,
   type MessageFields,
 } from "../../conversation/message.ts"
+import type { Rendering } from "../../pipeline/render.ts"
 import type { History } from "../../session/host.ts"
 
 type Transform = NonNullable<Hooks["experimental.chat.messages.transform"]>
@@ -37,12 +39,18 @@ export function isWellFormedPart(part: Part | undefined): boolean {
   return part?.type === "text" || part?.type === "reasoning" ? typeof part.text === "string" : Boolean(part?.type)
 }
 
-/** Leaves out what the host would not send, and whatever another plugin left malformed. */
-export function read(messages: readonly unknown[]): Reading {
+/**
+ * Leaves out what the host would not send, and whatever another plugin left malformed. Most of a long session is
+ * covered and goes nowhere, so what `last` hid is not read again.
+ */
+export function read(messages: readonly unknown[], last?: Rendering): Reading {
+  const known = new Map<string, Message>()
+  for (const message of last?.conversation ?? [])
+    if (last?.coverage.hidden.has(message.key)) known.set(message.id, message)
   const sent: HostMessage[] = []
   const list: MessageFields[] = []
   for (const message of messages.filter(isWellFormed)) {
-    const fields = fieldsOf(message)
+    const fields = known.get(message.info.id) ?? fieldsOf(message)
     if (!fields) continue
     sent.push(message)
     list.push(fields)

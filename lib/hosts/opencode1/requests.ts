@@ -3,8 +3,10 @@ import { setTimeout as tick } from "node:timers/promises"
 import type { Hooks } from "@opencode-ai/plugin"
 import { COMPRESS } from "../../conversation/calls.ts"
 import { withoutEcho } from "../../conversation/markers.ts"
+import type { Conversation } from "../../conversation/message.ts"
 import { sum, tokensOf } from "../../conversation/tokens.ts"
-import type { Exists } from "../../pipeline/sync.ts"
+import { type Exists, existsIn } from "../../pipeline/sync.ts"
+import type { View } from "../../pipeline/view.ts"
 import type { Frame } from "../../policy/gauge.ts"
 import { PATIENCE_MS, within } from "../../session/host.ts"
 import { greet } from "../../session/notices.ts"
@@ -46,24 +48,17 @@ export function requestHooks(adapter: Adapter): Hooks {
     return { tokens: system + sum(toolTokens.values(), (tokens) => tokens), seen: adapter.hasMcp ? "part" : "all" }
   }
 
-  async function transform(
-    session: Session,
-    messages: readonly HostMessage[],
-    user?: UserInfo,
-  ): Promise<HostMessage[]> {
-    const { conversation, sources } = read(messages)
+  async function viewOf(session: Session, conversation: Conversation, user?: UserInfo): Promise<View> {
     if (compacting.delete(session)) {
-      return write(await viewForSideRequest(runtime, session, conversation, await existsIn(runtime, session)), sources)
+      return viewForSideRequest(runtime, session, conversation, await existsInHistory(runtime, session))
     }
-    const model = user ? `${user.model.providerID}/${user.model.modelID}` : (session.seen?.model.name ?? "")
-    const offersCompress = (): Promise<boolean> =>
-      within(PATIENCE_MS.lookup, catalogue.allows(user?.agent, COMPRESS)).then(
-        (allowed) => allowed && user?.tools?.[COMPRESS] !== false,
-      )
-    return write(
-      await viewForRequest(runtime, session, { conversation, model, frame: frameOf(session), offersCompress }),
-      sources,
-    )
+    return viewForRequest(runtime, session, {
+      conversation,
+      model: user ? `${user.model.providerID}/${user.model.modelID}` : (session.seen?.model.name ?? ""),
+      frame: frameOf(session),
+      offersCompress: async () =>
+        user?.tools?.[COMPRESS] !== false && within(PATIENCE_MS.lookup, catalogue.allows(user?.agent, COMPRESS)),
+    })
   }
 
   return {
@@ -75,7 +70,8 @@ export function requestHooks(adapter: Adapter): Hooks {
       if (runtime.rival) return greet(runtime, sessionID)
       const session = runtime.sessions.get(sessionID)
       try {
-        const view = await transform(session, messages, user)
+        const { conversation, sources } = read(messages, session.lastGood)
+        const view = write(await viewOf(session, conversation, user), sources)
         // The host starts its title request on this same array, a tick later.
         if (infos.length === 1) await tick()
         messages.length = 0
@@ -122,8 +118,7 @@ function latestPrompt(infos: readonly HostMessage["info"][]): UserInfo | undefin
 }
 
 /** Without the history nothing is taken for undone, since a leak is worse than a stale summary. */
-async function existsIn(runtime: Runtime, session: Session): Promise<Exists> {
+async function existsInHistory(runtime: Runtime, session: Session): Promise<Exists> {
   const history = await historyOf(runtime, session).catch(() => undefined)
-  const keys = history && new Set(history.all.map(({ key }) => key))
-  return (key) => keys?.has(key) ?? true
+  return history ? existsIn(history.all) : () => true
 }

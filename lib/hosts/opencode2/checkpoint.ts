@@ -1,7 +1,7 @@
 // opencode 2 flattens the tail that it keeps into its checkpoint, from the stored messages, compressed ones too.
 // So the tail rejoins the conversation from our archive, goes through the pipeline, and is flattened again here.
 import { defuse } from "../../conversation/markers.ts"
-import { type Conversation, createCall, createConversation, type Message } from "../../conversation/message.ts"
+import { type Conversation, createCall, createMessage, type Message } from "../../conversation/message.ts"
 import { type Item, isShown } from "../../pipeline/view.ts"
 import { clip } from "../../text/clip.ts"
 import type { Archive } from "./archive.ts"
@@ -17,13 +17,12 @@ export const recentOf = ({ metadata }: CheckpointRow): string =>
 export function tailOf({ messages, kept }: ReturnType<Archive["before"]>): Message[] | undefined {
   if (!kept) return undefined
   const tail = messages.slice(-kept).filter(({ checkpoint }) => !checkpoint)
-  const flat = tail.map((message) => {
+  return tail.map((message) => {
     const calls = message.calls.map(({ id, tool, input, output, failed }) =>
       createCall(id, tool, input, { failed, output: clip(output, RESULT_LENGTH) }),
     )
-    return { ...message, reasoning: "", media: [], calls }
+    return createMessage({ ...message, reasoning: "", media: [], calls }, message.key)
   })
-  return createConversation(flat).map((message, index) => ({ ...message, key: tail[index]?.key ?? message.key }))
 }
 
 export function withTail(stored: Conversation, tail: Conversation): Conversation {
