@@ -127,7 +127,7 @@ describe.each(HOSTS)("$name", ({ start }) => {
     })
     afterAll(() => host.close())
 
-    test("no request is refused", () => {
+    test("field 12, 13, 14, 15, 16: no request is refused", () => {
       const refused = host.provider.requests.filter((request) => request.invalid || request.overflow)
       expect(refused.map(({ serial, invalid }) => `request ${serial}: ${invalid ?? "overflow"}`)).toEqual([])
     })
