@@ -1,6 +1,7 @@
 import { sum } from "../conversation/tokens.ts"
+import { activeBlocks } from "../pipeline/sync.ts"
 import { type Category, largest, partsOf } from "../policy/breakdown.ts"
-import { activeBlocks, type Scene } from "../policy/scene.ts"
+import type { Scene } from "../policy/scene.ts"
 import { oneLine } from "../text/clip.ts"
 import { bar, formatMoney, formatTokens, plural } from "../text/format.ts"
 import type { Handler } from "./command.ts"
@@ -12,7 +13,7 @@ export function statusLine(scene: Scene): string {
   const { pressure, limits, ledger, manual } = scene
   const limit = Number.isFinite(limits.max) ? ` of ${formatTokens(limits.max)}` : ""
   const saved = ledger.saved.usd ? formatMoney(ledger.saved.usd) : `${formatTokens(ledger.saved.tokens)} tokens`
-  const blocks = plural(activeBlocks(scene).length, "block")
+  const blocks = plural(activeBlocks(scene.coverage).length, "block")
   return `DCP: ${formatTokens(pressure)}${limit} tokens, ${blocks}, saved ${saved}${manual ? ", manual mode" : ""}`
 }
 

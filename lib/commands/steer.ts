@@ -1,4 +1,4 @@
-import { type Call, isPrompt } from "../conversation/message.ts"
+import { type Call, currentTurn } from "../conversation/message.ts"
 import { refOf } from "../ledger/ledger.ts"
 import { isShown } from "../pipeline/view.ts"
 import { addTo, emptyPlan, isEmpty } from "../policy/plan.ts"
@@ -24,7 +24,7 @@ export const sweep: Handler = async (context, argument) => {
   const scene = context.scene()
   const { config, coverage, ledger } = scene
   const shown = scene.view.filter(isShown)
-  const turn = conversation.slice(conversation.findLastIndex(isPrompt) + 1)
+  const turn = currentTurn(conversation)
   const inView = shown.flatMap(({ message }) => message.calls)
   const wanted = new Set(argument ? inView.slice(-Number(argument)) : turn.flatMap(({ calls }) => calls))
   const sweeps = (call: Call): boolean =>

@@ -31,6 +31,8 @@ export interface Message {
   checkpoint: boolean
   /** Holds a skill that the user loaded. */
   skill: boolean
+  /** In the user's role, but written by the host or a plugin. */
+  synthetic: boolean
   texts: string[]
   reasoning: string
   media: Media[]
@@ -96,6 +98,7 @@ export function createMessage(fields: MessageFields, key: string): Message {
     time,
     checkpoint,
     skill,
+    synthetic: fields.synthetic ?? false,
     texts,
     reasoning,
     media,
@@ -108,6 +111,11 @@ export function createMessage(fields: MessageFields, key: string): Message {
 
 export const proseOf = (message: Message): string => message.texts.join("\n")
 
-export const isPrompt = (message: Message): boolean => message.role === "user" && !message.checkpoint
+export const isPrompt = (message: Message): boolean =>
+  message.role === "user" && !message.checkpoint && !message.synthetic
 
 export const isStep = (message: Message): boolean => message.role === "assistant" && !message.checkpoint
+
+/** The latest prompt and all after it. */
+export const currentTurn = (conversation: Conversation): Conversation =>
+  conversation.slice(Math.max(0, conversation.findLastIndex(isPrompt)))

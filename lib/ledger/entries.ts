@@ -42,7 +42,9 @@ const pass = z.object({
   prunable: amount,
   floor: amount,
   limit: amount,
+  /** Whether every model that was asked failed, and whether `summarizer.model` did. Unset if not asked. */
   summarizerFailed: z.boolean().optional(),
+  chosenModelFailed: z.boolean().optional(),
 })
 
 /** Sizes are estimates, before calibration. */

@@ -7,6 +7,7 @@ import { fold } from "./fold.ts"
 import { emptyLedger, type Ledger } from "./ledger.ts"
 import { decode, encode } from "./lines.ts"
 
+const NEWLINE = 10
 export const PRIVATE_FILE = 0o600
 export const PRIVATE_FOLDER = 0o700
 
@@ -19,6 +20,8 @@ export class Journal {
   /** A later release has written to the file. What we understand still applies, and we add nothing. */
   newer = false
   #offset = 0
+  /** A crash or a full disk left the last line unfinished, and the next entry must not join it. */
+  #torn = false
 
   constructor(path: string) {
     this.path = path
@@ -31,6 +34,7 @@ export class Journal {
     if (size < this.#offset) {
       Object.assign(this, { ledger: emptyLedger(), entries: 0, damaged: 0, newer: false })
       this.#offset = 0
+      this.#torn = false
     }
     const bytes = readFrom(this.path, this.#offset, size)
     const lines = decode(bytes.toString("utf8"))
@@ -40,14 +44,16 @@ export class Journal {
     this.damaged += lines.filter((line) => line.kind === "damaged").length
     this.newer ||= lines.some((line) => line.kind === "newer")
     this.#offset += bytes.length
+    if (bytes.length) this.#torn = bytes.at(-1) !== NEWLINE
   }
 
   /** Survives the death of the process. One write, so that two processes never interleave. */
-  append(entry: Entry, at = Date.now()): void {
+  append(entry: Entry): void {
+    this.refresh()
     if (this.newer) throw new Error("the session's journal was written by a newer release of the plugin")
     try {
       if (this.#offset === 0) mkdirSync(dirname(this.path), { recursive: true, mode: PRIVATE_FOLDER })
-      appendFileSync(this.path, encode(entry, at), { mode: PRIVATE_FILE })
+      appendFileSync(this.path, (this.#torn ? "\n" : "") + encode(entry, Date.now()), { mode: PRIVATE_FILE })
     } catch (error) {
       throw new Error(`the session's journal cannot be written (${causeOf(error)})`, { cause: error })
     }

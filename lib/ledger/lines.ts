@@ -3,8 +3,7 @@ import { type Entry, entrySchema, FORMAT } from "./entries.ts"
 
 export type Line = { kind: "entry"; entry: Entry; at: number } | { kind: "damaged" } | { kind: "newer" }
 
-/** The leading newline parts the entry from whatever a crash or a full disk left half-written before it. */
-export const encode = (entry: Entry, at: number): string => `\n${JSON.stringify({ v: FORMAT, at, ...entry })}`
+export const encode = (entry: Entry, at: number): string => `${JSON.stringify({ v: FORMAT, at, ...entry })}\n`
 
 export const decode = (text: string): Line[] =>
   text
@@ -17,7 +16,7 @@ export const linesUpTo = (text: string, time: number): string =>
   text
     .split("\n")
     .filter((raw) => decode(raw).some((line) => line.kind === "newer" || (line.kind === "entry" && line.at <= time)))
-    .map((raw) => `\n${raw}`)
+    .map((raw) => `${raw}\n`)
     .join("")
 
 function decodeLine(line: string): Line {

@@ -1,6 +1,6 @@
 import { noteElement } from "../conversation/markers.ts"
 import type { Conversation } from "../conversation/message.ts"
-import type { Coverage } from "./sync.ts"
+import { activeBlocks, type Coverage } from "./sync.ts"
 import { blocksIn, type Inserted, type Item, inserted, isShown, type View } from "./view.ts"
 
 /** Throws if the view leaks or has a hole; mends what a provider would refuse. */
@@ -8,7 +8,7 @@ export function check(conversation: Conversation, view: View, coverage: Coverage
   const leak = view.find((item) => isShown(item) && coverage.hidden.has(item.message.key))
   if (leak) throw new Error(`covered message ${leak.message.id} is in the view`)
 
-  const active = [...coverage.anchors.values()].flat()
+  const active = activeBlocks(coverage)
   const shown = blocksIn(view)
   const distinct = new Set(shown)
   if (shown.length !== active.length || !active.every((block) => distinct.has(block))) {
@@ -27,8 +27,8 @@ function mend(view: View, conversation: Conversation): View {
     position = conversation.indexOf(item.message, position)
     const next = items[index + 1]
     const answered = next && (!isShown(next) || (!isReply(next) && next.message === conversation[position + 1]))
-    // Providers take a closing reply for a prefill, and several refuse it. Once sent, the note has to stay, so it
-    // follows every reply that was ever, or could have been, the last.
+    // Providers take a closing reply for a prefill, and several refuse it. The note has to stay once it was
+    // answered, so it follows every reply that the user's own message does not.
     if (!answered) mended.push(note(item, "Continue."))
   }
   return mended

@@ -16,6 +16,8 @@ export interface Coverage {
   anchors: Map<string, Block[]>
 }
 
+export const activeBlocks = ({ anchors }: Coverage): Block[] => [...anchors.values()].flat()
+
 /** Says whether the session still has a message. */
 export type Exists = (key: string) => boolean
 

@@ -1,6 +1,6 @@
 import type { Call } from "../conversation/message.ts"
 import type { Pass } from "../ledger/entries.ts"
-import { isShown } from "../pipeline/view.ts"
+import { isShown, viewTokens } from "../pipeline/view.ts"
 import { escalate, gainOf, type SummaryOrder } from "./escalation.ts"
 import { floorOf } from "./floor.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
@@ -14,7 +14,7 @@ export type Emergency =
   /** No pass can get under the limit, which is below `floor`. */
   | { kind: "futile"; floor: number }
   | { kind: "wait"; reason: string }
-  | { kind: "pass"; plan: Plan; summary?: SummaryOrder; pass: Pass }
+  | { kind: "pass"; plan: Plan; summary?: SummaryOrder; pass: Pass; takesProtected: boolean }
 
 /** Where a pass aims, between the floor (0) and the limit (1). */
 const LANDING = 0.45
@@ -36,7 +36,9 @@ export function planEmergency(scene: Scene): Emergency {
   if (!reachable(limits.max) && !urgent) return { kind: "futile", floor }
   if (!reachable(limits.brim)) {
     const bare = floorOf(scene, NO_PROTECTION)
-    if (bare + SUMMARY.least < limits.brim) [protection, floor] = [NO_PROTECTION, bare]
+    // Protection gives way only where it is what fills the window, and not for one large new result.
+    const newest = viewTokens(scene.view.slice(minimalTail(scene))) * scene.gauge.density
+    if (bare + SUMMARY.least < limits.brim && floor - bare > newest) [protection, floor] = [NO_PROTECTION, bare]
   }
 
   const oversized = urgent && floor >= scene.model.compactsAt ? planOversized(scene, floor) : emptyPlan()
@@ -54,7 +56,8 @@ export function planEmergency(scene: Scene): Emergency {
   addTo(plan, oversized)
   const landing = pressure - gainOf({ plan, summary }) * scene.gauge.density
   if (pressure - landing < limit * USEFUL) return { kind: "futile", floor }
-  return { kind: "pass", plan, summary, pass: { weak: landing > limit * WEAK, prunable, floor, limit: limits.max } }
+  const pass = { weak: landing > limit * WEAK, prunable, floor, limit: limits.max }
+  return { kind: "pass", plan, summary, pass, takesProtected: protection === NO_PROTECTION }
 }
 
 /** The newest results go only if the model could not be sent them, the largest first. It can read them in pages. */
@@ -63,11 +66,11 @@ function planOversized(scene: Scene, floor: number): Plan {
   const newest = scene.view[minimalTail(scene)]
   if (!newest || !isShown(newest) || scene.coverage.held.has(newest.message.key)) return plan
   const size = (call: Call): number => call.inputTokens + call.outputTokens
-  const fits = (): boolean => floor - plan.freed * scene.gauge.density < scene.limits.brim
+  const isUnder = (limit: number): boolean => floor - plan.freed * scene.gauge.density < limit
   for (const largest of newest.message.calls.toSorted((a, b) => size(b) - size(a))) {
-    if (fits()) break
+    if (isUnder(scene.limits.brim)) break
     const stubs = planStubs(newest, scene.ledger, (call) => (call === largest ? "oversized" : undefined))
     addTo(plan, stubs)
   }
-  return fits() ? plan : emptyPlan()
+  return isUnder(scene.model.compactsAt) ? plan : emptyPlan()
 }

@@ -15,13 +15,16 @@ export interface Gauge {
 }
 
 interface Sample {
-  estimate: number
+  view: number
+  frame: number
   count: number
 }
 
 const DENSITY = { least: 0.5, most: 3 }
 /** Less growth than this is mostly rounding and message framing. */
 const ENOUGH_GROWTH = 500
+
+const estimateOf = ({ view, frame }: Sample): number => view + frame
 
 export const sizeOf = ({ density, frame }: Gauge, viewTokens: number): number =>
   Math.round(density * viewTokens + frame)
@@ -38,14 +41,16 @@ export function calibrate(
 ): Gauge {
   const samples = requests.flatMap((request, index): Sample[] => {
     const count = index + 1 < requests.length ? requests[index + 1]?.previousCount : latestCount
-    return request.model === model && count ? [{ estimate: request.view + (request.frame ?? frame.tokens), count }] : []
+    return request.model === model && count ? [{ view: request.view, frame: request.frame ?? frame.tokens, count }] : []
   })
   const last = samples.at(-1)
   if (!last) return { density: 1, frame: frame.tokens, measured: false }
 
-  const measured = slope(samples) ?? (frame.seen === "all" ? last.count / last.estimate : 1)
-  const density = Math.min(DENSITY.most, Math.max(DENSITY.least, measured))
-  const unseen = last.count - density * last.estimate
+  const measured = slope(samples) ?? (frame.seen === "all" ? last.count / estimateOf(last) : 1)
+  // A few dense steps say little of a long history: the count as a whole has to leave room for the frame.
+  const most = Math.min(DENSITY.most, (last.count - DENSITY.least * last.frame) / Math.max(1, last.view))
+  const density = Math.max(DENSITY.least, Math.min(most, measured))
+  const unseen = last.count - density * estimateOf(last)
   return { density, frame: Math.max(0, Math.round(density * frame.tokens + unseen)), measured: true }
 }
 
@@ -54,8 +59,8 @@ function slope(samples: readonly Sample[]): number | undefined {
   const grown = { estimate: 0, count: 0 }
   for (const [index, sample] of samples.entries()) {
     const before = samples[index - 1]
-    if (!before || sample.estimate <= before.estimate || sample.count < before.count) continue
-    grown.estimate += sample.estimate - before.estimate
+    if (!before || estimateOf(sample) <= estimateOf(before) || sample.count < before.count) continue
+    grown.estimate += estimateOf(sample) - estimateOf(before)
     grown.count += sample.count - before.count
   }
   return grown.estimate >= ENOUGH_GROWTH && grown.count > 0 ? grown.count / grown.estimate : undefined

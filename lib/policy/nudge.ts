@@ -1,5 +1,5 @@
 import { COMPRESS } from "../conversation/calls.ts"
-import { isPrompt, isStep, type Message } from "../conversation/message.ts"
+import { currentTurn, isStep, type Message } from "../conversation/message.ts"
 import { isShown, type Shown, viewTokens } from "../pipeline/view.ts"
 import { describePart, largest, partsOf } from "./breakdown.ts"
 import { protectionOf } from "./protection.ts"
@@ -26,7 +26,7 @@ export function dueNudge(scene: Scene): Nudge | undefined {
   // Over the limit a pass has just found nothing more to take, and the model would do no better.
   if (pressure > limits.max || !cadenceAllows(scene)) return undefined
 
-  const unprompted = conversation.length - 1 - conversation.findLastIndex(isPrompt)
+  const unprompted = currentTurn(conversation).length - 1
   const midTurn = unprompted >= config.compress.iterationNudgeThreshold ? "iteration-nudge" : undefined
   const kind = pressure >= limits.max * NEAR_LIMIT ? "context-limit-nudge" : unprompted ? midTurn : "turn-nudge"
   if (!kind) return undefined

@@ -1,4 +1,4 @@
-import { type Call, isStep } from "../conversation/message.ts"
+import { type Call, isPrompt, isStep } from "../conversation/message.ts"
 import { type Item, isShown, type Shown } from "../pipeline/view.ts"
 import { digestOf } from "../summary/digest.ts"
 import { planBlock } from "./blocks.ts"
@@ -63,4 +63,4 @@ export function planPass(scene: Scene, reach: Reach): Plan {
 
 /** An image in the prompt that is being worked on is part of the task. */
 const isAnswered = ({ conversation }: Scene, { message }: Shown): boolean =>
-  message.media.length > 0 && message !== conversation.findLast(({ role }) => role === "user")
+  message.media.length > 0 && message !== conversation.findLast(isPrompt)

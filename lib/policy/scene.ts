@@ -1,7 +1,7 @@
 import type { Config } from "../config/schema.ts"
 import { sum, tokensOf } from "../conversation/tokens.ts"
-import type { Block, Ledger } from "../ledger/ledger.ts"
 import type { Rendering } from "../pipeline/render.ts"
+import { activeBlocks } from "../pipeline/sync.ts"
 import { viewTokens } from "../pipeline/view.ts"
 import { type Gauge, sizeOf } from "./gauge.ts"
 import { type Limits, limitsOf } from "./limits.ts"
@@ -20,12 +20,8 @@ export interface Scene extends Rendering {
   manual: boolean
 }
 
-export const activeBlocks = ({ coverage }: Rendering): Block[] => [...coverage.anchors.values()].flat()
-
-export const isManual = (ledger: Ledger, config: Config): boolean => ledger.manual ?? config.manualMode.enabled
-
 export function sceneOf(rendering: Rendering, config: Config, model: Model, gauge: Gauge): Scene {
-  const written = activeBlocks(rendering).filter(({ origin }) => origin === "model" || origin === "import")
+  const written = activeBlocks(rendering.coverage).filter(({ origin }) => origin === "model" || origin === "import")
   const summaries = gauge.density * sum(written, ({ summary }) => tokensOf(summary))
   const estimate = viewTokens(rendering.view)
   return {
@@ -36,6 +32,6 @@ export function sceneOf(rendering: Rendering, config: Config, model: Model, gaug
     limits: limitsOf(config, model, summaries),
     estimate,
     pressure: sizeOf(gauge, estimate),
-    manual: isManual(rendering.ledger, config),
+    manual: rendering.ledger.manual ?? config.manualMode.enabled,
   }
 }

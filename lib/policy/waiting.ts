@@ -11,18 +11,22 @@ const CHANGE = 0.1
  * weighed at all, so growth then counts for nothing.
  */
 export function waitReason({ ledger, limits }: Scene, prunable: number, floor: number): string | undefined {
-  const [last, before] = [ledger.passes.at(-1), ledger.passes.at(-2)]
+  const last = ledger.passes.at(-1)
   if (!last?.weak) return undefined
   if (floor < last.floor * (1 - CHANGE) || limits.max > last.limit * (1 + CHANGE)) return undefined
-  if (before?.weak) return "two passes in a row freed little, and nothing has changed since"
+  if (isStalled(ledger)) return "two passes in a row freed little, and nothing has changed since"
   const due = ledger.rounds - last.round >= WAIT_ROUNDS || prunable >= last.prunable * WAIT_GROWTH
   return due ? undefined : "the last pass freed little"
 }
 
-/** After a failure the summariser rests, twice as long for each failure in a row. */
-export function summarizerRests({ passes, rounds }: Ledger): boolean {
-  const tried = passes.filter(({ summarizerFailed }) => summarizerFailed !== undefined)
-  const failures = tried.length - 1 - tried.findLastIndex(({ summarizerFailed }) => !summarizerFailed)
+/** After a failure a model rests, twice as long for each failure in a row. */
+export function rests({ passes, rounds }: Ledger, outcome: "summarizerFailed" | "chosenModelFailed"): boolean {
+  const tried = passes.filter((pass) => pass[outcome] !== undefined)
+  const failures = tried.length - 1 - tried.findLastIndex((pass) => !pass[outcome])
   const last = tried.at(-1)
   return last !== undefined && failures > 0 && rounds - last.round < WAIT_ROUNDS * 2 ** failures
 }
+
+/** Two weak passes in a row: more will run only to keep the window from filling, and none is worth a model call. */
+export const isStalled = ({ passes }: Ledger): boolean =>
+  passes.length > 1 && passes.slice(-2).every(({ weak }) => weak)

@@ -1,6 +1,6 @@
 import { changesFiles, pathsOf, RECALL, signatureOf } from "../conversation/calls.ts"
 import { filesShown, linesRead, shortName, spans, WHOLE_FILE } from "../conversation/files.ts"
-import { type Call, isPrompt, isStep, type Message, proseOf } from "../conversation/message.ts"
+import { type Call, currentTurn, isStep, type Message, proseOf } from "../conversation/message.ts"
 import { stubOf } from "../ledger/ledger.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { isShown } from "../pipeline/view.ts"
@@ -15,7 +15,7 @@ const SMALL_READ = 2000
 export function workingSet(scene: Scene): Set<Call> {
   const { conversation, view } = scene
   const steps = conversation.filter(isStep)
-  const turn = conversation.slice(Math.max(0, conversation.findLastIndex(isPrompt)))
+  const turn = currentTurn(conversation)
   const task = turn[0] ? proseOf(turn[0]) : ""
   const beingEdited = filesChangedIn(steps.slice(-STEPS.editedFile))
   const editedThisTurn = filesChangedIn(turn)

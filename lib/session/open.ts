@@ -28,7 +28,7 @@ export async function open(runtime: Runtime, session: Session): Promise<void> {
     runtime.store.inherit(session.id, session.info.fork.parent, session.info.fork.at)
     journal.refresh()
   }
-  if (!journal.entries && !journal.newer) await importOnce(runtime, session)
+  if (isUnused(session) && !journal.newer) await importOnce(runtime, session)
 
   if (journal.newer) {
     const text = "a newer release wrote this session's journal. It is left untouched; update the plugin to prune here."
@@ -46,6 +46,9 @@ export function nameMessages({ journal }: Session, conversation: Conversation): 
   return fresh
 }
 
+/** Refs alone do not count, so an import that was cut short is made again. */
+const isUnused = ({ ledger }: Session): boolean => ledger.rounds === 0 && ledger.revision === 0
+
 async function importOnce(runtime: Runtime, session: Session): Promise<void> {
   let state: IncumbentState | undefined
   try {
@@ -56,12 +59,12 @@ async function importOnce(runtime: Runtime, session: Session): Promise<void> {
   if (!state) return
   const { all } = await historyOf(runtime, session)
   // A command that does not queue may have come this far too.
-  if (session.journal.entries) return
+  if (!isUnused(session)) return
   nameMessages(session, all)
   const gauge = { density: 1, frame: 0, measured: false }
   const scene = sceneOf(render(all, session.ledger), runtime.config, unknownModel(""), gauge)
   const { blocks, stubs } = planImport(scene, state)
-  if (state.manual) session.journal.append({ type: "manual", enabled: true })
+  if (state.manual && session.ledger.manual === undefined) session.journal.append({ type: "manual", enabled: true })
   await session.journal.commit({ type: "batch", cause: "import", blocks, stubs })
   runtime.log(session.id, "import", { blocks: blocks.length, stubs: stubs.length })
 }

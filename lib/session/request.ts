@@ -33,7 +33,7 @@ export function viewForRequest(runtime: Runtime, session: Session, request: Requ
     const { signal } = session
     greet(runtime, session.id)
     try {
-      await decide(runtime, session, request)
+      await decide(runtime, session, request, signal)
     } catch (error) {
       if (!signal.aborted) reportFault(runtime, session, error)
     }
@@ -55,7 +55,7 @@ export function viewForSideRequest(
 }
 
 /** Adds this request's entries to the ledger. If it stops short, what it had written still stands. */
-async function decide(runtime: Runtime, session: Session, request: Request): Promise<void> {
+async function decide(runtime: Runtime, session: Session, request: Request, signal: AbortSignal): Promise<void> {
   const { conversation } = request
   const [model] = await Promise.all([modelOf(runtime, session, request.model), open(runtime, session)])
   const frame = request.frame ?? frameOf(session)
@@ -69,7 +69,7 @@ async function decide(runtime: Runtime, session: Session, request: Request): Pro
     scene.ledger === session.ledger ? scene : observe(runtime, session, subject)
 
   let scene = observe(runtime, session, subject)
-  await govern(runtime, session, scene, now)
+  await govern(runtime, session, scene, now, signal)
   scene = updated(scene)
   await nudge(runtime, session, scene, request, fresh)
   scene = updated(scene)
@@ -109,5 +109,5 @@ function viewOf(runtime: Runtime, session: Session, conversation: Conversation, 
 }
 
 export function reportFault(runtime: Runtime, session: Session, error: unknown): void {
-  warnOnce(runtime, session, "fault", `pruning is paused: ${causeOf(error)}. What was compressed stays compressed.`)
+  warnOnce(runtime, session, "fault", `pruning is paused: ${causeOf(error)}. See /dcp doctor.`)
 }

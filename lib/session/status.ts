@@ -1,4 +1,5 @@
-import { activeBlocks, type Scene } from "../policy/scene.ts"
+import { activeBlocks } from "../pipeline/sync.ts"
+import type { Scene } from "../policy/scene.ts"
 import type { Status } from "../tui/protocol.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
@@ -8,7 +9,7 @@ export const statusOf = ({ ledger }: Session, scene: Scene): Status => ({
   limit: Number.isFinite(scene.limits.max) ? scene.limits.max : 0,
   sizes: ledger.requests.map(({ size }) => size),
   saved: { ...ledger.saved },
-  blocks: activeBlocks(scene).length,
+  blocks: activeBlocks(scene.coverage).length,
   manual: scene.manual,
 })
 

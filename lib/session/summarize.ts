@@ -1,8 +1,9 @@
 import { tokensOf } from "../conversation/tokens.ts"
+import type { Pass } from "../ledger/entries.ts"
 import type { SummaryOrder } from "../policy/escalation.ts"
 import type { Model } from "../policy/model.ts"
 import type { Scene } from "../policy/scene.ts"
-import { summarizerRests } from "../policy/waiting.ts"
+import { isStalled, rests } from "../policy/waiting.ts"
 import { SUMMARIZER_SYSTEM } from "../summary/prompts.ts"
 import { sourceOf } from "../summary/source.ts"
 import { type Summary, summarize } from "../summary/summarizer.ts"
@@ -13,14 +14,17 @@ import { modelOf } from "./observe.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 
-/** Rejects if the session is interrupted meanwhile, so that a late summary is never used. `failed` is unset if no model was asked. */
+type Outcome = Pick<Pass, "summarizerFailed" | "chosenModelFailed">
+
+/** Rejects once `signal` fires, so that a late summary is never used. */
 export async function writeSummary(
   runtime: Runtime,
   session: Session,
   scene: Scene,
   { items, budget }: SummaryOrder,
-): Promise<Summary & { failed?: boolean }> {
-  const { signal } = session
+  signal: AbortSignal,
+): Promise<Summary & { outcome: Outcome }> {
+  signal.throwIfAborted()
   const models = await modelsFor(runtime, session, scene)
   const summary = await summarize({
     source: sourceOf(items, scene.ledger),
@@ -37,14 +41,17 @@ export async function writeSummary(
     const instead = origin === "extract" ? "An extract stands in" : "The session's model stood in"
     warnOnce(runtime, session, "summarizer", `the summariser failed (${oneLine(errors.join("; "), 300)}). ${instead}.`)
   }
-  return { ...summary, failed: models.length ? origin === "extract" : undefined }
+  const summarizerFailed = models.length ? origin === "extract" : undefined
+  const chosenModelFailed = models.length > 1 ? errors.length > 0 : undefined
+  return { ...summary, outcome: { summarizerFailed, chosenModelFailed } }
 }
 
 /** Only ever models that the user chose. */
 async function modelsFor(runtime: Runtime, session: Session, { config, ledger, model }: Scene): Promise<Model[]> {
   const { enabled, model: chosen } = config.summarizer
-  if (!enabled || summarizerRests(ledger)) return []
-  return chosen && chosen !== model.name ? [await modelOf(runtime, session, chosen), model] : [model]
+  if (!enabled || rests(ledger, "summarizerFailed") || isStalled(ledger)) return []
+  if (!chosen || chosen === model.name || rests(ledger, "chosenModelFailed")) return [model]
+  return [await modelOf(runtime, session, chosen), model]
 }
 
 /** Timers overflow at 2^31 ms, and then fire at once. */

@@ -1,6 +1,6 @@
 import { COMPRESS } from "../conversation/calls.ts"
 import { COMPRESS_REQUEST } from "../conversation/markers.ts"
-import { type Conversation, isPrompt, proseOf } from "../conversation/message.ts"
+import { type Conversation, currentTurn, isPrompt, proseOf } from "../conversation/message.ts"
 import { blockRef } from "../conversation/refs.ts"
 import { existsIn } from "../pipeline/sync.ts"
 import { commitBatch } from "../session/batch.ts"
@@ -47,7 +47,7 @@ async function subjectOfCall(runtime: Runtime, session: Session): Promise<Subjec
 
 /** `/dcp compress` allows one compression, in the turn that it starts. */
 function wasRequested(conversation: Conversation): boolean {
-  const turn = conversation.slice(Math.max(0, conversation.findLastIndex(isPrompt)))
+  const turn = currentTurn(conversation)
   const used = turn.some(({ calls }) => calls.some(({ tool, failed }) => tool === COMPRESS && !failed))
   return !used && turn.some((message) => isPrompt(message) && proseOf(message).includes(COMPRESS_REQUEST))
 }

@@ -4,11 +4,12 @@ import { withoutRefTags } from "../conversation/markers.ts"
 import { isPrompt, isStep, type Message } from "../conversation/message.ts"
 import { blockRef, parseRef } from "../conversation/refs.ts"
 import { type Block, refNumber, refOf } from "../ledger/ledger.ts"
+import { activeBlocks } from "../pipeline/sync.ts"
 import { blocksIn, type Item, isShown, viewTokens } from "../pipeline/view.ts"
 import { planBlock, positionOf } from "../policy/blocks.ts"
 import { addTo, emptyPlan, type Plan } from "../policy/plan.ts"
 import { type Protection, protectionOf } from "../policy/protection.ts"
-import { activeBlocks, type Scene } from "../policy/scene.ts"
+import type { Scene } from "../policy/scene.ts"
 import { planStubs } from "../policy/stubs.ts"
 import { oneLine } from "../text/clip.ts"
 import type { CompressArguments } from "./arguments.ts"
@@ -67,9 +68,9 @@ function locate(scene: Scene, id: string): Message[] {
 function whatWorks(scene: Scene): string {
   const labelled = scene.view
     .filter(isShown)
-    .filter(({ message }) => isPrompt(message) || message.calls.length > 0)
+    .filter(({ message }) => (message.role === "user" && !message.checkpoint) || message.calls.length > 0)
     .map(({ message }) => refOf(scene.ledger, message))
-  const blocks = activeBlocks(scene)
+  const blocks = activeBlocks(scene.coverage)
     .map(({ id }) => id)
     .sort((a, b) => a - b)
     .slice(-8)

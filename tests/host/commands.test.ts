@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { promisify } from "node:util"
 import { describe, expect, test } from "vitest"
+import { bill, CACHES } from "../bench/billing.js"
 import { compressing, extendsPrefix, gate, lastText, times } from "../harness/script.js"
 import { HOSTS } from "../rig/index.js"
 import { dcp, eventually, NO_ROUTINE, ownHost, printing, sharedHost, turn } from "./stage.js"
@@ -156,6 +157,18 @@ describe.each(HOSTS)("/dcp on $name", ({ start, version }) => {
     await eventually(async () => expect(JSON.stringify(await session.messages())).toMatch(/DCP: freed.*SUMMARY-B/))
     const prompts = (await session.messages()).filter(({ info, type }) => (info?.role ?? type) === "user")
     expect(prompts).toHaveLength(4)
+  })
+
+  test("stats agrees with the replay's bill within 5%", async () => {
+    async function play(plugin) {
+      const own = await ownHost(start, { plugin })
+      const session = await own.session()
+      await session.say("work", ...times(40, (n) => printing(own, `RESULT-${n}`, 2500)))
+      return { own, session, usd: (bill(own.provider.requests, CACHES.breakpoint) * 3) / 1e6 }
+    }
+    const [without, { own, session, usd }] = [await play("none"), await play(undefined)]
+    const [, stated] = /This session .*, \$([\d.]+)/.exec(await dcp(own, session, "stats"))
+    expect(Math.abs(stated / (without.usd - usd) - 1)).toBeLessThan(0.05)
   })
 
   test("field 56: a config with a comment and an unknown key applies, is reported, and is left as it is", async () => {

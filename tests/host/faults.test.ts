@@ -66,7 +66,7 @@ describe.each(HOSTS)("a bad disk on $name", ({ start }) => {
 
   test("a torn journal keeps its whole entries, and takes new ones", async () => {
     const session = await compressedSession(host)
-    appendFileSync(journalOf(host, session), '\n{"v":1,"at":1,"type":"batch","blo')
+    appendFileSync(journalOf(host, session), '{"v":1,"at":1,"type":"batch","blo')
     const request = await session.say("go", compressing("ASK-B", "RAW-B", "SUMMARY-B"))
     expect(markers(request)).toEqual(["SUMMARY-A", "SUMMARY-B"])
     expect(await dcp(host, session, "doctor")).toContain("1 damaged line skipped")
@@ -75,7 +75,7 @@ describe.each(HOSTS)("a bad disk on $name", ({ start }) => {
   test("a journal from a newer release is left untouched", async () => {
     const session = await compressedSession(host)
     const journal = journalOf(host, session)
-    appendFileSync(journal, '\n{"v":2,"type":"unheard-of"}')
+    appendFileSync(journal, '{"v":2,"type":"unheard-of"}\n')
     const bytes = readFileSync(journal)
     const request = await session.say("go", compressing("ASK-B", "RAW-B", "SUMMARY-B"))
     expect(lastText(request)).toContain("newer release")

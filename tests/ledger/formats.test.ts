@@ -35,12 +35,12 @@ test("a journal of format 1, with every kind of entry, opens whole", async () =>
 })
 
 test("originals of format 1 open whole", () => {
-  const { messages, kept } = new Archive(fixture("originals")).before({ time: { created: 1798206249815 } })
+  const { messages, kept } = new Archive(fixture("originals")).before({ time: { created: 1798207492025 } })
   expect(kept).toBe(2)
   expect(messages).toMatchObject([
-    { key: "1798206249555u", texts: ["ASK-A"] },
+    { key: "1798207491399u", texts: ["ASK-A"] },
     {
-      key: "1798206249591acall_1",
+      key: "1798207491481acall_1",
       reasoning: "THOUGHT",
       calls: [{ tool: "shell", input: { command: "echo RAW-A" }, output: "RAW-A\n" }],
     },

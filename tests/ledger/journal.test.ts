@@ -31,7 +31,7 @@ test("cut at every byte, a journal keeps each whole entry and takes the next", a
   const { world, path } = await compressed()
   const bytes = fs.readFileSync(path)
   const entries = decode(bytes.toString()).map(({ entry }) => entry)
-  const ends = [...bytes.keys(), bytes.length].filter((at) => at > 0 && (at === bytes.length || bytes[at] === 10))
+  const ends = [...bytes.keys()].filter((at) => bytes[at] === 10)
   const next = { type: "manual", enabled: true }
   for (let cut = 0; cut <= bytes.length; cut++) {
     const copy = join(world.folder, "cut.jsonl")
@@ -40,14 +40,14 @@ test("cut at every byte, a journal keeps each whole entry and takes the next", a
     journal.append(next)
     const whole = ends.filter((end) => end <= cut).length
     expect(opened(copy).ledger).toEqual(fold(emptyLedger(), [...entries.slice(0, whole), next]))
-    expect(journal.damaged).toBe(cut - (ends[whole - 1] ?? 0) > 1 ? 1 : 0)
+    expect(journal.damaged).toBe(cut - (ends[whole - 1] ?? -1) > 1 ? 1 : 0)
   }
 })
 
 test("damage in the middle loses only its own line, and is reported once, across restarts too", async () => {
   const { world, session, path } = await compressed()
   const lines = fs.readFileSync(path, "utf8").split("\n")
-  lines[1] = "\0\0garbage"
+  lines[0] = "\0\0garbage"
   fs.writeFileSync(path, lines.join("\n"))
   for (const _ of [1, 2]) {
     world.restart()

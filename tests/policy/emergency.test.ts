@@ -2,7 +2,7 @@ import { expect, test } from "vitest"
 import { emptyLedger } from "../../lib/ledger/ledger.ts"
 import { roundsToKeep } from "../../lib/policy/tail.ts"
 import { waitReason } from "../../lib/policy/waiting.ts"
-import { count, filler, rewrites, times } from "../harness/script.js"
+import { compressing, count, filler, rewrites, times } from "../harness/script.js"
 import { setUp, shell } from "../harness/setup.js"
 
 const limitedTo = (maxContextLimit, more = {}) => ({
@@ -66,11 +66,11 @@ test("a floor over the limit does not stop a pass when the real window is about 
   expect(rewrites(session.requests)).toBeLessThanOrEqual(4)
 })
 
-test("a floor just under the limit gives two weak passes, and then no more", async () => {
-  const { session } = setUp({ frame: 44_000, dcp: limitedTo(50_000) })
+test("a floor just under the limit gives two weak passes, then one notice and no more", async () => {
+  const { world, session } = setUp({ frame: 44_000, dcp: limitedTo(50_000) })
   await session.say("TASK", ...times(60, (n) => shell(`RESULT-${n}`, 1000)))
   expect(session.ledger.passes.map(({ weak }) => weak)).toEqual([true, true])
-  expect(rewrites(session.requests)).toBe(2)
+  expect([rewrites(session.requests), warnings(world).length]).toEqual([2, 1])
 })
 
 test("after a weak pass the next waits for 10 rounds or 1.2 times the prunable part; after two, for a change", () => {
@@ -110,4 +110,48 @@ test("a protect span counts towards the floor, so a summary that must carry it i
   await session.say(`<protect>${filler("SPAN", 9000)}</protect>`)
   for (const n of times(10, (n) => n)) await session.say(`question ${n}`, { text: filler("PROSE", 500) })
   expect([rewrites(session.requests), world.completions.length]).toEqual([0, 0])
+})
+
+test("a result that cannot be sent is stubbed, even where the frame alone is at the brim", async () => {
+  const { session } = setUp({ window: 64_000, frame: 56_000 })
+  expect((await session.say("TASK", shell("HUGE", 12_000))).tokens).toBeLessThan(60_000)
+})
+
+test("one large new result does not cost the session its skill", async () => {
+  const { session } = setUp({ window: 64_000 })
+  const { text } = await session.say("TASK", skill(8000), shell("LARGE", 46_000), shell("NEXT"))
+  expect(text.match(/SKILL|LARGE|NEXT/g)).toEqual(["SKILL", "NEXT"])
+})
+
+test("passes that only keep a crowded window from filling stop calling the summariser", async () => {
+  const { world, session } = setUp({ window: 32_000, frame: 24_500 })
+  await session.say("TASK", ...times(35, (n) => ({ ...shell(`RESULT-${n}`, 700), text: filler("PROSE", 700) })))
+  expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(32_000)
+  expect(world.completions.length).toBeLessThanOrEqual(2)
+})
+
+test("the notice about the floor comes once, though calibration moves the summary buffer", async () => {
+  const { world, session } = setUp({ dcp: limitedTo(20_000) })
+  await session.say("ASK", shell("RAW", 5000), compressing("RAW", "RAW", filler("SUMMARY", 2000)), skill(22_000))
+  for (const n of times(10, (n) => n)) {
+    world.density = 1 + n / 100
+    await session.say("more", shell("RESULT", 600))
+  }
+  expect(warnings(world)).toHaveLength(1)
+})
+
+test("a message that the host wrote does not take the place of the user's latest", async () => {
+  const { session } = setUp({ dcp: limitedTo(20_000) })
+  await session.say("FIRST-PROMPT")
+  await session.say("LATEST-PROMPT")
+  session.add("user", [{ type: "text", text: "A background task has finished.", synthetic: true }])
+  for (const n of times(11, (n) => n)) await session.step({ ...shell(`RESULT-${n}`, 20), text: filler("PROSE", 2000) })
+  expect(session.requests.at(-1).text).toMatch(/FIRST-PROMPT[\s\S]*LATEST-PROMPT[\s\S]*MODEL-SUMMARY/)
+})
+
+test("a summarizer.model that failed rests, while the session's model goes on", async () => {
+  const { world, session } = setUp({ dcp: limitedTo(12_000, { summarizer: { model: "mock/broken" } }) })
+  world.summarizer = ({ model }) => (model.name === "mock/broken" ? "" : "SUMMARY")
+  for (const n of times(15, (n) => n)) await session.say(`question ${n}`, { text: filler("PROSE", 2000) })
+  expect(world.completions.map(({ model }) => model.name).join()).toMatch(/^mock\/broken(,mock\/m){3,}$/)
 })

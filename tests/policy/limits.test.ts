@@ -121,3 +121,14 @@ test("a first request whose frame had to be guessed does not skew the density", 
     .map(({ size }, index) => Math.abs(size / session.requests[index + 1].tokens - 1))
   expect(Math.max(...errors)).toBeLessThan(0.02)
 })
+
+test("a few steps that the provider counts dearly do not multiply a long history", async () => {
+  const { world, session } = setUp({ dcp: { contextMode: "max" } })
+  session.user(filler("HISTORY", 40_000))
+  for (const n of times(4, (n) => n)) {
+    await session.step(shell(`STEP-${n}`, 300))
+    world.frame += 700
+  }
+  const { tokens } = await session.request()
+  expect(Math.abs(session.ledger.requests.at(-1).size / tokens - 1)).toBeLessThan(0.03)
+})

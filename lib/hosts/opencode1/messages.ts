@@ -78,7 +78,8 @@ function fieldsOf({ info, parts }: HostMessage): MessageFields | undefined {
   const time = info.time?.created ?? 0
   if (info.role === "user") {
     const sent = compaction || media.length > 0 || texts.some(Boolean) || parts.some((part) => part?.type === "subtask")
-    return sent ? { id, time, role: "user", texts, media, checkpoint: compaction } : undefined
+    const synthetic = texts.length > 0 && parts.every((part) => part?.type !== "text" || part.synthetic || part.ignored)
+    return sent ? { id, time, role: "user", texts, media, checkpoint: compaction, synthetic } : undefined
   }
   if (texts.length + calls.length === 0 || (info.error && info.error.name !== "MessageAbortedError")) return undefined
   const { tokens } = info

@@ -20,6 +20,7 @@ const message = z.object({
   time: z.number(),
   checkpoint: z.boolean(),
   skill: z.boolean(),
+  synthetic: z.boolean().optional(),
   texts: z.array(z.string()),
   reasoning: z.string(),
   media,

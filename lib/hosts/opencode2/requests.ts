@@ -40,9 +40,8 @@ export async function hookRequests(context: Context, runtime: Runtime): Promise<
 
   async function prepare(event: Outgoing, session: Session, purpose: Purpose): Promise<HookMessage[]> {
     const { messages } = event
-    const rows = await within(PATIENCE_MS.history, context.session.context(sessionRef(session.id))).catch(
-      () => undefined,
-    )
+    const stored = (): Promise<Row[]> => context.session.context(sessionRef(session.id))
+    const rows = await within(PATIENCE_MS.history, stored().catch(stored)).catch(() => undefined)
     if (!rows) {
       // No keys can be made without the rows, but the last request's are still good for the messages that it had.
       reportFault(runtime, session, "opencode did not give the session's messages")

@@ -49,11 +49,11 @@ function fieldsOf(row: Row): MessageFields | undefined {
       return { ...user, texts: [row.text, ...attached, ...skills], media, skill: skills.length > 0 }
     }
     case "synthetic":
-      return isReport(row) ? undefined : { ...user, texts: [row.text] }
+      return isReport(row) ? undefined : { ...user, texts: [row.text], synthetic: true }
     case "skill":
       return { ...user, texts: [row.text], skill: true }
     case "shell":
-      return { ...user, texts: [`$ ${row.command}`, row.output?.output ?? ""] }
+      return { ...user, texts: [`$ ${row.command}`, row.output?.output ?? ""], synthetic: true }
     case "compaction":
       return isCheckpoint(row) ? { ...user, texts: [row.summary], checkpoint: true } : undefined
     case "assistant": {
