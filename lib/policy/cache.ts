@@ -9,7 +9,7 @@ export interface Cache {
   lifetimeMs: number
 }
 
-/** The commonest ratio. Local and flat-rate models have no price, but a cache miss costs them time in about the same way. */
+/** The commonest ratio. It also suits local and flat-rate models, which pay for a cache miss in time. */
 const USUAL_READ = 0.1
 const MINUTE = 60_000
 /** How many messages back from the end a breakpoint cache still finds an earlier entry. */

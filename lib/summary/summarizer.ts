@@ -27,6 +27,8 @@ export interface Summary {
 
 /** The rest of the budget is for the facts that the text dropped. */
 const TEXT_SHARE = 0.7
+/** For the element that wraps a summary. */
+const WRAPPER_TOKENS = 50
 /** Of the model's window. The rest holds the instructions, the previous summary and the reply. */
 const INPUT_SHARE = 0.6
 const ASSUMED_WINDOW = 32_000
@@ -38,7 +40,7 @@ export async function summarize(job: SummaryJob): Promise<Summary> {
   const errors: string[] = []
   const finish = (text: string, origin: Summary["origin"]): Summary => {
     const everything = [source.previous, ...source.entries].join("\n")
-    return { text: withDroppedFacts(text, everything, budget * (1 - TEXT_SHARE) - SLACK), origin, errors }
+    return { text: withDroppedFacts(text, everything, budget * (1 - TEXT_SHARE) - WRAPPER_TOKENS), origin, errors }
   }
   for (const model of job.models) {
     try {
@@ -50,9 +52,6 @@ export async function summarize(job: SummaryJob): Promise<Summary> {
   }
   return finish(extract(source, budget * TEXT_SHARE), "extract")
 }
-
-/** For the element that wraps a summary. */
-const SLACK = 50
 
 async function update({ source, budget, density, ask }: SummaryJob, model: Model): Promise<string> {
   const textBudget = budget * TEXT_SHARE

@@ -4,11 +4,12 @@ import type { History, Host } from "../../session/host.ts"
 import { Archive } from "./archive.ts"
 import { tailOf, withTail } from "./checkpoint.ts"
 import { type Context, isCheckpoint, readRows } from "./rows.ts"
+import type { Terminal } from "./terminal.ts"
 import { sessionRef, type Transcript } from "./transcript.ts"
 
 type Generate = Parameters<Context["generate"]["text"]>[0]
 
-export const createHost = (context: Context, store: Store, transcript: Transcript, publish: Host["publish"]): Host => ({
+export const createHost = (context: Context, store: Store, transcript: Transcript, terminal: Terminal): Host => ({
   async info(id) {
     const { parentID, fork, time, model } = await context.session.get(sessionRef(id))
     return {
@@ -36,9 +37,9 @@ export const createHost = (context: Context, store: Store, transcript: Transcrip
     })
   },
 
-  notify: (id, notice, where) => (where === "chat" ? transcript.add(id, notice.text) : transcript.toast(id, notice)),
+  notify: (id, notice, where) => (where === "chat" ? transcript.add(id, notice.text) : terminal.notify(id, notice)),
 
-  publish,
+  publish: (id, status) => terminal.publish(id, status),
 })
 
 async function modelOf(context: Context, name: string): Promise<Model> {

@@ -38,37 +38,35 @@ export async function hookRequests(context: Context, runtime: Runtime): Promise<
     return messages
   }
 
+  /** Applies the ledger as it stands, and decides nothing. */
+  const applyOnly = async (
+    event: Outgoing,
+    session: Session,
+    conversation: Conversation,
+    tail: Conversation,
+  ): Promise<HookMessage[]> =>
+    write(event.messages, conversation, tail, await viewForSideRequest(runtime, session, conversation))
+
   async function prepare(event: Outgoing, session: Session, purpose: Purpose): Promise<HookMessage[]> {
-    const { messages } = event
     const stored = (): Promise<Row[]> => context.session.context(sessionRef(session.id))
     const rows = await within(PATIENCE_MS.history, stored().catch(stored)).catch(() => undefined)
     if (!rows) {
       // No keys can be made without the rows, but the last request's are still good for the messages that it had.
       reportFault(runtime, session, "opencode did not give the session's messages")
-      const conversation = session.seen?.conversation ?? []
-      return write(
-        messages,
-        conversation,
-        tails.get(session)?.messages ?? [],
-        await viewForSideRequest(runtime, session, conversation),
-      )
-    }
-
-    const needless = purpose === "context" && onlyReportsAreNew(rows)
-    if (needless) {
-      await within(PATIENCE_MS.lookup, context.session.interrupt(sessionRef(session.id))).catch(() => undefined)
+      return applyOnly(event, session, session.seen?.conversation ?? [], tails.get(session)?.messages ?? [])
     }
 
     const checkpoint = rows.find(isCheckpoint)
     const tail = await tailFor(session, checkpoint)
-    const listed = new Set(messages.map(({ id }) => id))
-    const conversation = withTail(
-      readRows(rows).filter(({ id }) => listed.has(id)),
-      tail,
-    )
+    const listed = new Set(event.messages.map(({ id }) => id))
+    const messages = readRows(rows).filter(({ id }) => listed.has(id))
+    const conversation = withTail(messages, tail)
     if (purpose === "compaction") await keepOriginals(runtime, session, rows)
-    if (purpose !== "context" || needless)
-      return write(messages, conversation, tail, await viewForSideRequest(runtime, session, conversation))
+    if (purpose !== "context") return applyOnly(event, session, conversation, tail)
+    if (onlyReportsAreNew(rows)) {
+      await within(PATIENCE_MS.lookup, context.session.interrupt(sessionRef(session.id))).catch(() => undefined)
+      return applyOnly(event, session, conversation, tail)
+    }
 
     const unreadTail = checkpoint && !tail.length ? tokensOf(recentOf(checkpoint)) : 0
     const view = await viewForRequest(runtime, session, {
@@ -77,7 +75,7 @@ export async function hookRequests(context: Context, runtime: Runtime): Promise<
       frame: { tokens: frameTokens(event, conversation) + unreadTail, seen: "all" },
       offersCompress: async () => COMPRESS in event.tools,
     })
-    return write(messages, conversation, tail, view)
+    return write(event.messages, conversation, tail, view)
   }
 
   for (const purpose of ["context", "compaction", "generate"] as const) {

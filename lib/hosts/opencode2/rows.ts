@@ -14,7 +14,7 @@ export type Row = Awaited<ReturnType<Context["session"]["context"]>>[number]
 export type CheckpointRow = Extract<Row, { type: "compaction"; status: "completed" }>
 type ToolRow = Extract<Extract<Row, { type: "assistant" }>["content"][number], { type: "tool" }>
 
-/** A report is a stored message whose description the user sees. This is its text, by which we keep it from the model. */
+/** A report is a stored message whose description the user sees. By this, its text, we keep it from the model. */
 export const REPORT_TEXT = "(The user was shown a report on context pruning.)"
 
 export const isCheckpoint = (row: Row): row is CheckpointRow => row.type === "compaction" && row.status === "completed"

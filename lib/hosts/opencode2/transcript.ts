@@ -1,18 +1,18 @@
-import type { Notice } from "../../tui/protocol.ts"
 import { type Context, REPORT_TEXT } from "./rows.ts"
+import type { Terminal } from "./terminal.ts"
 
 type SessionID = Parameters<Context["session"]["get"]>[0]["sessionID"]
 export const sessionRef = (id: string): { sessionID: SessionID } => ({ sessionID: id as SessionID })
 
 /** Puts text before the user that the model never sees. */
 export class Transcript {
-  /** Set once the RPC is registered. */
-  toast: (sessionID: string, notice: Notice) => Promise<void> = async () => undefined
   readonly #context: Context
+  readonly #terminal: Terminal
   /** By running session. A message stored during a turn would be answered by the model, so it waits for the end. */
   readonly #waiting = new Map<string, string[]>()
 
-  constructor(context: Context) {
+  constructor(context: Context, terminal: Terminal) {
+    this.#terminal = terminal
     this.#context = context
   }
 
@@ -36,7 +36,8 @@ export class Transcript {
   /** A command's answer is wanted now, so where the transcript cannot show it yet, the terminal UI does. */
   async answer(sessionID: string, text: string): Promise<void> {
     const { revert } = await this.#context.session.get(sessionRef(sessionID))
-    if (revert || this.#waiting.has(sessionID)) await this.toast(sessionID, { text, level: "info", answer: true })
+    if (revert || this.#waiting.has(sessionID))
+      await this.#terminal.notify(sessionID, { text, level: "info", answer: true })
     await this.add(sessionID, text)
   }
 }

@@ -1,0 +1,20 @@
+import { runCommand, SLASH_COMMANDS } from "../../commands/run.ts"
+import type { Runtime } from "../../session/runtime.ts"
+import type { Context } from "./rows.ts"
+import { sessionRef, type Transcript } from "./transcript.ts"
+
+export async function registerCommands(context: Context, runtime: Runtime, transcript: Transcript): Promise<void> {
+  await context.command.transform((commands) => {
+    for (const { name, description, prefix } of SLASH_COMMANDS) {
+      commands.add({
+        name,
+        description,
+        async execute({ sessionID, prompt }) {
+          const outcome = await runCommand(runtime, runtime.sessions.get(sessionID), prefix + prompt.text)
+          if ("prompt" in outcome) await context.session.prompt({ ...sessionRef(sessionID), text: outcome.prompt })
+          else await transcript.answer(sessionID, outcome.report)
+        },
+      })
+    }
+  })
+}
