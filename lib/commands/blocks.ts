@@ -1,7 +1,7 @@
 import { blockRef, parseRef } from "../conversation/refs.ts"
 import { tokensOf } from "../conversation/tokens.ts"
 import { fold } from "../ledger/fold.ts"
-import { type Block, blocksOver } from "../ledger/ledger.ts"
+import { type Block, blocksOver, coveredBy } from "../ledger/ledger.ts"
 import { summaryText } from "../pipeline/inject.ts"
 import { render } from "../pipeline/render.ts"
 import { existsIn } from "../pipeline/sync.ts"
@@ -91,7 +91,7 @@ const setRestored =
       )
     }
     await context.session.journal.commit(entry)
-    const stored = context.history.filter((message) => blocksOver(before.ledger, message).includes(id))
+    const stored = coveredBy(before.ledger, id, context.history)
     const taken = restored && stored.length > (before.coverage.members.get(id)?.length ?? 0)
     return [
       `${restored ? "Restored" : "Re-applied"} ${blockRef(id)}. The next request is ${size}.`,

@@ -1,6 +1,6 @@
 import type { Conversation } from "../conversation/message.ts"
 import type { Scene } from "../policy/scene.ts"
-import { observe, storedSubject } from "../session/observe.ts"
+import { observer, storedSubject } from "../session/observe.ts"
 import { open } from "../session/open.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
@@ -28,7 +28,7 @@ export function inContext<Result>(
   const run = async (): Promise<Result> => {
     await open(runtime, session)
     const subject = await storedSubject(runtime, session)
-    const scene = (): Scene => observe(runtime, session, subject)
+    const scene = observer(runtime, session, subject)
     const result = await task({ runtime, session, history: subject.all, scene })
     if (writes) publishSoon(runtime, session, scene())
     return result

@@ -14,11 +14,14 @@ const FORMER_NAMES = new Map([
 
 const SYNONYMS = [...FORMER_NAMES]
 
-export const canonical = (tool: string): string => FORMER_NAMES.get(tool) ?? tool
+const canonical = (tool: string): string => FORMER_NAMES.get(tool) ?? tool
 
 export const namesOf = (tool: string): string[] => SYNONYMS.find((pair) => pair.includes(tool)) ?? [tool]
 
 export const isOurs = (call: Call): boolean => call.tool === COMPRESS || call.tool === RECALL
+
+/** A compress call that went through. */
+export const isCompression = ({ tool, failed }: Call): boolean => tool === COMPRESS && !failed
 
 export const isTodoList = (call: Call): boolean => call.tool === "todowrite" || call.tool === "todoread"
 

@@ -76,3 +76,6 @@ export const stubOf = (ledger: Ledger, message: Message, call: number): Stub | u
 
 export const blocksOver = (ledger: Ledger, message: Message): readonly number[] =>
   ledger.messages.get(message.key)?.allBlockIds ?? []
+
+export const coveredBy = (ledger: Ledger, id: number, messages: readonly Message[]): Message[] =>
+  messages.filter((message) => blocksOver(ledger, message).includes(id))

@@ -15,8 +15,7 @@ const PAST_SAVINGS = "past-savings.jsonl"
 
 const savingsSchema = z.object({ tokens: z.number(), usd: z.number() })
 
-export const hostDataFolder = (): string =>
-  join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "opencode")
+const hostDataFolder = (): string => join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "opencode")
 
 /** Written beside its place and renamed, so that a reader finds all of it or none. */
 export function writeWhole(path: string, text: string): void {

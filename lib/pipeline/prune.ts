@@ -1,4 +1,4 @@
-import { COMPRESS } from "../conversation/calls.ts"
+import { isCompression } from "../conversation/calls.ts"
 import { prunedInput, withoutEcho } from "../conversation/markers.ts"
 import type { Call, Conversation, Message } from "../conversation/message.ts"
 import type { Stub } from "../ledger/entries.ts"
@@ -32,6 +32,6 @@ export function show(message: Message, stubAt: (call: number) => Stub | undefine
 
 export function showCall(call: Call, stub: Stub | undefined): CallView {
   // A compress call that went through is a block now, and its summary must not be paid for twice.
-  const note = call.tool === COMPRESS && !call.failed ? "[stored as the summary above]" : stub?.input
+  const note = isCompression(call) ? "[stored as the summary above]" : stub?.input
   return { call, input: note === undefined ? undefined : prunedInput(note), output: stub?.output, trailer: "" }
 }

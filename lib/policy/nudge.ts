@@ -1,4 +1,4 @@
-import { COMPRESS } from "../conversation/calls.ts"
+import { isCompression } from "../conversation/calls.ts"
 import { currentTurn, isStep, type Message } from "../conversation/message.ts"
 import { isShown, type Shown, viewTokens } from "../pipeline/view.ts"
 import { describePart, largest, partsOf } from "./breakdown.ts"
@@ -53,7 +53,7 @@ function cadenceAllows({ conversation, ledger, config }: Scene): boolean {
   for (const message of conversation) {
     if (message.time <= compacted) continue
     if (isStep(message)) request++
-    if (message.calls.some(({ tool, failed }) => tool === COMPRESS && !failed)) [last, ignored] = [request, 0]
+    if (message.calls.some(isCompression)) [last, ignored] = [request, 0]
     if (ledger.nudges.has(message.key)) [last, ignored] = [request, ignored + 1]
   }
   const nextInterval = Math.floor(request / interval) > Math.floor(last / interval)

@@ -12,8 +12,8 @@ export const emptyPlan = (): Plan => ({ blocks: [], stubs: [], freed: 0 })
 
 export const isEmpty = ({ blocks, stubs }: Plan): boolean => blocks.length + stubs.length === 0
 
-export function addTo(plan: Plan, more: Partial<Plan> | undefined): void {
-  plan.blocks.push(...(more?.blocks ?? []))
-  plan.stubs.push(...(more?.stubs ?? []))
-  plan.freed += more?.freed ?? 0
+export function addTo(plan: Plan, more: Plan): void {
+  plan.blocks.push(...more.blocks)
+  plan.stubs.push(...more.stubs)
+  plan.freed += more.freed
 }

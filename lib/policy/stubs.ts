@@ -32,7 +32,8 @@ export function planStubs(item: Shown, ledger: Ledger, reasonFor: (call: Call) =
     Object.assign(stub, stubTexts(call, refOf(ledger, item.message, index), reason, view.input !== undefined))
     const freed = callTokens({ ...view, trailer: "" }) - callTokens(showCall(call, stub))
     // A refused compress call goes whatever its size, since its summary must not be read twice.
-    if (freed > 0 || (call.tool === COMPRESS && call.failed && !view.input)) addTo(plan, { stubs: [stub], freed })
+    if (freed > 0 || (call.tool === COMPRESS && call.failed && !view.input))
+      addTo(plan, { blocks: [], stubs: [stub], freed })
   }
   return plan
 }
@@ -53,8 +54,8 @@ function stubTexts(call: Call, ref: string, reason: StubReason, inputGone: boole
 }
 
 /** Takes the images and other files off a user message, and leaves its words. */
-export function planAttachmentStub({ message, withoutMedia }: Shown, ledger: Ledger): Plan | undefined {
-  if (withoutMedia || !message.media.length) return undefined
+export function planAttachmentStub({ message, withoutMedia }: Shown, ledger: Ledger): Plan {
+  if (withoutMedia || !message.media.length) return emptyPlan()
   const output = stubLine(refOf(ledger, message), plural(message.media.length, "attachment"))
   const freed = message.media.length * MEDIA_TOKENS - tokensOf(output)
   return { blocks: [], stubs: [{ message: message.key, call: 0, reason: "media", output }], freed }

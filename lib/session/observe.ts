@@ -37,6 +37,15 @@ export function observe({ config, stages }: Runtime, { ledger }: Session, subjec
   return sceneOf(render(conversation, ledger, { stages }), config, model, gauge)
 }
 
+/** Gives the scene by the ledger as it then is, and renders again only if that has changed. */
+export function observer(runtime: Runtime, session: Session, subject: Subject): () => Scene {
+  let scene: Scene | undefined
+  return () => {
+    if (scene?.ledger !== session.ledger) scene = observe(runtime, session, subject)
+    return scene
+  }
+}
+
 /** The session as the host has it stored, for when no request is under way. */
 export async function storedSubject(runtime: Runtime, session: Session): Promise<Subject & { all: Conversation }> {
   const [{ all, current }, info] = await Promise.all([

@@ -12,7 +12,7 @@ import { nudgeText } from "../summary/prompts.ts"
 import { causeOf } from "../text/format.ts"
 import { govern } from "./govern.ts"
 import { greet, warnOnce } from "./notices.ts"
-import { countOfLastRequest, frameOf, modelOf, observe, type Subject } from "./observe.ts"
+import { countOfLastRequest, frameOf, modelOf, observer, type Subject } from "./observe.ts"
 import { nameMessages, open } from "./open.ts"
 import { mayCompress, type Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
@@ -65,14 +65,11 @@ async function decide(runtime: Runtime, session: Session, request: Request, sign
   const now = Date.now()
   const subject: Subject = { ...session.seen, latestCount: countOfLastRequest(session, conversation) }
   const fresh = nameMessages(session, conversation)
-  const updated = (scene: Scene): Scene =>
-    scene.ledger === session.ledger ? scene : observe(runtime, session, subject)
+  const current = observer(runtime, session, subject)
 
-  let scene = observe(runtime, session, subject)
-  await govern(runtime, session, scene, now, signal)
-  scene = updated(scene)
-  await nudge(runtime, session, scene, request, fresh)
-  scene = updated(scene)
+  await govern(runtime, session, current(), now, signal)
+  await nudge(runtime, session, current(), request, fresh)
+  const scene = current()
   const circumstances = { now, frame, ownFrame: runtime.ownFrame, previousCount: subject.latestCount }
   session.journal.append({ type: "request", request: account(scene, circumstances) })
   session.lastGood = scene

@@ -1,4 +1,4 @@
-import { COMPRESS } from "../conversation/calls.ts"
+import { isCompression } from "../conversation/calls.ts"
 import { COMPRESS_REQUEST } from "../conversation/markers.ts"
 import { type Conversation, currentTurn, isPrompt, proseOf } from "../conversation/message.ts"
 import { blockRef } from "../conversation/refs.ts"
@@ -48,6 +48,6 @@ async function subjectOfCall(runtime: Runtime, session: Session): Promise<Subjec
 /** `/dcp compress` allows one compression, in the turn that it starts. */
 function wasRequested(conversation: Conversation): boolean {
   const turn = currentTurn(conversation)
-  const used = turn.some(({ calls }) => calls.some(({ tool, failed }) => tool === COMPRESS && !failed))
+  const used = turn.some(({ calls }) => calls.some(isCompression))
   return !used && turn.some((message) => isPrompt(message) && proseOf(message).includes(COMPRESS_REQUEST))
 }

@@ -1,6 +1,6 @@
 import { type Call, type Conversation, type Media, type Message, proseOf } from "../conversation/message.ts"
 import { blockRef, messageRef, parseRef } from "../conversation/refs.ts"
-import { blocksOver, type Ledger, refNumber, refOf } from "../ledger/ledger.ts"
+import { coveredBy, type Ledger, refNumber, refOf } from "../ledger/ledger.ts"
 import { oneLine } from "../text/clip.ts"
 
 export interface Original {
@@ -13,7 +13,7 @@ export function originalOf(name: string, history: Conversation, ledger: Ledger):
   const ref = parseRef(name)
   if (ref?.kind === "block") {
     const block = ledger.blocks.get(ref.block)
-    const members = history.filter((message) => blocksOver(ledger, message).includes(ref.block))
+    const members = coveredBy(ledger, ref.block, history)
     if (!block || !members.length) throw unknown(name, ledger)
     const originals = members.map((message) => messageText(message, ledger))
     return { text: [...originals, `--- the summary of ${blockRef(block.id)}\n${block.summary}`].join("\n"), media: [] }

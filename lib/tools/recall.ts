@@ -1,5 +1,6 @@
 import type { Media } from "../conversation/message.ts"
 import { render } from "../pipeline/render.ts"
+import { existsIn } from "../pipeline/sync.ts"
 import type { History } from "../session/host.ts"
 import { historyOf, nameMessages, open } from "../session/open.ts"
 import type { Runtime } from "../session/runtime.ts"
@@ -37,10 +38,10 @@ export function recall(runtime: Runtime, session: Session, raw: unknown): Promis
 
 function searchPage(session: Session, { all, current }: History, query: string, page: number): string {
   // What native compaction took before the plugin came has no refs yet.
-  const inList = new Set(current.map(({ key }) => key))
+  const inList = existsIn(current)
   nameMessages(
     session,
-    all.filter(({ key }) => !inList.has(key)),
+    all.filter(({ key }) => !inList(key)),
   )
 
   const hits = search(query, all, render(current, session.ledger))

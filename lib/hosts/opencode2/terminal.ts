@@ -1,13 +1,11 @@
 import { inContext } from "../../commands/command.ts"
 import { servePanel } from "../../commands/panel.ts"
-import { isRecord } from "../../conversation/message.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
 import { statusOf } from "../../session/status.ts"
+import { field } from "../../tui/decode.ts"
 import { type Notice, RPC, type Status } from "../../tui/protocol.ts"
 import type { Context } from "./rows.ts"
-
-const field = (input: unknown, name: string): unknown => (isRecord(input) ? input[name] : undefined)
 
 /** The server's end of the RPC to the terminal UI. Until `serve`, what it is told goes nowhere. */
 export class Terminal {
