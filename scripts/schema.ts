@@ -16,16 +16,16 @@ const jsonSchema = (): Form => z.toJSONSchema(configSchema, { io: "input", targe
 
 const membersOf = (group: Form): [string, Form][] => Object.entries(group.properties ?? {}) as [string, Form][]
 
-const entriesOf = (group: Form): string[] =>
+const readEntries = (group: Form): string[] =>
   membersOf(group).map(([key, form]) =>
     form.properties
-      ? `"${key}": {\n${entriesOf(form).join(",\n")}\n}`
+      ? `"${key}": {\n${readEntries(form).join(",\n")}\n}`
       : `// ${form.description}\n"${key}": ${JSON.stringify(form.default)}`,
   )
 
 export function renderDefaults(): string {
   const header = "// Every setting at its default. Copy the ones you want to change; lists add to these defaults."
-  const entries = ['"$schema": "./dcp.schema.json"', ...entriesOf(jsonSchema())]
+  const entries = ['"$schema": "./dcp.schema.json"', ...readEntries(jsonSchema())]
   return format("dcp.config.jsonc", `${header}\n{\n${entries.join(",\n")}\n}`)
 }
 

@@ -1,28 +1,29 @@
 import { blockRef, parseRef } from "../conversation/refs.ts"
-import { tokensOf } from "../conversation/tokens.ts"
+import { estimateTokens } from "../conversation/tokens.ts"
+import { toProviderTokens } from "../cost/calibration.ts"
 import { fold } from "../ledger/fold.ts"
 import { type Block, blocksOver, coveredBy } from "../ledger/ledger.ts"
 import { summaryText } from "../pipeline/inject.ts"
 import { render } from "../pipeline/render.ts"
 import { existsIn } from "../pipeline/sync.ts"
-import { type Scene, sceneOf } from "../policy/scene.ts"
+import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
+import type { BlockRow } from "../protocol.ts"
+import { findOriginal } from "../recall/originals.ts"
 import { oneLine } from "../text/clip.ts"
 import { formatTokens, plural } from "../text/format.ts"
-import { pagesOf } from "../text/pages.ts"
-import { originalOf } from "../tools/originals.ts"
-import type { BlockRow } from "../tui/protocol.ts"
-import type { Context, Handler } from "./command.ts"
+import { paginate } from "../text/pages.ts"
+import type { CommandContext, Handler } from "./command.ts"
 
-export function blockRows({ history, scene }: Context): BlockRow[] {
-  const { ledger, coverage, gauge } = scene()
+export function blockRows({ history, snapshot }: CommandContext): BlockRow[] {
+  const { ledger, coverage, calibration } = snapshot()
   const exists = existsIn(history)
   return [...ledger.blocks.values()].map((block) => ({
     id: block.id,
     topic: oneLine(block.topic, 80),
     origin: block.origin,
     state: coverage.states.get(block.id) ?? (block.end.some(exists) ? "compacted" : "undone"),
-    covered: Math.round(block.covered * gauge.density),
-    tokens: Math.round(tokensOf(summaryText(block)) * gauge.density),
+    covered: Math.round(toProviderTokens(calibration, block.covered)),
+    tokens: Math.round(toProviderTokens(calibration, estimateTokens(summaryText(block)))),
   }))
 }
 
@@ -39,7 +40,7 @@ function table(rows: readonly BlockRow[], whenEmpty: string): string {
 
 export const listBlocks: Handler = (context) => table(blockRows(context), "No blocks yet.")
 
-export function blockNamed({ session }: Context, name: string): Block {
+export function blockNamed({ session }: CommandContext, name: string): Block {
   const ref = parseRef(name, "block")
   const block = ref?.kind === "block" ? session.ledger.blocks.get(ref.block) : undefined
   if (!block) throw new Error(`There is no block "${oneLine(name, 40)}". /dcp blocks lists them.`)
@@ -54,8 +55,8 @@ export const show: Handler = (context, argument) => {
   const isBlock = parseRef(name, "block")?.kind === "block"
   const text = isBlock
     ? blockText(blockNamed(context, name))
-    : originalOf(name, context.history, context.session.ledger).text
-  const pages = pagesOf(text)
+    : findOriginal(name, context.history, context.session.ledger).text
+  const pages = paginate(text)
   const body = pages[Number(page) - 1]
   if (body === undefined) throw new Error(`${name} has ${plural(pages.length, "page")}.`)
   return pages.length > 1 ? `${body}\n(page ${page} of ${pages.length}: /dcp show ${name} <page>)` : body
@@ -73,19 +74,19 @@ const setRestored =
       )
 
     const { id } = blockNamed(context, name)
-    const before = context.scene()
+    const before = context.snapshot()
     const state = rows.find((row) => row.id === id)?.state
     if (state !== from) throw new Error(`${blockRef(id)} ${whyNot(before, id, state)}.`)
 
     const entry = { type: "restore", block: id, restored } as const
-    const after = sceneOf(
+    const after = createSnapshot(
       render(before.conversation, fold(before.ledger, [entry])),
       before.config,
       before.model,
-      before.gauge,
+      before.calibration,
     )
-    const size = `${formatTokens(after.pressure)} tokens`
-    if (restored && after.pressure > after.limits.brim) {
+    const size = `${formatTokens(after.requestTokens)} tokens`
+    if (restored && after.requestTokens > after.limits.hardLimit) {
       throw new Error(
         `${blockRef(id)} will not fit: the request would be ${size}. /dcp show reads its messages one by one.`,
       )
@@ -95,7 +96,7 @@ const setRestored =
     const taken = restored && stored.length > (before.coverage.members.get(id)?.length ?? 0)
     return [
       `${restored ? "Restored" : "Re-applied"} ${blockRef(id)}. The next request is ${size}.`,
-      after.pressure > after.limits.max &&
+      after.requestTokens > after.limits.max &&
         `That does not fit the limit of ${formatTokens(after.limits.max)}, so other messages may be pruned.`,
       taken && "Native compaction took some of its messages, and those stay out.",
     ]
@@ -103,7 +104,7 @@ const setRestored =
       .join(" ")
   }
 
-function whyNot({ coverage, ledger }: Scene, id: number, state: BlockRow["state"] | undefined): string {
+function whyNot({ coverage, ledger }: Snapshot, id: number, state: BlockRow["state"] | undefined): string {
   if (state === "compacted") return "cannot be changed: native compaction took its messages. /dcp show still reads them"
   if (state === "undone") return "is retired, since its messages were undone"
   if (state !== "replaced") return `is already ${state}`

@@ -1,26 +1,26 @@
-import { cacheOf } from "../policy/cache.ts"
-import type { Scene } from "../policy/scene.ts"
-import { rivalWarning } from "../session/notices.ts"
+import { describeCache } from "../cost/cache.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
+import { legacyPluginWarning } from "../session/notices.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
-import { causeOf, plural } from "../text/format.ts"
+import { errorMessage, plural } from "../text/format.ts"
 import { inContext } from "./command.ts"
 import { limitsLine } from "./context.ts"
 
 const section = (title: string, lines: readonly string[], whenEmpty = "none"): string[] =>
   lines.length ? [`${title}:`, ...lines.map((line) => `  ${line}`)] : [`${title}: ${whenEmpty}`]
 
-function modelLines(scene: Scene): string[] {
-  const { model, gauge } = scene
-  const { write, read, lifetimeMs } = cacheOf(model)
+function modelLines(snapshot: Snapshot): string[] {
+  const { model, calibration } = snapshot
+  const { write, read, lifetimeMs } = describeCache(model)
   const { input, output, cacheRead } = model.prices
   const ratio = (value: number): number => Number(value.toFixed(3))
   return [
     `Model: ${model.name || "none yet"}${model.local ? " (local)" : ""}`,
-    limitsLine(scene),
+    limitsLine(snapshot),
     `Prices: ${input ? `$${input} in, $${output} out, per million tokens` : "none in the host's catalogue"}`,
     `Cache: write ${ratio(write)}x, read ${ratio(read)}x${cacheRead ? "" : " (assumed)"}, cold after ${lifetimeMs / 60_000} minutes`,
-    `Density: ${gauge.density.toFixed(2)}${gauge.measured ? "" : " (not yet measured)"}, frame ${gauge.frame} tokens`,
+    `Density: ${calibration.tokenRatio.toFixed(2)}${calibration.measured ? "" : " (not yet measured)"}, frame ${calibration.frame} tokens`,
   ]
 }
 
@@ -31,18 +31,18 @@ function journalLine({ journal }: Session): string {
 
 /** Says what it can even when the session cannot be read, which is when it is needed most. */
 export async function doctor(runtime: Runtime, session: Session): Promise<string> {
-  const { files, faults, inert, rival } = runtime
-  const model = rival
+  const { files, faults, inert, legacyPlugin } = runtime
+  const model = legacyPlugin
     ? []
-    : await inContext(runtime, session, false, ({ scene }) => modelLines(scene())).catch((error: unknown) => [
-        `The session cannot be read: ${causeOf(error)}`,
-      ])
+    : await inContext(runtime, session, { writes: false }, ({ snapshot }) => modelLines(snapshot())).catch(
+        (error: unknown) => [`The session cannot be read: ${errorMessage(error)}`],
+      )
   return [
     ...section("Config files", files, "none, so the defaults apply"),
     ...section("Faults", faults),
     ...(inert.length ? section("Settings with no effect", inert) : []),
     ...model,
     journalLine(session),
-    `Clashing plugins: ${rival ? rivalWarning(rival) : "none"}`,
+    `Clashing plugins: ${legacyPlugin ? legacyPluginWarning(legacyPlugin) : "none"}`,
   ].join("\n")
 }

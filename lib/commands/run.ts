@@ -1,44 +1,46 @@
 import { nearest } from "../config/nearest.ts"
-import { rivalWarning } from "../session/notices.ts"
+import { compressRequest } from "../prompts.ts"
+import { legacyPluginWarning } from "../session/notices.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
-import { compressRequest } from "../summary/prompts.ts"
 import { oneLine, printable } from "../text/clip.ts"
-import { causeOf } from "../text/format.ts"
+import { errorMessage } from "../text/format.ts"
 import { decompress, listBlocks, recompress, show } from "./blocks.ts"
 import { type Handler, inContext } from "./command.ts"
 import { context, statusLine } from "./context.ts"
 import { doctor } from "./doctor.ts"
+import { manual } from "./manual.ts"
+import { pin, unpin } from "./pin.ts"
 import { plan } from "./plan.ts"
 import { stats } from "./stats.ts"
-import { manual, pin, sweep, unpin } from "./steer.ts"
+import { sweep } from "./sweep.ts"
 
 /** A report for the user alone, or a prompt that starts a turn. */
-export type Outcome = { report: string } | { prompt: string }
+export type CommandResult = { report: string } | { prompt: string }
 
 export const SLASH_COMMANDS = [
   { name: "dcp", description: "See and steer context pruning", prefix: "" },
   { name: "dcp-compress", description: "Have the model compress finished work", prefix: "compress " },
 ] as const
 
-type Action = (runtime: Runtime, session: Session, argument: string) => Promise<Outcome>
+type Action = (runtime: Runtime, session: Session, argument: string) => Promise<CommandResult>
 
 const reporting =
   (writes: boolean) =>
   (handler: Handler): Action =>
   async (runtime, session, argument) => {
-    if (runtime.rival) return { report: rivalWarning(runtime.rival) }
-    return { report: await inContext(runtime, session, writes, (found) => handler(found, argument)) }
+    if (runtime.legacyPlugin) return { report: legacyPluginWarning(runtime.legacyPlugin) }
+    return { report: await inContext(runtime, session, { writes }, (found) => handler(found, argument)) }
   }
 const [reads, writes] = [reporting(false), reporting(true)]
 
-const help: Handler = ({ scene }) => {
+const help: Handler = ({ snapshot }) => {
   const rows = [...COMMANDS].map(([name, [takes, about]]) => `  ${`/dcp ${name} ${takes}`.padEnd(24)}${about}`)
-  return [statusLine(scene()), "", ...rows].join("\n")
+  return [statusLine(snapshot()), "", ...rows].join("\n")
 }
 
-const askToCompress: Action = async ({ config, rival }, _session, focus) => {
-  if (rival) return { report: rivalWarning(rival) }
+const askToCompress: Action = async ({ config, legacyPlugin }, _session, focus) => {
+  if (legacyPlugin) return { report: legacyPluginWarning(legacyPlugin) }
   if (config.compress.permission === "deny")
     return { report: 'compress.permission is "deny", so the model cannot compress.' }
   return { prompt: compressRequest(focus) }
@@ -69,7 +71,7 @@ const COMMANDS = new Map<string, [takes: string, about: string, action: Action]>
 ])
 
 /** Never rejects: a failure is a report too. */
-export async function runCommand(runtime: Runtime, session: Session, line: string): Promise<Outcome> {
+export async function runCommand(runtime: Runtime, session: Session, line: string): Promise<CommandResult> {
   // `opencode run` wraps an argument that holds a space in quotes.
   const text = line.trim().replace(/^"(.*)"$/s, "$1")
   const [word = ""] = text.split(/\s/, 1)
@@ -81,7 +83,7 @@ export async function runCommand(runtime: Runtime, session: Session, line: strin
     }
   }
   const outcome = await action(runtime, session, text.slice(word.length).trim()).catch(
-    (error: unknown): Outcome => ({ report: causeOf(error) }),
+    (error: unknown): CommandResult => ({ report: errorMessage(error) }),
   )
   return "report" in outcome ? { report: printable(outcome.report) } : outcome
 }

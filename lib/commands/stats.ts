@@ -7,10 +7,10 @@ function row(label: string, { tokens, usd }: Savings, priced: boolean): string {
   return `  ${label.padEnd(14)}${formatTokens(tokens)} tokens${money}${(usd || tokens) < 0 ? " (a loss)" : ""}`
 }
 
-export const stats: Handler = ({ runtime, session, scene }) => {
+export const stats: Handler = ({ runtime, session, snapshot }) => {
   const { saved, spentUsd } = session.ledger
   const others = runtime.store.savingsBesides(session.id)
-  const priced = scene().model.prices.input > 0
+  const priced = snapshot().model.prices.input > 0
   return [
     "Saved, net of cache rewrites, summaries and the plugin's own prompt:",
     row("This session", saved, priced),

@@ -11,12 +11,12 @@ const YES = /^(true|yes|on|1)$/
 const NO = /^(false|no|off|0)$/
 
 const alternatives = (form: Form): Form[] => (form.anyOf ? form.anyOf.flatMap(alternatives) : [form])
-const formsOf = (schema: z.ZodType): Form[] => alternatives(z.toJSONSchema(schema))
-const wordsOf = (form: Form): string[] => (form.enum ?? (form.const === undefined ? [] : [form.const])).map(String)
+const acceptedForms = (schema: z.ZodType): Form[] => alternatives(z.toJSONSchema(schema))
+const enumWords = (form: Form): string[] => (form.enum ?? (form.const === undefined ? [] : [form.const])).map(String)
 
-function namesOf(form: Form): string[] {
+function describeForm(form: Form): string[] {
   const { type, minimum, pattern } = form
-  if (wordsOf(form).length) return wordsOf(form).map((word) => `"${word}"`)
+  if (enumWords(form).length) return enumWords(form).map((word) => `"${word}"`)
   if (type === "boolean") return ["true", "false"]
   if (type === "null") return ["null"]
   if (type !== "string") return [minimum === undefined ? "a number" : `a number from ${minimum} up`]
@@ -27,7 +27,7 @@ function namesOf(form: Form): string[] {
 const either = (names: string[]): string =>
   names.length > 1 ? `${names.slice(0, -1).join(", ")} or ${names.at(-1)}` : names.join("")
 
-export const allowedValues = (schema: z.ZodType): string => either(formsOf(schema).flatMap(namesOf))
+export const allowedValues = (schema: z.ZodType): string => either(acceptedForms(schema).flatMap(describeForm))
 
 function numberIn(text: string): number | undefined {
   const [, digits, thousands] = /^(\d+(?:[,_ ]\d{3})*(?:\.\d+)?) ?(k)?$/.exec(text) ?? []
@@ -42,7 +42,7 @@ function likelyValue(schema: z.ZodType, value: unknown): unknown {
     numberIn(text),
     YES.test(text) || undefined,
     NO.test(text) ? false : undefined,
-    nearest(text, formsOf(schema).flatMap(wordsOf)),
+    nearest(text, acceptedForms(schema).flatMap(enumWords)),
   ]
   return guesses.find((guess) => guess !== undefined && schema.safeParse(guess).success)
 }
@@ -66,7 +66,7 @@ export function allowedShape(setting: Setting, value: unknown): string {
 const nested = (path: string[]): string =>
   path.reduceRight((inner, key) => `"${key}": ${inner === "…" ? inner : `{ ${inner} }`}`, "…")
 
-function placeOf(path: string[]): string {
+function describePlace(path: string[]): string {
   return path.length > 1 ? `in "${path.slice(0, -1).join(".")}"` : "at the top level"
 }
 
@@ -77,9 +77,9 @@ export function keyAdvice(key: string, group: Group): string {
   const dotted = key.includes(".") && everywhere.find((path) => path.join(".") === key)
   if (dotted) return `Write it as ${nested(dotted)}.`
 
-  const homesOf = (name?: string): string[] =>
-    pathsIn(SETTINGS).flatMap((path) => (path.at(-1) === name ? [placeOf(path)] : []))
-  if (homesOf(key).length) return `It belongs ${either(homesOf(key))}.`
+  const placesWithKey = (name?: string): string[] =>
+    pathsIn(SETTINGS).flatMap((path) => (path.at(-1) === name ? [describePlace(path)] : []))
+  if (placesWithKey(key).length) return `It belongs ${either(placesWithKey(key))}.`
 
   const sibling = nearest(key, siblings)
   if (sibling) return `Did you mean "${sibling}"?`
@@ -88,6 +88,6 @@ export function keyAdvice(key: string, group: Group): string {
     everywhere.flatMap((path) => path.slice(-1)),
   )
   return stranger
-    ? `Did you mean "${stranger}" ${either(homesOf(stranger))}?`
+    ? `Did you mean "${stranger}" ${either(placesWithKey(stranger))}?`
     : `The keys here are ${siblings.join(", ")}.`
 }

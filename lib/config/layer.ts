@@ -32,7 +32,7 @@ function report({ document, problems }: Reading, node: Node, message: () => stri
   if (problems.length <= MAX_PROBLEMS) problems.push({ line: document.lineOf(node), message: message() })
 }
 
-function entriesOf({ document }: Reading, object: Node): { key: string; keyNode: Node; node: Node }[] {
+function readEntries({ document }: Reading, object: Node): { key: string; keyNode: Node; node: Node }[] {
   return (object.children ?? []).flatMap(({ children: [keyNode, node] = [] }) =>
     keyNode && node && !document.isDamaged(keyNode) && !document.isDamaged(node)
       ? [{ key: String(keyNode.value), keyNode, node }]
@@ -71,7 +71,7 @@ function readSetting(reading: Reading, node: Node, setting: Setting, path: strin
     const values = items.map((item) => readValue(reading, item, setting.accepts, `Each item of ${quoted(path)}`))
     assign(values.filter((value) => value !== undefined))
   } else if (setting.kind === "map" && node.type === "object") {
-    const entries = entriesOf(reading, node)
+    const entries = readEntries(reading, node)
       .filter(({ key }) => key !== "__proto__")
       .map(({ key, node }) => [key, readValue(reading, node, setting.accepts, quoted([...path, key]))])
     assign(Object.fromEntries(entries.filter(([, value]) => value !== undefined)))
@@ -83,7 +83,7 @@ function readSetting(reading: Reading, node: Node, setting: Setting, path: strin
 }
 
 function readGroup(reading: Reading, object: Node, group: Group, parent: string[]): void {
-  for (const { key, keyNode, node } of entriesOf(reading, object)) {
+  for (const { key, keyNode, node } of readEntries(reading, object)) {
     const path = [...parent, key]
     const setting = group.members.get(key)
     const reason = INERT_KEYS.get(path.join("."))

@@ -1,8 +1,8 @@
 import { join } from "node:path"
-import { causeOf } from "../text/format.ts"
+import { errorMessage } from "../text/format.ts"
 import { type Assignment, MAX_PROBLEMS, readLayer } from "./layer.ts"
 import { merge } from "./merge.ts"
-import { configFolders, type Surroundings, statOf } from "./places.ts"
+import { configFolders, type Surroundings, tryStat } from "./places.ts"
 import { readText } from "./read.ts"
 import type { Config } from "./schema.ts"
 
@@ -22,7 +22,7 @@ export interface ConfigSources extends Surroundings {
   options?: unknown
 }
 
-interface Outcome {
+interface SourceResult {
   file?: string
   assignments: Assignment[]
   faults: string[]
@@ -33,32 +33,30 @@ const OWN_NAME = "dcp.config.jsonc"
 const NAMES = [OWN_NAME, "dcp.jsonc", "dcp.json"]
 const OPTIONS = "plugin options"
 
-function readSource(name: string, text: () => string, placeOf: (line: number) => string): Outcome {
+function readSource(name: string, text: () => string, placeOf: (line: number) => string): SourceResult {
   try {
     const { assignments, problems, inert } = readLayer(text())
     const faults = problems.slice(0, MAX_PROBLEMS).map(({ line, message }) => `${placeOf(line)}: ${message}`)
     if (problems.length > MAX_PROBLEMS) faults.push(`${name}: More mistakes follow these ${MAX_PROBLEMS}.`)
     return { assignments, faults, inert }
   } catch (error) {
-    return { assignments: [], faults: [`${name}: Skipped, because ${causeOf(error)}.`], inert: [] }
+    return { assignments: [], faults: [`${name}: Skipped, because ${errorMessage(error)}.`], inert: [] }
   }
 }
 
 /** Of the files in one place, the first that exists counts. */
-function readPlace(paths: string[]): Outcome[] {
-  const [file, ...shadowed] = paths.filter(statOf)
+function readPlace(paths: string[]): SourceResult[] {
+  const [file, ...shadowed] = paths.filter(tryStat)
   if (!file) return []
-  const outcome = readSource(
+  const result = readSource(
     file,
     () => readText(file),
     (line) => `${file}:${line}`,
   )
-  return [
-    { ...outcome, file, inert: [...outcome.inert, ...shadowed.map((path) => `${path}: ${file} is read instead`)] },
-  ]
+  return [{ ...result, file, inert: [...result.inert, ...shadowed.map((path) => `${path}: ${file} is read instead`)] }]
 }
 
-function readOptions(options: unknown): Outcome[] {
+function readOptions(options: unknown): SourceResult[] {
   // A host with no options to give passes undefined or [].
   if (options === undefined || (Array.isArray(options) && !options.length)) return []
   return [
@@ -75,11 +73,11 @@ export function loadConfig({ projectRoot, options, ...surroundings }: ConfigSour
   const places = configFolders(surroundings).map((folder) => NAMES.map((name) => join(folder, name)))
   const rootFile = join(projectRoot, OWN_NAME)
   if (!places.flat().includes(rootFile)) places.push([rootFile])
-  const outcomes = [...places.flatMap(readPlace), ...readOptions(options)]
+  const results = [...places.flatMap(readPlace), ...readOptions(options)]
   return {
-    config: merge(outcomes.flatMap(({ assignments }) => assignments)),
-    files: outcomes.flatMap(({ file }) => file ?? []),
-    faults: outcomes.flatMap(({ faults }) => faults),
-    inert: [...new Set(outcomes.flatMap(({ inert }) => inert))],
+    config: merge(results.flatMap(({ assignments }) => assignments)),
+    files: results.flatMap(({ file }) => file ?? []),
+    faults: results.flatMap(({ faults }) => faults),
+    inert: [...new Set(results.flatMap(({ inert }) => inert))],
   }
 }

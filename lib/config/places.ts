@@ -10,7 +10,7 @@ export interface Surroundings {
 }
 
 /** Undefined for whatever cannot be reached: missing, a broken link, or inside a closed folder. */
-export function statOf(path: string): Stats | undefined {
+export function tryStat(path: string): Stats | undefined {
   try {
     return statSync(path)
   } catch {
@@ -20,7 +20,7 @@ export function statOf(path: string): Stats | undefined {
 
 function nearestProjectFolder(directory: string): string | undefined {
   const folder = join(directory, ".opencode")
-  if (statOf(folder)?.isDirectory()) return folder
+  if (tryStat(folder)?.isDirectory()) return folder
   const parent = dirname(directory)
   return parent === directory ? undefined : nearestProjectFolder(parent)
 }

@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs"
 
 export const MAX_BYTES = 1024 * 1024
 
-function encodingOf(bytes: Uint8Array): string {
+function detectEncoding(bytes: Uint8Array): string {
   // Without a byte-order mark, UTF-16 shows in the zero half of its first character.
   if (bytes[0] === 0xff || bytes[1] === 0) return "utf-16le"
   if (bytes[0] === 0xfe || bytes[0] === 0) return "utf-16be"
@@ -17,7 +17,7 @@ export function readText(path: string): string {
   if (!stats.isFile()) throw new Error("it is not a regular file")
   if (stats.size > MAX_BYTES) throw new Error("it is larger than the limit of 1 MB")
   const bytes = readFileSync(path)
-  return new TextDecoder(encodingOf(bytes))
+  return new TextDecoder(detectEncoding(bytes))
     .decode(bytes)
     .replace(/^\uFEFF+/, "")
     .replace(/\r\n?/g, "\n")

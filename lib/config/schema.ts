@@ -22,7 +22,7 @@ export const configSchema = z.strictObject({
     .enum(["low", "max"])
     .default("low")
     .describe('"low" prunes whenever it pays. "max" keeps everything until the limit, except on a local model.'),
-  protectLastN: count(4, "The newest messages that routine passes leave alone, as far as they fit the tail's cap."),
+  protectLastN: count(4, "The newest messages that routine batches leave alone, as far as they fit the tail's cap."),
   protectedFilePatterns: names([], "Globs of files whose reads and edits stay in view."),
   pruneNotification: z.enum(["off", "minimal", "detailed"]).default("minimal").describe("How much a notice says."),
   pruneNotificationType: z.enum(["chat", "toast"]).default("toast").describe("Where a notice appears."),
@@ -53,7 +53,7 @@ export const configSchema = z.strictObject({
     nudgeFrequency: count(5, "At most one nudge in this many model steps."),
     iterationNudgeThreshold: count(15, "Steps without a user message after which a nudge may come mid-turn."),
     nudgeForce: z.enum(["soft", "strong"]).default("soft").describe("Whether a nudge suggests or asks."),
-    protectedTools: names(RESULT_TOOLS, "Tools whose results stay in view through compress and automatic passes."),
+    protectedTools: names(RESULT_TOOLS, "Tools whose results stay in view through compress and automatic batches."),
     protectTags: flag(true, "Carries <protect>…</protect> spans into summaries verbatim."),
     protectUserMessages: flag(false, "Keeps your own messages out of every summary's range."),
   }),

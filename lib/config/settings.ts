@@ -6,19 +6,19 @@ export type Setting = Group | Leaf
 export type Group = { kind: "group"; members: Map<string, Setting> }
 export type Leaf = { kind: "value" | "list" | "map"; accepts: z.ZodType }
 
-function settingOf(schema: z.core.$ZodType): Setting {
-  if (schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) return settingOf(schema.unwrap())
-  if (schema instanceof z.ZodObject) return groupOf(schema)
+function toSetting(schema: z.core.$ZodType): Setting {
+  if (schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) return toSetting(schema.unwrap())
+  if (schema instanceof z.ZodObject) return toGroup(schema)
   if (schema instanceof z.ZodArray) return { kind: "list", accepts: schema.element as z.ZodType }
   if (schema instanceof z.ZodRecord) return { kind: "map", accepts: schema.valueType as z.ZodType }
   return { kind: "value", accepts: schema as z.ZodType }
 }
 
-function groupOf({ shape }: z.ZodObject): Group {
-  return { kind: "group", members: new Map(Object.entries(shape).map(([key, member]) => [key, settingOf(member)])) }
+function toGroup({ shape }: z.ZodObject): Group {
+  return { kind: "group", members: new Map(Object.entries(shape).map(([key, member]) => [key, toSetting(member)])) }
 }
 
-export const SETTINGS: Group = groupOf(configSchema)
+export const SETTINGS: Group = toGroup(configSchema)
 
 /** The path of every group and setting under `group`. */
 export const pathsIn = (group: Group): string[][] =>

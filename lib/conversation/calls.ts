@@ -16,7 +16,7 @@ const SYNONYMS = [...FORMER_NAMES]
 
 const canonical = (tool: string): string => FORMER_NAMES.get(tool) ?? tool
 
-export const namesOf = (tool: string): string[] => SYNONYMS.find((pair) => pair.includes(tool)) ?? [tool]
+export const toolAliases = (tool: string): string[] => SYNONYMS.find((pair) => pair.includes(tool)) ?? [tool]
 
 export const isOurs = (call: Call): boolean => call.tool === COMPRESS || call.tool === RECALL
 
@@ -33,7 +33,7 @@ export const isShell = (tool: string): boolean => canonical(tool) === "bash"
 const PATCH_HEADER = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm
 
 /** The files that a call names, with forward slashes. */
-export function pathsOf({ input }: Pick<Call, "input">): string[] {
+export function callPaths({ input }: Pick<Call, "input">): string[] {
   const { filePath, path, edits, patchText } = input
   const found = [filePath ?? path]
   if (Array.isArray(edits)) found.push(...edits.map((edit) => isRecord(edit) && (edit.filePath ?? edit.path)))
@@ -45,9 +45,9 @@ const SUBJECT_KEYS = ["command", "pattern", "url", "query", "ref", "topic", "des
 const SUBJECT_LENGTH = 120
 
 /** What a call was about, in a line. Paths are whole, since a cut one would look usable. */
-export function subjectOf(call: Call): string {
+export function describeCall(call: Call): string {
   const { input } = call
-  const paths = [...new Set(pathsOf(call))].slice(0, 12).map((path) => oneLine(path, 400))
+  const paths = [...new Set(callPaths(call))].slice(0, 12).map((path) => oneLine(path, 400))
   const lines = call.tool === "read" && input.offset ? [`from line ${oneLine(String(input.offset), 12)}`] : []
   const named = SUBJECT_KEYS.map((key) => input[key]).find((value) => typeof value === "string")
   const other = named ?? (paths.length ? undefined : Object.values(input).find((value) => typeof value === "string"))
@@ -56,7 +56,7 @@ export function subjectOf(call: Call): string {
 }
 
 /** Equal for two calls that ask the same thing, whatever the order of their arguments. */
-export const signatureOf = ({ tool, input }: Call): string =>
+export const callSignature = ({ tool, input }: Call): string =>
   canonical(tool) +
   JSON.stringify(
     Object.entries(input)

@@ -1,18 +1,18 @@
 // Which lines of which files a call shows.
-import { isShell, pathsOf } from "./calls.ts"
+import { callPaths, isShell } from "./calls.ts"
 import type { Call } from "./message.ts"
 
-export interface Lines {
+export interface LineRange {
   from: number
   to: number
 }
 
-export const WHOLE_FILE: Lines = { from: 1, to: Number.POSITIVE_INFINITY }
+export const WHOLE_FILE: LineRange = { from: 1, to: Number.POSITIVE_INFINITY }
 
-export const spans = (outer: Lines, inner: Lines): boolean => outer.from <= inner.from && outer.to >= inner.to
+export const spans = (outer: LineRange, inner: LineRange): boolean => outer.from <= inner.from && outer.to >= inner.to
 
 /** The host may show fewer lines than were asked for, and says so at the end of the result. */
-export function linesRead({ input, output }: Call): Lines {
+export function linesRead({ input, output }: Call): LineRange {
   const from = Math.max(1, Number(input.offset) || 1)
   const footer = output.slice(-300)
   const stopsBefore = /\boffset(?:=|: ?| )(\d+)/.exec(footer)?.[1]
@@ -27,7 +27,7 @@ const LONGEST_COMMAND = 2000
 /** The files whose content is in the call's result, whether read or printed by a shell command. */
 export function filesShown(call: Call): string[] {
   if (call.failed) return []
-  if (call.tool === "read") return pathsOf(call)
+  if (call.tool === "read") return callPaths(call)
   const { command } = call.input
   if (!isShell(call.tool) || typeof command !== "string") return []
   const printers = command.slice(0, LONGEST_COMMAND).match(PRINTS_A_FILE) ?? []

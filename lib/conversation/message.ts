@@ -1,4 +1,5 @@
-import { CALL_OVERHEAD, MEDIA_TOKENS, MESSAGE_OVERHEAD, sum, tokensOf, tokensOfValue } from "./tokens.ts"
+import type { EstimatedTokens, ProviderTokens } from "./tokens.ts"
+import { CALL_OVERHEAD, estimateJsonTokens, estimateTokens, MEDIA_TOKENS, MESSAGE_OVERHEAD, sum } from "./tokens.ts"
 
 export interface Media {
   mime: string
@@ -13,10 +14,10 @@ export interface Call {
   output: string
   failed: boolean
   media: Media[]
-  /** The provider or the host owns the result's text, so it takes neither a ref nor a stub. */
-  fixed: boolean
-  inputTokens: number
-  outputTokens: number
+  /** The provider ran the tool, or the host has replaced its result. We cannot change it, so it gets no ref or stub. */
+  hostOwned: boolean
+  inputTokens: EstimatedTokens
+  outputTokens: EstimatedTokens
 }
 
 /** A user message or one model step, the same on every host. */
@@ -38,10 +39,10 @@ export interface Message {
   media: Media[]
   calls: Call[]
   /** For a finished step: who answered, and the provider's count of the request. */
-  reply?: { model: string; input: number }
-  /** The size without the calls, and with them. */
-  ownTokens: number
-  tokens: number
+  reply?: { model: string; input: ProviderTokens }
+  /** The size without the calls. */
+  ownTokens: EstimatedTokens
+  tokens: EstimatedTokens
 }
 
 /** In the order that the host sends it, which after a compaction is not the order of time. */
@@ -56,15 +57,15 @@ export function createCall(
   id: string,
   tool: string,
   input: unknown,
-  result: Pick<Call, "output"> & Partial<Pick<Call, "failed" | "media" | "fixed" | "outputTokens">>,
+  result: Pick<Call, "output"> & Partial<Pick<Call, "failed" | "media" | "hostOwned" | "outputTokens">>,
 ): Call {
-  const { output, failed = false, media = [], fixed = false } = result
-  const inputTokens = CALL_OVERHEAD + tokensOfValue(input)
-  const outputTokens = result.outputTokens ?? tokensOf(output) + media.length * MEDIA_TOKENS
-  return { id, tool, input: isRecord(input) ? input : {}, output, failed, media, fixed, inputTokens, outputTokens }
+  const { output, failed = false, media = [], hostOwned = false } = result
+  const inputTokens = CALL_OVERHEAD + estimateJsonTokens(input)
+  const outputTokens = result.outputTokens ?? estimateTokens(output) + media.length * MEDIA_TOKENS
+  return { id, tool, input: isRecord(input) ? input : {}, output, failed, media, hostOwned, inputTokens, outputTokens }
 }
 
-/** A fork keeps creation times, call ids and order, so the key is made of those. A whole message is kept as it is. */
+/** Gives each message its key, made of what a fork keeps: creation time, call id and order. */
 export function createConversation(list: readonly MessageFields[]): Message[] {
   const seen = new Map<string, number>()
   return list.map((fields) => {
@@ -89,7 +90,8 @@ export function createMessage(fields: MessageFields, key: string): Message {
     media = [],
     calls = [],
   } = fields
-  const ownTokens = MESSAGE_OVERHEAD + sum(texts, tokensOf) + tokensOf(reasoning) + media.length * MEDIA_TOKENS
+  const ownTokens =
+    MESSAGE_OVERHEAD + sum(texts, estimateTokens) + estimateTokens(reasoning) + media.length * MEDIA_TOKENS
   const tokens = ownTokens + sum(calls, (call) => call.inputTokens + call.outputTokens)
   return {
     id,
@@ -109,7 +111,7 @@ export function createMessage(fields: MessageFields, key: string): Message {
   }
 }
 
-export const proseOf = (message: Message): string => message.texts.join("\n")
+export const messageProse = (message: Message): string => message.texts.join("\n")
 
 export const isPrompt = (message: Message): boolean =>
   message.role === "user" && !message.checkpoint && !message.synthetic

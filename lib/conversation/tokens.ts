@@ -1,4 +1,9 @@
-// Estimates only: policy/gauge.ts turns them into the provider's tokens.
+// Sizes come in two units, and the compiler refuses one where the other is wanted. Only cost/calibration.ts converts.
+
+/** Our own estimate, from bytes. The size of every message, view and plan is in this unit. */
+export type EstimatedTokens = number & { readonly unit?: "estimated" }
+/** As the provider counts and bills. Limits, prices and all that the user is shown are in this unit. */
+export type ProviderTokens = number & { readonly unit?: "provider" }
 
 const BYTES_PER_TOKEN = 4
 export const MESSAGE_OVERHEAD = 8
@@ -7,18 +12,18 @@ export const CALL_OVERHEAD = 28
 export const MEDIA_TOKENS = 1500
 
 /** By bytes, since a character outside ASCII costs more tokens as it costs more bytes. */
-export const tokensOf = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN)
+export const estimateTokens = (text: string): EstimatedTokens => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN)
 
 /** How many characters of `text` make about this many tokens. */
-export const lengthFor = (text: string, tokens: number): number =>
-  Math.floor((text.length * tokens) / Math.max(1, tokensOf(text)))
+export const lengthFor = (text: string, tokens: EstimatedTokens): number =>
+  Math.floor((text.length * tokens) / Math.max(1, estimateTokens(text)))
 
 /** The size as JSON, without building the JSON. */
-export function tokensOfValue(value: unknown): number {
-  if (typeof value === "string") return tokensOf(value)
+export function estimateJsonTokens(value: unknown): EstimatedTokens {
+  if (typeof value === "string") return estimateTokens(value)
   if (typeof value !== "object" || value === null) return 1
   let tokens = 0
-  for (const key in value) tokens += 1 + (key.length >> 2) + tokensOfValue(value[key as keyof typeof value])
+  for (const key in value) tokens += 1 + (key.length >> 2) + estimateJsonTokens(value[key as keyof typeof value])
   return tokens
 }
 

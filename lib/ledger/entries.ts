@@ -1,5 +1,7 @@
 // The journal's format. Released versions must stay readable: add to it, and raise FORMAT for anything else.
+
 import * as z from "zod"
+import { blockOrigin } from "../protocol.ts"
 
 export const FORMAT = 1
 
@@ -9,7 +11,7 @@ const amount = z.number()
 
 const block = z.object({
   id,
-  origin: z.enum(["model", "digest", "summarizer", "extract", "import"]),
+  origin: blockOrigin,
   topic: z.string(),
   summary: z.string(),
   /** `<protect>` spans, shown after the summary and handed on to any block that replaces this one. */
@@ -28,7 +30,7 @@ const block = z.object({
 
 const stub = z.object({
   message: key,
-  /** Counts from 1; 0 is the message's own attachments. */
+  /** Counts from 1; 0 is the message's own attachments. `callSlot` and `ATTACHMENTS_SLOT` hide this. */
   call: z.int().nonnegative(),
   reason: z.string(),
   /** What stands in for the result, and for the arguments. */
@@ -37,7 +39,7 @@ const stub = z.object({
 })
 
 /** How an emergency batch went, which decides when the next may run. */
-const pass = z.object({
+const emergency = z.object({
   weak: z.boolean(),
   prunable: amount,
   floor: amount,
@@ -69,7 +71,7 @@ const entry = <Type extends string, Shape extends z.ZodRawShape>(type: Type, sha
 
 export const entrySchema = z.discriminatedUnion("type", [
   entry("refs", { first: id, keys: z.array(key) }),
-  entry("batch", { cause: z.string(), blocks: z.array(block), stubs: z.array(stub), pass: pass.optional() }),
+  entry("batch", { cause: z.string(), blocks: z.array(block), stubs: z.array(stub), pass: emergency.optional() }),
   entry("restore", { block: id, restored: z.boolean() }),
   entry("pin", { message: key, pinned: z.boolean() }),
   entry("manual", { enabled: z.boolean() }),
@@ -82,7 +84,6 @@ export const entrySchema = z.discriminatedUnion("type", [
 
 export type Entry = z.infer<typeof entrySchema>
 export type NewBlock = z.infer<typeof block>
-export type Origin = NewBlock["origin"]
 export type Stub = z.infer<typeof stub>
-export type Pass = z.infer<typeof pass>
+export type EmergencyRecord = z.infer<typeof emergency>
 export type RequestRecord = z.infer<typeof request>

@@ -7,7 +7,7 @@ const immer = new Immer({ autoFreeze: false })
 
 /** Enough for calibration and the sparkline. */
 const KEPT_REQUESTS = 60
-const KEPT_PASSES = 8
+const KEPT_EMERGENCIES = 8
 
 /**
  * Two processes may have claimed the same ref or block id. The file's order settles it: the later claim moves up,
@@ -22,13 +22,16 @@ function apply(ledger: Ledger, entry: Entry): void {
   switch (entry.type) {
     case "refs":
       ledger.nextRef = Math.max(ledger.nextRef, entry.first)
-      for (const key of entry.keys) recordOf(ledger, key).ref ??= ledger.nextRef++
+      for (const key of entry.keys) ensureRecord(ledger, key).ref ??= ledger.nextRef++
       return
     case "batch":
-      ledger.lastBatchRound = ledger.rounds
+      ledger.lastBatchRequest = ledger.requestCount
       for (const block of entry.blocks) addBlock(ledger, block)
       for (const stub of entry.stubs) addStub(ledger, stub)
-      if (entry.pass) ledger.passes = [...ledger.passes, { ...entry.pass, round: ledger.rounds }].slice(-KEPT_PASSES)
+      if (entry.pass)
+        ledger.emergencies = [...ledger.emergencies, { ...entry.pass, request: ledger.requestCount }].slice(
+          -KEPT_EMERGENCIES,
+        )
       return
     case "restore": {
       const block = ledger.blocks.get(entry.block)
@@ -40,7 +43,7 @@ function apply(ledger: Ledger, entry: Entry): void {
     case "pin":
       if (entry.pinned) ledger.pins.add(entry.message)
       else ledger.pins.delete(entry.message)
-      // Pinning what is in view anyway changes nothing that was sent.
+      // Only a pin on something pruned changes the view, and so breaks the cache.
       if (ledger.stubs.has(entry.message) || ledger.messages.get(entry.message)?.allBlockIds.length) {
         touch(ledger, entry.message)
       }
@@ -53,7 +56,7 @@ function apply(ledger: Ledger, entry: Entry): void {
       return
     case "request":
       ledger.requests = [...plain(ledger.requests), entry.request].slice(-KEPT_REQUESTS)
-      ledger.rounds++
+      ledger.requestCount++
       ledger.saved.tokens += entry.request.savedTokens
       ledger.saved.usd += entry.request.savedUsd
       if (ledger.rewritten.size) ledger.rewritten = new Set()
@@ -64,11 +67,11 @@ function apply(ledger: Ledger, entry: Entry): void {
       ledger.spentUsd += entry.usd
       return
     case "told":
-      ledger.told.add(entry.topic)
+      ledger.warned.add(entry.topic)
       return
     case "fork":
-      // The parent's savings and failures stay the parent's.
-      Object.assign(ledger, { saved: { tokens: 0, usd: 0 }, spentUsd: 0, passes: [] })
+      // A fork starts with no savings, and without its parent's cooldowns.
+      Object.assign(ledger, { saved: { tokens: 0, usd: 0 }, spentUsd: 0, emergencies: [] })
       return
   }
 }
@@ -76,12 +79,13 @@ function apply(ledger: Ledger, entry: Entry): void {
 /** Reading through a draft makes a proxy of every item, so a scan takes a snapshot first. */
 const plain = <Value>(value: Value): Value => (isDraft(value) ? current(value as Draft<Value>) : value)
 
-function recordOf(ledger: Ledger, key: string): MessageRecord {
+function ensureRecord(ledger: Ledger, key: string): MessageRecord {
   const record = ledger.messages.get(key) ?? { allBlockIds: [] }
   ledger.messages.set(key, record)
   return record
 }
 
+/** Notes that the view has changed at this message, so that the provider's cache is lost from there on. */
 function touch(ledger: Ledger, key: string): void {
   ledger.revision++
   ledger.rewritten.add(key)
@@ -98,7 +102,7 @@ function addBlock(ledger: Ledger, { covers, includes, ...block }: NewBlock): voi
       if (record.allBlockIds.some((other) => inner.has(other))) members.add(key)
     }
   }
-  for (const key of members) recordOf(ledger, key).allBlockIds.push(id)
+  for (const key of members) ensureRecord(ledger, key).allBlockIds.push(id)
   touch(ledger, covers[0] ?? block.anchor)
 }
 

@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, mkdirSync, openSync, readSync, statSync } from "node:fs"
 import { open } from "node:fs/promises"
 import { dirname } from "node:path"
-import { causeOf } from "../text/format.ts"
+import { errorMessage } from "../text/format.ts"
 import type { Entry } from "./entries.ts"
 import { fold } from "./fold.ts"
 import { emptyLedger, type Ledger } from "./ledger.ts"
@@ -55,7 +55,7 @@ export class Journal {
       if (this.#offset === 0) mkdirSync(dirname(this.path), { recursive: true, mode: PRIVATE_FOLDER })
       appendFileSync(this.path, (this.#torn ? "\n" : "") + encode(entry, Date.now()), { mode: PRIVATE_FILE })
     } catch (error) {
-      throw new Error(`the session's journal cannot be written (${causeOf(error)})`, { cause: error })
+      throw new Error(`the session's journal cannot be written (${errorMessage(error)})`, { cause: error })
     }
     this.refresh()
   }

@@ -1,6 +1,6 @@
 import type { Message } from "../conversation/message.ts"
 import { callRef, messageRef } from "../conversation/refs.ts"
-import type { NewBlock, Pass, RequestRecord, Stub } from "./entries.ts"
+import type { EmergencyRecord, NewBlock, RequestRecord, Stub } from "./entries.ts"
 
 export interface Block extends Omit<NewBlock, "covers" | "includes"> {
   restored: boolean
@@ -34,14 +34,15 @@ export interface Ledger {
   rewritten: Set<string>
   /** The latest requests, oldest first, and how many there have been. */
   requests: RequestRecord[]
-  rounds: number
-  lastBatchRound: number
-  /** The latest emergency batches, each with the round that it ran in. */
-  passes: (Pass & { round: number })[]
+  requestCount: number
+  lastBatchRequest: number
+  /** The latest emergency batches, each with the number of the request that it ran before. */
+  emergencies: (EmergencyRecord & { request: number })[]
   saved: Savings
   /** What the summariser cost, already taken off `saved`. */
   spentUsd: number
-  told: Set<string>
+  /** The topics of the warnings that need not be given again. */
+  warned: Set<string>
 }
 
 export const emptyLedger = (): Ledger => ({
@@ -55,24 +56,38 @@ export const emptyLedger = (): Ledger => ({
   revision: 0,
   rewritten: new Set(),
   requests: [],
-  rounds: 0,
-  lastBatchRound: 0,
-  passes: [],
+  requestCount: 0,
+  lastBatchRequest: 0,
+  emergencies: [],
   saved: { tokens: 0, usd: 0 },
   spentUsd: 0,
-  told: new Set(),
+  warned: new Set(),
 })
 
 export const refNumber = (ledger: Ledger, message: Message): number | undefined => ledger.messages.get(message.key)?.ref
 
 /** A message has no ref only while the journal cannot be written, and then no decision can name it either. */
-export function refOf(ledger: Ledger, message: Message, callIndex?: number): string {
+export function refFor(ledger: Ledger, message: Message, callIndex?: number): string {
   const number = refNumber(ledger, message) ?? 0
   return callIndex === undefined ? messageRef(number) : callRef(number, callIndex, message.calls.length)
 }
 
-export const stubOf = (ledger: Ledger, message: Message, call: number): Stub | undefined =>
-  ledger.stubs.get(message.key)?.find((stub) => stub.call === call)
+/** Where in its message a stub stands, as `Stub.call` stores it. */
+export const ATTACHMENTS_SLOT = 0
+export const callSlot = (callIndex: number): number => callIndex + 1
+
+const stubIn = (ledger: Ledger, message: Message, slot: number): Stub | undefined =>
+  ledger.stubs.get(message.key)?.find((stub) => stub.call === slot)
+
+export const callStub = (ledger: Ledger, message: Message, callIndex: number): Stub | undefined =>
+  stubIn(ledger, message, callSlot(callIndex))
+
+export const attachmentsStub = (ledger: Ledger, message: Message): Stub | undefined =>
+  stubIn(ledger, message, ATTACHMENTS_SLOT)
+
+/** The ref of what a stub stands for. */
+export const stubRef = (ledger: Ledger, { message, call }: Stub): string =>
+  messageRef(ledger.messages.get(message)?.ref ?? 0) + (call === ATTACHMENTS_SLOT ? "" : `.${call}`)
 
 export const blocksOver = (ledger: Ledger, message: Message): readonly number[] =>
   ledger.messages.get(message.key)?.allBlockIds ?? []

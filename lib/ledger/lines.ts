@@ -1,11 +1,11 @@
 import { isRecord } from "../conversation/message.ts"
 import { type Entry, entrySchema, FORMAT } from "./entries.ts"
 
-export type Line = { kind: "entry"; entry: Entry; at: number } | { kind: "damaged" } | { kind: "newer" }
+export type JournalLine = { kind: "entry"; entry: Entry; at: number } | { kind: "damaged" } | { kind: "newer" }
 
 export const encode = (entry: Entry, at: number): string => `${JSON.stringify({ v: FORMAT, at, ...entry })}\n`
 
-export const decode = (text: string): Line[] =>
+export const decode = (text: string): JournalLine[] =>
   text
     .split("\n")
     .filter((line) => line.trim())
@@ -19,7 +19,7 @@ export const linesUpTo = (text: string, time: number): string =>
     .map((raw) => `${raw}\n`)
     .join("")
 
-function decodeLine(line: string): Line {
+function decodeLine(line: string): JournalLine {
   let value: unknown
   try {
     // A power cut can leave zeros where the next entry should have gone.

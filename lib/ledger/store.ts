@@ -77,7 +77,7 @@ export class Store {
   }
 
   #folder(sessionID: string): string {
-    // An imported session's id is anyone's text, and must not lead out of the folder.
+    // An imported session's id can be any text, such as "../x", which must not lead out of the folder.
     const name = sessionID.replace(/[^\w-]/g, (character) => `%${character.charCodeAt(0).toString(16)}`)
     return join(this.root, "sessions", name || "%")
   }

@@ -27,8 +27,8 @@ function mend(view: View, conversation: Conversation): View {
     position = conversation.indexOf(item.message, position)
     const next = items[index + 1]
     const answered = next && (!isShown(next) || (!isReply(next) && next.message === conversation[position + 1]))
-    // Providers take a closing reply for a prefill, and several refuse it. The note has to stay once it was
-    // answered, so it follows every reply that the user's own message does not.
+    // Several providers refuse a request that ends on the model's own text, so a note follows it. Removing the note
+    // later would break the cache, so it stays after every reply that no user message follows.
     if (!answered) mended.push(note(item, "Continue."))
   }
   return mended

@@ -1,6 +1,6 @@
 // What goes out when a stage has thrown. It runs none of them, so that the same fault cannot stop it too.
 import type { Conversation } from "../conversation/message.ts"
-import { blocksOver, type Ledger, stubOf } from "../ledger/ledger.ts"
+import { blocksOver, type Ledger } from "../ledger/ledger.ts"
 import { summaryItem } from "./inject.ts"
 import { show } from "./prune.ts"
 import type { Rendering } from "./render.ts"
@@ -22,7 +22,7 @@ function bareView(conversation: Conversation, ledger: Ledger, exists = existsIn(
     const block = blocksOver(ledger, message)
       .map((id) => ledger.blocks.get(id))
       .findLast((block) => block && !block.restored && block.end.some(exists))
-    if (!block || ledger.pins.has(message.key)) return [show(message, (call) => stubOf(ledger, message, call))]
+    if (!block || ledger.pins.has(message.key)) return [show(message, ledger)]
     if (summarised.has(block.id)) return []
     summarised.add(block.id)
     return [summaryItem(block, message)]

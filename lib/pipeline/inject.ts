@@ -49,9 +49,9 @@ function label(item: Shown, ledger: Ledger): Shown {
   const note = nudge ? `\n${noteElement(nudge)}` : ""
   if (message.role === "user") return { ...item, trailer: `${item.trailer}${note}\n${refTag(messageRef(number))}` }
 
-  const last = item.calls.findLastIndex(({ call }) => !call.fixed)
+  const last = item.calls.findLastIndex(({ call }) => !call.hostOwned)
   const calls = item.calls.map((view, index) => {
-    if (view.call.fixed) return view
+    if (view.call.hostOwned) return view
     const tag = refTag(callRef(number, index, item.calls.length))
     return { ...view, trailer: `${index === last ? note : ""}\n${tag}` }
   })

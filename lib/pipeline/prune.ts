@@ -2,7 +2,7 @@ import { isCompression } from "../conversation/calls.ts"
 import { prunedInput, withoutEcho } from "../conversation/markers.ts"
 import type { Call, Conversation, Message } from "../conversation/message.ts"
 import type { Stub } from "../ledger/entries.ts"
-import { type Ledger, stubOf } from "../ledger/ledger.ts"
+import { attachmentsStub, callStub, type Ledger } from "../ledger/ledger.ts"
 import type { Coverage } from "./sync.ts"
 import type { CallView, Shown } from "./view.ts"
 
@@ -14,18 +14,17 @@ export const prune = (
 ): Shown[] =>
   conversation
     .filter(({ key }) => !coverage.hidden.has(key))
-    .map((message) =>
-      show(message, (call) => (coverage.held.has(message.key) ? undefined : stubOf(ledger, message, call))),
-    )
+    .map((message) => show(message, coverage.held.has(message.key) ? undefined : ledger))
 
-export function show(message: Message, stubAt: (call: number) => Stub | undefined): Shown {
-  const attachments = stubAt(0)?.output
+/** The message with its stubs in `ledger` in place, or whole if no ledger is given. */
+export function show(message: Message, ledger?: Ledger): Shown {
+  const attachments = ledger && attachmentsStub(ledger, message)?.output
   return {
     kind: "shown",
     message,
     texts: message.role === "assistant" ? message.texts.map(withoutEcho) : message.texts,
     withoutMedia: attachments !== undefined,
-    calls: message.calls.map((call, index) => showCall(call, stubAt(index + 1))),
+    calls: message.calls.map((call, index) => showCall(call, ledger && callStub(ledger, message, index))),
     trailer: attachments ? `\n${attachments}` : "",
   }
 }

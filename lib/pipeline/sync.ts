@@ -1,7 +1,6 @@
 import type { Conversation, Message } from "../conversation/message.ts"
 import { type Block, blocksOver, type Ledger } from "../ledger/ledger.ts"
-
-export type BlockState = "active" | "restored" | "replaced" | "undone" | "compacted"
+import type { BlockState } from "../protocol.ts"
 
 /** How the ledger's blocks lie on one list of messages. */
 export interface Coverage {
@@ -10,7 +9,7 @@ export interface Coverage {
   /** A block with no message in the list has no state here. */
   states: Map<number, BlockState>
   hidden: Set<string>
-  /** Pinned or restored: shown in full, and left alone by automatic passes. */
+  /** Pinned or restored: shown in full, and left alone by automatic batches. */
   held: Set<string>
   /** The active blocks, by the key of the message at which each is shown. */
   anchors: Map<string, Block[]>
@@ -27,7 +26,7 @@ export function existsIn(conversation: Conversation): Exists {
   return (key) => keys.has(key)
 }
 
-/** `exists` is for a list that proves no deletion, such as the head handed over for compaction. */
+/** Pass `exists` when the list is only a part of the session, as the one that the host hands over to compact. */
 export function sync(conversation: Conversation, ledger: Ledger, exists = existsIn(conversation)): Coverage {
   const members = membersByBlock(conversation, ledger)
   const coverage: Coverage = { members, states: new Map(), hidden: new Set(), held: new Set(), anchors: new Map() }
@@ -36,12 +35,12 @@ export function sync(conversation: Conversation, ledger: Ledger, exists = exists
   for (const [id, messages] of [...members].sort(([a], [b]) => b - a)) {
     const block = ledger.blocks.get(id)
     if (!block) continue
-    const state = stateOf(block, messages, ledger, coverage.states, exists)
+    const state = decideState(block, messages, ledger, coverage.states, exists)
     coverage.states.set(id, state)
     if (state === "restored") for (const { key } of messages) coverage.held.add(key)
     if (state !== "active") continue
     for (const { key } of messages) coverage.hidden.add(key)
-    const anchor = anchorOf(block, messages, conversation)
+    const anchor = findAnchor(block, messages, conversation)
     coverage.anchors.set(anchor, [block, ...(coverage.anchors.get(anchor) ?? [])])
   }
   for (const key of ledger.pins) {
@@ -63,14 +62,14 @@ function membersByBlock(conversation: Conversation, ledger: Ledger): Map<number,
   return members
 }
 
-function stateOf(
+function decideState(
   block: Block,
   messages: readonly Message[],
   ledger: Ledger,
   newer: ReadonlyMap<number, BlockState>,
   exists: Exists,
 ): BlockState {
-  // Compaction removes a block's start, so only a missing end says that its work was undone.
+  // An undo removes messages from the end, and a compaction from the start. So only a missing end means an undo.
   if (!block.end.some(exists)) return "undone"
   if (block.restored) return "restored"
   const [first] = messages
@@ -79,7 +78,7 @@ function stateOf(
   return candidates.some(inside) ? "replaced" : "active"
 }
 
-function anchorOf(block: Block, messages: readonly Message[], conversation: Conversation): string {
+function findAnchor(block: Block, messages: readonly Message[], conversation: Conversation): string {
   const [first] = messages
   // A request must open with a user message, which the summary then is.
   const anchored = first !== conversation[0] && messages.some(({ key }) => key === block.anchor)

@@ -1,5 +1,13 @@
 import type { Call, Message } from "../conversation/message.ts"
-import { CALL_OVERHEAD, MEDIA_TOKENS, MESSAGE_OVERHEAD, sum, tokensOf, tokensOfValue } from "../conversation/tokens.ts"
+import type { EstimatedTokens } from "../conversation/tokens.ts"
+import {
+  CALL_OVERHEAD,
+  estimateJsonTokens,
+  estimateTokens,
+  MEDIA_TOKENS,
+  MESSAGE_OVERHEAD,
+  sum,
+} from "../conversation/tokens.ts"
 import type { Block } from "../ledger/ledger.ts"
 
 /** What changes about a call on its way out. An unset field goes as the host has it. */
@@ -28,7 +36,7 @@ export interface Shown {
 export interface Inserted {
   kind: "inserted"
   text: string
-  tokens: number
+  tokens: EstimatedTokens
   /** The host's message in whose place it stands. */
   message: Message
   block?: Block
@@ -46,7 +54,7 @@ export const blocksIn = (view: View): Block[] => view.flatMap((item) => (isShown
 export const inserted = (text: string, message: Message, block?: Block): Inserted => ({
   kind: "inserted",
   text,
-  tokens: MESSAGE_OVERHEAD + tokensOf(text),
+  tokens: MESSAGE_OVERHEAD + estimateTokens(text),
   message,
   block,
 })
@@ -60,16 +68,16 @@ export const asIs = (message: Message): Shown => ({
   trailer: "",
 })
 
-export const callTokens = ({ call, input, output, trailer }: CallView): number =>
-  (input ? CALL_OVERHEAD + tokensOfValue(input) : call.inputTokens) +
-  (output === undefined ? call.outputTokens : tokensOf(output)) +
-  tokensOf(trailer)
+export const callTokens = ({ call, input, output, trailer }: CallView): EstimatedTokens =>
+  (input ? CALL_OVERHEAD + estimateJsonTokens(input) : call.inputTokens) +
+  (output === undefined ? call.outputTokens : estimateTokens(output)) +
+  estimateTokens(trailer)
 
-export function itemTokens(item: Item): number {
+export function itemTokens(item: Item): EstimatedTokens {
   if (!isShown(item)) return item.tokens
   const { message, withoutMedia, calls, trailer } = item
   const dropped = withoutMedia ? message.media.length * MEDIA_TOKENS : 0
-  return message.ownTokens - dropped + sum(calls, callTokens) + tokensOf(trailer)
+  return message.ownTokens - dropped + sum(calls, callTokens) + estimateTokens(trailer)
 }
 
-export const viewTokens = (view: View): number => sum(view, itemTokens)
+export const viewTokens = (view: View): EstimatedTokens => sum(view, itemTokens)

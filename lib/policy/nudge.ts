@@ -1,10 +1,11 @@
 import { isCompression } from "../conversation/calls.ts"
 import { currentTurn, isStep, type Message } from "../conversation/message.ts"
+import { toProviderTokens } from "../cost/calibration.ts"
 import { isShown, type Shown, viewTokens } from "../pipeline/view.ts"
-import { describePart, largest, partsOf } from "./breakdown.ts"
-import { protectionOf } from "./protection.ts"
-import type { Scene } from "./scene.ts"
-import { routineTail } from "./tail.ts"
+import { describePart, largest, splitIntoParts } from "./breakdown.ts"
+import { createProtection } from "./retention/protection.ts"
+import { routineTail } from "./retention/tail.ts"
+import type { Snapshot } from "./snapshot.ts"
 
 export interface Nudge {
   kind: "turn-nudge" | "iteration-nudge" | "context-limit-nudge"
@@ -18,24 +19,24 @@ const NEAR_LIMIT = 0.85
 const WORTH = { tokens: 2000, shareOfRequest: 0.2 }
 
 /** The nudge to put on the newest message, if one is due. All is counted from history, so a restart changes nothing. */
-export function dueNudge(scene: Scene): Nudge | undefined {
-  const { conversation, config, limits, pressure, gauge } = scene
+export function dueNudge(snapshot: Snapshot): Nudge | undefined {
+  const { conversation, config, limits, requestTokens, calibration } = snapshot
   const message = conversation.at(-1)
-  if (!message || message.checkpoint || scene.manual || pressure < limits.min) return undefined
-  if (message.role === "assistant" && message.calls.every(({ fixed }) => fixed)) return undefined
-  // Over the limit a pass has just found nothing more to take, and the model would do no better.
-  if (pressure > limits.max || !cadenceAllows(scene)) return undefined
+  if (!message || message.checkpoint || snapshot.manual || requestTokens < limits.min) return undefined
+  if (message.role === "assistant" && message.calls.every(({ hostOwned }) => hostOwned)) return undefined
+  // Over the limit an emergency batch has just found nothing more to take, and the model would do no better.
+  if (requestTokens > limits.max || !cadenceAllows(snapshot)) return undefined
 
   const unprompted = currentTurn(conversation).length - 1
   const midTurn = unprompted >= config.compress.iterationNudgeThreshold ? "iteration-nudge" : undefined
-  const kind = pressure >= limits.max * NEAR_LIMIT ? "context-limit-nudge" : unprompted ? midTurn : "turn-nudge"
+  const kind = requestTokens >= limits.max * NEAR_LIMIT ? "context-limit-nudge" : unprompted ? midTurn : "turn-nudge"
   if (!kind) return undefined
 
-  const candidates = compressible(scene)
-  const tokens = viewTokens(candidates) * gauge.density
-  if (tokens < Math.max(WORTH.tokens, pressure * WORTH.shareOfRequest)) return undefined
-  const parts = candidates.flatMap((item) => partsOf(scene, item))
-  // The note outlives what it points to, so it quotes none of it.
+  const candidates = compressible(snapshot)
+  const tokens = toProviderTokens(calibration, viewTokens(candidates))
+  if (tokens < Math.max(WORTH.tokens, requestTokens * WORTH.shareOfRequest)) return undefined
+  const parts = candidates.flatMap((item) => splitIntoParts(snapshot, item))
+  // The note stays in view after its targets are compressed, so quoting them would leak their text.
   const named = largest(parts, 3).map((part) => ({
     ...part,
     what: part.category === "tools" ? "tool result" : `${part.category} text`,
@@ -44,7 +45,7 @@ export function dueNudge(scene: Scene): Nudge | undefined {
 }
 
 /** Requests are cut into intervals of `nudgeFrequency`, and each but the first may have one nudge. */
-function cadenceAllows({ conversation, ledger, config }: Scene): boolean {
+function cadenceAllows({ conversation, ledger, config }: Snapshot): boolean {
   const interval = Math.floor(config.compress.nudgeFrequency)
   const compacted = Math.max(0, ...conversation.filter(({ checkpoint }) => checkpoint).map(({ time }) => time))
   let request = 1
@@ -60,10 +61,10 @@ function cadenceAllows({ conversation, ledger, config }: Scene): boolean {
   return ignored < IGNORED && nextInterval && request - last >= interval / 2
 }
 
-function compressible(scene: Scene): Shown[] {
-  const protection = protectionOf(scene.conversation, scene.config)
-  return scene.view
-    .slice(0, routineTail(scene))
+function compressible(snapshot: Snapshot): Shown[] {
+  const protection = createProtection(snapshot.conversation, snapshot.config)
+  return snapshot.view
+    .slice(0, routineTail(snapshot))
     .filter(isShown)
-    .filter(({ message }) => !protection.message(message) && !scene.coverage.held.has(message.key))
+    .filter(({ message }) => !protection.message(message) && !snapshot.coverage.held.has(message.key))
 }

@@ -1,11 +1,12 @@
+import type { EstimatedTokens } from "../conversation/tokens.ts"
 import type { NewBlock, Stub } from "../ledger/entries.ts"
 
 /** A batch that has yet to happen. */
 export interface Plan {
   blocks: NewBlock[]
   stubs: Stub[]
-  /** How much smaller the view would be, as an estimate before calibration. */
-  freed: number
+  /** How much smaller the view would be. */
+  freed: EstimatedTokens
 }
 
 export const emptyPlan = (): Plan => ({ blocks: [], stubs: [], freed: 0 })

@@ -1,6 +1,6 @@
 import type { Conversation } from "../conversation/message.ts"
-import type { Model } from "../policy/model.ts"
-import type { Notice, Status } from "../tui/protocol.ts"
+import type { Model } from "../cost/model.ts"
+import type { Notice, Status } from "../protocol.ts"
 
 export interface SessionInfo {
   subagent: boolean
@@ -34,23 +34,4 @@ export interface Host {
   /** Never starts a model turn, and never adds an undo step. */
   notify(sessionID: string, notice: Notice, where: "chat" | "toast"): Promise<void>
   publish(sessionID: string, status: Status): Promise<void>
-}
-
-/** Rejects when `signal` fires, whether or not `work` ever heeds it. */
-export function unless<Value>(signal: AbortSignal, work: Promise<Value>): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const stop = (): void => reject(signal.reason)
-    if (signal.aborted) stop()
-    signal.addEventListener("abort", stop, { once: true })
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", stop))
-  })
-}
-
-/** The host answers from its own memory or disk, so a longer silence is a hang, and a turn is waiting. */
-export const PATIENCE_MS = { lookup: 3000, history: 15_000 }
-
-export function within<Value>(ms: number, work: Promise<Value>): Promise<Value> {
-  const deadline = new AbortController()
-  const timer = setTimeout(() => deadline.abort(new Error(`no answer within ${ms / 1000} s`)), ms)
-  return unless(deadline.signal, work).finally(() => clearTimeout(timer))
 }

@@ -1,8 +1,8 @@
 import { blockRef } from "../conversation/refs.ts"
 import type { Plan } from "../policy/plan.ts"
+import type { Notice } from "../protocol.ts"
 import { clip, printable } from "../text/clip.ts"
 import { formatTokens, plural } from "../text/format.ts"
-import type { Notice } from "../tui/protocol.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 
@@ -16,31 +16,34 @@ function send({ host }: Runtime, sessionID: string, notice: Notice, where: "chat
 }
 
 export function warnOnce(runtime: Runtime, session: Session, topic: string, text: string): void {
-  if (session.told.has(topic) || session.ledger.told.has(topic)) return
-  session.told.add(topic)
+  if (session.warned.has(topic) || session.ledger.warned.has(topic)) return
+  session.warned.add(topic)
   runtime.log(session.id, "warning", { topic })
   send(runtime, session.id, { text, level: "warning" }, "toast")
 }
 
-/** For what will still be so after a restart. */
-export function warnOnceForGood(runtime: Runtime, session: Session, topic: string, text: string): void {
-  if (session.ledger.told.has(topic)) return
+/** Like `warnOnce`, but noted in the journal, so that a restart does not repeat it. */
+export function warnOncePerSession(runtime: Runtime, session: Session, topic: string, text: string): void {
+  if (session.ledger.warned.has(topic)) return
   warnOnce(runtime, session, topic, text)
   try {
     session.journal.append({ type: "told", topic })
   } catch {
-    // It is then said once for each process.
+    // With no journal to note it in, the warning comes again after a restart.
   }
 }
 
-export const rivalWarning = (rival: string): string =>
-  `${rival} is loaded too, so this plugin prunes nothing. Remove one of them from your opencode config.`
+export const legacyPluginWarning = (legacyPlugin: string): string =>
+  `${legacyPlugin} is loaded too, so this plugin prunes nothing. Remove one of them from your opencode config.`
 
 /** Said at the first request, when there is a user to see it. */
-export function greet(runtime: Runtime, sessionID: string): void {
-  if (runtime.greeted) return
-  runtime.greeted = true
-  const warnings = [runtime.faults.slice(0, LISTED).join("\n"), runtime.rival ? rivalWarning(runtime.rival) : ""]
+export function warnAboutSetup(runtime: Runtime, sessionID: string): void {
+  if (runtime.warnedAboutSetup) return
+  runtime.warnedAboutSetup = true
+  const warnings = [
+    runtime.faults.slice(0, LISTED).join("\n"),
+    runtime.legacyPlugin ? legacyPluginWarning(runtime.legacyPlugin) : "",
+  ]
   for (const text of warnings.filter(Boolean)) send(runtime, sessionID, { text, level: "warning" }, "toast")
 }
 

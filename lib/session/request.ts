@@ -1,21 +1,23 @@
 // The two ways that a list of messages goes to a model. Neither ever rejects.
+
 import type { Conversation, Message } from "../conversation/message.ts"
+import type { Frame } from "../cost/calibration.ts"
+import { priceRequest } from "../cost/savings.ts"
 import { fallback } from "../pipeline/fallback.ts"
 import { render } from "../pipeline/render.ts"
 import type { Exists } from "../pipeline/sync.ts"
 import type { View } from "../pipeline/view.ts"
-import { account } from "../policy/account.ts"
-import type { Frame } from "../policy/gauge.ts"
 import { dueNudge } from "../policy/nudge.ts"
-import type { Scene } from "../policy/scene.ts"
-import { nudgeText } from "../summary/prompts.ts"
-import { causeOf } from "../text/format.ts"
-import { govern } from "./govern.ts"
-import { greet, warnOnce } from "./notices.ts"
-import { countOfLastRequest, frameOf, modelOf, observer, type Subject } from "./observe.ts"
-import { nameMessages, open } from "./open.ts"
+import { refetchBeforeEdit } from "../policy/retention/working-set.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
+import { nudgeText } from "../prompts.ts"
+import { errorMessage } from "../text/format.ts"
+import { runDueBatch } from "./batches.ts"
+import { warnAboutSetup, warnOnce } from "./notices.ts"
+import { assignRefs, open } from "./open.ts"
 import { mayCompress, type Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
+import { countOfLastRequest, currentFrame, loadModel, type RequestInput, snapshotGetter } from "./snapshot.ts"
 import { publishSoon } from "./status.ts"
 
 export interface Request {
@@ -31,13 +33,13 @@ export function viewForRequest(runtime: Runtime, session: Session, request: Requ
   return session.run(async () => {
     const { conversation } = request
     const { signal } = session
-    greet(runtime, session.id)
+    warnAboutSetup(runtime, session.id)
     try {
       await decide(runtime, session, request, signal)
     } catch (error) {
       if (!signal.aborted) reportFault(runtime, session, error)
     }
-    return viewOf(runtime, session, conversation)
+    return buildView(runtime, session, conversation)
   })
 }
 
@@ -50,51 +52,52 @@ export function viewForSideRequest(
 ): Promise<View> {
   return session.run(async () => {
     await open(runtime, session).catch((error: unknown) => reportFault(runtime, session, error))
-    return viewOf(runtime, session, head, exists)
+    return buildView(runtime, session, head, exists)
   })
 }
 
 /** Adds this request's entries to the ledger. If it stops short, what it had written still stands. */
 async function decide(runtime: Runtime, session: Session, request: Request, signal: AbortSignal): Promise<void> {
   const { conversation } = request
-  const [model] = await Promise.all([modelOf(runtime, session, request.model), open(runtime, session)])
-  const frame = request.frame ?? frameOf(session)
+  const [model] = await Promise.all([loadModel(runtime, session, request.model), open(runtime, session)])
+  const frame = request.frame ?? currentFrame(session)
   session.seen = { conversation, model, frame }
   if (session.journal.newer || session.deleted) return
 
-  const now = Date.now()
-  const subject: Subject = { ...session.seen, latestCount: countOfLastRequest(session, conversation) }
-  const fresh = nameMessages(session, conversation)
-  const current = observer(runtime, session, subject)
+  const now = runtime.now()
+  const subject: RequestInput = { ...session.seen, latestCount: countOfLastRequest(session, conversation) }
+  const fresh = assignRefs(session, conversation)
+  const current = snapshotGetter(runtime, session, subject)
 
-  await govern(runtime, session, current(), now, signal)
+  await runDueBatch(runtime, session, current(), now, signal)
   await nudge(runtime, session, current(), request, fresh)
-  const scene = current()
-  const circumstances = { now, frame, ownFrame: runtime.ownFrame, previousCount: subject.latestCount }
-  session.journal.append({ type: "request", request: account(scene, circumstances) })
-  session.lastGood = scene
-  publishSoon(runtime, session, scene)
+  const snapshot = current()
+  const refetched = refetchBeforeEdit(snapshot)?.tokens
+  const circumstances = { now, frame, ownFrame: runtime.ownFrame, previousCount: subject.latestCount, refetched }
+  session.journal.append({ type: "request", request: priceRequest(snapshot, circumstances) })
+  session.lastGood = snapshot
+  publishSoon(runtime, session, snapshot)
 }
 
 async function nudge(
   runtime: Runtime,
   session: Session,
-  scene: Scene,
+  snapshot: Snapshot,
   request: Request,
   fresh: readonly Message[],
 ): Promise<void> {
   // Only on a message's first send: afterwards it is part of a cached prefix.
-  const due = fresh.at(-1) === scene.conversation.at(-1) ? dueNudge(scene) : undefined
+  const due = fresh.at(-1) === snapshot.conversation.at(-1) ? dueNudge(snapshot) : undefined
   if (!due || !mayCompress(runtime, session) || !(await request.offersCompress().catch(() => false))) return
   session.journal.append({
     type: "nudge",
     message: due.message.key,
     text: nudgeText(runtime.prompts[due.kind], due.targets),
   })
-  runtime.log(session.id, "nudge", { reason: due.kind, pressure: scene.pressure })
+  runtime.log(session.id, "nudge", { reason: due.kind, requestTokens: snapshot.requestTokens })
 }
 
-function viewOf(runtime: Runtime, session: Session, conversation: Conversation, exists?: Exists): View {
+function buildView(runtime: Runtime, session: Session, conversation: Conversation, exists?: Exists): View {
   const { lastGood, ledger } = session
   if (lastGood?.conversation === conversation && lastGood.ledger.revision === ledger.revision) return lastGood.view
   try {
@@ -106,5 +109,5 @@ function viewOf(runtime: Runtime, session: Session, conversation: Conversation, 
 }
 
 export function reportFault(runtime: Runtime, session: Session, error: unknown): void {
-  warnOnce(runtime, session, "fault", `pruning is paused: ${causeOf(error)}. See /dcp doctor.`)
+  warnOnce(runtime, session, "fault", `pruning is paused: ${errorMessage(error)}. See /dcp doctor.`)
 }

@@ -1,9 +1,8 @@
 import type { LoadedConfig } from "../config/load.ts"
-import { tokensOf } from "../conversation/tokens.ts"
+import { estimateTokens } from "../conversation/tokens.ts"
 import type { Store } from "../ledger/store.ts"
 import { STAGES, type Stages } from "../pipeline/render.ts"
-import { type Prompts, promptsFor } from "../summary/prompts.ts"
-import { type ToolSpec, toolSpecs } from "../tools/specs.ts"
+import { type Prompts, promptsFor, type ToolSpec, toolSpecs } from "../prompts.ts"
 import type { Host } from "./host.ts"
 import { debugLog, type Log } from "./log.ts"
 import type { Session } from "./session.ts"
@@ -20,10 +19,12 @@ export interface Runtime extends LoadedConfig {
   ownFrame: number
   stages: Stages
   log: Log
+  /** The time in milliseconds. A replay gives the recorded time. */
+  now(): number
   /** Another pruning plugin that is loaded too. While there is one, we leave every request alone. */
-  rival?: string
-  /** Whether the user has heard of the config's faults and of a rival. */
-  greeted: boolean
+  legacyPlugin?: string
+  /** Whether the user has heard of the config's faults and of the other plugin. */
+  warnedAboutSetup: boolean
 }
 
 export interface RuntimeParts {
@@ -32,9 +33,17 @@ export interface RuntimeParts {
   loaded: LoadedConfig
   overrides?: Partial<Prompts>
   stages?: Stages
+  now?: () => number
 }
 
-export function createRuntime({ host, store, loaded, overrides, stages = STAGES }: RuntimeParts): Runtime {
+export function createRuntime({
+  host,
+  store,
+  loaded,
+  overrides,
+  stages = STAGES,
+  now = () => Date.now(),
+}: RuntimeParts): Runtime {
   const prompts = promptsFor(loaded.config, overrides)
   const tools = toolSpecs(loaded.config, prompts)
   const schemas = tools.map(({ name, description, schema }) => ({ name, description, schema }))
@@ -45,10 +54,11 @@ export function createRuntime({ host, store, loaded, overrides, stages = STAGES 
     sessions: new Sessions(store),
     prompts,
     tools,
-    ownFrame: tokensOf(prompts.system) + tokensOf(JSON.stringify(schemas)),
+    ownFrame: estimateTokens(prompts.system) + estimateTokens(JSON.stringify(schemas)),
     stages,
+    now,
     log: loaded.config.debug ? debugLog(store.root) : () => undefined,
-    greeted: false,
+    warnedAboutSetup: false,
   }
 }
 

@@ -1,9 +1,9 @@
 import type { Conversation } from "../conversation/message.ts"
+import type { Frame } from "../cost/calibration.ts"
+import type { Model } from "../cost/model.ts"
 import type { Journal } from "../ledger/journal.ts"
 import type { Ledger } from "../ledger/ledger.ts"
 import type { Rendering } from "../pipeline/render.ts"
-import type { Frame } from "../policy/gauge.ts"
-import type { Model } from "../policy/model.ts"
 import type { SessionInfo } from "./host.ts"
 
 /** All that the plugin holds in memory for one session. Only caches: it can be dropped between any two tasks. */
@@ -15,7 +15,7 @@ export class Session {
   seen?: { conversation: Conversation; model: Model; frame: Frame }
   lastGood?: Rendering
   /** Warnings given by this process; the ledger has those that need not be given again after a restart. */
-  readonly told = new Set<string>()
+  readonly warned = new Set<string>()
   deleted = false
   pending = 0
   #queue: Promise<unknown> = Promise.resolve()

@@ -1,35 +1,35 @@
-import { tokensOf } from "../conversation/tokens.ts"
-import type { Pass } from "../ledger/entries.ts"
-import type { SummaryOrder } from "../policy/escalation.ts"
-import type { Model } from "../policy/model.ts"
-import type { Scene } from "../policy/scene.ts"
-import { isStalled, rests } from "../policy/waiting.ts"
-import { SUMMARIZER_SYSTEM } from "../summary/prompts.ts"
-import { sourceOf } from "../summary/source.ts"
+import { estimateTokens } from "../conversation/tokens.ts"
+import type { Model } from "../cost/model.ts"
+import type { EmergencyRecord } from "../ledger/entries.ts"
+import { isCoolingDown, isStalled } from "../policy/emergency/cooldown.ts"
+import type { SummaryRequest } from "../policy/emergency/escalation.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
+import { SUMMARIZER_SYSTEM } from "../prompts.ts"
+import { collectSource } from "../summary/source.ts"
 import { type Summary, summarize } from "../summary/summarizer.ts"
 import { oneLine } from "../text/clip.ts"
-import { unless, within } from "./host.ts"
 import { warnOnce } from "./notices.ts"
-import { modelOf } from "./observe.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
+import { loadModel } from "./snapshot.ts"
+import { abortable, withTimeout } from "./timeouts.ts"
 
-type Outcome = Pick<Pass, "summarizerFailed" | "chosenModelFailed">
+type Failures = Pick<EmergencyRecord, "summarizerFailed" | "chosenModelFailed">
 
 /** Rejects once `signal` fires, so that a late summary is never used. */
 export async function writeSummary(
   runtime: Runtime,
   session: Session,
-  scene: Scene,
-  { items, budget }: SummaryOrder,
+  snapshot: Snapshot,
+  { items, budget }: SummaryRequest,
   signal: AbortSignal,
-): Promise<Summary & { outcome: Outcome }> {
+): Promise<Summary & { outcome: Failures }> {
   signal.throwIfAborted()
-  const models = await modelsFor(runtime, session, scene)
+  const models = await modelsFor(runtime, session, snapshot)
   const summary = await summarize({
-    source: sourceOf(items, scene.ledger),
+    source: collectSource(items, snapshot.ledger),
     budget,
-    density: scene.gauge.density,
+    calibration: snapshot.calibration,
     models,
     ask: (model, prompt) => ask(runtime, session, model, prompt, signal),
     signal,
@@ -47,11 +47,11 @@ export async function writeSummary(
 }
 
 /** Only ever models that the user chose. */
-async function modelsFor(runtime: Runtime, session: Session, { config, ledger, model }: Scene): Promise<Model[]> {
+async function modelsFor(runtime: Runtime, session: Session, { config, ledger, model }: Snapshot): Promise<Model[]> {
   const { enabled, model: chosen } = config.summarizer
-  if (!enabled || rests(ledger, "summarizerFailed") || isStalled(ledger)) return []
-  if (!chosen || chosen === model.name || rests(ledger, "chosenModelFailed")) return [model]
-  return [await modelOf(runtime, session, chosen), model]
+  if (!enabled || isCoolingDown(ledger, "summarizerFailed") || isStalled(ledger)) return []
+  if (!chosen || chosen === model.name || isCoolingDown(ledger, "chosenModelFailed")) return [model]
+  return [await loadModel(runtime, session, chosen), model]
 }
 
 /** Timers overflow at 2^31 ms, and then fire at once. */
@@ -68,8 +68,8 @@ async function ask(
   const patience = Math.min(LONGEST_WAIT_MS, runtime.config.summarizer.timeoutSeconds * 1000)
   try {
     const completion = { sessionID: session.id, model, system: SUMMARIZER_SYSTEM, prompt, signal: call.signal }
-    const { text, usd } = await within(patience, unless(turn, runtime.host.complete(completion)))
-    const [input, output] = [tokensOf(SUMMARIZER_SYSTEM + prompt), tokensOf(text)]
+    const { text, usd } = await withTimeout(patience, abortable(turn, runtime.host.complete(completion)))
+    const [input, output] = [estimateTokens(SUMMARIZER_SYSTEM + prompt), estimateTokens(text)]
     const estimate = (input * model.prices.input + output * model.prices.output) / 1e6
     session.journal.append({ type: "spend", usd: usd ?? estimate, tokens: input + output })
     return text

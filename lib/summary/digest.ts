@@ -1,6 +1,6 @@
-import { changesFiles, isShell, subjectOf } from "../conversation/calls.ts"
+import { changesFiles, describeCall, isShell } from "../conversation/calls.ts"
 import type { Call } from "../conversation/message.ts"
-import { type Ledger, refOf } from "../ledger/ledger.ts"
+import { type Ledger, refFor } from "../ledger/ledger.ts"
 import type { Shown } from "../pipeline/view.ts"
 import { clip, oneLine } from "../text/clip.ts"
 import { plural } from "../text/format.ts"
@@ -10,7 +10,7 @@ const RESULT_LENGTH = 80
 const ANSWER_LENGTH = 2000
 
 /** Messages as text with no model: all the prose, one line for each call, no reasoning. */
-export function digestOf(items: readonly Shown[], ledger: Ledger): { topic: string; summary: string } {
+export function writeDigest(items: readonly Shown[], ledger: Ledger): { topic: string; summary: string } {
   const tools = [...new Set(items.flatMap(({ calls }) => calls.map(({ call }) => call.tool)))]
   return {
     topic: oneLine([plural(items.length, "step"), tools.join(", ")].filter(Boolean).join(": "), 80),
@@ -22,7 +22,7 @@ export function digestLines({ message, texts }: Shown, ledger: Ledger): string[]
   const prose = texts.join("\n").trim()
   const said = prose ? [`${message.role === "user" ? "User" : "Assistant"}: ${prose}`] : []
   const calls = message.calls.map(
-    (call, index) => `${refOf(ledger, message, index)} ${subjectOf(call)}${outcome(call)}`,
+    (call, index) => `${refFor(ledger, message, index)} ${describeCall(call)}${outcome(call)}`,
   )
   return [...said, ...calls]
 }

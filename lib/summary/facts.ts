@@ -1,4 +1,4 @@
-import { tokensOf } from "../conversation/tokens.ts"
+import { estimateTokens } from "../conversation/tokens.ts"
 
 const ERROR = /FAILED: .{1,160}/g
 const WORD = /[\w@~./\\:-]{4,200}/g
@@ -25,7 +25,7 @@ export function withDroppedFacts(summary: string, source: string, budget: number
   let room = budget
   for (const fact of factsIn(source)) {
     if (summary.includes(fact.replace(/^FAILED: |`/g, ""))) continue
-    room -= tokensOf(fact) + 1
+    room -= estimateTokens(fact) + 1
     if (room < 0) break
     dropped.push(fact)
   }

@@ -1,4 +1,4 @@
-import { lengthFor, tokensOf } from "../conversation/tokens.ts"
+import { estimateTokens, lengthFor } from "../conversation/tokens.ts"
 import type { Ledger } from "../ledger/ledger.ts"
 import { type Item, isShown } from "../pipeline/view.ts"
 import { clip, clipMiddle, slice } from "../text/clip.ts"
@@ -10,7 +10,7 @@ export interface Source {
   entries: string[]
 }
 
-export function sourceOf(items: readonly Item[], ledger: Ledger): Source {
+export function collectSource(items: readonly Item[], ledger: Ledger): Source {
   const previous: string[] = []
   const entries: string[] = []
   for (const item of items) {
@@ -28,7 +28,7 @@ export function split(entries: readonly string[], tokens: number): string[] {
   const pieces: string[] = []
   for (let start = 0; start < text.length; ) {
     const most = slice(text, start, start + tokens * 4)
-    const fitting = tokensOf(most) > tokens ? slice(most, 0, lengthFor(most, tokens)) : most
+    const fitting = estimateTokens(most) > tokens ? slice(most, 0, lengthFor(most, tokens)) : most
     const lineEnd = start + fitting.length < text.length ? fitting.lastIndexOf("\n") + 1 : 0
     const piece = lineEnd > fitting.length / 2 ? fitting.slice(0, lineEnd) : fitting
     pieces.push(piece)
@@ -43,10 +43,10 @@ const ENTRY_LENGTH = 400
 export function extract({ previous, entries }: Source, budget: number): string {
   const earlier = clip(previous, lengthFor(previous, budget / 3))
   const kept: string[] = []
-  let room = budget - tokensOf(earlier)
+  let room = budget - estimateTokens(earlier)
   for (const entry of entries.toReversed()) {
     const line = clipMiddle(entry, ENTRY_LENGTH)
-    room -= tokensOf(line) + 1
+    room -= estimateTokens(line) + 1
     if (room < 0) break
     kept.unshift(line)
   }

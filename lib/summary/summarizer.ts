@@ -1,17 +1,20 @@
 import { withoutRefTags } from "../conversation/markers.ts"
+import type { EstimatedTokens } from "../conversation/tokens.ts"
 import { lengthFor } from "../conversation/tokens.ts"
-import type { Model } from "../policy/model.ts"
+import type { Calibration } from "../cost/calibration.ts"
+import { toEstimatedTokens } from "../cost/calibration.ts"
+import type { Model } from "../cost/model.ts"
+import { summarizerPrompt } from "../prompts.ts"
 import { clip } from "../text/clip.ts"
-import { causeOf } from "../text/format.ts"
+import { errorMessage } from "../text/format.ts"
 import { withDroppedFacts } from "./facts.ts"
-import { summarizerPrompt } from "./prompts.ts"
 import { extract, type Source, split } from "./source.ts"
 
 export interface SummaryJob {
   source: Source
-  /** As an estimate, for the summary and the facts added back to it. */
-  budget: number
-  density: number
+  /** For the summary and the facts added back to it. */
+  budget: EstimatedTokens
+  calibration: Calibration
   /** Tried in order. With none left, the summary is an extract. */
   models: readonly Model[]
   /** One call with no tools. Rejects on an error or a time-out. */
@@ -47,15 +50,15 @@ export async function summarize(job: SummaryJob): Promise<Summary> {
       return finish(await update(job, model), "summarizer")
     } catch (error) {
       job.signal.throwIfAborted()
-      errors.push(`${model.name}: ${causeOf(error)}`)
+      errors.push(`${model.name}: ${errorMessage(error)}`)
     }
   }
   return finish(extract(source, budget * TEXT_SHARE), "extract")
 }
 
-async function update({ source, budget, density, ask }: SummaryJob, model: Model): Promise<string> {
+async function update({ source, budget, calibration, ask }: SummaryJob, model: Model): Promise<string> {
   const textBudget = budget * TEXT_SHARE
-  const input = ((model.compactsAt || ASSUMED_WINDOW) * INPUT_SHARE) / density - textBudget
+  const input = toEstimatedTokens(calibration, (model.compactsAt || ASSUMED_WINDOW) * INPUT_SHARE) - textBudget
   const pieces = split(source.entries, Math.max(500, Math.floor(input)))
   const skipped = pieces.splice(0, Math.max(0, pieces.length - MOST_CALLS))
   let summary = skipped.length ? extract({ ...source, entries: skipped }, textBudget) : source.previous

@@ -4,7 +4,7 @@ import { slice } from "./clip.ts"
 const PAGE = { length: 16_000, lines: 1800 }
 
 /** Joined again, the pages are the text. */
-export function pagesOf(text: string): string[] {
+export function paginate(text: string): string[] {
   const pages: string[] = []
   for (let start = 0; start < text.length; ) {
     const most = slice(text, start, start + PAGE.length)

@@ -1,14 +1,11 @@
 // Reads what a model plainly meant, however it shaped it.
+
 import { parse } from "jsonc-parser"
 import { isRecord } from "../conversation/message.ts"
+import type { CompressArguments } from "../policy/compress.ts"
 import { oneLine } from "../text/clip.ts"
 
 export const LIMITS = { ranges: 200, summaryLength: 200_000, queryLength: 1000 }
-
-export interface CompressArguments {
-  topic: string
-  content: { startId: string; endId: string; topic: string; summary: string }[]
-}
 
 export interface RecallArguments {
   ref?: string

@@ -1,16 +1,17 @@
 import { isCompression } from "../conversation/calls.ts"
 import { COMPRESS_REQUEST } from "../conversation/markers.ts"
-import { type Conversation, currentTurn, isPrompt, proseOf } from "../conversation/message.ts"
+import { type Conversation, currentTurn, isPrompt, messageProse } from "../conversation/message.ts"
 import { blockRef } from "../conversation/refs.ts"
+import { toProviderTokens } from "../cost/calibration.ts"
 import { existsIn } from "../pipeline/sync.ts"
-import { commitBatch } from "../session/batch.ts"
-import { observe, type Subject, storedSubject } from "../session/observe.ts"
-import { historyOf, open } from "../session/open.ts"
+import { planCompress } from "../policy/compress.ts"
+import { commitBatch } from "../session/commit.ts"
+import { loadHistory, open } from "../session/open.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
+import { loadStoredInput, type RequestInput, takeSnapshot } from "../session/snapshot.ts"
 import { formatTokens } from "../text/format.ts"
 import { readCompressArguments } from "./arguments.ts"
-import { planCompress } from "./ranges.ts"
 
 /** Rejects with a message for the model, and then has changed nothing. `permit` may ask the user. */
 export async function compress(
@@ -24,23 +25,23 @@ export async function compress(
   await permit()
   return session.run(async () => {
     await open(runtime, session)
-    const scene = observe(runtime, session, await subjectOfCall(runtime, session))
-    if (scene.manual && !wasRequested(scene.conversation)) {
+    const snapshot = takeSnapshot(runtime, session, await inputForCall(runtime, session))
+    if (snapshot.manual && !wasRequested(snapshot.conversation)) {
       throw new Error("The user has turned compression to manual. Do not call compress again; carry on with the task.")
     }
-    const plan = planCompress(scene, args)
-    await commitBatch(runtime, session, scene, { plan, cause: "compress", reason: "the model called compress" })
+    const plan = planCompress(snapshot, args)
+    await commitBatch(runtime, session, snapshot, { plan, cause: "compress", reason: "the model called compress" })
     const made = plan.blocks.map(({ id }) => blockRef(id)).join(", ")
-    return `Compressed into ${made}, freeing ${formatTokens(plan.freed * scene.gauge.density)} tokens. Carry on.`
+    return `Compressed into ${made}, freeing ${formatTokens(toProviderTokens(snapshot.calibration, plan.freed))} tokens. Carry on.`
   })
 }
 
-async function subjectOfCall(runtime: Runtime, session: Session): Promise<Subject> {
+async function inputForCall(runtime: Runtime, session: Session): Promise<RequestInput> {
   const { seen } = session
-  if (!seen) return storedSubject(runtime, session)
+  if (!seen) return loadStoredInput(runtime, session)
   if (seen.conversation.at(-1)?.role !== "user") return seen
   // Another plugin may have appended this message for one request. A block that ended on it would look undone.
-  const history = await historyOf(runtime, session).catch(() => undefined)
+  const history = await loadHistory(runtime, session).catch(() => undefined)
   const isStored = existsIn(history?.all ?? seen.conversation)
   return { ...seen, conversation: seen.conversation.filter(({ key }) => isStored(key)) }
 }
@@ -49,5 +50,5 @@ async function subjectOfCall(runtime: Runtime, session: Session): Promise<Subjec
 function wasRequested(conversation: Conversation): boolean {
   const turn = currentTurn(conversation)
   const used = turn.some(({ calls }) => calls.some(isCompression))
-  return !used && turn.some((message) => isPrompt(message) && proseOf(message).includes(COMPRESS_REQUEST))
+  return !used && turn.some((message) => isPrompt(message) && messageProse(message).includes(COMPRESS_REQUEST))
 }

@@ -1,15 +1,15 @@
 import type { Media } from "../conversation/message.ts"
 import { render } from "../pipeline/render.ts"
 import { existsIn } from "../pipeline/sync.ts"
+import { findOriginal } from "../recall/originals.ts"
+import { search } from "../recall/search.ts"
 import type { History } from "../session/host.ts"
-import { historyOf, nameMessages, open } from "../session/open.ts"
+import { assignRefs, loadHistory, open } from "../session/open.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
 import { plural } from "../text/format.ts"
-import { pagesOf } from "../text/pages.ts"
+import { paginate } from "../text/pages.ts"
 import { readRecallArguments } from "./arguments.ts"
-import { originalOf } from "./originals.ts"
-import { search } from "./search.ts"
 
 export interface Recalled {
   text: string
@@ -23,11 +23,11 @@ export function recall(runtime: Runtime, session: Session, raw: unknown): Promis
   return session.run(async () => {
     const { ref, query = "", page } = readRecallArguments(raw)
     await open(runtime, session)
-    const history = await historyOf(runtime, session)
+    const history = await loadHistory(runtime, session)
     if (!ref) return { text: searchPage(session, history, query, page), media: [] }
 
-    const { text, media } = originalOf(ref, history.all, session.ledger)
-    const pages = pagesOf(text)
+    const { text, media } = findOriginal(ref, history.all, session.ledger)
+    const pages = paginate(text)
     const body = pages[page - 1]
     if (body === undefined) throw new Error(`${ref} has ${plural(pages.length, "page")}.`)
     const more = page < pages.length ? `; ask for page ${page + 1} to go on` : ""
@@ -39,7 +39,7 @@ export function recall(runtime: Runtime, session: Session, raw: unknown): Promis
 function searchPage(session: Session, { all, current }: History, query: string, page: number): string {
   // What native compaction took before the plugin came has no refs yet.
   const inList = existsIn(current)
-  nameMessages(
+  assignRefs(
     session,
     all.filter(({ key }) => !inList(key)),
   )

@@ -1,17 +1,17 @@
 import { COMPRESS } from "../conversation/calls.ts"
-import { isPrompt, proseOf } from "../conversation/message.ts"
-import { historyOf } from "../session/open.ts"
+import { isPrompt, messageProse } from "../conversation/message.ts"
+import { loadHistory } from "../session/open.ts"
 import type { Runtime } from "../session/runtime.ts"
 
 /**
- * A parent gets only its subagent's last message. If the subagent answered and then compressed, that is a mere
+ * A parent gets only its subagent's last message. If the subagent answered and then compressed, that message is only a
  * sign-off, so the answer is put back in front of it.
  */
 export async function withAnswer(runtime: Runtime, subagentID: string, result: string): Promise<string> {
   if (!runtime.config.experimental.allowSubAgents) return result
-  const history = await historyOf(runtime, runtime.sessions.get(subagentID)).catch(() => undefined)
+  const history = await loadHistory(runtime, runtime.sessions.get(subagentID)).catch(() => undefined)
   const step = history?.all.at(-2)
   if (!step || isPrompt(step) || !step.calls.some(({ tool }) => tool === COMPRESS)) return result
-  const answer = proseOf(step).trim()
+  const answer = messageProse(step).trim()
   return result.includes(answer) ? result : `${answer}\n\n${result}`
 }

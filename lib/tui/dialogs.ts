@@ -1,17 +1,17 @@
 // The two dialogs, live: state in signals, keys bound for as long as one is open.
 import { createComponent, type Element, useTerminalDimensions } from "opentui:runtime-module:%40opentui%2Fsolid"
 import { createSignal } from "opentui:runtime-module:solid-js"
+import type { PanelRequest } from "../protocol.ts"
 import { oneLine } from "../text/clip.ts"
-import { causeOf } from "../text/format.ts"
+import { errorMessage } from "../text/format.ts"
 import { decodeReply } from "./decode.ts"
 import { draw, type Palette } from "./draw.ts"
-import { frameLines } from "./frame.ts"
 import { type Action, KEYS } from "./keys.ts"
+import { layoutLines } from "./layout.ts"
 import type { Line, Size } from "./line.ts"
 import { answered, failed, OPENING, type Panel, pressed } from "./panel.ts"
 import { panelLines } from "./panel-view.ts"
-import type { PanelRequest } from "./protocol.ts"
-import { type Reader, readerFrame, scrolled } from "./reader.ts"
+import { type Reader, readerLayout, scrolled } from "./reader.ts"
 
 /** What a dialog needs from a host. */
 export interface DialogHost {
@@ -62,7 +62,7 @@ export function openPanel(host: DialogHost, ask: (request: PanelRequest) => Prom
       const reply = decodeReply(await ask(request))
       setPanel(answered(panel(), reply))
     } catch (error) {
-      setPanel(failed(panel(), oneLine(causeOf(error), 200)))
+      setPanel(failed(panel(), oneLine(errorMessage(error), 200)))
     }
   }
 
@@ -87,8 +87,8 @@ export function openReport(host: DialogHost, text: string): void {
   const [reader, setReader] = createSignal<Reader>({ text, top: 0 })
   open(host, {
     lines(size) {
-      const frame = readerFrame(reader(), size)
-      return frameLines({ ...frame, title: "DCP", hints: [...frame.hints, ["esc", "close"]] }, size.width)
+      const layout = readerLayout(reader(), size)
+      return layoutLines({ ...layout, title: "DCP", hints: [...layout.hints, ["esc", "close"]] }, size.width)
     },
     press(action, size) {
       if (action === "back" || action === "open") host.close()

@@ -1,10 +1,10 @@
+import type { BlockRow } from "../protocol.ts"
 import { formatTokens } from "../text/format.ts"
-import { fitTo, widthOf, wrap } from "./cells.ts"
-import { type Frame, frameLines, sizeBeside } from "./frame.ts"
+import { cellWidth, fitTo, wrap } from "./cells.ts"
+import { type Layout, layoutLines, sizeBeside } from "./layout.ts"
 import { bold, type Line, type Size, span, type Tone } from "./line.ts"
-import { listHeight, type Panel, selected, toggleOf } from "./panel.ts"
-import type { BlockRow } from "./protocol.ts"
-import { type Reader, readerFrame } from "./reader.ts"
+import { listHeight, type Panel, selected, toggleAction } from "./panel.ts"
+import { type Reader, readerLayout } from "./reader.ts"
 
 const TITLE = "DCP blocks"
 const EMPTY = "No blocks yet. They appear as the session is compressed; /dcp compress makes one now."
@@ -27,7 +27,7 @@ function columns(cells: Cells, width: number): [name: string, details: string, s
   const sizes = `${cells.covered.padStart(7)}${cells.tokens.padStart(7)}`
   const details = width >= WIDE_ENOUGH ? ` ${cells.origin.padEnd(10)}${sizes}` : ""
   const state = `  ${cells.state.padEnd(9)}`
-  return [fitTo(`${cells.ref.padEnd(8)}${cells.topic}`, width - widthOf(details + state)), details, state]
+  return [fitTo(`${cells.ref.padEnd(8)}${cells.topic}`, width - cellWidth(details + state)), details, state]
 }
 
 function rowLine(block: BlockRow, current: boolean, width: number): Line {
@@ -37,17 +37,17 @@ function rowLine(block: BlockRow, current: boolean, width: number): Line {
   return [current ? bold(name, "accent") : span(name), span(details, "muted"), span(state, STATE_TONES[block.state])]
 }
 
-function toggleHints(block: BlockRow): Frame["hints"] {
-  const action = toggleOf(block)
+function toggleHints(block: BlockRow): Layout["hints"] {
+  const action = toggleAction(block)
   return action ? [["r", action === "restore" ? "restore" : "re-apply"]] : []
 }
 
-function emptyFrame({ message, waiting }: Panel, { width }: Size): Frame {
+function emptyLayout({ message, waiting }: Panel, { width }: Size): Layout {
   const body = message ? [] : wrap(waiting ? "Loading…" : EMPTY, width).map((row) => [span(row, "muted")])
   return { title: TITLE, position: "", body, hints: [["esc", "close"]] }
 }
 
-function listFrame({ blocks, cursor }: Panel, block: BlockRow, size: Size): Frame {
+function listLayout({ blocks, cursor }: Panel, block: BlockRow, size: Size): Layout {
   const height = listHeight(size)
   const top = Math.max(0, Math.min(cursor - Math.floor(height / 2), blocks.length - height))
   const rows = blocks.slice(top, top + height).map((row) => rowLine(row, row === block, size.width))
@@ -59,20 +59,20 @@ function listFrame({ blocks, cursor }: Panel, block: BlockRow, size: Size): Fram
   }
 }
 
-function summaryFrame(reader: Reader, block: BlockRow, size: Size): Frame {
-  const frame = readerFrame(reader, size)
+function summaryLayout(reader: Reader, block: BlockRow, size: Size): Layout {
+  const layout = readerLayout(reader, size)
   return {
-    ...frame,
+    ...layout,
     title: `b${block.id} (${block.state}) ${block.topic}`,
-    hints: [...frame.hints, ...toggleHints(block), ["esc", "back"]],
+    hints: [...layout.hints, ...toggleHints(block), ["esc", "back"]],
   }
 }
 
-function frameOf(panel: Panel, size: Size): Frame {
+function panelLayout(panel: Panel, size: Size): Layout {
   const block = selected(panel)
-  if (!block) return emptyFrame(panel, size)
-  return panel.reader ? summaryFrame(panel.reader, block, size) : listFrame(panel, block, size)
+  if (!block) return emptyLayout(panel, size)
+  return panel.reader ? summaryLayout(panel.reader, block, size) : listLayout(panel, block, size)
 }
 
 export const panelLines = (panel: Panel, size: Size): Line[] =>
-  frameLines({ ...frameOf(panel, sizeBeside(panel.message, size)), message: panel.message }, size.width)
+  layoutLines({ ...panelLayout(panel, sizeBeside(panel.message, size)), message: panel.message }, size.width)

@@ -1,8 +1,9 @@
 // The block browser's state, and what keys and replies do to it. Pure: requests are returned, not sent.
-import { bodyHeight } from "./frame.ts"
+
+import type { BlockRow, PanelReply, PanelRequest } from "../protocol.ts"
 import { type Action, moved } from "./keys.ts"
+import { bodyHeight } from "./layout.ts"
 import { type Size, type Span, span } from "./line.ts"
-import type { BlockRow, PanelReply, PanelRequest } from "./protocol.ts"
 import { type Reader, scrolled } from "./reader.ts"
 
 export interface Panel {
@@ -20,7 +21,7 @@ export const OPENING: Panel = { blocks: [], cursor: 0, waiting: { action: "list"
 
 export const selected = ({ blocks, cursor }: Panel): BlockRow | undefined => blocks[cursor]
 
-export function toggleOf({ state }: BlockRow): "restore" | "reapply" | undefined {
+export function toggleAction({ state }: BlockRow): "restore" | "reapply" | undefined {
   if (state === "active") return "restore"
   return state === "restored" ? "reapply" : undefined
 }
@@ -29,7 +30,7 @@ export function toggleOf({ state }: BlockRow): "restore" | "reapply" | undefined
 export const listHeight = (size: Size): number => Math.max(1, bodyHeight(size) - 1)
 
 function toggled(panel: Panel, block: BlockRow): Panel {
-  const action = toggleOf(block)
+  const action = toggleAction(block)
   if (action) return { ...panel, waiting: { action, block: block.id } }
   return { ...panel, message: span(`b${block.id} is ${block.state}: it can only be read.`, "warning") }
 }

@@ -1,7 +1,7 @@
 // A long text that scrolls: a block's summary, or a command's report.
 import { wrap } from "./cells.ts"
-import { bodyHeight, type Frame } from "./frame.ts"
 import { type Move, moved } from "./keys.ts"
+import { bodyHeight, type Layout } from "./layout.ts"
 import { type Size, span } from "./line.ts"
 
 export interface Reader {
@@ -16,7 +16,7 @@ export function scrolled(reader: Reader, move: Move, size: Size): Reader {
   return { ...reader, top: moved(reader.top, move, { page, last }) }
 }
 
-export function readerFrame(reader: Reader, size: Size): Omit<Frame, "title"> {
+export function readerLayout(reader: Reader, size: Size): Omit<Layout, "title"> {
   const rows = wrap(reader.text, size.width)
   const page = bodyHeight(size)
   // The terminal may have grown since the last scroll.

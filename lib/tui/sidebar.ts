@@ -1,6 +1,6 @@
+import type { Status } from "../protocol.ts"
 import { bar, formatMoney, formatTokens, plural } from "../text/format.ts"
 import { bold, type Line, span, type Tone } from "./line.ts"
-import type { Status } from "./protocol.ts"
 
 /** Leaves room for a percentage in both hosts' sidebars. */
 const CHART_WIDTH = 28
@@ -14,7 +14,7 @@ export function sparkline(sizes: number[], width: number): string {
   return shown.map((size) => LEVELS.charAt(Math.round((size / peak) * (LEVELS.length - 1)))).join("")
 }
 
-function pressure(fraction: number): Tone {
+function usageTone(fraction: number): Tone {
   if (fraction > 1) return "bad"
   return fraction >= NEARLY_FULL ? "warning" : "accent"
 }
@@ -24,7 +24,7 @@ function usage({ tokens, limit }: Status): Line[] {
   const fraction = tokens / limit
   return [
     [span(`${formatTokens(tokens)} of ${formatTokens(limit)} limit`, "muted")],
-    [span(bar(fraction, CHART_WIDTH), pressure(fraction)), span(` ${Math.round(fraction * 100)}%`, "muted")],
+    [span(bar(fraction, CHART_WIDTH), usageTone(fraction)), span(` ${Math.round(fraction * 100)}%`, "muted")],
   ]
 }
 

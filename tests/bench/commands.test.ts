@@ -4,7 +4,7 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { afterAll, describe, expect, test } from "vitest"
-import { writeFiles } from "../rig/home.js"
+import { writeFiles } from "../support/real/home.js"
 
 const folder = mkdtempSync(join(tmpdir(), "dcp-bench-"))
 afterAll(() => rmSync(folder, { recursive: true }))

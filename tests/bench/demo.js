@@ -1,5 +1,5 @@
-import { startHost } from "../rig/host.js"
-import { opencode1 } from "../rig/opencode-1.js"
+import { startHost } from "../support/real/host.js"
+import { opencode1 } from "../support/real/opencode-1.js"
 import { measure } from "./billing.js"
 import { progress, runCommand } from "./command-line.js"
 import { resultRefs } from "./player.js"

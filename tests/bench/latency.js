@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process"
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
-import { startHost } from "../rig/host.js"
-import { opencode1 } from "../rig/opencode-1.js"
+import { startHost } from "../support/real/host.js"
+import { opencode1 } from "../support/real/opencode-1.js"
 import { progress, runCommand } from "./command-line.js"
 import { InputError, isCompaction, readExport } from "./export-file.js"
 

@@ -1,6 +1,7 @@
 // One session of 5,000 steps on the host in memory, since the real one rereads its whole history for every step.
-import { filler } from "../harness/script.js"
-import { createWorld } from "../harness/world.js"
+
+import { createWorld } from "../support/memory/world.js"
+import { filler } from "../support/script.js"
 
 const STEPS = 5000
 const STRETCH = 500

@@ -1,7 +1,7 @@
 // The model of a replay. It repeats its recorded steps, and departs from them in two ways:
 // - Before an edit that quotes lines no longer in view, it fetches them again, which costs a request.
 // - If told to, it calls compress whenever the results before its last few steps grow large.
-import { textOf } from "../rig/chat.js"
+import { textOf } from "../support/real/chat.js"
 import { sum } from "./billing.js"
 
 const COMPRESS_AT_TOKENS = 30_000

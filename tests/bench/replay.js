@@ -1,6 +1,6 @@
 // Plays a recording through the real opencode 1, and measures what the provider received.
-import { startHost } from "../rig/host.js"
-import { opencode1 } from "../rig/opencode-1.js"
+import { startHost } from "../support/real/host.js"
+import { opencode1 } from "../support/real/opencode-1.js"
 import { measure } from "./billing.js"
 import { createPlayer, filler } from "./player.js"
 import { stepCount } from "./recording.js"

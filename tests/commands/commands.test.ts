@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import { expect, test } from "vitest"
 import { servePanel } from "../../lib/commands/panel.ts"
-import { compressing, rewrites, times } from "../harness/script.js"
-import { reading, setUp, shell, turn } from "../harness/setup.js"
+import { reading, setUp, shell, turn } from "../support/memory/setup.js"
+import { compressing, rewrites, times } from "../support/script.js"
 
 const bulk = (length) => times(length, (n) => shell(`BULK-${n}.`, 2500))
 
@@ -102,7 +102,7 @@ test.each([
   expect(world.notices).toMatchObject(expected)
 })
 
-test("field 56: a config's faults are said once", async () => {
+test("a config's faults are said once", async () => {
   const { world, session } = setUp()
   world.runtime.faults = ["dcp.jsonc:4: Unknown key"]
   await session.say("one")

@@ -9,7 +9,7 @@ test.each([
   ["Done.\n\nm0042", "Done."],
   ["Done.\n<dcp-note>A new turn begins.</dcp-note>\n[m0042]", "Done."],
   ["[m0042]", ""],
-])("field 21: the echo in %j is removed", (reply, cleaned) => {
+])("the echo in %j is removed", (reply, cleaned) => {
   expect(withoutEcho(reply)).toBe(cleaned)
 })
 
@@ -19,16 +19,16 @@ test.each([
   "Refs:\nm0042",
   "A `<dcp-note>` tag, or `<dcp-summary>`, is mentioned here.\n\nAnd more follows.  \n",
   "See `[m0042]`",
-])("field 21, 23: %j is kept exactly", (reply) => {
+])("a reply that only mentions a ref, as %j, is kept exactly", (reply) => {
   expect(withoutEcho(reply)).toBe(reply)
 })
 
-test("field 22: none of 500 repeated markers is left", () => {
+test("none of 500 repeated markers is left", () => {
   expect(withoutEcho(`Answer.${"\n[m0007]".repeat(500)}`)).toBe("Answer.")
   expect(withoutEcho("[m0007] ".repeat(500))).toBe("")
 })
 
-test("field 35: tags leave a summary, and a bare ref for recall stays", () => {
+test("tags leave a summary, and a bare ref for recall stays", () => {
   expect(withoutRefTags("ran it [m0002.1], see m0003 <dcp-message-id>b2</dcp-message-id>")).toBe("ran it, see m0003")
 })
 

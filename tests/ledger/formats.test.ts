@@ -3,8 +3,8 @@ import { cpSync, readFileSync } from "node:fs"
 import { fileURLToPath } from "node:url"
 import { expect, test } from "vitest"
 import { Archive } from "../../lib/hosts/opencode2/archive.ts"
-import { filler, lastText, recalling } from "../harness/script.js"
-import { setUp } from "../harness/setup.js"
+import { setUp } from "../support/memory/setup.js"
+import { filler, lastText, recalling } from "../support/script.js"
 
 const fixture = (name) => fileURLToPath(new URL(`../fixtures/format-1/${name}`, import.meta.url))
 
@@ -30,7 +30,7 @@ test("a journal of format 1, with every kind of entry, opens whole", async () =>
   expect(await session.command("blocks")).toMatch(/b1 +summarizer +active.*\nb2 +model +active.*\nb3 +model +restored/)
   expect(await session.command("manual")).toContain("is on")
   expect(await session.command("stats")).toContain("The summariser cost $0.0100")
-  expect([...session.ledger.told]).toEqual(["floor:9000"])
+  expect([...session.ledger.warned]).toEqual(["floor:9000"])
   expect(lastText(await session.say("get", recalling({ ref: "b2" })))).toContain(filler("RAW-B", 120))
 })
 

@@ -5,8 +5,8 @@ import { fold } from "../../lib/ledger/fold.ts"
 import { Journal } from "../../lib/ledger/journal.ts"
 import { emptyLedger } from "../../lib/ledger/ledger.ts"
 import { decode } from "../../lib/ledger/lines.ts"
-import { compressCall, compressing, times } from "../harness/script.js"
-import { afterBatch, setUp, shell, turn } from "../harness/setup.js"
+import { afterBatch, setUp, shell, turn } from "../support/memory/setup.js"
+import { compressCall, compressing, times } from "../support/script.js"
 
 vi.mock("node:fs", async (original) => {
   const real = await original()
@@ -107,7 +107,7 @@ test("two writers that claim the same refs and block ids come to agree", async (
   ])
 })
 
-test("field 63: two requests and two compressions at once, on a slow host, lose no block", async () => {
+test("two requests and two compressions at once, on a slow host, lose no block", async () => {
   const { world, session } = setUp()
   await turn(session, "A")
   await turn(session, "B")

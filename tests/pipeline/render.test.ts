@@ -2,8 +2,8 @@ import { expect, test } from "vitest"
 import { check } from "../../lib/pipeline/check.ts"
 import { render } from "../../lib/pipeline/render.ts"
 import { asIs } from "../../lib/pipeline/view.ts"
-import { compressCall, compressing, count } from "../harness/script.js"
-import { setUp, shell, turn } from "../harness/setup.js"
+import { setUp, shell, turn } from "../support/memory/setup.js"
+import { compressCall, compressing, count } from "../support/script.js"
 
 test("the whole output for a compressed range, parallel calls and a failed one", async () => {
   const { session } = setUp()
@@ -42,7 +42,7 @@ test.each([
   ["an empty reply", { text: "" }, "user"],
   ["a reply that was only an echoed ref", { text: "[m0001]", reasoning: "hm" }, "user"],
   ["an aborted reply", { text: "I was about to" }, "user assistant user"],
-])("field 9, 17: a history that ends on %s gives a valid request", async (_, reply, roles) => {
+])("a history that ends on %s gives a valid request", async (_, reply, roles) => {
   const { session } = setUp()
   await session.say("hello", reply)
   const request = await session.request()
@@ -51,7 +51,7 @@ test.each([
   expect(count(request.text, "[m000")).toBe(1)
 })
 
-test("field 8: a history whose order is not that of its times compresses by its order", async () => {
+test("a history whose order is not that of its times compresses by its order", async () => {
   const { session } = setUp()
   session.user("ASK-A").info.time.created += 5000
   await session.step(shell("RAW-A"))
@@ -63,7 +63,7 @@ test("field 8: a history whose order is not that of its times compresses by its 
   expect(after.tokens).toBeLessThan(before.tokens)
 })
 
-test("field 30: a block that covers an earlier compress call keeps both summaries", async () => {
+test("a block that covers an earlier compress call keeps both summaries", async () => {
   const { session } = setUp()
   await turn(session, "A")
   await session.say("ASK-B", compressing("ASK-A", "RAW-A", "SUMMARY-A"), shell("RAW-B"))

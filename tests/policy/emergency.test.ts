@@ -1,9 +1,9 @@
 import { expect, test } from "vitest"
 import { emptyLedger } from "../../lib/ledger/ledger.ts"
-import { roundsToKeep } from "../../lib/policy/tail.ts"
-import { waitReason } from "../../lib/policy/waiting.ts"
-import { compressing, count, filler, rewrites, times } from "../harness/script.js"
-import { setUp, shell } from "../harness/setup.js"
+import { cooldownReason } from "../../lib/policy/emergency/cooldown.ts"
+import { stepsToKeep } from "../../lib/policy/retention/tail.ts"
+import { setUp, shell } from "../support/memory/setup.js"
+import { compressing, count, filler, rewrites, times } from "../support/script.js"
 
 const limitedTo = (maxContextLimit, more = {}) => ({
   contextMode: "max",
@@ -13,8 +13,8 @@ const limitedTo = (maxContextLimit, more = {}) => ({
 const warnings = (world) => world.notices.filter(({ level }) => level === "warning").map(({ text }) => text)
 const skill = (tokens) => ({ tool: "skill", args: { name: "big" }, output: filler("SKILL", tokens) })
 
-test("a shorter tail keeps half the rounds, and always fewer than exist", () => {
-  expect([30, 15, 7, 4, 3, 2].map(roundsToKeep)).toEqual([15, 7, 3, 3, 2, 1])
+test("a shorter tail keeps half the steps, and always fewer than exist", () => {
+  expect([30, 15, 7, 4, 3, 2].map(stepsToKeep)).toEqual([15, 7, 3, 3, 2, 1])
 })
 
 test("one batch lands well below the limit, with digests alone where those are enough", async () => {
@@ -47,7 +47,7 @@ test("prose is summarised, and the first and latest prompts stay verbatim", asyn
   ])
 })
 
-test("field 5: with protected content over the limit there is no pass, and one notice that names it", async () => {
+test("with protected content over the limit there is no batch, and one notice that names it", async () => {
   const { world, session } = setUp({ dcp: { compress: { maxContextLimit: 10_000 } } })
   await session.say("TASK", skill(12_000), ...times(30, (n) => shell(`RESULT-${n}`, 1000)))
   world.restart()
@@ -59,24 +59,25 @@ test("field 5: with protected content over the limit there is no pass, and one n
   ])
 })
 
-test("a floor over the limit does not stop a pass when the real window is about to fill", async () => {
+test("a floor over the limit does not stop a batch when the real window is about to fill", async () => {
   const { session } = setUp({ window: 64_000, frame: 20_000, dcp: limitedTo(10_000) })
   await session.say("TASK", ...times(60, (n) => shell(`RESULT-${n}`, 2000)))
   expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(60_000)
   expect(rewrites(session.requests)).toBeLessThanOrEqual(4)
 })
 
-test("a floor just under the limit gives two weak passes, then one notice and no more", async () => {
+test("a floor just under the limit gives two weak batches, then one notice and no more", async () => {
   const { world, session } = setUp({ frame: 44_000, dcp: limitedTo(50_000) })
   await session.say("TASK", ...times(60, (n) => shell(`RESULT-${n}`, 1000)))
-  expect(session.ledger.passes.map(({ weak }) => weak)).toEqual([true, true])
+  expect(session.ledger.emergencies.map(({ weak }) => weak)).toEqual([true, true])
   expect([rewrites(session.requests), warnings(world).length]).toEqual([2, 1])
 })
 
-test("after a weak pass the next waits for 10 rounds or 1.2 times the prunable part; after two, for a change", () => {
-  const weak = { weak: true, prunable: 1000, floor: 9000, limit: 10_000, round: 5 }
-  const waits = (passes, rounds, prunable, floor = 9000, max = 10_000) =>
-    waitReason({ ledger: { ...emptyLedger(), passes, rounds }, limits: { max } }, prunable, floor) !== undefined
+test("after a weak batch the next waits for 10 requests or 1.2 times the prunable part; after two, for a change", () => {
+  const weak = { weak: true, prunable: 1000, floor: 9000, limit: 10_000, request: 5 }
+  const waits = (emergencies, requestCount, prunable, floor = 9000, max = 10_000) =>
+    cooldownReason({ ledger: { ...emptyLedger(), emergencies, requestCount }, limits: { max } }, prunable, floor) !==
+    undefined
   expect([waits([weak], 14, 1199), waits([weak], 15, 1000), waits([weak], 6, 1200)]).toEqual([true, false, false])
   expect([
     waits([weak, weak], 99, 9999),
@@ -101,7 +102,9 @@ test("in manual mode nothing happens at the limit, but the window is still kept 
   })
   await session.say("TASK", ...times(25, (n) => shell(`RESULT-${n}`, 3000)))
   const peak = Math.max(...session.requests.map(({ tokens }) => tokens))
-  expect([peak > 50_000, peak < 60_000, rewrites(session.requests)]).toEqual([true, true, 1])
+  expect(peak).toBeGreaterThan(50_000)
+  expect(peak).toBeLessThan(60_000)
+  expect(rewrites(session.requests)).toBe(1)
 })
 
 test("a protect span counts towards the floor, so a summary that must carry it is not made over and over", async () => {
@@ -112,7 +115,7 @@ test("a protect span counts towards the floor, so a summary that must carry it i
   expect([rewrites(session.requests), world.completions.length]).toEqual([0, 0])
 })
 
-test("a result that cannot be sent is stubbed, even where the frame alone is at the brim", async () => {
+test("a result that cannot be sent is stubbed, even where the frame alone is at the hard limit", async () => {
   const { session } = setUp({ window: 64_000, frame: 56_000 })
   expect((await session.say("TASK", shell("HUGE", 12_000))).tokens).toBeLessThan(60_000)
 })
@@ -123,7 +126,7 @@ test("one large new result does not cost the session its skill", async () => {
   expect(text.match(/SKILL|LARGE|NEXT/g)).toEqual(["SKILL", "NEXT"])
 })
 
-test("passes that only keep a crowded window from filling stop calling the summariser", async () => {
+test("batches that only keep a crowded window from filling stop calling the summariser", async () => {
   const { world, session } = setUp({ window: 32_000, frame: 24_500 })
   await session.say("TASK", ...times(35, (n) => ({ ...shell(`RESULT-${n}`, 700), text: filler("PROSE", 700) })))
   expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(32_000)
@@ -134,7 +137,7 @@ test("the notice about the floor comes once, though calibration moves the summar
   const { world, session } = setUp({ dcp: limitedTo(20_000) })
   await session.say("ASK", shell("RAW", 5000), compressing("RAW", "RAW", filler("SUMMARY", 2000)), skill(22_000))
   for (const n of times(10, (n) => n)) {
-    world.density = 1 + n / 100
+    world.tokenRatio = 1 + n / 100
     await session.say("more", shell("RESULT", 600))
   }
   expect(warnings(world)).toHaveLength(1)

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest"
-import { compressing, filler, lastText, rewrites, times } from "../harness/script.js"
-import { setUp, shell } from "../harness/setup.js"
+import { setUp, shell } from "../support/memory/setup.js"
+import { compressing, filler, lastText, rewrites, times } from "../support/script.js"
 
 const nudging = (compress = {}, more = {}) => ({
   dcp: { contextMode: "max", compress: { minContextLimit: 0, ...compress } },
@@ -26,7 +26,7 @@ test.each([false, true])(
   },
 )
 
-test("field 38, 67: nudges never change what was sent, and stop once three were ignored", async () => {
+test("nudges never change what was sent, and stop once three were ignored", async () => {
   const { session } = setUp(nudging())
   await chat(session, 40)
   expect(nudged(session)).toHaveLength(3)
@@ -54,7 +54,7 @@ test.each([
   ["there is nothing worth compressing", nudging(), 20],
   ["the request is under the lower limit", nudging({ minContextLimit: 50_000 }), 1000],
   [
-    "field 7: the session is in manual mode",
+    "the session is in manual mode",
     { dcp: { manualMode: { enabled: true }, compress: { minContextLimit: 0, maxContextLimit: 5000 } } },
     1000,
   ],
@@ -65,14 +65,14 @@ test.each([
   expect(nudged(session)).toEqual([])
 })
 
-test("field 4: there is none straight after a compaction", async () => {
+test("there is none straight after a compaction", async () => {
   const { session } = setUp(nudging({ nudgeFrequency: 1 }))
   await chat(session, 4, 5000)
   await session.compact(2)
   expect(lastText(await session.say("next"))).not.toContain("<dcp-note>")
 })
 
-test("field 51: 120K of a 1M window is no emergency, and near the limit the wording changes", async () => {
+test("120K of a 1M window is no emergency, and near the limit the wording changes", async () => {
   const wording = async (window) => {
     const { session } = setUp(nudging({}, { window }))
     await chat(session, 5, 30_000)

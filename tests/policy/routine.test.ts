@@ -1,9 +1,9 @@
 import { describe, expect, test, vi } from "vitest"
-import { cacheOf } from "../../lib/policy/cache.ts"
-import { isLocal } from "../../lib/policy/model.ts"
-import { compressing, count, recalling, rewrites, times } from "../harness/script.js"
-import { afterBatch, reading, setUp, shell } from "../harness/setup.js"
-import { modelWith } from "../harness/world.js"
+import { describeCache } from "../../lib/cost/cache.ts"
+import { isLocal } from "../../lib/cost/model.ts"
+import { afterBatch, reading, setUp, shell } from "../support/memory/setup.js"
+import { modelWith } from "../support/memory/world.js"
+import { compressing, count, recalling, rewrites, times } from "../support/script.js"
 
 const bulk = (length, tokens = 2500) => times(length, (n) => shell(`BULK-${n}.`, tokens))
 const priced = (cacheRead, cacheWrite) => ({ input: 1, output: 5, cacheRead, cacheWrite })
@@ -71,7 +71,7 @@ describe("stubs", () => {
     expect((await afterSteps(steps, withoutDigests())).request.text).toContain("OLD")
   })
 
-  test("field 19: a purged call keeps its error and nothing like an argument; a recent or listed one is whole", async () => {
+  test("a purged call keeps its error and nothing like an argument; a recent or listed one is whole", async () => {
     const { request } = await afterSteps([failed], withoutDigests())
     const [call] = request.messages.find((_, index) =>
       request.messages[index + 1]?.content.startsWith("it broke"),
@@ -187,7 +187,8 @@ describe("timing", () => {
       await firstBatch({ prices: priced(0.025, 1.25) }),
     ]
     expect(dear).toBeGreaterThan(0)
-    expect([dear < usual, usual < cheap]).toEqual([true, true])
+    expect(dear).toBeLessThan(usual)
+    expect(usual).toBeLessThan(cheap)
   })
 
   test.each([
@@ -201,7 +202,7 @@ describe("timing", () => {
   })
 
   test.each([true, false])(
-    "field 39: in manual mode with automaticStrategies %s, repeated reads",
+    "in manual mode with automaticStrategies %s, repeated reads",
     async (automaticStrategies) => {
       const { session } = setUp({ dcp: { manualMode: { enabled: true, automaticStrategies } } })
       await session.say("TASK", ...times(16, () => reading("/a.ts", "SAME", 2500)))
@@ -229,13 +230,13 @@ describe("timing", () => {
   })
 
   test("cache behaviour comes from the catalogue, with sound ratios where it has none", () => {
-    expect(cacheOf(modelWith({ prices: priced(0.05, 2) }))).toEqual({
+    expect(describeCache(modelWith({ prices: priced(0.05, 2) }))).toEqual({
       write: 2,
       read: 0.05,
       breakpoints: true,
       lifetimeMs: 3_600_000,
     })
-    expect(cacheOf(modelWith({ prices: NO_PRICES }))).toEqual({
+    expect(describeCache(modelWith({ prices: NO_PRICES }))).toEqual({
       write: 1,
       read: 0.1,
       breakpoints: false,

@@ -1,7 +1,7 @@
 // What can happen to a session, as data that fast-check can shrink.
 import fc from "fast-check"
 import { expect } from "vitest"
-import { compressCall, filler } from "../harness/script.js"
+import { compressCall, filler } from "../support/script.js"
 import { expectedOf, markerOf, rawText, textsOf } from "./oracle.js"
 
 const pick = fc.nat(1000)

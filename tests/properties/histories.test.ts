@@ -1,12 +1,12 @@
 import fc from "fast-check"
 import { expect, test } from "vitest"
-import { read } from "../../lib/hosts/opencode1/messages.ts"
+import { read } from "../../lib/hosts/opencode1/read.ts"
 import { Journal } from "../../lib/ledger/journal.ts"
-import { refOf } from "../../lib/ledger/ledger.ts"
+import { refFor } from "../../lib/ledger/ledger.ts"
 import { recall } from "../../lib/tools/recall.ts"
-import { count, extendsPrefix } from "../harness/script.js"
-import { runs } from "../harness/setup.js"
-import { createWorld } from "../harness/world.js"
+import { runs } from "../support/memory/setup.js"
+import { createWorld } from "../support/memory/world.js"
+import { count, extendsPrefix } from "../support/script.js"
 import { ACTIONS, history } from "./actions.js"
 import { expectedOf, markerOf, rawText, textsOf } from "./oracle.js"
 
@@ -40,7 +40,7 @@ async function expectRecall(world, session, request, recalled) {
     const absent = originals.some((text) => markerOf(text) && !raw.includes(markerOf(text)))
     if (!absent || recalled.has(message.key)) continue
     recalled.add(message.key)
-    const { text } = await recall(world.runtime, session.state, { ref: refOf(session.ledger, message) })
+    const { text } = await recall(world.runtime, session.state, { ref: refFor(session.ledger, message) })
     expect(originals.filter((original) => !text.includes(original))).toEqual([])
   }
 }

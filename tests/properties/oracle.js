@@ -1,6 +1,6 @@
 // The rules of coverage, written again the slow and plain way, from the journal's lines and not from the fold.
 import { readFileSync } from "node:fs"
-import { read } from "../../lib/hosts/opencode1/messages.ts"
+import { read } from "../../lib/hosts/opencode1/read.ts"
 
 export function expectedOf(session) {
   const entries = readFileSync(session.state.journal.path, "utf8").trim().split("\n").map(JSON.parse)

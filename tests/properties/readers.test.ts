@@ -7,8 +7,8 @@ import { callRef, parseRef } from "../../lib/conversation/refs.ts"
 import { readCompressArguments } from "../../lib/tools/arguments.ts"
 import { compress } from "../../lib/tools/compress.ts"
 import { recall } from "../../lib/tools/recall.ts"
-import { compressing } from "../harness/script.js"
-import { runs, setUp, turn } from "../harness/setup.js"
+import { runs, setUp, turn } from "../support/memory/setup.js"
+import { compressing } from "../support/script.js"
 
 const LONG = { timeout: 0 }
 /** What a slip in the code would say, as against a message written for the reader. */
@@ -112,7 +112,9 @@ test("any command line or panel request gets a clear answer", LONG, async () => 
   const holds = async (words, request) => {
     const answer = await session.command(words.join(" "))
     const { text } = await servePanel(world.runtime, session.state, request)
-    expect([answer === "", SLIP.test(answer + text), /[^\P{Cc}\n\t]/u.test(answer)]).toEqual([false, false, false])
+    expect(answer).not.toBe("")
+    expect(answer + text).not.toMatch(SLIP)
+    expect(answer).not.toMatch(/[^\P{Cc}\n\t]/u)
   }
   const request = fc.oneof(
     fc.anything(),

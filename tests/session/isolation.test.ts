@@ -2,9 +2,9 @@ import { existsSync } from "node:fs"
 import { dirname } from "node:path"
 import { afterEach, expect, test, vi } from "vitest"
 import { IDLE } from "../../lib/session/sessions.ts"
-import { compressing, extendsPrefix, filler, gate, times } from "../harness/script.js"
-import { setUp, turn } from "../harness/setup.js"
-import { modelWith } from "../harness/world.js"
+import { setUp, turn } from "../support/memory/setup.js"
+import { modelWith } from "../support/memory/world.js"
+import { compressing, extendsPrefix, filler, gate, times } from "../support/script.js"
 
 const LIMITED = { dcp: { compress: { maxContextLimit: 12_000 } } }
 
@@ -23,7 +23,7 @@ test("one session's failures, cooldown and costs change nothing in the next", as
   world.summarizer = () => Promise.reject(new Error("down"))
   await talk(session, 16)
   expect(world.completions).toHaveLength(1)
-  expect(session.ledger.passes.length).toBeGreaterThan(2)
+  expect(session.ledger.emergencies.length).toBeGreaterThan(2)
 
   world.summarizer = summarizer
   const next = world.session()
@@ -32,7 +32,7 @@ test("one session's failures, cooldown and costs change nothing in the next", as
   expect([session.ledger.spentUsd, next.ledger.spentUsd > 0]).toEqual([0, true])
 })
 
-test("field 62: interleaved sessions on different models keep their own limits", async () => {
+test("interleaved sessions on different models keep their own limits", async () => {
   const { world, session: large } = setUp({ models: [modelWith({ name: "mock/small", window: 20_000 })] })
   const small = Object.assign(world.session(), { model: "mock/small" })
   await Promise.all([talk(large, 15), talk(small, 15)])

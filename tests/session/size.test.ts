@@ -3,8 +3,8 @@ import { setFlagsFromString } from "node:v8"
 import { runInNewContext } from "node:vm"
 import { expect, test } from "vitest"
 import { IDLE } from "../../lib/session/sessions.ts"
-import { compressCall, extendsPrefix, lastText, recalling, times } from "../harness/script.js"
-import { setUp, shell, turn } from "../harness/setup.js"
+import { setUp, shell, turn } from "../support/memory/setup.js"
+import { compressCall, extendsPrefix, lastText, recalling, times } from "../support/script.js"
 
 function storeSteps(session, length, tokens) {
   for (let n = 0; n < length; n++) {
@@ -17,7 +17,7 @@ function storeSteps(session, length, tokens) {
   }
 }
 
-test("field 36: 10,050 messages are named, held under the limit, compressed and recalled", async () => {
+test("10,050 messages are named, held under the limit, compressed and recalled", async () => {
   const { session } = setUp()
   storeSteps(session, 10_050, 100)
   const first = await session.say("go", shell("FRESH"))
@@ -27,7 +27,7 @@ test("field 36: 10,050 messages are named, held under the limit, compressed and 
   expect(lastText(await session.say("get", recalling({ ref: "m10000" })))).toContain("RESULT-9999.")
 })
 
-test("field 65: 400 results of 5 MB go in one batch, and the next request only adds to it", async () => {
+test("400 results of 5 MB go in one batch, and the next request only adds to it", async () => {
   const { session } = setUp()
   storeSteps(session, 408, 3200)
   const [first, second] = [await session.say("go"), await session.say("again")]

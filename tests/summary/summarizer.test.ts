@@ -1,15 +1,15 @@
 import { expect, test } from "vitest"
-import { tokensOf } from "../../lib/conversation/tokens.ts"
+import { estimateTokens } from "../../lib/conversation/tokens.ts"
 import { summarize } from "../../lib/summary/summarizer.ts"
-import { filler, times } from "../harness/script.js"
-import { afterBatch, setUp, shell } from "../harness/setup.js"
-import { modelWith } from "../harness/world.js"
+import { afterBatch, setUp, shell } from "../support/memory/setup.js"
+import { modelWith } from "../support/memory/world.js"
+import { filler, times } from "../support/script.js"
 
 const job = (entries, ask, more = {}) =>
   summarize({
     source: { previous: "", entries },
     budget: 1000,
-    density: 1,
+    calibration: { tokenRatio: 1 },
     models: [modelWith()],
     ask,
     signal: new AbortController().signal,
@@ -50,7 +50,7 @@ test("input too large for the model is split, each call updating the last summar
     models: [modelWith({ window: 12_000 })],
   })
   expect(prompts.length).toBeGreaterThan(3)
-  expect(Math.max(...prompts.map(tokensOf))).toBeLessThan(8000)
+  expect(Math.max(...prompts.map(estimateTokens))).toBeLessThan(8000)
   expect(prompts.join().match(/ENTRY-\d+/g)).toHaveLength(12)
   expect(prompts[2]).toContain("SUMMARY-2")
   expect(text).toBe(`SUMMARY-${prompts.length}`)
@@ -76,8 +76,8 @@ test.each([
     ask,
   )
   expect(summary.origin).toBe(origin)
-  expect(tokensOf(summary.text)).toBeGreaterThan(500)
-  expect(tokensOf(summary.text)).toBeLessThanOrEqual(1000)
+  expect(estimateTokens(summary.text)).toBeGreaterThan(500)
+  expect(estimateTokens(summary.text)).toBeLessThanOrEqual(1000)
 })
 
 test("an extract keeps the previous summary's start and the latest entries", async () => {

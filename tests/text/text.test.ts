@@ -2,9 +2,9 @@ import fc from "fast-check"
 import { expect, test } from "vitest"
 import { clip, clipMiddle, oneLine, printable } from "../../lib/text/clip.ts"
 import { formatMoney, formatTokens } from "../../lib/text/format.ts"
-import { pagesOf } from "../../lib/text/pages.ts"
+import { paginate } from "../../lib/text/pages.ts"
 import { matchesName, matchesPath } from "../../lib/text/wildcard.ts"
-import { runs } from "../harness/setup.js"
+import { runs } from "../support/memory/setup.js"
 
 test.each([
   ["secrets", "C:\\repo\\secrets\\key.txt", true],
@@ -16,7 +16,7 @@ test.each([
   ["app/[id].tsx", "/repo/app/[id].tsx", true],
   ["*.env", "/repo/.env", true],
   ["", "/repo/a", false],
-])("field 55: %s on %s is %s", (pattern, path, expected) => {
+])("whether the glob %s matches %s: %s", (pattern, path, expected) => {
   expect(matchesPath(pattern, path)).toBe(expected)
 })
 
@@ -38,7 +38,7 @@ test("pages join up to the text, and each passes the hosts' limits whole", () =>
   const piece = fc.tuple(fc.constantFrom("\n", "x", "語", "😀", "a line of text\n"), fc.nat(20_000))
   const holds = (pieces) => {
     const text = pieces.map(([unit, count]) => unit.repeat(count)).join("")
-    const pages = pagesOf(text)
+    const pages = paginate(text)
     expect(pages.join("") === text).toBe(true)
     const fits = (page) => page.isWellFormed() && Buffer.byteLength(page) < 50_000 && page.split("\n").length < 1900
     expect(pages.every(fits)).toBe(true)

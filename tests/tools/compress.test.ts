@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest"
 import { LIMITS, readCompressArguments } from "../../lib/tools/arguments.ts"
-import { compressCall, compressing, count, filler, refAt, times } from "../harness/script.js"
-import { reading, setUp, shell, turn } from "../harness/setup.js"
+import { reading, setUp, shell, turn } from "../support/memory/setup.js"
+import { compressCall, compressing, count, filler, refAt, times } from "../support/script.js"
 
 const MAX = { contextMode: "max" }
 
@@ -20,7 +20,7 @@ describe("arguments", () => {
     ["wrapped", { arguments: { topic: "t", content: [item] } }],
     ["other names", { title: "t", ranges: [{ start_id: "m0001", to: "m0002", summary: ["one", "two"] }] }],
     ["a range in one field", { topic: "t", content: [{ messageId: "m0001-m0002", summary: "one\ntwo" }] }],
-  ])("field 37: %s", (_, raw) => {
+  ])("loose arguments are read: %s", (_, raw) => {
     expect(readCompressArguments(raw)).toEqual({ topic: "t", content: [{ ...item, topic: "t" }] })
   })
 
@@ -44,9 +44,9 @@ test.each([
     compressCall("m0004", "m0099", "x"),
     /^m0099 is not in the conversation\. Use refs in view, from m0004 to m00\d+; blocks: b1\.$/,
   ],
-  ["field 6: a covered range", compressCall("m0001", "m0002", "x"), /^m0001-m0002 is already compressed/],
+  ["a covered range", compressCall("m0001", "m0002", "x"), /^m0001-m0002 is already compressed/],
   ["a block alone", compressCall("b1", "b1", "x"), /^b1 is already compressed/],
-  ["field 1: a summary that is longer", compressCall("b1", "m0004", "word ".repeat(300)), /saves nothing/],
+  ["a summary that is longer", compressCall("b1", "m0004", "word ".repeat(300)), /saves nothing/],
   [
     "one bad range among good ones",
     {
@@ -82,7 +82,7 @@ test("a summary that was first sent with a bad ref still appears once", async ()
   expect(count(text, "UNIQUE")).toBe(1)
 })
 
-test("field 2: three blocks fold into a smaller one, and each stays restorable", async () => {
+test("three blocks fold into a smaller one, and each stays restorable", async () => {
   const { session } = setUp({ dcp: MAX })
   for (const name of ["A", "B", "C"]) await turn(session, name, 8000)
   const before = await session.say(
@@ -121,7 +121,7 @@ test("ranges that share an end, and two calls of one step, are taken as meant", 
   expect(text.match(/(RAW|SUM)-\d/g)).toEqual(["SUM-1", "SUM-0", "SUM-2", "SUM-3"])
 })
 
-test("field 32: a skill, a protected file, a protect span and the latest to-do list survive verbatim", async () => {
+test("a skill, a protected file, a protect span and the latest to-do list survive verbatim", async () => {
   const { session } = setUp({ dcp: { ...MAX, protectedFilePatterns: ["**/*.spec.md"] } })
   const todo = (n) => ({ tool: "todowrite", args: { todos: [`TODO-${n}`] }, output: "ok" })
   const skill = { calls: [{ tool: "skill", args: { name: "x" }, output: filler("SKILL", 300) }, shell("RAW-SIBLING")] }
@@ -163,7 +163,7 @@ test("protectUserMessages keeps the user's words, and a range of nothing else is
   expect(session.lastResult).toContain("only protected content")
 })
 
-test("field 31: a range that runs across the task in hand leaves it, ahead of the summary", async () => {
+test("a range that runs across the task in hand leaves it, ahead of the summary", async () => {
   const { session } = setUp()
   await turn(session, "A")
   const { text } = await session.say("THE-TASK", shell("RAW-B"), compressing("RAW-A", "RAW-B", "SUMMARY"))

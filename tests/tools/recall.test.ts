@@ -2,8 +2,8 @@ import { expect, test } from "vitest"
 import { LIMITS } from "../../lib/tools/arguments.ts"
 import { guard } from "../../lib/tools/guard.ts"
 import { recall } from "../../lib/tools/recall.ts"
-import { compressCall, filler } from "../harness/script.js"
-import { setUp, shell } from "../harness/setup.js"
+import { setUp, shell } from "../support/memory/setup.js"
+import { compressCall, filler } from "../support/script.js"
 
 async function withOutputs(...outputs) {
   const { world, session } = setUp({ dcp: { contextMode: "max" } })
@@ -77,7 +77,7 @@ test("no argument, or too long a query, is refused with what would work", async 
   expect(await ask({ query: "x".repeat(LIMITS.queryLength + 1) })).toContain(`over ${LIMITS.queryLength} characters`)
 })
 
-test("field 18: the guard stops a stub going into a file, and lets one be taken out", async () => {
+test("the guard stops a stub going into a file, and lets one be taken out", async () => {
   const { world, session } = setUp()
   await session.say("ASK", shell("RAW"))
   await session.command("sweep")

@@ -1,8 +1,8 @@
 import fc from "fast-check"
 import { expect, test } from "vitest"
-import { fitTo, widthOf, wrap } from "../../lib/tui/cells.ts"
+import { cellWidth, fitTo, wrap } from "../../lib/tui/cells.ts"
 
-const anyText = fc.string({ unit: fc.constantFrom("a", "word", " ", "\n", "\t", "語", "🎉", "e\u0301"), maxLength: 80 })
+const anyText = fc.string({ unit: fc.constantFrom("a", "word", " ", "\n", "\t", "語", "🎉", "x\u0301"), maxLength: 80 })
 const anyWidth = fc.integer({ min: 3, max: 40 })
 
 test.each([
@@ -12,7 +12,7 @@ test.each([
   ["e\u0301", 1],
   ["👨‍👩‍👧", 2],
 ])("%s takes %i cells", (text, cells) => {
-  expect(widthOf(text)).toBe(cells)
+  expect(cellWidth(text)).toBe(cells)
 })
 
 test("fitTo pads, or cuts between characters", () => {
@@ -33,7 +33,7 @@ test("wrap never overflows and loses only white space", () => {
   fc.assert(
     fc.property(anyText, anyWidth, (text, width) => {
       const rows = wrap(text, width)
-      expect(Math.max(...rows.map(widthOf))).toBeLessThanOrEqual(width)
+      expect(Math.max(...rows.map(cellWidth))).toBeLessThanOrEqual(width)
       expect(rows.join("").replace(/\s/g, "")).toBe(text.replace(/\s/g, ""))
     }),
   )

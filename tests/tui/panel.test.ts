@@ -1,11 +1,11 @@
 import fc from "fast-check"
 import { describe, expect, test } from "vitest"
-import { widthOf } from "../../lib/tui/cells.ts"
+import type { BlockRow } from "../../lib/protocol.ts"
+import { cellWidth } from "../../lib/tui/cells.ts"
 import { type Action, KEYS } from "../../lib/tui/keys.ts"
 import type { Size } from "../../lib/tui/line.ts"
 import { answered, failed, OPENING, type Panel, pressed, selected } from "../../lib/tui/panel.ts"
 import { panelLines } from "../../lib/tui/panel-view.ts"
-import type { BlockRow } from "../../lib/tui/protocol.ts"
 import { plain } from "./screen.ts"
 
 /** The room in a terminal of 80 by 24. */
@@ -141,7 +141,7 @@ test("whatever is pressed, the panel stays within 80 by 24", () => {
       }
       const lines = screen(panel)
       expect(lines.length).toBeLessThanOrEqual(SIZE.height)
-      expect(Math.max(...lines.map(widthOf))).toBeLessThanOrEqual(SIZE.width)
+      expect(Math.max(...lines.map(cellWidth))).toBeLessThanOrEqual(SIZE.width)
     }),
   )
 })

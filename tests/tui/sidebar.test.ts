@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import type { Status } from "../../lib/tui/protocol.ts"
+import type { Status } from "../../lib/protocol.ts"
 import { sidebarLines, sparkline } from "../../lib/tui/sidebar.ts"
 import { plain } from "./screen.ts"
 

@@ -19,7 +19,7 @@ type Transport = Record<Method, (options: object) => Promise<{ data?: unknown; e
 export type Api = <Reply = unknown>(method: Method, url: string, body?: object) => Promise<Reply>
 
 /** By route, through the client's own transport and credentials: its typed methods lack routes and fields we need. */
-export function apiOf(client: PluginInput["client"]): Api {
+export function createApi(client: PluginInput["client"]): Api {
   const transport = (client as unknown as { _client: Transport })._client
   return async <Reply>(method: Method, url: string, body?: object): Promise<Reply> => {
     const { data, error } = await transport[method]({

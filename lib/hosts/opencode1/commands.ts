@@ -2,16 +2,18 @@ import type { Hooks } from "@opencode-ai/plugin"
 import { parse } from "jsonc-parser"
 import { servePanel } from "../../commands/panel.ts"
 import { runCommand, SLASH_COMMANDS } from "../../commands/run.ts"
-import { PATIENCE_MS, within } from "../../session/host.ts"
+import { PANEL_PREFIX } from "../../protocol.ts"
 import type { Runtime } from "../../session/runtime.ts"
-import { PANEL_PREFIX } from "../../tui/protocol.ts"
+import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
 import type { Api } from "./api.ts"
-import type { Part } from "./messages.ts"
+import type { Part } from "./read.ts"
 import { clearLeadingReports, handled, isReportOnly, showReport } from "./transcript.ts"
 
-/** The commands that are ours: beside a rival only `/dcp`, which says why nothing happens. */
-export const commandNames = ({ config, rival }: Runtime): string[] =>
-  config.commands.enabled ? SLASH_COMMANDS.map(({ name }) => name).filter((name) => !rival || name === "dcp") : []
+/** The commands that are ours: beside the legacy plugin only `/dcp`, which says why nothing happens. */
+export const commandNames = ({ config, legacyPlugin }: Runtime): string[] =>
+  config.commands.enabled
+    ? SLASH_COMMANDS.map(({ name }) => name).filter((name) => !legacyPlugin || name === "dcp")
+    : []
 
 export const commandHooks = (runtime: Runtime, api: Api): Hooks => ({
   "command.execute.before": async ({ command, sessionID, arguments: line }, { parts }) => {
@@ -27,11 +29,13 @@ export const commandHooks = (runtime: Runtime, api: Api): Hooks => ({
     // The host gives the part its ids.
     if ("prompt" in outcome) return void parts.splice(0, parts.length, { type: "text", text: outcome.prompt } as Part)
     const unshown = { info: {}, parts: [{ type: "text", text: outcome.report }] }
-    throw handled(await within(PATIENCE_MS.history, showReport(api, sessionID, outcome.report)).catch(() => unshown))
+    throw handled(
+      await withTimeout(TIMEOUT_MS.history, showReport(api, sessionID, outcome.report)).catch(() => unshown),
+    )
   },
 
   "chat.message": async ({ sessionID }, { parts }) => {
-    if (isReportOnly(parts) || runtime.sessions.peek(sessionID)?.ledger.rounds) return
-    await within(PATIENCE_MS.lookup, clearLeadingReports(api, sessionID)).catch(() => undefined)
+    if (isReportOnly(parts) || runtime.sessions.peek(sessionID)?.ledger.requestCount) return
+    await withTimeout(TIMEOUT_MS.lookup, clearLeadingReports(api, sessionID)).catch(() => undefined)
   },
 })

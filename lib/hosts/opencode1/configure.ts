@@ -1,7 +1,7 @@
 import { SLASH_COMMANDS } from "../../commands/run.ts"
 import type { Config } from "../../config/schema.ts"
 import { COMPRESS, RECALL } from "../../conversation/calls.ts"
-import { SUMMARIZER_AGENT, SUMMARIZER_AGENT_CONFIG } from "./child.ts"
+import { SUMMARIZER_AGENT, SUMMARIZER_AGENT_CONFIG } from "./summarizer.ts"
 
 /** The part of opencode's resolved config that we read or add to. It is the host's copy in memory, not a file. */
 export interface HostConfig {

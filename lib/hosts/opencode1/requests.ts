@@ -4,21 +4,21 @@ import type { Hooks } from "@opencode-ai/plugin"
 import { COMPRESS } from "../../conversation/calls.ts"
 import { withoutEcho } from "../../conversation/markers.ts"
 import type { Conversation } from "../../conversation/message.ts"
-import { sum, tokensOf } from "../../conversation/tokens.ts"
+import { estimateTokens, sum } from "../../conversation/tokens.ts"
+import type { Frame } from "../../cost/calibration.ts"
 import { type Exists, existsIn } from "../../pipeline/sync.ts"
 import type { View } from "../../pipeline/view.ts"
-import type { Frame } from "../../policy/gauge.ts"
-import { PATIENCE_MS, within } from "../../session/host.ts"
-import { greet } from "../../session/notices.ts"
-import { historyOf } from "../../session/open.ts"
+import { SUMMARIZER_SYSTEM } from "../../prompts.ts"
+import { warnAboutSetup } from "../../session/notices.ts"
+import { loadHistory } from "../../session/open.ts"
 import { reportFault, viewForRequest, viewForSideRequest } from "../../session/request.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
-import { SUMMARIZER_SYSTEM } from "../../summary/prompts.ts"
+import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
 import type { Api } from "./api.ts"
-import type { Catalogue } from "./catalogue.ts"
-import { type Children, SUMMARIZER_AGENT } from "./child.ts"
-import { type HostMessage, isWellFormed, read } from "./messages.ts"
+import type { ModelCatalog } from "./models.ts"
+import { type HostMessage, isWellFormed, read } from "./read.ts"
+import { SUMMARIZER_AGENT, type SummarizerSessions } from "./summarizer.ts"
 import { write } from "./write.ts"
 
 type UserInfo = Extract<HostMessage["info"], { role: "user" }>
@@ -26,8 +26,8 @@ type UserInfo = Extract<HostMessage["info"], { role: "user" }>
 export interface Adapter {
   runtime: Runtime
   api: Api
-  catalogue: Catalogue
-  children: Children
+  catalog: ModelCatalog
+  summarizers: SummarizerSessions
   /** MCP tools are in the frame, but pass through no hook. */
   hasMcp: boolean
 }
@@ -36,28 +36,28 @@ export interface Adapter {
 const SCHEMA_TOKENS = 130
 
 export function requestHooks(adapter: Adapter): Hooks {
-  const { runtime, catalogue, children } = adapter
+  const { runtime, catalog, summarizers } = adapter
   const toolTokens = new Map<string, number>()
   const systemTokens = new WeakMap<Session, number>()
   const compacting = new WeakSet<Session>()
 
   // The system prompt is built after the messages, so what we know of it is from the request before.
-  const frameOf = (session: Session): Frame | undefined => {
+  const currentFrame = (session: Session): Frame | undefined => {
     const system = systemTokens.get(session)
     if (system === undefined) return undefined
     return { tokens: system + sum(toolTokens.values(), (tokens) => tokens), seen: adapter.hasMcp ? "part" : "all" }
   }
 
-  async function viewOf(session: Session, conversation: Conversation, user?: UserInfo): Promise<View> {
+  async function buildView(session: Session, conversation: Conversation, user?: UserInfo): Promise<View> {
     if (compacting.delete(session)) {
       return viewForSideRequest(runtime, session, conversation, await existsInHistory(runtime, session))
     }
     return viewForRequest(runtime, session, {
       conversation,
       model: user ? `${user.model.providerID}/${user.model.modelID}` : (session.seen?.model.name ?? ""),
-      frame: frameOf(session),
+      frame: currentFrame(session),
       offersCompress: async () =>
-        user?.tools?.[COMPRESS] !== false && within(PATIENCE_MS.lookup, catalogue.allows(user?.agent, COMPRESS)),
+        user?.tools?.[COMPRESS] !== false && withTimeout(TIMEOUT_MS.lookup, catalog.allows(user?.agent, COMPRESS)),
     })
   }
 
@@ -67,11 +67,11 @@ export function requestHooks(adapter: Adapter): Hooks {
       const sessionID = infos.find((info) => info.sessionID)?.sessionID
       const user = latestPrompt(infos)
       if (!sessionID || user?.agent === SUMMARIZER_AGENT) return
-      if (runtime.rival) return greet(runtime, sessionID)
+      if (runtime.legacyPlugin) return warnAboutSetup(runtime, sessionID)
       const session = runtime.sessions.get(sessionID)
       try {
         const { conversation, sources } = read(messages, session.lastGood)
-        const view = write(await viewOf(session, conversation, user), sources)
+        const view = write(await buildView(session, conversation, user), sources)
         // The host starts its title request on this same array, a tick later.
         if (infos.length === 1) await tick()
         messages.length = 0
@@ -83,26 +83,26 @@ export function requestHooks(adapter: Adapter): Hooks {
 
     "experimental.session.compacting": async ({ sessionID }) => void compacting.add(runtime.sessions.get(sessionID)),
 
-    // An empty head carries no session id, so the transform cannot have taken the mark.
+    // When there is nothing to compact, the transform gets no message and so no session id. The flag is cleared here.
     "chat.params": async ({ sessionID, agent }) => {
       const session = runtime.sessions.peek(sessionID)
       if (session && agent === "compaction") compacting.delete(session)
     },
 
     "experimental.chat.system.transform": async ({ sessionID, model }, { system }) => {
-      if (!sessionID || runtime.rival) return
+      if (!sessionID || runtime.legacyPlugin) return
       // The host adds the environment and AGENTS.md, of no use to the summariser and paid for on every call.
-      if (children.has(sessionID)) return void system.splice(0, system.length, SUMMARIZER_SYSTEM)
+      if (summarizers.has(sessionID)) return void system.splice(0, system.length, SUMMARIZER_SYSTEM)
       // Title and compaction requests come through here too, and have no environment block.
       if (!system.some((text) => text.includes("<env>"))) return
       // A second entry would be a second system message, which some servers refuse.
       system[0] += `\n\n${runtime.prompts.system}`
-      systemTokens.set(runtime.sessions.get(sessionID), sum(system, tokensOf))
-      catalogue.learn(model)
+      systemTokens.set(runtime.sessions.get(sessionID), sum(system, estimateTokens))
+      catalog.learn(model)
     },
 
     "tool.definition": async ({ toolID }, { description }) => {
-      if (toolID !== "invalid") toolTokens.set(toolID, tokensOf(description) + SCHEMA_TOKENS)
+      if (toolID !== "invalid") toolTokens.set(toolID, estimateTokens(description) + SCHEMA_TOKENS)
     },
 
     "experimental.text.complete": async (_input, output) => {
@@ -117,8 +117,8 @@ function latestPrompt(infos: readonly HostMessage["info"][]): UserInfo | undefin
   return users.reduce<UserInfo | undefined>((a, b) => (a && a.time.created > b.time.created ? a : b), undefined)
 }
 
-/** Without the history nothing is taken for undone, since a leak is worse than a stale summary. */
+/** If the history cannot be read, every message is assumed to exist: a leak is worse than an outdated summary. */
 async function existsInHistory(runtime: Runtime, session: Session): Promise<Exists> {
-  const history = await historyOf(runtime, session).catch(() => undefined)
+  const history = await loadHistory(runtime, session).catch(() => undefined)
   return history ? existsIn(history.all) : () => true
 }

@@ -1,8 +1,8 @@
 // Puts text before the user that the model never sees.
 import { randomBytes } from "node:crypto"
-import type { Notice } from "../../tui/protocol.ts"
+import type { Notice } from "../../protocol.ts"
 import { type Api, type HostSession, isBusy } from "./api.ts"
-import type { HostMessage, Part } from "./messages.ts"
+import type { HostMessage, Part } from "./read.ts"
 
 /** `opencode run` prints only a part that has an end time. */
 function reportPart(text: string): object {

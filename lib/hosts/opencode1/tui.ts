@@ -1,21 +1,21 @@
 import { onCleanup } from "opentui:runtime-module:solid-js"
 import type { TuiPluginApi } from "@opencode-ai/plugin/tui"
+import { PANEL_PREFIX, type PanelRequest, type Status } from "../../protocol.ts"
 import { decodeStatus, field } from "../../tui/decode.ts"
 import { type DialogHost, openPanel, PANEL_COMMAND } from "../../tui/dialogs.ts"
 import { draw, type Palette } from "../../tui/draw.ts"
-import { PANEL_PREFIX, type PanelRequest, type Status } from "../../tui/protocol.ts"
 import { sidebarLines } from "../../tui/sidebar.ts"
 
 /** Just under the host's own "Context" section. */
 const SIDEBAR_ORDER = 150
 
-function paletteOf(api: TuiPluginApi): Palette {
+function themePalette(api: TuiPluginApi): Palette {
   const { text, textMuted, primary, success, warning, error } = api.theme.current
   return { text, muted: textMuted, accent: primary, good: success, warning, bad: error }
 }
 
 const dialogHost = (api: TuiPluginApi): DialogHost => ({
-  palette: () => paletteOf(api),
+  palette: () => themePalette(api),
   show(render) {
     api.ui.dialog.replace(render)
     api.ui.dialog.setSize("large")
@@ -26,7 +26,7 @@ const dialogHost = (api: TuiPluginApi): DialogHost => ({
   },
 })
 
-const statusOf = (api: TuiPluginApi, sessionID: string): Status | undefined =>
+const readStatus = (api: TuiPluginApi, sessionID: string): Status | undefined =>
   decodeStatus(field(api.state.session.get(sessionID)?.metadata?.dcp, "status"))
 
 async function ask(api: TuiPluginApi, sessionID: string, request: PanelRequest): Promise<unknown> {
@@ -48,8 +48,8 @@ export async function tui(api: TuiPluginApi): Promise<void> {
     slots: {
       sidebar_content: (_context: unknown, props: { session_id: string }) =>
         draw(
-          () => sidebarLines(statusOf(api, props.session_id)),
-          () => paletteOf(api),
+          () => sidebarLines(readStatus(api, props.session_id)),
+          () => themePalette(api),
         ),
     },
   })

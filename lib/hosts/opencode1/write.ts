@@ -9,7 +9,7 @@ import {
   partialOutput,
   type TextPart,
   type ToolPart,
-} from "./messages.ts"
+} from "./read.ts"
 
 export function write(view: View, sources: ReadonlyMap<string, HostMessage>): HostMessage[] {
   return view.flatMap((item) => {
@@ -61,7 +61,7 @@ function withCallView(part: ToolPart, view: CallView | undefined): ToolPart {
   const { state } = part
   const input = view.input ?? state.input
   const text = (view.output ?? view.call.output) + view.trailer
-  if (view.call.fixed || (state.status !== "completed" && state.status !== "error"))
+  if (view.call.hostOwned || (state.status !== "completed" && state.status !== "error"))
     return { ...part, state: { ...state, input } }
   if (state.status === "completed") {
     return { ...part, state: { ...state, input, output: text, ...(view.output !== undefined && { attachments: [] }) } }

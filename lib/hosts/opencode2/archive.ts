@@ -3,7 +3,7 @@ import { join } from "node:path"
 import * as z from "zod"
 import { createCall, createConversation, type Message } from "../../conversation/message.ts"
 import { writeWhole } from "../../ledger/store.ts"
-import { type CheckpointRow, isCheckpoint, type Row, readRows } from "./rows.ts"
+import { type CheckpointRow, isCheckpoint, type Row, readRows } from "./read.ts"
 
 const media = z.array(z.object({ mime: z.string(), url: z.string() }))
 const call = z.object({

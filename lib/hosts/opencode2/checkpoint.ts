@@ -5,16 +5,16 @@ import { type Conversation, createCall, createMessage, type Message } from "../.
 import { type Item, isShown } from "../../pipeline/view.ts"
 import { clip } from "../../text/clip.ts"
 import type { Archive } from "./archive.ts"
-import type { CheckpointRow } from "./rows.ts"
+import type { CheckpointRow } from "./read.ts"
 
 /** As the host cuts them. */
 const RESULT_LENGTH = 1250
 
-export const recentOf = ({ metadata }: CheckpointRow): string =>
+export const hostTailText = ({ metadata }: CheckpointRow): string =>
   typeof metadata?.recent === "string" ? metadata.recent : ""
 
 /** The kept tail as it will be sent; nothing if the archive does not have it, and the host's text then stands. */
-export function tailOf({ messages, kept }: ReturnType<Archive["before"]>): Message[] | undefined {
+export function keptTail({ messages, kept }: ReturnType<Archive["before"]>): Message[] | undefined {
   if (!kept) return undefined
   const tail = messages.slice(-kept).filter(({ checkpoint }) => !checkpoint)
   return tail.map((message) => {

@@ -1,9 +1,14 @@
 import { runCommand, SLASH_COMMANDS } from "../../commands/run.ts"
 import type { Runtime } from "../../session/runtime.ts"
-import type { Context } from "./rows.ts"
-import { sessionRef, type Transcript } from "./transcript.ts"
+import type { PluginContext } from "./api.ts"
+import { sessionRef } from "./api.ts"
+import type { Transcript } from "./transcript.ts"
 
-export async function registerCommands(context: Context, runtime: Runtime, transcript: Transcript): Promise<void> {
+export async function registerCommands(
+  context: PluginContext,
+  runtime: Runtime,
+  transcript: Transcript,
+): Promise<void> {
   await context.command.transform((commands) => {
     for (const { name, description, prefix } of SLASH_COMMANDS) {
       commands.add({

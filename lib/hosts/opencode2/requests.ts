@@ -1,16 +1,16 @@
 // The hooks through which a request passes on its way to the provider.
 import { COMPRESS } from "../../conversation/calls.ts"
 import type { Conversation } from "../../conversation/message.ts"
-import { sum, tokensOf } from "../../conversation/tokens.ts"
-import { PATIENCE_MS, within } from "../../session/host.ts"
+import { estimateTokens, sum } from "../../conversation/tokens.ts"
 import { open } from "../../session/open.ts"
 import { reportFault, viewForRequest, viewForSideRequest } from "../../session/request.ts"
 import { mayCompress, type Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
+import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
+import { type PluginContext, sessionRef } from "./api.ts"
 import { Archive } from "./archive.ts"
-import { recentOf, tailOf, withTail } from "./checkpoint.ts"
-import { type CheckpointRow, type Context, isCheckpoint, onlyReportsAreNew, type Row, readRows } from "./rows.ts"
-import { sessionRef } from "./transcript.ts"
+import { hostTailText, keptTail, withTail } from "./checkpoint.ts"
+import { type CheckpointRow, isCheckpoint, onlyReportsAreNew, type Row, readRows } from "./read.ts"
 import { type HookMessage, sendable, write } from "./write.ts"
 
 /** What we use of a hook's event. The typings describe classes, where the host also takes plain objects. */
@@ -24,7 +24,7 @@ interface Outgoing {
 
 type Purpose = "context" | "compaction" | "generate"
 
-export async function hookRequests(context: Context, runtime: Runtime): Promise<void> {
+export async function hookRequests(context: PluginContext, runtime: Runtime): Promise<void> {
   const tails = new WeakMap<Session, { checkpoint: string; messages: Conversation }>()
 
   async function tailFor(session: Session, checkpoint: CheckpointRow | undefined): Promise<Conversation> {
@@ -33,7 +33,7 @@ export async function hookRequests(context: Context, runtime: Runtime): Promise<
     if (known?.checkpoint === checkpoint.id) return known.messages
     // A fork's archive comes with its journal.
     await session.run(() => open(runtime, session)).catch(() => undefined)
-    const messages = tailOf(new Archive(runtime.store.originals(session.id)).before(checkpoint)) ?? []
+    const messages = keptTail(new Archive(runtime.store.originals(session.id)).before(checkpoint)) ?? []
     tails.set(session, { checkpoint: checkpoint.id, messages })
     return messages
   }
@@ -49,7 +49,7 @@ export async function hookRequests(context: Context, runtime: Runtime): Promise<
 
   async function prepare(event: Outgoing, session: Session, purpose: Purpose): Promise<HookMessage[]> {
     const stored = (): Promise<Row[]> => context.session.context(sessionRef(session.id))
-    const rows = await within(PATIENCE_MS.history, stored().catch(stored)).catch(() => undefined)
+    const rows = await withTimeout(TIMEOUT_MS.history, stored().catch(stored)).catch(() => undefined)
     if (!rows) {
       // No keys can be made without the rows, but the last request's are still good for the messages that it had.
       reportFault(runtime, session, "opencode did not give the session's messages")
@@ -64,11 +64,11 @@ export async function hookRequests(context: Context, runtime: Runtime): Promise<
     if (purpose === "compaction") await keepOriginals(runtime, session, rows)
     if (purpose !== "context") return applyOnly(event, session, conversation, tail)
     if (onlyReportsAreNew(rows)) {
-      await within(PATIENCE_MS.lookup, context.session.interrupt(sessionRef(session.id))).catch(() => undefined)
+      await withTimeout(TIMEOUT_MS.lookup, context.session.interrupt(sessionRef(session.id))).catch(() => undefined)
       return applyOnly(event, session, conversation, tail)
     }
 
-    const unreadTail = checkpoint && !tail.length ? tokensOf(recentOf(checkpoint)) : 0
+    const unreadTail = checkpoint && !tail.length ? estimateTokens(hostTailText(checkpoint)) : 0
     const view = await viewForRequest(runtime, session, {
       conversation,
       model: `${event.model.providerID}/${event.model.id}`,
@@ -100,7 +100,7 @@ function frameTokens({ system, tools, messages }: Outgoing, conversation: Conver
   const known = new Set<string | undefined>(conversation.map(({ id }) => id))
   const passing = messages.filter(({ id, role }) => role !== "tool" && !known.has(id))
   const texts = [...system, ...passing.flatMap(({ content }) => content)]
-  return sum(texts, ({ text }) => tokensOf(text ?? "")) + tokensOf(JSON.stringify(tools))
+  return sum(texts, ({ text }) => estimateTokens(text ?? "")) + estimateTokens(JSON.stringify(tools))
 }
 
 function keepOriginals(runtime: Runtime, session: Session, rows: readonly Row[]): Promise<void> {

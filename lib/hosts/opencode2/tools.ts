@@ -6,11 +6,11 @@ import { compress } from "../../tools/compress.ts"
 import { guard } from "../../tools/guard.ts"
 import { recall } from "../../tools/recall.ts"
 import { withAnswer } from "../../tools/subagent.ts"
-import type { Context } from "./rows.ts"
+import type { PluginContext } from "./api.ts"
 
-type Tool = Parameters<Parameters<Parameters<Context["tool"]["transform"]>[0]>[0]["add"]>[0]
+type Tool = Parameters<Parameters<Parameters<PluginContext["tool"]["transform"]>[0]>[0]["add"]>[0]
 
-export async function registerTools(context: Context, runtime: Runtime): Promise<void> {
+export async function registerTools(context: PluginContext, runtime: Runtime): Promise<void> {
   const runCompress: Tool["execute"] = async (args, { sessionID, agent, messageID, id }) => ({
     content: await compress(runtime, runtime.sessions.get(sessionID), args, () =>
       // "ask" means nothing to the host unless the tool asks; under "allow" this returns at once.

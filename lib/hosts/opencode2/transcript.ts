@@ -1,18 +1,16 @@
-import { type Context, REPORT_TEXT } from "./rows.ts"
-import type { Terminal } from "./terminal.ts"
-
-type SessionID = Parameters<Context["session"]["get"]>[0]["sessionID"]
-export const sessionRef = (id: string): { sessionID: SessionID } => ({ sessionID: id as SessionID })
+import { type PluginContext, sessionRef } from "./api.ts"
+import { REPORT_TEXT } from "./read.ts"
+import type { Rpc } from "./rpc.ts"
 
 /** Puts text before the user that the model never sees. */
 export class Transcript {
-  readonly #context: Context
-  readonly #terminal: Terminal
+  readonly #context: PluginContext
+  readonly #rpc: Rpc
   /** By running session. A message stored during a turn would be answered by the model, so it waits for the end. */
   readonly #waiting = new Map<string, string[]>()
 
-  constructor(context: Context, terminal: Terminal) {
-    this.#terminal = terminal
+  constructor(context: PluginContext, rpc: Rpc) {
+    this.#rpc = rpc
     this.#context = context
   }
 
@@ -36,8 +34,7 @@ export class Transcript {
   /** A command's answer is wanted now, so where the transcript cannot show it yet, the terminal UI does. */
   async answer(sessionID: string, text: string): Promise<void> {
     const { revert } = await this.#context.session.get(sessionRef(sessionID))
-    if (revert || this.#waiting.has(sessionID))
-      await this.#terminal.notify(sessionID, { text, level: "info", answer: true })
+    if (revert || this.#waiting.has(sessionID)) await this.#rpc.notify(sessionID, { text, level: "info", answer: true })
     await this.add(sessionID, text)
   }
 }

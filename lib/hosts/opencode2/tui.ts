@@ -1,23 +1,23 @@
 import type { Element } from "opentui:runtime-module:%40opentui%2Fsolid"
 import { createEffect, createSignal, onCleanup } from "opentui:runtime-module:solid-js"
 import type { Plugin } from "@opencode/plugin/tui"
+import { RPC, type Status } from "../../protocol.ts"
 import { decodeNotice, decodeStatus, field } from "../../tui/decode.ts"
 import { type DialogHost, openPanel, openReport, PANEL_COMMAND } from "../../tui/dialogs.ts"
 import { draw, type Palette } from "../../tui/draw.ts"
-import { RPC, type Status } from "../../tui/protocol.ts"
 import { sidebarLines } from "../../tui/sidebar.ts"
 
-type Context = Plugin.Context
+type TuiContext = Plugin.Context
 
-function paletteOf({ theme }: Context): Palette {
+function themePalette({ theme }: TuiContext): Palette {
   const { base, muted, feedback } = theme.text
   const { success, warning, error } = feedback
   const accent = theme.hue.interactive[200]
   return { text: base, muted, accent, good: success.base, warning: warning.base, bad: error.base }
 }
 
-const dialogHost = (ctx: Context): DialogHost => ({
-  palette: () => paletteOf(ctx),
+const dialogHost = (ctx: TuiContext): DialogHost => ({
+  palette: () => themePalette(ctx),
   show(render) {
     ctx.ui.dialog.show(render)
     ctx.ui.dialog.set({ size: "large" })
@@ -29,18 +29,23 @@ const dialogHost = (ctx: Context): DialogHost => ({
   },
 })
 
-function sessionOnScreen(ctx: Context): string | undefined {
+function sessionOnScreen(ctx: TuiContext): string | undefined {
   const route = ctx.ui.router.current()
   return route.type === "session" ? route.sessionID : undefined
 }
 
 /** The server runs one plugin instance per project directory, and a session's need not be this terminal's. */
-function call(ctx: Context, method: keyof typeof RPC.methods, sessionID: string, input: object = {}): Promise<unknown> {
+function call(
+  ctx: TuiContext,
+  method: keyof typeof RPC.methods,
+  sessionID: string,
+  input: object = {},
+): Promise<unknown> {
   const location = ctx.data.session.get(sessionID)?.location ?? ctx.location
   return ctx.client.rpc(RPC)[method]({ sessionID, ...input }, { location })
 }
 
-function sidebar(ctx: Context, slot: { sessionID: string }): Element {
+function sidebar(ctx: TuiContext, slot: { sessionID: string }): Element {
   const [status, setStatus] = createSignal<Status | undefined>(undefined)
   createEffect(() => {
     const { sessionID } = slot
@@ -65,18 +70,18 @@ function sidebar(ctx: Context, slot: { sessionID: string }): Element {
   })
   return draw(
     () => sidebarLines(status()),
-    () => paletteOf(ctx),
+    () => themePalette(ctx),
   )
 }
 
-function browse(ctx: Context): void {
+function browse(ctx: TuiContext): void {
   const sessionID = sessionOnScreen(ctx)
   if (sessionID) openPanel(dialogHost(ctx), (request) => call(ctx, "panel", sessionID, { request }))
   else ctx.ui.toast.show({ message: PANEL_COMMAND.needsSession, variant: "info" })
 }
 
 /** Every terminal on a server hears every session's notices. Only a warning is worth interrupting another for. */
-function announce(ctx: Context, event: unknown): void {
+function announce(ctx: TuiContext, event: unknown): void {
   const notice = decodeNotice(event)
   const sessionID = field(event, "sessionID")
   if (!notice || typeof sessionID !== "string") return
@@ -87,7 +92,7 @@ function announce(ctx: Context, event: unknown): void {
   else ctx.ui.toast.show({ message: text, variant: level })
 }
 
-export function setup(ctx: Context): () => void {
+export function setup(ctx: TuiContext): () => void {
   ctx.ui.slot({ append: "sidebar.content", render: (slot) => sidebar(ctx, slot) })
   const { id, title, slash } = PANEL_COMMAND
   ctx.keymap.layer(() => ({

@@ -2,7 +2,7 @@
 import { type Conversation, isRecord } from "../../conversation/message.ts"
 import { type CallView, type Item, isShown, type Shown, type View } from "../../pipeline/view.ts"
 import { flatten } from "./checkpoint.ts"
-import { REPORT_TEXT } from "./rows.ts"
+import { REPORT_TEXT } from "./read.ts"
 
 export interface HookPart {
   type: string
@@ -88,7 +88,7 @@ function edited(source: HookMessage, { message, texts, calls, withoutMedia, trai
     }
     const view = calls.find(({ call }) => call.id === part.id)
     if (part.type === "tool-call" && view?.input) return [{ ...part, input: view.input }]
-    return part.result && view && !view.call.fixed ? [{ ...part, result: resultOf(part.result, view) }] : [part]
+    return part.result && view && !view.call.hostOwned ? [{ ...part, result: writeResult(part.result, view) }] : [part]
   })
   const last = content.findLastIndex(({ type }) => type === "text")
   if (trailer && last < 0) content.push(text(trailer.trim()))
@@ -96,7 +96,10 @@ function edited(source: HookMessage, { message, texts, calls, withoutMedia, trai
   return content.length ? [{ ...source, content }] : []
 }
 
-function resultOf({ type, value }: NonNullable<HookPart["result"]>, { output, trailer }: CallView): HookPart["result"] {
+function writeResult(
+  { type, value }: NonNullable<HookPart["result"]>,
+  { output, trailer }: CallView,
+): HookPart["result"] {
   if (type === "error" && isRecord(value) && isRecord(value.error)) {
     const error = { ...value.error, message: `${output ?? value.error.message}${trailer}` }
     return { type, value: { ...value, error, ...(output !== undefined && { content: [] }) } }

@@ -1,0 +1,44 @@
+import type { Config, Limit } from "../config/schema.ts"
+import type { ProviderTokens } from "../conversation/tokens.ts"
+import { matchesName } from "../text/wildcard.ts"
+import type { Model } from "./model.ts"
+
+/** Sizes of the whole request. */
+export interface Limits {
+  /** Below this, nothing automatic happens. */
+  min: ProviderTokens
+  /** Above this, an emergency batch is due. Infinite if it is a percentage of an unknown window. */
+  max: ProviderTokens
+  /** Above this the host is about to compact, and an emergency batch runs without any cooldown. */
+  hardLimit: ProviderTokens
+}
+
+/** Under this a request is mostly frame and tail, and no batch is worth the detail that it takes away. */
+const AUTO_MIN = 20_000
+/** The host compacts on the last request plus its reply, before we are asked; this leaves room for one more step. */
+const HEADROOM = { share: 0.15, most: 24_000 }
+
+export function resolveLimits({ compress }: Config, model: Model, summaryTokens: ProviderTokens = 0): Limits {
+  const hard = model.compactsAt || Number.POSITIVE_INFINITY
+  const headroom = Math.min(hard * HEADROOM.share, HEADROOM.most)
+  const wantedMax = inTokens(forModel(compress.modelMaxLimits, model) ?? compress.maxContextLimit, model)
+  const buffer = compress.summaryBuffer ? summaryTokens : 0
+  const max = Math.round(Math.min((wantedMax ?? Number.POSITIVE_INFINITY) + buffer, hard - headroom))
+
+  const setMin = forModel(compress.modelMinLimits, model) ?? compress.minContextLimit
+  const auto = Math.min(AUTO_MIN, max * 0.6)
+  const min = setMin === "auto" ? auto : (inTokens(setMin, model) ?? auto)
+  return { min: Math.round(Math.min(min, max)), max, hardLimit: Math.round(hard - headroom / 2) }
+}
+
+/** An exact name wins, then the longest pattern. */
+function forModel(limits: Record<string, Limit>, { name }: Model): Limit | undefined {
+  const patterns = Object.keys(limits).filter((pattern) => matchesName(pattern, name))
+  const best = patterns.includes(name) ? name : patterns.sort((a, b) => b.length - a.length)[0]
+  return best === undefined ? undefined : limits[best]
+}
+
+function inTokens(limit: Limit, { window }: Model): number | undefined {
+  if (typeof limit === "number") return limit
+  return window ? (window * Math.min(100, Number.parseFloat(limit))) / 100 : undefined
+}

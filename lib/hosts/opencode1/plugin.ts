@@ -1,0 +1,70 @@
+import type { Hooks, Plugin } from "@opencode-ai/plugin"
+import { findLegacyPlugin } from "../../legacy/detect.ts"
+import type { Stages } from "../../pipeline/render.ts"
+import { start } from "../start.ts"
+import { createApi, type HostSession } from "./api.ts"
+import { commandHooks, commandNames } from "./commands.ts"
+import { type HostConfig, registerAgentAndPermissions, registerCommands } from "./configure.ts"
+import { createHost, readSessionInfo, stamp } from "./host.ts"
+import { ModelCatalog } from "./models.ts"
+import { type Adapter, requestHooks } from "./requests.ts"
+import { SummarizerSessions } from "./summarizer.ts"
+import { toolHooks } from "./tools.ts"
+
+type HostEvent = Parameters<NonNullable<Hooks["event"]>>[0]["event"]
+
+/** The plugin as opencode 1 loads it. */
+export const createServer =
+  (stages?: Stages): Plugin =>
+  async ({ client, directory, worktree }, options) => {
+    const api = createApi(client)
+    const [catalog, summarizers] = [new ModelCatalog(api), new SummarizerSessions(api)]
+    // Outside a repository the host calls "/" the worktree.
+    const projectRoot = worktree && worktree !== "/" ? worktree : directory
+    const runtime = start(() => createHost(api, catalog, summarizers), { directory, projectRoot, options }, stages)
+    if (!runtime) return {}
+
+    const adapter: Adapter = { runtime, api, catalog, summarizers, hasMcp: false }
+    const hooks: Hooks = {
+      ...requestHooks(adapter),
+      ...toolHooks(runtime),
+      ...commandHooks(runtime, api),
+      config: async (typed) => {
+        const config = typed as HostConfig
+        catalog.reserved = config.compaction?.reserved
+        adapter.hasMcp = Object.values(config.mcp ?? {}).some(({ enabled }) => enabled !== false)
+        runtime.legacyPlugin = findLegacyPlugin(
+          (config.plugin ?? []).map((entry) => (Array.isArray(entry) ? entry[0] : entry)),
+        )
+        registerCommands(config, commandNames(runtime))
+        if (runtime.legacyPlugin) hooks.tool = {}
+        else registerAgentAndPermissions(config, runtime.config)
+      },
+      event: ({ event }) => follow(adapter, event).catch(() => undefined),
+      dispose: async () => runtime.sessions.close(),
+    }
+    return hooks
+  }
+
+async function follow({ runtime, api, summarizers }: Adapter, event: HostEvent): Promise<void> {
+  switch (event.type) {
+    case "session.created": {
+      // At once, so that the fork keeps its blocks if the parent is deleted before the fork's first turn.
+      const session = event.properties.info as HostSession
+      const { fork } = readSessionInfo(session)
+      if (!fork) return
+      runtime.store.inherit(session.id, fork.parent, fork.at)
+      return stamp(api, session.id)
+    }
+    case "session.deleted":
+      return runtime.sessions.remove(event.properties.info.id)
+    case "session.status": {
+      const { sessionID, status } = event.properties
+      if (status.type === "retry") summarizers.fail(sessionID, status.message)
+      if (status.type === "idle") runtime.sessions.peek(sessionID)?.interrupt()
+      return
+    }
+    case "message.removed":
+      return runtime.sessions.peek(event.properties.sessionID)?.interrupt()
+  }
+}

@@ -1,0 +1,142 @@
+// Reads opencode 1's messages as a conversation.
+import type { Hooks } from "@opencode-ai/plugin"
+import {
+  type Call,
+  type Conversation,
+  createCall,
+  createConversation,
+  isRecord,
+  type Media,
+  type Message,
+  type MessageFields,
+} from "../../conversation/message.ts"
+import type { Rendering } from "../../pipeline/render.ts"
+import type { History } from "../../session/host.ts"
+
+type Transform = NonNullable<Hooks["experimental.chat.messages.transform"]>
+export type HostMessage = Parameters<Transform>[1]["messages"][number]
+export type Part = HostMessage["parts"][number]
+export type TextPart = Extract<Part, { type: "text" }>
+export type ToolPart = Extract<Part, { type: "tool" }>
+
+/** A conversation, and the host's message behind each of its keys. */
+export interface Reading {
+  conversation: Conversation
+  sources: Map<string, HostMessage>
+}
+
+export const isSentText = (part: Part): part is TextPart => part.type === "text" && !part.ignored
+
+/** The host inlines text files and folders as text parts of their own. */
+export const isMedia = (part: Part): part is Extract<Part, { type: "file" }> =>
+  part.type === "file" && part.mime !== "text/plain" && part.mime !== "application/x-directory"
+
+export const isWellFormed = (message: unknown): message is HostMessage =>
+  isRecord(message) && isRecord(message.info) && typeof message.info.role === "string" && Array.isArray(message.parts)
+
+export function isWellFormedPart(part: Part | undefined): boolean {
+  if (part?.type === "tool") return isRecord(part.state) && typeof part.tool === "string"
+  return part?.type === "text" || part?.type === "reasoning" ? typeof part.text === "string" : Boolean(part?.type)
+}
+
+/**
+ * Leaves out what the host would not send, and whatever another plugin left malformed. Most of a long session is
+ * covered and goes nowhere, so what `last` hid is not read again.
+ */
+export function read(messages: readonly unknown[], last?: Rendering): Reading {
+  const known = new Map<string, Message>()
+  for (const message of last?.conversation ?? [])
+    if (last?.coverage.hidden.has(message.key)) known.set(message.id, message)
+  const sent: HostMessage[] = []
+  const list: MessageFields[] = []
+  for (const message of messages.filter(isWellFormed)) {
+    const fields = known.get(message.info.id) ?? readFields(message)
+    if (!fields) continue
+    sent.push(message)
+    list.push(fields)
+  }
+  const conversation = createConversation(list)
+  return { conversation, sources: new Map(conversation.map(({ key }, index) => [key, sent[index] as HostMessage])) }
+}
+
+/** In one loop, since this runs on every part of the session for every request. */
+function readFields({ info, parts }: HostMessage): MessageFields | undefined {
+  const texts: string[] = []
+  const thoughts: string[] = []
+  const media: Media[] = []
+  const calls: Call[] = []
+  let compaction = false
+  for (const part of parts) {
+    if (!isWellFormedPart(part)) continue
+    if (part.type === "tool") calls.push(readCall(part))
+    else if (part.type === "reasoning") thoughts.push(part.text)
+    else if (part.type === "compaction") compaction = true
+    else if (isSentText(part)) texts.push(part.text)
+    else if (isMedia(part)) media.push(toMedia(part))
+  }
+  const { id } = info
+  const time = info.time?.created ?? 0
+  if (info.role === "user") {
+    const sent = compaction || media.length > 0 || texts.some(Boolean) || parts.some((part) => part?.type === "subtask")
+    const synthetic = texts.length > 0 && parts.every((part) => part?.type !== "text" || part.synthetic || part.ignored)
+    return sent ? { id, time, role: "user", texts, media, checkpoint: compaction, synthetic } : undefined
+  }
+  if (texts.length + calls.length === 0 || (info.error && info.error.name !== "MessageAbortedError")) return undefined
+  const { tokens } = info
+  const input = tokens ? tokens.input + (tokens.cache?.read ?? 0) + (tokens.cache?.write ?? 0) : 0
+  const reply = input > 0 ? { model: `${info.providerID}/${info.modelID}`, input } : undefined
+  return {
+    id,
+    time,
+    role: "assistant",
+    texts,
+    calls,
+    reasoning: thoughts.join("\n"),
+    checkpoint: info.summary === true,
+    reply,
+  }
+}
+
+const toMedia = ({ mime, url }: Media): Media => ({ mime, url })
+
+/** What an aborted command had printed; the host sends that in place of the error. */
+export function partialOutput({ state }: ToolPart): string | undefined {
+  const metadata = state.status === "error" ? state.metadata : undefined
+  return metadata?.interrupted === true && typeof metadata.output === "string" ? metadata.output : undefined
+}
+
+const CLEARED_TOKENS = 10
+
+const readCall = (part: ToolPart): Call =>
+  createCall(String(part.callID), part.tool, part.state.input, readResult(part))
+
+function readResult(part: ToolPart): Parameters<typeof createCall>[3] {
+  const { state } = part
+  const hostOwned = part.metadata?.providerExecuted === true
+  if (state.status === "error") return { output: partialOutput(part) ?? String(state.error), failed: true, hostOwned }
+  if (state.status !== "completed") return { output: "interrupted", failed: true, hostOwned: true }
+  const output = typeof state.output === "string" ? state.output : JSON.stringify(state.output ?? "")
+  if (state.time?.compacted) return { output, hostOwned: true, outputTokens: CLEARED_TOKENS }
+  return { output, hostOwned, media: state.attachments?.map(toMedia) }
+}
+
+/** After a compaction the host sends its request and summary, the tail that it kept, and then all that is newer. */
+export function readHistory(stored: readonly HostMessage[]): History {
+  const { conversation: all, sources } = read(stored)
+  const summary = all.findLast(({ key, checkpoint }) => {
+    const info = sources.get(key)?.info
+    return checkpoint && info?.role === "assistant" && info.finish && !info.error
+  })
+  const info = summary && sources.get(summary.key)?.info
+  const start = all.findIndex(({ id }) => info?.role === "assistant" && id === info.parentID)
+  const request = all[start]
+  if (!summary || !request) return { all, current: all }
+
+  const part = sources.get(request.key)?.parts.find(({ type }) => type === "compaction")
+  const tailID = part && "tail_start_id" in part ? part.tail_start_id : undefined
+  const tailStart = stored.findIndex((message) => message.info.id === tailID)
+  const tailIDs = new Set(tailStart < 0 ? [] : stored.slice(tailStart).map((message) => message.info.id))
+  const tail = all.slice(0, start).filter(({ id }) => tailIDs.has(id))
+  const end = all.indexOf(summary) + 1
+  return { all, current: [...all.slice(start, end), ...tail, ...all.slice(end)] }
+}

@@ -1,0 +1,6 @@
+import type { Plugin } from "@opencode/plugin"
+
+export type PluginContext = Plugin.Context
+
+type SessionID = Parameters<PluginContext["session"]["get"]>[0]["sessionID"]
+export const sessionRef = (id: string): { sessionID: SessionID } => ({ sessionID: id as SessionID })

@@ -1,0 +1,90 @@
+// Reads opencode 2's stored messages. Its hooks' own messages have no times, which our keys need.
+
+import {
+  type Call,
+  createCall,
+  createConversation,
+  type Media,
+  type Message,
+  type MessageFields,
+} from "../../conversation/message.ts"
+import type { PluginContext } from "./api.ts"
+
+export type Row = Awaited<ReturnType<PluginContext["session"]["context"]>>[number]
+export type CheckpointRow = Extract<Row, { type: "compaction"; status: "completed" }>
+type ToolRow = Extract<Extract<Row, { type: "assistant" }>["content"][number], { type: "tool" }>
+
+/** A command's answer is a stored message: the user sees its description, and this text tells us to leave it out. */
+export const REPORT_TEXT = "(The user was shown a report on context pruning.)"
+
+export const isCheckpoint = (row: Row): row is CheckpointRow => row.type === "compaction" && row.status === "completed"
+
+const isReport = (row: Row): boolean => row.type === "synthetic" && row.text === REPORT_TEXT
+
+/** Whether the host is about to call the model for nothing but our reports, as it does after a `/compact`. */
+export function onlyReportsAreNew(rows: readonly Row[]): boolean {
+  if (!rows.slice(-4).some(isReport)) return false
+  const said = rows.filter((row) => isReport(row) || readFields(row))
+  const before = said.findLast((row) => !isReport(row))
+  if (before === said.at(-1)) return false
+  if (before?.type === "compaction") return before.reason === "manual"
+  return !before || (before.type === "assistant" && before.finish === "stop")
+}
+
+export const readRows = (rows: readonly Row[]): Message[] =>
+  createConversation(rows.flatMap((row) => readFields(row) ?? []))
+
+function readFields(row: Row): MessageFields | undefined {
+  const user = { id: row.id, time: row.time.created, role: "user" } as const
+  switch (row.type) {
+    case "user": {
+      const files = row.files ?? []
+      const isText = ({ mime }: { mime: string }): boolean =>
+        mime.startsWith("text/") || mime === "application/x-directory"
+      const attached = files.filter(isText).map(({ data }) => Buffer.from(data, "base64").toString("utf8"))
+      const skills = row.skills?.flatMap(({ text }) => text ?? []) ?? []
+      const media = files
+        .filter((file) => !isText(file))
+        .map(({ mime, data }) => ({ mime, url: `data:${mime};base64,${data}` }))
+      return { ...user, texts: [row.text, ...attached, ...skills], media, skill: skills.length > 0 }
+    }
+    case "synthetic":
+      return isReport(row) ? undefined : { ...user, texts: [row.text], synthetic: true }
+    case "skill":
+      return { ...user, texts: [row.text], skill: true }
+    case "shell":
+      return { ...user, texts: [`$ ${row.command}`, row.output?.output ?? ""], synthetic: true }
+    case "compaction":
+      return isCheckpoint(row) ? { ...user, texts: [row.summary], checkpoint: true } : undefined
+    case "assistant": {
+      const { content, tokens, model } = row
+      const input = tokens ? tokens.input + tokens.cache.read + tokens.cache.write : 0
+      return {
+        ...user,
+        role: "assistant",
+        texts: content.flatMap((part) => (part.type === "text" ? [part.text] : [])),
+        reasoning: content.flatMap((part) => (part.type === "reasoning" ? [part.text] : [])).join("\n"),
+        calls: content.filter((part) => part.type === "tool").map(readCall),
+        reply: input > 0 ? { model: `${model.providerID}/${model.id}`, input } : undefined,
+      }
+    }
+    default:
+      return undefined
+  }
+}
+
+function readCall({ id, name: tool, executed, state }: ToolRow): Call {
+  if (state.status !== "completed" && state.status !== "error") {
+    return createCall(id, tool, state.input, { failed: true, hostOwned: true, output: "interrupted" })
+  }
+  const content = state.content ?? []
+  const texts = content.flatMap((part) => (part.type === "text" ? [part.text] : []))
+  const media = content.flatMap((part): Media[] => (part.type === "file" ? [{ mime: part.mime, url: part.uri }] : []))
+  const failed = state.status === "error"
+  return createCall(id, tool, state.input, {
+    failed,
+    media,
+    hostOwned: executed === true,
+    output: (failed ? [state.error.message, ...texts] : texts).join("\n"),
+  })
+}

@@ -1,0 +1,72 @@
+// What the server side and the terminal UI say to each other. They may run on different machines.
+import * as z from "zod/mini"
+
+export const blockOrigin = z.enum(["model", "digest", "summarizer", "extract", "import"])
+/** Only an active block can be restored, and only a restored one re-applied. */
+export const blockState = z.enum(["active", "restored", "replaced", "undone", "compacted"])
+
+const count = z.number().check(z.nonnegative())
+
+/** What the sidebar draws. Sizes are the provider's tokens. */
+export const statusSchema = z.object({
+  /** The latest request. */
+  tokens: count,
+  /** The upper limit in force; 0 when the model's window is unknown. */
+  limit: count,
+  /** The latest requests' sizes, oldest first. */
+  sizes: z.array(count),
+  /** Net of rewrites, summaries and our own prompt, so either may be negative. `usd` is 0 on a model with no prices. */
+  saved: z.object({ tokens: z.number(), usd: z.number() }),
+  blocks: count,
+  manual: z.boolean(),
+})
+
+const blockRow = z.object({
+  id: count,
+  topic: z.string(),
+  origin: blockOrigin,
+  state: blockState,
+  /** The size of what it stands in for, and its own. */
+  covered: count,
+  tokens: count,
+})
+
+export const panelRequestSchema = z.union([
+  z.object({ action: z.literal("list") }),
+  z.object({ action: z.enum(["show", "restore", "reapply"]), block: z.number() }),
+])
+
+/** `text` is the summary for "show", else a one-line outcome. All text is already free of control characters. */
+export const panelReplySchema = z.object({ text: z.string(), blocks: z.array(blockRow) })
+
+export const noticeSchema = z.object({
+  text: z.string(),
+  level: z.enum(["info", "warning"]),
+  /** The answer to a command, which the user is waiting to read. */
+  answer: z.optional(z.boolean()),
+})
+
+export type BlockState = z.infer<typeof blockState>
+export type Status = z.infer<typeof statusSchema>
+export type BlockRow = z.infer<typeof blockRow>
+export type PanelRequest = z.infer<typeof panelRequestSchema>
+export type PanelReply = z.infer<typeof panelReplySchema>
+export type Notice = z.infer<typeof noticeSchema>
+
+/**
+ * opencode 1 has no plugin RPC. The status is in the session's `metadata.dcp.status`, and the panel runs the `dcp`
+ * command with this prefix and a JSON `PanelRequest`; the response body is `{ info, parts, dcp: PanelReply }`.
+ */
+export const PANEL_PREFIX = "--panel "
+
+const object = { type: "object" } as const
+
+/**
+ * opencode 2's RPC. Inputs and events all carry `sessionID`: `status` returns `{ status?: Status }`, `panel` takes
+ * `request` and returns a `PanelReply`, the event `status` carries `status`, and the event `notice` is a `Notice`.
+ */
+export const RPC = {
+  id: "opencode-dcp",
+  methods: { status: { input: object, output: object }, panel: { input: object, output: object } },
+  events: { status: { schema: object }, notice: { schema: object } },
+} as const

@@ -1,0 +1,34 @@
+import { toProviderTokens } from "../cost/calibration.ts"
+import type { EmergencyRecord } from "../ledger/entries.ts"
+import type { Plan } from "../policy/plan.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
+import { announceBatch } from "./notices.ts"
+import type { Runtime } from "./runtime.ts"
+import type { Session } from "./session.ts"
+
+export interface Batch {
+  plan: Plan
+  cause: "routine" | "emergency" | "compress" | "sweep"
+  reason: string
+  emergency?: EmergencyRecord
+}
+
+/** One entry, so that a batch is on disk whole or not at all. */
+export async function commitBatch(runtime: Runtime, session: Session, snapshot: Snapshot, batch: Batch): Promise<void> {
+  const { plan, cause, reason, emergency } = batch
+  await session.journal.commit({ type: "batch", cause, blocks: plan.blocks, stubs: plan.stubs, pass: emergency })
+  const freed = Math.round(toProviderTokens(snapshot.calibration, plan.freed))
+  runtime.log(session.id, `${cause} batch`, {
+    reason,
+    requestTokens: snapshot.requestTokens,
+    freed,
+    blocks: plan.blocks.map(({ id, origin, span }) => ({ id, origin, span })),
+    stubs: plan.stubs.map((stub) => ({
+      ref: snapshot.ledger.messages.get(stub.message)?.ref,
+      call: stub.call,
+      reason: stub.reason,
+    })),
+  })
+  // A command's own answer is its notice.
+  if (cause !== "sweep") announceBatch(runtime, session, plan, freed, reason)
+}

@@ -1,0 +1,76 @@
+// Builds the snapshot that a request, a tool or a command decides on.
+import { type Conversation, isStep } from "../conversation/message.ts"
+import { calibrate, type Frame } from "../cost/calibration.ts"
+import { type Model, unknownModel } from "../cost/model.ts"
+import { refNumber } from "../ledger/ledger.ts"
+import { render } from "../pipeline/render.ts"
+import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
+import { loadHistory } from "./open.ts"
+import type { Runtime } from "./runtime.ts"
+import type { Session } from "./session.ts"
+import { TIMEOUT_MS, withTimeout } from "./timeouts.ts"
+
+/** opencode's own prompt and tools, until they have been seen. */
+const USUAL_FRAME: Frame = { tokens: 8000, seen: "none" }
+
+export function currentFrame({ seen, ledger }: Session): Frame {
+  const tokens = ledger.requests.findLast(({ frame }) => frame !== undefined)?.frame
+  return seen?.frame ?? (tokens === undefined ? USUAL_FRAME : { tokens, seen: "part" })
+}
+
+export async function loadModel({ host }: Runtime, { seen }: Session, name: string): Promise<Model> {
+  if (seen?.model.name === name && seen.model.window) return seen.model
+  return withTimeout(TIMEOUT_MS.lookup, host.model(name)).catch(() => unknownModel(name))
+}
+
+export interface RequestInput {
+  conversation: Conversation
+  model: Model
+  frame: Frame
+  /** The provider's count of the last request, which the ledger gets only with the next. */
+  latestCount?: number
+}
+
+export function takeSnapshot({ config, stages }: Runtime, { ledger }: Session, subject: RequestInput): Snapshot {
+  const { conversation, model, frame, latestCount } = subject
+  const calibration = calibrate(ledger.requests, latestCount, model.name, frame)
+  return createSnapshot(render(conversation, ledger, { stages }), config, model, calibration)
+}
+
+/** Gives the snapshot by the ledger as it then is, and renders again only if that has changed. */
+export function snapshotGetter(runtime: Runtime, session: Session, subject: RequestInput): () => Snapshot {
+  let snapshot: Snapshot | undefined
+  return () => {
+    if (snapshot?.ledger !== session.ledger) snapshot = takeSnapshot(runtime, session, subject)
+    return snapshot
+  }
+}
+
+/** The session as the host has it stored, for when no request is under way. */
+export async function loadStoredInput(
+  runtime: Runtime,
+  session: Session,
+): Promise<RequestInput & { all: Conversation }> {
+  const [{ all, current }, info] = await Promise.all([
+    loadHistory(runtime, session),
+    withTimeout(TIMEOUT_MS.lookup, runtime.host.info(session.id)).catch(() => undefined),
+  ])
+  const model = await loadModel(runtime, session, info?.model ?? session.ledger.requests.at(-1)?.model ?? "")
+  return {
+    all,
+    conversation: current,
+    model,
+    frame: currentFrame(session),
+    latestCount: countOfLastRequest(session, current),
+  }
+}
+
+/**
+ * The provider's count of the last request. Each request gives refs to all that it sends, so its reply is the one step
+ * with no ref. If there are several, some request went out without us, and we cannot tell which count is whose.
+ */
+export function countOfLastRequest({ ledger }: Session, conversation: Conversation): number | undefined {
+  const steps = conversation.filter((message) => isStep(message) && refNumber(ledger, message) === undefined)
+  const reply = steps.length === 1 ? steps[0]?.reply : undefined
+  return reply && reply.model === ledger.requests.at(-1)?.model ? reply.input : undefined
+}

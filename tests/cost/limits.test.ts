@@ -1,0 +1,131 @@
+import { expect, test } from "vitest"
+import { configSchema } from "../../lib/config/schema.ts"
+import { resolveLimits } from "../../lib/cost/limits.ts"
+import { compactsAt as onOpencode1 } from "../../lib/hosts/opencode1/models.ts"
+import { compactsAt as onOpencode2 } from "../../lib/hosts/opencode2/models.ts"
+import { setUp, shell, turn } from "../support/memory/setup.js"
+import { modelWith } from "../support/memory/world.js"
+import { compressing, filler, times } from "../support/script.js"
+
+const limits = (compress, model, summaries) =>
+  resolveLimits(configSchema.parse({ compress }), modelWith(model), summaries)
+
+test("each host's own threshold", () => {
+  expect(onOpencode1({ context: 200_000, output: 64_000 })).toBe(168_000)
+  expect(onOpencode1({ context: 200_000, input: 150_000, output: 64_000 })).toBe(130_000)
+  expect([200_000, 64_000, 16_000].map(onOpencode2)).toEqual([170_000, 48_000, 13_600])
+})
+
+test.each([
+  ["a 32K model", { context: 32_000, output: 4000 }, {}, { min: 14_280, max: 23_800 }],
+  ["a 1M model", { context: 1e6, output: 64_000 }, {}, { min: 20_000, max: 800_000 }],
+  [
+    "half of 400K with 272K of input",
+    { context: 400_000, input: 272_000, output: 128_000 },
+    { maxContextLimit: "50%" },
+    { max: 200_000 },
+  ],
+  ["90% of it", { context: 400_000, input: 272_000, output: 128_000 }, { maxContextLimit: "90%" }, { max: 228_000 }],
+  [
+    "half of 200K with 131K of output",
+    { context: 200_000, output: 131_000 },
+    { maxContextLimit: "50%" },
+    { max: 100_000 },
+  ],
+  [
+    "tokens beyond the window",
+    { context: 64_000, output: 4000 },
+    { maxContextLimit: 100_000, minContextLimit: 90_000 },
+    { min: 51_000, max: 51_000 },
+  ],
+  ["an unknown window", { context: 0, output: 0 }, {}, { min: 20_000, max: Number.POSITIVE_INFINITY }],
+])("%s", (_, limit, compress, expected) => {
+  expect(limits(compress, { window: limit.context, compactsAt: onOpencode1(limit) })).toMatchObject(expected)
+})
+
+test("an exact model name beats a longer wildcard, and that a shorter one", () => {
+  const modelMaxLimits = { "*": 10_000, "a/model-*": 20_000, "a/model-?x*": 30_000, "a/model-1x": 40_000 }
+  const names = ["b/other", "a/model-2", "a/model-2x", "a/model-1x"]
+  expect(names.map((name) => limits({ modelMaxLimits }, { name }).max)).toEqual([10_000, 20_000, 30_000, 40_000])
+})
+
+test("summaryBuffer raises the limit, but never to where the host compacts", () => {
+  const max = (summaryBuffer, summaries) => limits({ maxContextLimit: 50_000, summaryBuffer }, {}, summaries).max
+  expect([max(true, 5000), max(false, 5000), max(true, 500_000)]).toEqual([55_000, 50_000, 172_000])
+})
+
+const LIMIT = 60_000
+
+/** Whether the request after a last result of this size is rewritten, and how large it would be if it were not. */
+async function probe(options, tokens) {
+  const sizes = []
+  for (const maxContextLimit of [LIMIT, "100%"]) {
+    const { session } = setUp({
+      ...options,
+      window: 1e6,
+      dcp: { contextMode: "max", compress: { maxContextLimit, minContextLimit: "100%" } },
+    })
+    const older = Math.floor(
+      (LIMIT * 0.8 - options.tokenRatio * (options.frame + (options.hiddenFrame ?? 0))) / options.tokenRatio / 4,
+    )
+    sizes.push((await session.say("TASK", ...times(4, (n) => shell(`OLD-${n}`, older)), shell("NEW", tokens))).tokens)
+  }
+  return { fired: sizes[0] < sizes[1], size: sizes[1] }
+}
+
+test.each([
+  { tokenRatio: 1, frame: 2000 },
+  { tokenRatio: 1, frame: 30_000 },
+  { tokenRatio: 1.7, frame: 2000 },
+  { tokenRatio: 1.7, frame: 15_000 },
+  { tokenRatio: 0.8, frame: 8000 },
+  { tokenRatio: 1.3, frame: 2000, hiddenFrame: 20_000 },
+])("the fire point is within 1% of the limit, at %j", async (options) => {
+  let [quiet, fires] = [100, Math.round(20_000 / options.tokenRatio)]
+  expect(await probe(options, quiet)).toMatchObject({ fired: false })
+  expect(await probe(options, fires)).toMatchObject({ fired: true })
+  while (fires - quiet > 40) {
+    const middle = (quiet + fires) >> 1
+    if ((await probe(options, middle)).fired) fires = middle
+    else quiet = middle
+  }
+  expect(Math.abs((await probe(options, fires)).size - LIMIT) / LIMIT).toBeLessThan(0.01)
+})
+
+test("no count from before a batch, a compaction or a model switch is taken for the size", async () => {
+  const { world, session } = setUp({ tokenRatio: 1.7, dcp: { contextMode: "max" } })
+  const error = (request) => Math.abs(session.ledger.requests.at(-1).size / request.tokens - 1)
+  for (const name of ["A", "B", "C"]) await turn(session, name, 10_000)
+  expect(error(await session.say("go", compressing("ASK-A", "RAW-B", "SUMMARY")))).toBeLessThan(0.03)
+  await session.compact()
+  expect(error(await session.say(filler("after", 1000)))).toBeLessThan(0.05)
+  world.tokenRatio = 1
+  session.model = "mock/other"
+  expect(error(await session.say("switched"))).toBeLessThan(0.03)
+})
+
+test("a first request whose frame had to be guessed does not skew the density", async () => {
+  const { session } = setUp({ frame: 30_000, dcp: { contextMode: "max" } })
+  const { frame } = session
+  session.frame = undefined
+  session.user("TASK")
+  await session.step(shell("FIRST", 5000))
+  session.frame = frame
+  await session.step(shell("SECOND", 20_000))
+  await session.step()
+  const errors = session.ledger.requests
+    .slice(1)
+    .map(({ size }, index) => Math.abs(size / session.requests[index + 1].tokens - 1))
+  expect(Math.max(...errors)).toBeLessThan(0.02)
+})
+
+test("a few steps that the provider counts dearly do not multiply a long history", async () => {
+  const { world, session } = setUp({ dcp: { contextMode: "max" } })
+  session.user(filler("HISTORY", 40_000))
+  for (const n of times(4, (n) => n)) {
+    await session.step(shell(`STEP-${n}`, 300))
+    world.frame += 700
+  }
+  const { tokens } = await session.request()
+  expect(Math.abs(session.ledger.requests.at(-1).size / tokens - 1)).toBeLessThan(0.03)
+})

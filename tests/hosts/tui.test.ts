@@ -1,0 +1,94 @@
+import { writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { fileURLToPath } from "node:url"
+import { expect, onTestFinished, test } from "vitest"
+import { HOSTS } from "../support/real/index.js"
+import { attach } from "../tui/terminal.ts"
+
+const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url))
+const FILES = { "app.log": "RAW-LOG-LINE of some length\n".repeat(400) }
+const SUMMARY = Array.from({ length: 40 }, (_, index) => `Finding ${index + 1}.`).join("\n")
+const COMPRESS = {
+  tool: "compress",
+  args: { topic: "Reading the log", content: [{ startId: "m0001", endId: "m0002", summary: SUMMARY }] },
+}
+
+test.for(HOSTS)("the sidebar and the panel work in the real terminal UI of $name", async ({ start }) => {
+  const host = await start({ files: FILES })
+  onTestFinished(host.close)
+  // opencode 2 finds the UI through the server's plugin list.
+  if (host.version === 1) writeFileSync(join(host.configDir, "tui.json"), JSON.stringify({ plugin: [CHECKOUT] }))
+  const session = await host.session()
+  await session.say("Read the log", { tool: "read", args: { [host.pathKey]: "app.log" } })
+
+  const terminal = attach(host, session.id)
+  await terminal.shows(/K of [\d.]+K limit/)
+  await terminal.shows(/[█░]{28} \d+%/)
+
+  // The sidebar follows the session.
+  await session.say("Tidy up", COMPRESS)
+  await terminal.shows("1 block · /dcp-panel")
+
+  // The panel fits the smallest usual terminal.
+  terminal.resize(80, 24)
+  terminal.type("/dcp-panel")
+  await terminal.shows("DCP: browse blocks")
+  terminal.press("Enter")
+  await terminal.shows(/› b1 +Reading the log +model +[\d.]+K +\d+ +active/)
+  terminal.press("Enter")
+  await terminal.shows("Finding 1.")
+  expect(terminal.screen()).not.toContain("Finding 40.")
+  terminal.press("End")
+  await terminal.shows(/Finding 40\.[\s\S]*r restore {2}esc back/)
+  terminal.press("Escape")
+  await terminal.shows("enter read")
+
+  // Its keys change what the model is sent, and call no model themselves.
+  const requests = session.sent().length
+  terminal.press("r")
+  await terminal.shows("r re-apply")
+  expect(session.sent()).toHaveLength(requests)
+  expect((await session.say("Restored?")).text).toContain("RAW-LOG-LINE")
+  terminal.press("r")
+  await terminal.shows("r restore")
+  expect((await session.say("Re-applied?")).text).not.toContain("RAW-LOG-LINE")
+  terminal.press("Escape")
+  await terminal.hides("DCP blocks")
+
+  // The palette opens it too.
+  terminal.press("C-p")
+  await terminal.shows("Search")
+  terminal.type("browse blocks")
+  await terminal.shows("DCP: browse blocks")
+  terminal.press("Enter")
+  await terminal.shows("› b1")
+  terminal.press("q")
+  await terminal.hides("DCP blocks")
+
+  // Plain /dcp is still the server's command: the first Enter completes it, the second sends it.
+  terminal.resize(130, 50)
+  terminal.type("/dcp")
+  await terminal.shows("DCP: browse blocks")
+  terminal.press("Enter")
+  await terminal.hides("DCP: browse blocks")
+  terminal.press("Enter")
+  await terminal.shows("decompress")
+})
+
+// opencode 1's server shows its own toasts; on opencode 2 that falls to the UI.
+test.for(HOSTS.filter(({ version }) => version === 2))("notices reach the terminal of $name", async ({ start }) => {
+  const host = await start({ dcp: { firstMistake: 1, secondMistake: 2 }, files: FILES })
+  onTestFinished(host.close)
+  const session = await host.session()
+  const terminal = attach(host, session.id)
+  await terminal.shows("0 tokens saved")
+
+  await session.say("Read the log", { tool: "read", args: { [host.pathKey]: "app.log" } })
+  await terminal.shows(/firstMistake[\s\S]*secondMistake[\s\S]*esc close/)
+  terminal.press("Escape")
+  await terminal.hides("firstMistake")
+
+  await session.say("Tidy up", COMPRESS)
+  await terminal.shows("DCP: freed")
+  expect(terminal.screen()).not.toContain("esc close")
+})

@@ -1,0 +1,228 @@
+// The plugin's core on an opencode 1 that lives in memory: thousands of requests a second, for properties and long runs.
+import { mkdtempSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { runCommand } from "../../../lib/commands/run.ts"
+import { configSchema } from "../../../lib/config/schema.ts"
+import { read, readHistory } from "../../../lib/hosts/opencode1/read.ts"
+import { write } from "../../../lib/hosts/opencode1/write.ts"
+import { Store } from "../../../lib/ledger/store.ts"
+import { existsIn } from "../../../lib/pipeline/sync.ts"
+import { viewForRequest, viewForSideRequest } from "../../../lib/session/request.ts"
+import { createRuntime } from "../../../lib/session/runtime.ts"
+import { compress } from "../../../lib/tools/compress.ts"
+import { recall } from "../../../lib/tools/recall.ts"
+import { requestOf } from "./wire.js"
+
+const PRICES = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 }
+
+export const modelWith = ({ name = "mock/m", window = 200_000, ...rest } = {}) => ({
+  name,
+  window,
+  compactsAt: Math.max(0, window - 4000),
+  prices: PRICES,
+  local: false,
+  ...rest,
+})
+
+/** `frame` is in estimated tokens; the provider counts `tokenRatio` for each. `hiddenFrame` is never shown to the plugin. */
+export function createWorld({
+  dcp = {},
+  models = [],
+  tokenRatio = 1,
+  frame = 2000,
+  hiddenFrame = 0,
+  stages,
+  ...model
+} = {}) {
+  const folder = mkdtempSync(join(tmpdir(), "dcp-world-"))
+  const catalogue = [modelWith(model), ...models]
+  const sessions = new Map()
+  let serial = 0
+  let clock = Date.now()
+
+  const world = {
+    folder,
+    tokenRatio,
+    frame: frame + hiddenFrame,
+    notices: [],
+    completions: [],
+    summarizer: () => "MODEL-SUMMARY of earlier work.",
+    nextID: () => ++serial,
+    nextTime: () => ++clock,
+    host: {
+      info: async (id) => ({ subagent: false, fork: sessions.get(id).origin, model: sessions.get(id).model }),
+      history: async (id) => readHistory(sessions.get(id).stored),
+      model: async (name) => catalogue.find((one) => one.name === name) ?? modelWith({ name }),
+      async complete(completion) {
+        world.completions.push(completion)
+        return { text: await world.summarizer(completion), usd: 0.01 }
+      },
+      notify: async (sessionID, notice, where) => void world.notices.push({ sessionID, where, ...notice }),
+      publish: async () => {},
+    },
+    /** A new process on the same data folder. */
+    boot() {
+      const loaded = { config: configSchema.parse(dcp), files: [], faults: [], inert: [] }
+      return createRuntime({ host: world.host, store: new Store(join(folder, "dcp")), loaded, stages })
+    },
+    restart() {
+      world.stop()
+      world.runtime = world.boot()
+    },
+    stop() {
+      // A process that has died publishes nothing more.
+      for (const id of sessions.keys()) Object.assign(world.runtime.sessions.peek(id) ?? {}, { deleted: true })
+      world.runtime.sessions.close()
+    },
+    session(stored = [], origin = undefined) {
+      const frames = { tokens: frame, seen: hiddenFrame ? "part" : "all" }
+      const session = new FakeSession(world, { stored, origin, model: catalogue[0].name, frame: frames })
+      sessions.set(session.id, session)
+      return session
+    },
+    close() {
+      world.stop()
+      rmSync(folder, { recursive: true, force: true })
+    },
+  }
+  world.runtime = world.boot()
+  return world
+}
+
+class FakeSession {
+  requests = []
+  offersCompress = true
+
+  constructor(world, fields) {
+    Object.assign(this, { world, id: `ses_${world.nextID()}`, ...fields })
+  }
+
+  get state() {
+    return this.world.runtime.sessions.get(this.id)
+  }
+
+  get ledger() {
+    this.state.journal.refresh()
+    return this.state.ledger
+  }
+
+  /** The list that the host would hand to the transform. */
+  list() {
+    const start = this.stored.findLastIndex(({ parts }) => parts[0]?.type === "compaction")
+    if (start < 0) return this.stored
+    const tailStart = this.stored.findIndex(({ info }) => info.id === this.stored[start].parts[0].tail_start_id)
+    const tail = tailStart < 0 ? [] : this.stored.slice(tailStart, start)
+    return [...this.stored.slice(start, start + 2), ...tail, ...this.stored.slice(start + 2)]
+  }
+
+  add(role, parts, more = {}) {
+    const [providerID, modelID] = this.model.split("/")
+    const who = role === "user" ? { model: { providerID, modelID } } : { providerID, modelID }
+    const time = { created: this.world.nextTime() }
+    const message = {
+      info: { id: `msg_${this.world.nextID()}`, sessionID: this.id, role, time, ...who, ...more },
+      parts,
+    }
+    this.stored.push(message)
+    return message
+  }
+
+  user(text, ...parts) {
+    return this.add("user", [{ type: "text", text }, ...parts])
+  }
+
+  /** Sends the session as it stands. */
+  async request(runtime = this.world.runtime) {
+    const { conversation, sources } = read(this.list(), runtime.sessions.get(this.id).lastGood)
+    const input = {
+      conversation,
+      model: this.model,
+      frame: this.frame,
+      offersCompress: async () => this.offersCompress,
+    }
+    const view = await viewForRequest(runtime, runtime.sessions.get(this.id), input)
+    const request = { ...requestOf(write(view, sources), this.world), view }
+    this.requests.push(request)
+    return request
+  }
+
+  /** One model step: `{ text, reasoning, calls }`, or a single call `{ tool, args, output | error }`, or a function to one. */
+  async step(script = { text: "done" }) {
+    const request = await this.request()
+    const reply = typeof script === "function" ? await script(request) : script
+    const parts = [
+      ...(reply.reasoning ? [{ type: "reasoning", text: reply.reasoning }] : []),
+      ...(reply.text === undefined ? [] : [{ type: "text", text: reply.text }]),
+    ]
+    for (const call of reply.calls ?? (reply.tool ? [reply] : [])) parts.push(await this.#run(call))
+    return this.add("assistant", parts, { tokens: { input: request.tokens, cache: { read: 0, write: 0 } } })
+  }
+
+  /** One user turn, closed with a plain reply unless the last step is one. Returns its last request. */
+  async say(text, ...steps) {
+    this.user(text)
+    for (const step of steps) await this.step(step)
+    if (!steps.length || this.stored.at(-1).parts.some(({ type }) => type === "tool")) await this.step()
+    return this.requests.at(-1)
+  }
+
+  async #run({ id = `call_${this.world.nextID()}`, tool, args = {}, output = "", error, attachments }) {
+    const { runtime } = this.world
+    const state = { input: args, time: {} }
+    try {
+      if (error !== undefined) throw new Error(error)
+      const ours = {
+        compress: () => compress(runtime, this.state, args, async () => {}),
+        dcp_recall: async () => (await recall(runtime, this.state, args)).text,
+      }
+      Object.assign(state, { status: "completed", output: (await ours[tool]?.()) ?? output, attachments })
+    } catch ({ message }) {
+      Object.assign(state, { status: "error", error: message })
+    }
+    return { type: "tool", tool, callID: id, state }
+  }
+
+  /** Native compaction that keeps the last `keep` messages. Returns what its summariser was given. */
+  async compact(keep = 0) {
+    const talk = this.list().filter(({ info, parts }) => !info.summary && parts[0]?.type !== "compaction")
+    const previous = this.stored.findLastIndex(({ info }) => info.summary)
+    const tail = keep ? talk.slice(-keep).filter((message) => this.stored.indexOf(message) > previous) : []
+    const { conversation, sources } = read(talk.slice(0, talk.length - tail.length))
+    const exists = existsIn(read(this.stored).conversation)
+    const view = await viewForSideRequest(this.world.runtime, this.state, conversation, exists)
+    const { info } = this.add("user", [{ type: "compaction", tail_start_id: tail[0]?.info.id }])
+    this.add("assistant", [{ type: "text", text: "NATIVE-SUMMARY" }], {
+      summary: true,
+      finish: "stop",
+      parentID: info.id,
+    })
+    return requestOf(write(view, sources), this.world)
+  }
+
+  /** Deletes the message at `index` and all after it. */
+  undo(index) {
+    this.stored.length = index
+  }
+
+  /** Copies the first `length` messages under new ids. */
+  fork(length = this.stored.length) {
+    const suffix = `_${this.world.nextID()}`
+    const renew = (key, value) => (["id", "parentID", "tail_start_id"].includes(key) ? value + suffix : value)
+    const origin = { parent: this.id, at: Date.now() }
+    const fork = this.world.session(JSON.parse(JSON.stringify(this.stored.slice(0, length)), renew), origin)
+    this.world.runtime.store.inherit(fork.id, origin.parent, origin.at)
+    return fork
+  }
+
+  async command(line) {
+    const outcome = await runCommand(this.world.runtime, this.state, line)
+    return outcome.report ?? outcome.prompt
+  }
+
+  /** The result of the latest tool call. */
+  get lastResult() {
+    const { state } = this.stored.flatMap(({ parts }) => parts).findLast(({ type }) => type === "tool")
+    return state.output ?? state.error
+  }
+}
