@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer"
 import { readFileSync, statSync } from "node:fs"
 
-export const MAX_BYTES = 1024 * 1024
+export const MEGABYTE = 1024 * 1024
+export const MAX_BYTES = MEGABYTE
 
 function detectEncoding(bytes: Uint8Array): string {
   // Without a byte-order mark, UTF-16 shows in the zero half of its first character.
@@ -11,11 +12,11 @@ function detectEncoding(bytes: Uint8Array): string {
 }
 
 /** A file that a person saved, without its byte-order mark and with \n line ends. Throws the reason it cannot be read. */
-export function readText(path: string): string {
+export function readText(path: string, maxBytes = MAX_BYTES): string {
   const stats = statSync(path)
   // Opening a FIFO would block the host.
   if (!stats.isFile()) throw new Error("it is not a regular file")
-  if (stats.size > MAX_BYTES) throw new Error("it is larger than the limit of 1 MB")
+  if (stats.size > maxBytes) throw new Error(`it is larger than the limit of ${maxBytes / MEGABYTE} MB`)
   const bytes = readFileSync(path)
   return new TextDecoder(detectEncoding(bytes))
     .decode(bytes)

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import { bill, CACHES } from "./billing.js"
+import { bill, CACHES } from "../../bench/billing.ts"
 
 /** Each message is 100 tokens as JSON, and so is the frame. */
 function request(names: string[], more = {}) {

@@ -9,10 +9,10 @@ import { writeFiles } from "../support/real/home.js"
 const folder = mkdtempSync(join(tmpdir(), "dcp-bench-"))
 afterAll(() => rmSync(folder, { recursive: true }))
 
-function run(script: string, ...args: string[]) {
-  const path = fileURLToPath(new URL(script, import.meta.url))
-  return spawnSync(process.execPath, [path, ...args], { env: { ...process.env, INIT_CWD: folder }, encoding: "utf8" })
-}
+const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url))
+
+const run = (script: string, ...args: string[]) =>
+  spawnSync("npm", ["--prefix", CHECKOUT, "run", "--silent", script, "--", ...args], { cwd: folder, encoding: "utf8" })
 
 const time = { created: 1, updated: 1, start: 1, end: 2 }
 const model = { providerID: "mock", modelID: "m" }
@@ -55,10 +55,10 @@ writeFiles(folder, {
 
 describe("npm run bench", () => {
   test("replays an export, prints its row, draws both runs and executes nothing", () => {
-    const { status, stdout, stderr } = run("bench.js", "tiny & new.json", "--chart", "out/chart.svg")
+    const { status, stdout, stderr } = run("bench", "tiny & new.json", "--chart", "out/chart.svg")
     expect(status, stderr).toBe(0)
     expect(stderr).toContain("[1/1] tiny & new, with the plugin")
-    expect(stdout).toMatch(/^tiny & new( +\d\.\d{3}){4} +0 of 1 +0$/m)
+    expect(stdout).toMatch(/^tiny & new( +\d\.\d{3}){4} +0 of 1 +0 +0$/m)
     const svg = readFileSync(join(folder, "out/chart.svg"), "utf8")
     expect([...svg.matchAll(/points="([^"]+)"/g)].map(([, points]) => points.split(" ").length)).toEqual([5, 5])
     expect(svg).toContain("tiny &#38; new")
@@ -67,26 +67,26 @@ describe("npm run bench", () => {
 
   test.each([
     ["missing.json", "missing.json: no such file"],
-    [".", ".: is a folder"],
+    [".", ".: it is not a regular file"],
     ["cut.json", "cut.json: not JSON, or cut short"],
     ["other.json", "other.json: not a session export (messages:"],
     ["broken.json", "broken.json: not a session export (messages.0.parts.0: a tool part needs"],
     ["unanswered.json", "unanswered.json: the session has no model steps"],
     ["--fast", "Unknown option '--fast'"],
   ])("refuses %s before it replays anything", (argument, message) => {
-    const { status, stderr } = run("bench.js", "powershell.json", argument)
+    const { status, stderr } = run("bench", "powershell.json", argument)
     expect(stderr.slice(0, message.length)).toBe(message)
     expect(status).toBe(2)
   })
 })
 
 test("npm run bench:latency times a session made from an export", () => {
-  const { stdout, stderr } = run("latency.js", "20", "tiny & new.json")
+  const { stdout, stderr } = run("bench:latency", "20", "tiny & new.json")
   expect(stdout, stderr).toMatch(/^20 messages: \d+ ms on the first request, a median of [\d.]+ ms after/)
 })
 
 test("npm start shows the plugin sending less", () => {
-  const { stdout, stderr } = run("demo.js")
+  const { stdout, stderr } = run("start")
   const [, without, withPlugin] = /^answer +(\d+) +(\d+)/m.exec(stdout.replaceAll(",", "")) ?? []
   expect(Number(without), stderr).toBeGreaterThan(60_000)
   expect(Number(withPlugin)).toBeLessThan(Number(without) / 2)

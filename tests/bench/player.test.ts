@@ -1,24 +1,27 @@
 import { expect, test } from "vitest"
-import { createPlayer } from "./player.js"
+import { Player } from "../../bench/player.ts"
+import { createCall, createMessage } from "../../lib/conversation/message.ts"
 
 const LINE = "const answer = computeTheAnswer()"
-const results = { call_0: { tool: "read", output: `1: ${LINE}` }, call_1: { tool: "edit", output: "ok" } }
-const read = { calls: [{ id: "call_0", tool: "read", args: {} }] }
-const edit = { calls: [{ id: "call_1", tool: "edit", args: { oldString: LINE } }] }
+const step = (id: string, tool: string, args: object, output: string) =>
+  createMessage({ id, role: "assistant", time: 0, calls: [createCall(id, tool, args, { output })] }, id)
+const steps = [step("call_0", "read", {}, `1: ${LINE}`), step("call_1", "edit", { oldString: LINE }, "ok")]
+const read = { text: "", calls: [{ id: "call_0", tool: "read", args: {} }] }
+const edit = { text: "", calls: [{ id: "call_1", tool: "edit", args: { oldString: LINE } }] }
 const showing = (content: string) => ({ messages: [{ role: "tool", content }] })
 
 test("an edit goes straight out while its lines are in view", () => {
-  const player = createPlayer({ results })
-  const answer = player.turn([read, edit])
+  const player = new Player()
+  const answer = player.turn(steps)
   expect(["", LINE, LINE].map(showing).map(answer)).toEqual([read, edit, { text: "done" }])
-  expect(player.counts).toEqual({ steps: 2, edits: 1, blind: 0 })
+  expect(player.needs.harm).toEqual({ steps: 0, starved: 0, edits: 1, blindEdits: 0 })
 })
 
 test("an edit whose lines were pruned waits for them to be fetched again", () => {
-  const player = createPlayer({ results })
+  const player = new Player()
   const again = { calls: [{ id: "again1_call_0", tool: "read", args: {} }] }
-  expect(["", "pruned", LINE].map(showing).map(player.turn([read, edit]))).toEqual([read, again, edit])
-  expect(player.counts).toEqual({ steps: 2, edits: 1, blind: 1 })
+  expect(["", "pruned", LINE].map(showing).map(player.turn(steps))).toEqual([read, again, edit])
+  expect(player.needs.harm).toEqual({ steps: 1, starved: 0, edits: 1, blindEdits: 1 })
 })
 
 test("only when told to, it compresses all but the last five steps, then takes its step", () => {
@@ -26,11 +29,11 @@ test("only when told to, it compresses all but the last five steps, then takes i
     { role: "assistant", tool_calls: [] },
     { role: "tool", content: `${"x".repeat(60_000)}\n[m000${step}]` },
   ])
-  expect(createPlayer({ results }).turn([read])({ messages })).toEqual(read)
+  expect(new Player().turn(steps)({ messages })).toEqual(read)
 
-  const answer = createPlayer({ results }, { compress: true }).turn([read])
+  const answer = new Player({ compress: true }).turn(steps)
   const request = { messages }
-  expect(answer(request).args.content).toMatchObject([{ startId: "m0001", endId: "m0002" }])
+  expect(answer(request).calls[0].args.content).toMatchObject([{ startId: "m0001", endId: "m0002" }])
   expect(request).toHaveProperty("compresses", true)
   expect(answer({ messages })).toEqual(read)
 })

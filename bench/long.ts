@@ -1,18 +1,28 @@
 // One session of 5,000 steps on the host in memory, since the real one rereads its whole history for every step.
 
-import { createWorld } from "../support/memory/world.js"
-import { filler } from "../support/script.js"
+import { sum } from "../lib/conversation/tokens.ts"
+import { createWorld } from "../tests/support/memory/world.js"
+import { filler } from "../tests/support/script.js"
+
+/** What this uses of the tests' host in memory. */
+interface World {
+  summarizer(): string
+  completions: unknown[]
+  session(): { user(text: string): void; step(reply: object): Promise<unknown>; requests: { tokens: number }[] }
+  close(): void
+}
 
 const STEPS = 5000
 const STRETCH = 500
 const LIMIT = 51_000
 
-const world = createWorld({ window: 64_000, frame: 8000 })
+const settings = { window: 64_000, frame: 8000 }
+const world = createWorld(settings) as World
 // A summariser that always overshoots, so that only the budget keeps summaries bounded.
 world.summarizer = () => filler("summary", 20_000)
 const session = world.session()
 
-function step(n) {
+function step(n: number): object {
   const args = { filePath: `/project/src/module${n % 97}.ts` }
   if (n % 25 === 24) return { text: filler(`answer ${n}`, 400) }
   if (n % 7 === 0)
@@ -20,13 +30,13 @@ function step(n) {
   return { text: `Step ${n}.`, tool: "read", args, output: filler(`read ${n}`, 200 + ((n * 7919) % 2000)) }
 }
 
-const rows = []
+const rows: Record<"steps" | "mean" | "peak" | "summariser calls", number>[] = []
 for (let n = 0; n < STEPS; n++) {
   if (n % 25 === 0) session.user(`Task ${n / 25}: carry on with the next module.`)
   await session.step(step(n))
   if (session.requests.length < STRETCH) continue
   const sizes = session.requests.splice(0).map(({ tokens }) => tokens)
-  const mean = Math.round(sizes.reduce((a, b) => a + b) / STRETCH)
+  const mean = Math.round(sum(sizes, (size) => size) / STRETCH)
   rows.push({ steps: n + 1, mean, peak: Math.max(...sizes), "summariser calls": world.completions.splice(0).length })
   console.error(`${n + 1} of ${STEPS} steps`)
 }

@@ -1,0 +1,45 @@
+// What the requests on the wire cost, in plain input tokens. A token is four characters, and the cache stays warm.
+import { sum } from "../lib/conversation/tokens.ts"
+import { type CacheRules, type Piece, PromptCache, weighInput } from "../lib/replay/prompt-cache.ts"
+import type { WireRequest } from "./host.ts"
+
+export const CACHES = {
+  breakpoint: { write: 1.25, read: 0.1, breakpoints: true, lifetimeMs: Number.POSITIVE_INFINITY },
+  prefix: { write: 1, read: 0.1, breakpoints: false, lifetimeMs: Number.POSITIVE_INFINITY },
+} satisfies Record<string, CacheRules>
+
+/** As a multiple of plain input. */
+const OUTPUT_PRICE = 5
+
+export interface Measures {
+  breakpoint: number
+  prefix: number
+  tokens: number
+  peak: number
+  invalid: number
+  /** The sizes of the session's own requests, in order. */
+  sizes: number[]
+}
+
+const toPieces = ({ tools, messages: [system, ...rest] }: WireRequest["body"]): Piece[] =>
+  [[tools, system], ...rest]
+    .map((unit) => JSON.stringify(unit))
+    .map((id) => ({ id, tokens: id.length / 4, messages: 1 }))
+
+/** Output is billed only where it depends on the plugin: compress calls, and side requests such as summaries. */
+export function bill(requests: readonly WireRequest[], rules: CacheRules): number {
+  const cache = new PromptCache()
+  return sum(requests, ({ main, body, tokens, output = 0, compresses }) => {
+    const input = main ? weighInput(tokens, cache.send(toPieces(body), rules, 0), rules) : tokens
+    return input + (!main || compresses ? output * OUTPUT_PRICE : 0)
+  })
+}
+
+export const measure = (requests: readonly WireRequest[]): Measures => ({
+  breakpoint: bill(requests, CACHES.breakpoint),
+  prefix: bill(requests, CACHES.prefix),
+  tokens: sum(requests, ({ tokens }) => tokens),
+  peak: Math.max(...requests.map(({ tokens }) => tokens)),
+  invalid: requests.filter(({ invalid, overflow }) => invalid || overflow).length,
+  sizes: requests.filter(({ main }) => main).map(({ tokens }) => tokens),
+})

@@ -1,0 +1,61 @@
+// The real opencode 1 with a scripted model, from the tests' rig, and the types of what the benchmarks use of it.
+import { textOf } from "../tests/support/real/chat.js"
+import { startHost } from "../tests/support/real/host.js"
+import { opencode1 } from "../tests/support/real/opencode-1.js"
+
+export interface WireMessage {
+  role: string
+  reasoning_content?: string
+  tool_calls?: { function: { arguments: string } }[]
+}
+
+export interface WireRequest {
+  /** False for titles and summaries. */
+  main: boolean
+  messages: WireMessage[]
+  body: { tools?: unknown; messages: unknown[] }
+  tokens: number
+  output?: number
+  /** Why a strict provider would refuse it. */
+  invalid?: string
+  overflow?: boolean
+  /** Set by a benchmark when the reply is a compress call. */
+  compresses?: boolean
+}
+
+export interface ScriptedCall {
+  id?: string
+  tool: string
+  args: object
+}
+
+export interface Reply {
+  text?: string
+  reasoning?: string
+  calls?: ScriptedCall[]
+}
+
+export type Answer = (request: WireRequest) => Reply
+
+interface RigSession {
+  id: string
+  say(prompt: string, ...replies: (Reply | Answer)[]): Promise<unknown>
+  compact(): Promise<unknown>
+  sent(): WireRequest[]
+}
+
+export interface Rig {
+  binary: string
+  project: string
+  env: NodeJS.ProcessEnv
+  log: string
+  provider: { requests: WireRequest[]; scripts: Map<string, (Reply | Answer)[]>; side: Answer }
+  session(id?: string): Promise<RigSession>
+  close(): Promise<void>
+}
+
+export type RigOptions = NonNullable<Parameters<typeof startHost>[1]>
+
+export const startRig = (options: RigOptions): Promise<Rig> => startHost(opencode1, options)
+
+export const messageText: (message: WireMessage) => string = textOf

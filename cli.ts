@@ -1,0 +1,4 @@
+// The command line's entry.
+import { main } from "./lib/hosts/cli/main.ts"
+
+process.exitCode = await main(process.argv.slice(2))

@@ -1,0 +1,39 @@
+import { loadOverrides } from "../config/overrides.ts"
+import { parseOptions, usage } from "../replay/options.ts"
+import { renderReport, savePage } from "../replay/output.ts"
+import { createReport, type Progress } from "../replay/report.ts"
+import type { Origins } from "../replay/sources.ts"
+import type { Runtime } from "../session/runtime.ts"
+import type { Session } from "../session/session.ts"
+import { errorMessage } from "../text/format.ts"
+
+const PROGRESS_EVERY_MS = 5000
+
+/** Splits at spaces outside quotes. A backslash stays, as Windows paths need. */
+const splitWords = (line: string): string[] =>
+  (line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"))
+
+/** Runs outside the session's queue, so that turns go on meanwhile. */
+export async function report(runtime: Runtime, session: Session, argument: string, origins: Origins): Promise<string> {
+  const options = parseOptions(splitWords(argument))
+  if (options.help) return usage("/dcp report")
+  const { host, config, store, faults } = runtime
+  const overrides = config.experimental.customPrompts ? loadOverrides(origins) : undefined
+
+  let toldAt = Date.now()
+  const onProgress = (progress: Progress): void => {
+    if (Date.now() - toldAt < PROGRESS_EVERY_MS) return
+    toldAt = Date.now()
+    const text = `DCP: replaying session ${progress.session} of ${progress.sessions}`
+    host.notify(session.id, { text, level: "info" }, "toast").catch(() => undefined)
+  }
+
+  const result = await createReport(options, { ...origins, config, overrides, store, faults, onProgress })
+  const text = renderReport(result, options)
+  if (!options.html) return text
+  try {
+    return `${text}\n\n${savePage(result, origins.directory, options.html)}`
+  } catch (error) {
+    return `${text}\n\n${errorMessage(error)}`
+  }
+}

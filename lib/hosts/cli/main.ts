@@ -1,0 +1,75 @@
+// The `opencode-dcp` command.
+import { existsSync } from "node:fs"
+import { constants } from "node:os"
+import { dirname, join } from "node:path"
+import { loadConfig } from "../../config/load.ts"
+import { loadOverrides } from "../../config/overrides.ts"
+import { Store } from "../../ledger/store.ts"
+import { InputError, parseOptions, type ReportOptions, usage } from "../../replay/options.ts"
+import { renderReport, savePage } from "../../replay/output.ts"
+import { ProgressLine } from "../../replay/progress.ts"
+import { createReport, type Report } from "../../replay/report.ts"
+import { oneLine, printable } from "../../text/clip.ts"
+import { readExportFile } from "../export.ts"
+import { Opencode } from "./opencode.ts"
+
+const USAGE = usage("opencode-dcp report")
+const EXIT = { ok: 0, nothingReplayed: 1, badInput: 2 }
+
+/** Runs in the current directory, and returns the exit code. */
+export async function main([command, ...args]: string[]): Promise<number> {
+  try {
+    if (command === "report") return await report(parseOptions(args))
+    if (command && !["help", "--help", "-h"].includes(command)) {
+      throw new InputError(`Unknown command "${command}".\n\n${USAGE}`)
+    }
+    console.log(USAGE)
+    return EXIT.ok
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error
+    console.error(printable(error.message))
+    return EXIT.badInput
+  }
+}
+
+async function report(options: ReportOptions): Promise<number> {
+  if (options.help) return main([])
+  const directory = process.cwd()
+  const result = await replaySessions(options, directory)
+  console.log(renderReport(result, options))
+  if (options.html) console.error(savePage(result, directory, options.html))
+  return result.skipped.length && !result.sessions.length ? EXIT.nothingReplayed : EXIT.ok
+}
+
+async function replaySessions(options: ReportOptions, directory: string): Promise<Report> {
+  const { config, faults } = loadConfig({ directory, projectRoot: repositoryRoot(directory) ?? directory })
+  const library = new Opencode(options.opencode)
+  const line = new ProgressLine()
+  // Exiting, rather than dying of the signal, stops the server too.
+  process.once("exit", () => library.close())
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    process.once(signal, () => process.exit(128 + constants.signals[signal]))
+  }
+  try {
+    line.show("Reading sessions")
+    return await createReport(options, {
+      library,
+      directory,
+      readFile: readExportFile,
+      config,
+      faults,
+      overrides: config.experimental.customPrompts ? loadOverrides({ directory }) : undefined,
+      store: new Store(),
+      onProgress: ({ session, sessions, title, step, steps }) =>
+        line.show(`[${session}/${sessions}] ${oneLine(title, 40)}`, `step ${step} of ${steps}`),
+    })
+  } finally {
+    line.clear()
+    library.close()
+  }
+}
+
+function repositoryRoot(folder: string): string | undefined {
+  if (existsSync(join(folder, ".git"))) return folder
+  return dirname(folder) === folder ? undefined : repositoryRoot(dirname(folder))
+}

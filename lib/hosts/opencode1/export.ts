@@ -1,0 +1,66 @@
+// Reads what `opencode export` writes as a recording.
+import * as z from "zod"
+import { outputTokens, parseExport, tokensSchema } from "../../replay/export-file.ts"
+import { createRecording, type RecordedEvent, type Recording } from "../../replay/recording.ts"
+import { type HostMessage, readHistory } from "./read.ts"
+
+/** The host cuts each result to this for its summariser. */
+const RESULT_LENGTH = 2000
+
+// `compacted` is dropped: it says that the host cleared the result, which it did only later.
+const span = z.object({ start: z.number().optional(), end: z.number().optional() })
+const toolState = z.looseObject({ status: z.string(), output: z.string().optional(), time: span.optional() })
+
+const part = z
+  .looseObject({
+    type: z.string(),
+    text: z.string().optional(),
+    tool: z.string().optional(),
+    callID: z.string().optional(),
+    state: toolState.optional(),
+  })
+  .refine(({ type, tool, state }) => type !== "tool" || (tool && state), "a tool part needs its tool and state")
+
+const messageInfo = z.looseObject({
+  id: z.string().optional(),
+  role: z.enum(["user", "assistant"]),
+  time: z.looseObject({ created: z.number() }).optional(),
+  providerID: z.string().default("unknown"),
+  modelID: z.string().default("unknown"),
+  tokens: tokensSchema.optional(),
+})
+
+export const exportSchema = z.object({
+  info: z
+    .looseObject({
+      id: z.string().default(""),
+      title: z.string().default(""),
+      directory: z.string().default(""),
+      parentID: z.string().nullish(),
+      metadata: z.looseObject({ dcp: z.looseObject({ status: z.unknown().optional() }).optional() }).nullish(),
+    })
+    .prefault({}),
+  messages: z.array(z.object({ info: messageInfo, parts: z.array(part) })),
+})
+
+export function readExport(value: unknown): Recording {
+  const { info: session, messages } = parseExport(exportSchema, value)
+  const stored = messages.map(({ info, parts }, index) => ({ info: { ...info, id: info.id ?? `${index}` }, parts }))
+  const places = new Map(stored.map(({ info }, index) => [info.id, { info, index }]))
+  if (places.size < stored.length) throw new Error("two of its messages have the same id")
+  // The schema has checked what the reader relies on.
+  const historyUpTo = (end: number) => readHistory(stored.slice(0, end) as unknown as HostMessage[])
+
+  const events = historyUpTo(stored.length).all.flatMap((message): RecordedEvent[] => {
+    const place = places.get(message.id)
+    if (!place || message.role === "user") return message.checkpoint ? [] : [{ kind: "prompt", message }]
+    const { info, index } = place
+    const usage = { model: `${info.providerID}/${info.modelID}`, output: outputTokens(info.tokens) }
+    if (!message.checkpoint) return [{ kind: "step", message, ...usage }]
+    const context = historyUpTo(index + 1).current
+    return [{ kind: "compaction", message, ...usage, context, resultLength: RESULT_LENGTH }]
+  })
+  const { id, title, directory, parentID, metadata } = session
+  const ranWithPlugin = metadata?.dcp?.status !== undefined
+  return createRecording({ id, title, directory, subagent: Boolean(parentID), ranWithPlugin, partial: false }, events)
+}

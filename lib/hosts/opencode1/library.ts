@@ -1,0 +1,43 @@
+// The stored sessions, for the report: the same routes serve inside opencode and from the command line.
+import type { Library, Origins } from "../../replay/sources.ts"
+import { readExportFile } from "../export.ts"
+import type { Api } from "./api.ts"
+import { readExport } from "./export.ts"
+import { ModelCatalog } from "./models.ts"
+
+/** The host lists 100 unless told. */
+const NO_LIMIT = 1_000_000
+/** Every folder outside a repository belongs to this one project. */
+const NO_PROJECT = "global"
+
+export function createLibrary(api: Api): Library {
+  const catalog = new ModelCatalog(api)
+
+  async function listRoute(allProjects: boolean): Promise<string> {
+    if (allProjects) return "/experimental/session?archived=true"
+    const { id } = await api<{ id: string }>("get", "/project/current")
+    if (id !== NO_PROJECT) return "/session?scope=project"
+    return `/session?directory=${encodeURIComponent(await workingDirectory(api))}`
+  }
+
+  return {
+    async list({ allProjects, since }) {
+      const url = `${await listRoute(allProjects)}&start=${since}&limit=${NO_LIMIT}`
+      return (await api<{ id: string }[]>("get", url)).map(({ id }) => id)
+    },
+    async load(id) {
+      const path = `/session/${encodeURIComponent(id)}`
+      return readExport({ info: await api("get", path), messages: await api("get", `${path}/message`) })
+    },
+    model: (name) => catalog.model(name),
+  }
+}
+
+export const reportOrigins = async (api: Api): Promise<Origins> => ({
+  library: createLibrary(api),
+  directory: await workingDirectory(api),
+  readFile: readExportFile,
+})
+
+const workingDirectory = async (api: Api): Promise<string> =>
+  (await api<{ directory: string }>("get", "/path")).directory

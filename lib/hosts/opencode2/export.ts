@@ -1,0 +1,82 @@
+// Reads what `opencode session export` writes as a recording.
+import * as z from "zod"
+import { outputTokens, parseExport, tokensSchema } from "../../replay/export-file.ts"
+import { createRecording, type RecordedEvent, type Recording } from "../../replay/recording.ts"
+import { keptTail } from "./checkpoint.ts"
+import { isCheckpoint, type Row, readRows } from "./read.ts"
+
+const model = z.looseObject({ providerID: z.string(), id: z.string() })
+
+const content = z
+  .looseObject({
+    type: z.string(),
+    text: z.string().optional(),
+    id: z.string().optional(),
+    name: z.string().optional(),
+    state: z.looseObject({ status: z.string() }).optional(),
+  })
+  .refine(
+    ({ type, id, name, state }) => type !== "tool" || (id && name && state),
+    "a call needs its id, name and state",
+  )
+  .refine(({ type, text }) => !["text", "reasoning"].includes(type) || text !== undefined, "its text is missing")
+
+const row = z
+  .looseObject({
+    id: z.string(),
+    type: z.string(),
+    time: z.looseObject({ created: z.number() }),
+    text: z.string().optional(),
+    content: z.array(content).optional(),
+    model: model.optional(),
+    tokens: tokensSchema.optional(),
+  })
+  .refine(
+    ({ type, content, model }) => type !== "assistant" || (content && model),
+    "a step needs its content and model",
+  )
+  .refine(({ type, text }) => type !== "user" || text !== undefined, "a prompt needs its text")
+
+const exportSchema = z.object({
+  info: z.looseObject({
+    id: z.string(),
+    title: z.string().default(""),
+    location: z.looseObject({ directory: z.string() }).optional(),
+    parentID: z.string().nullish(),
+    model: model.optional(),
+  }),
+  messages: z.array(row),
+})
+
+export function readExport(value: unknown): Recording {
+  const { info, messages: stored } = parseExport(exportSchema, value)
+  const places = new Map(stored.map(({ id }, index) => [id, index]))
+  if (places.size < stored.length) throw new Error("two of its messages have the same id")
+  // The schema has checked what the reader relies on.
+  const rows = stored as unknown as Row[]
+  const messages = readRows(rows)
+
+  const events = messages.map((message, index): RecordedEvent => {
+    if (message.role === "user" && !message.checkpoint) return { kind: "prompt", message }
+    const place = places.get(message.id) ?? 0
+    const { model = info.model, tokens } = stored[place] ?? {}
+    const usage = { model: model ? `${model.providerID}/${model.id}` : "unknown/unknown", output: outputTokens(tokens) }
+    const row = rows[place]
+    if (!row || !isCheckpoint(row)) return { kind: "step", message, ...usage }
+    const tailStart = places.get(String(row.metadata?.keepID)) ?? place
+    const earlier = messages.slice(0, index)
+    const kept = earlier.filter(({ id }) => (places.get(id) ?? 0) >= tailStart).length
+    return {
+      kind: "compaction",
+      message,
+      ...usage,
+      context: [message, ...(keptTail({ messages: earlier, kept }) ?? [])],
+    }
+  })
+  const { id, title, location, parentID } = info
+  const partial = events[0]?.kind === "compaction"
+  return createRecording(
+    { id, title, directory: location?.directory ?? "", subagent: Boolean(parentID), ranWithPlugin: false, partial },
+    events,
+  )
+}

@@ -1,0 +1,95 @@
+// One session, played without the plugin and with it.
+import type { ProviderTokens } from "../conversation/tokens.ts"
+import { type Model, unknownModel } from "../cost/model.ts"
+import { asIs } from "../pipeline/view.ts"
+import type { Batch } from "./batches.ts"
+import { recordedCalibration } from "./counting.ts"
+import { type Bill, Meter } from "./meter.ts"
+import { type Harm, Needs } from "./needs.ts"
+import { play, type Viewer } from "./play.ts"
+import { type Setup, startPlugin } from "./plugin-viewer.ts"
+import type { About, Recording } from "./recording.ts"
+
+/** The figures that a session and the total both have. */
+export interface Figures {
+  steps: number
+  without: Bill
+  with: Bill
+  /** The input bill with the plugin over that without. Where there is no price, by the cache's weights alone. */
+  inputRatio: number
+  /** Negative for a loss. */
+  savedUsd: number
+  harm: Harm & { refetchUsd: number }
+}
+
+export interface Comparison extends About, Figures {
+  models: { name: string; priced: boolean }[]
+  /** The size of each step's request. */
+  context: { without: ProviderTokens[]; with: ProviderTokens[] }
+  refetchedAt: number[]
+  batches: Batch[]
+  warnings: string[]
+}
+
+export interface Conditions extends Setup {
+  /** What the host's catalogue says of a model, with any prices that the user gave. */
+  model(name: string): Promise<Model>
+  onStep?(step: number): void
+}
+
+const USUAL_WINDOW = 200_000
+const ROOM_ABOVE_PEAK = 1.3
+
+const NO_PLUGIN: Viewer = {
+  forStep: async ({ conversation }) => conversation.map(asIs),
+  forCompaction: async (conversation) => conversation.map(asIs),
+}
+
+export const windowThatFits = (peak: ProviderTokens): ProviderTokens =>
+  Math.max(USUAL_WINDOW, Math.round(peak * ROOM_ABOVE_PEAK))
+
+/** The recorded session fitted its model's window, even if the catalogue now gives a smaller one or none. */
+function fitted(model: Model, peak: ProviderTokens): Model {
+  if (model.window >= peak) return model
+  const window = windowThatFits(peak)
+  return { ...model, window, compactsAt: window }
+}
+
+export function compareBills(without: Bill, withPlugin: Bill): Pick<Figures, "inputRatio" | "savedUsd"> {
+  const measure = without.inputUsd > 0 ? "inputUsd" : "weightedInputTokens"
+  const inputRatio = without[measure] ? withPlugin[measure] / without[measure] : 1
+  return { inputRatio, savedUsd: without.usd - withPlugin.usd }
+}
+
+export async function compare(recording: Recording, conditions: Conditions): Promise<Comparison> {
+  const { events, ...about } = recording
+  const used = [...new Set(events.flatMap((event) => (event.kind === "prompt" ? [] : event.model)))]
+  const catalogue = new Map<string, Model>()
+  for (const name of [...used, conditions.config.summarizer.model]) {
+    if (name) catalogue.set(name, await conditions.model(name))
+  }
+  const listed = (name: string): Model => catalogue.get(name) ?? unknownModel(name)
+  const calibration = recordedCalibration(recording)
+
+  const plainMeter = new Meter(calibration)
+  const plain = await play(recording, { viewer: NO_PLUGIN, meter: plainMeter, model: listed })
+
+  const model = (name: string): Model => fitted(listed(name), plainMeter.bill.peakTokens)
+  const { viewer, meter, batches, warnings, close } = startPlugin(recording, conditions, calibration, model)
+  const needs = new Needs()
+  const pruned = await play(recording, { viewer, meter, model, needs, onStep: conditions.onStep }).finally(close)
+
+  return {
+    ...about,
+    models: used.map((name) => ({ name, priced: listed(name).prices.input > 0 })),
+    steps: plain.context.length,
+    without: plainMeter.bill,
+    with: meter.bill,
+    ...compareBills(plainMeter.bill, meter.bill),
+    harm: { ...needs.harm, refetchUsd: pruned.refetchUsd },
+    context: { without: plain.context, with: pruned.context },
+    refetchedAt: pruned.refetchedAt,
+    batches,
+    warnings,
+  }
+}

@@ -1,0 +1,48 @@
+// How the provider of a recorded session counted tokens.
+import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
+import type { Calibration } from "../cost/calibration.ts"
+import type { Recording } from "./recording.ts"
+
+/** opencode's own prompt and tools. */
+const USUAL_FRAME = 8000
+const TOKEN_RATIO = { least: 0.5, most: 3 }
+/** Less growth than this is mostly rounding. */
+const ENOUGH_GROWTH = 2000
+
+interface Sample {
+  estimate: EstimatedTokens
+  count: ProviderTokens
+}
+
+/** Our estimate of each recorded request, beside the provider's count of it. */
+function samplesIn({ events }: Recording): Sample[] {
+  const samples: Sample[] = []
+  let estimate = 0
+  for (const event of events) {
+    const { reply, tokens } = event.message
+    if (event.kind === "step" && reply) samples.push({ estimate, count: reply.input })
+    estimate = event.kind === "compaction" ? sum(event.context, (kept) => kept.tokens) : estimate + tokens
+  }
+  return samples
+}
+
+/** Once a plugin has pruned, the counts are of a view that the recording does not have. */
+function beforeFirstShrink(samples: readonly Sample[]): readonly Sample[] {
+  const end = samples.findIndex(({ count }, index) => count < (samples[index - 1]?.count ?? 0))
+  return end < 0 ? samples : samples.slice(0, end)
+}
+
+/**
+ * The first request gives the size of the system prompt and tools. The ratio is the one at which a replay with no
+ * plugin sends as many tokens as the provider counted in all.
+ */
+export function recordedCalibration(recording: Recording): Calibration {
+  const samples = recording.ranWithPlugin ? beforeFirstShrink(samplesIn(recording)) : samplesIn(recording)
+  const [first] = samples
+  if (!first) return { tokenRatio: 1, frame: USUAL_FRAME, measured: false }
+  const estimated = sum(samples, ({ estimate }) => estimate - first.estimate)
+  const counted = sum(samples, ({ count }) => count - first.count)
+  const slope = estimated >= ENOUGH_GROWTH ? counted / estimated : 1
+  const tokenRatio = Math.min(TOKEN_RATIO.most, Math.max(TOKEN_RATIO.least, slope))
+  return { tokenRatio, frame: Math.max(0, Math.round(first.count - tokenRatio * first.estimate)), measured: true }
+}

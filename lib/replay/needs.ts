@@ -1,0 +1,104 @@
+// The harm of pruning: what a recorded step used that is no longer in view.
+import { type Call, isRecord, type Message } from "../conversation/message.ts"
+
+export interface Harm {
+  /** Steps that used something we had taken: those that were starved, or made a blind edit. */
+  steps: number
+  /** Steps that used several names which were only in results that we had taken. */
+  starved: number
+  /** Edits that quote an earlier result, and those among them whose lines we had taken. */
+  edits: number
+  blindEdits: number
+}
+
+/** Whether the request holds this text. */
+export type InView = (text: string) => boolean
+
+/** One or two names can be guessed or remembered from a summary. */
+const STARVED_AT_NAMES = 3
+/** Shorter lines, such as a lone brace, would be found anywhere. */
+const DISTINCT_LINE_LENGTH = 20
+const TOLERATED_MISSING_SHARE = 1 / 5
+
+const WORD = /[A-Za-z_][\w-]{4,80}/g
+/** What nobody guesses: camelCase, snake_case, long-dashed-names and words with digits. */
+const NAME = /[a-z][A-Z]|[A-Za-z\d]_[A-Za-z\d]|[a-z]-[a-z].*-|[A-Za-z]\d/
+
+const namesIn = (texts: readonly string[]): string[] =>
+  [...new Set(texts.flatMap((text) => text.match(WORD) ?? []))].filter((word) => NAME.test(word))
+
+export function stringsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value]
+  return isRecord(value) || Array.isArray(value) ? Object.values(value).flatMap(stringsIn) : []
+}
+
+/** The existing lines that an edit must have seen. */
+function quotedLines({ input: { oldString, patchText } }: Call): string[] {
+  const replaced = typeof oldString === "string" ? oldString.split("\n") : []
+  const patched = typeof patchText === "string" ? (patchText.match(/(?<=^[- ]).*/gm) ?? []) : []
+  return [...replaced, ...patched].map((line) => line.trim()).filter((line) => line.length >= DISTINCT_LINE_LENGTH)
+}
+
+/** Follows a replay step by step, and tallies the harm. */
+export class Needs {
+  readonly harm: Harm = { steps: 0, starved: 0, edits: 0, blindEdits: 0 }
+  /** The calls since the last compaction, and for each name those that hold it. */
+  #calls: Call[] = []
+  readonly #holders = new Map<string, Call[]>()
+
+  /** What the host's own compaction took is not our doing. */
+  compacted(): void {
+    this.#calls = []
+    this.#holders.clear()
+  }
+
+  /** Takes the next step, and returns the fewest earlier calls that the model would have to repeat first. */
+  check(step: Message, inView: InView): Call[] {
+    const repeats = new Set(step.calls.flatMap((call) => this.#sourcesOfBlindEdit(call, inView)))
+    const used = namesIn([...step.texts, ...step.calls.flatMap(({ input }) => stringsIn(input))])
+    const lost = used.filter((name) => this.#holders.has(name) && !inView(name))
+    if (lost.length >= STARVED_AT_NAMES) {
+      this.harm.starved++
+      this.#addHolders(lost, repeats)
+    }
+    if (repeats.size) this.harm.steps++
+    for (const call of step.calls) this.#remember(call)
+    return [...repeats]
+  }
+
+  #sourcesOfBlindEdit(call: Call, inView: InView): Call[] {
+    const quotes = quotedLines(call).flatMap((line) => {
+      const source = this.#calls.findLast(({ output, failed }) => !failed && output.includes(line))
+      return source ? [{ line, source }] : []
+    })
+    if (!quotes.length) return []
+    this.harm.edits++
+    const missing = quotes.filter(({ line }) => !inView(line))
+    if (missing.length <= quotes.length * TOLERATED_MISSING_SHARE) return []
+    this.harm.blindEdits++
+    return missing.map(({ source }) => source)
+  }
+
+  /** Adds the call that holds the most of the missing names, the shortest of equals, until at most one is missing. */
+  #addHolders(names: readonly string[], repeats: Set<Call>): void {
+    for (;;) {
+      const missing = names
+        .map((name) => this.#holders.get(name) ?? [])
+        .filter((holders) => !holders.some((call) => repeats.has(call)))
+      const held = new Map<Call, number>()
+      for (const call of missing.flat()) held.set(call, (held.get(call) ?? 0) + 1)
+      const [best] = [...held].sort(([a, inA], [b, inB]) => inB - inA || a.output.length - b.output.length)
+      if (!best || missing.length <= 1) return
+      repeats.add(best[0])
+    }
+  }
+
+  #remember(call: Call): void {
+    this.#calls.push(call)
+    for (const name of namesIn([call.output, ...stringsIn(call.input)])) {
+      const holders = this.#holders.get(name)
+      if (holders) holders.push(call)
+      else this.#holders.set(name, [call])
+    }
+  }
+}

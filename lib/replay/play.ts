@@ -1,0 +1,105 @@
+// Plays a recording once: each step's request is built by a `Viewer`, checked for harm, and billed.
+import { setImmediate as yieldToHost } from "node:timers/promises"
+import { type Call, type Conversation, createMessage, type Message } from "../conversation/message.ts"
+import { estimateTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
+import type { Model } from "../cost/model.ts"
+import { isShown, itemTokens, type View } from "../pipeline/view.ts"
+import type { Meter } from "./meter.ts"
+import type { Needs } from "./needs.ts"
+import type { Compaction, Recording, Step } from "./recording.ts"
+import { shows } from "./view-text.ts"
+
+export interface PendingStep {
+  conversation: Conversation
+  model: Model
+  time: number
+  /** The recorded step that it is for, counting from 1. */
+  step: number
+}
+
+/** What stands between the host and the provider: the plugin, or nothing. */
+export interface Viewer {
+  forStep(request: PendingStep): Promise<View>
+  forCompaction(conversation: Conversation): Promise<View>
+}
+
+export interface Stage {
+  viewer: Viewer
+  meter: Meter
+  model(name: string): Model
+  /** Unset when nothing is ever taken. */
+  needs?: Needs
+  onStep?(step: number): void
+}
+
+export interface Trace {
+  /** The size of the request that each recorded step answered. */
+  context: ProviderTokens[]
+  /** The steps, counting from 1, before which the model had to fetch something again. */
+  refetchedAt: number[]
+  /** The price of those extra requests. What they fetched is also paid for in each later one. */
+  refetchUsd: number
+}
+
+export async function play({ events }: Recording, stage: Stage): Promise<Trace> {
+  const { viewer, meter, needs } = stage
+  const trace: Trace = { context: [], refetchedAt: [], refetchUsd: 0 }
+  let conversation: Conversation = []
+
+  /** Bills the request that `message` answers, and stores the message with the count that the plugin will read. */
+  function answer(view: View, message: Message, model: Model, output: ProviderTokens): ProviderTokens {
+    const { input } = meter.send(view, { model, output: output || meter.count(writtenTokens(message)) }, message.time)
+    conversation = [...conversation, { ...message, reply: { model: model.name, input } }]
+    return input
+  }
+
+  async function playStep({ message, model: name, output }: Step): Promise<void> {
+    const model = stage.model(name)
+    const step = trace.context.length + 1
+    const nextView = (): Promise<View> => viewer.forStep({ conversation, model, time: message.time, step })
+    let view = await nextView()
+    const repeats = needs?.check(message, (text) => shows(view, text)) ?? []
+    if (repeats.length) {
+      const spent = meter.bill.usd
+      answer(view, refetchStep(message, repeats), model, 0)
+      trace.refetchedAt.push(step)
+      trace.refetchUsd += meter.bill.usd - spent
+      view = await nextView()
+    }
+    trace.context.push(answer(view, message, model, output))
+    stage.onStep?.(step)
+  }
+
+  async function compact({ message, model, output, context, resultLength }: Compaction): Promise<void> {
+    const view = await viewer.forCompaction(conversation)
+    const exchange = { model: stage.model(model), output: output || meter.count(message.tokens) }
+    // A recording that starts at a compaction does not say what was summarised.
+    if (view.length && resultLength) meter.sendUncached(transcriptTokens(view, resultLength), exchange)
+    else if (view.length) meter.send(view, exchange, message.time)
+    conversation = context
+    needs?.compacted()
+  }
+
+  for (const event of events) {
+    if (event.kind === "prompt") conversation = [...conversation, event.message]
+    else if (event.kind === "step") await playStep(event)
+    else await compact(event)
+    // Inside opencode, turns are served by this same thread.
+    await yieldToHost()
+  }
+  return trace
+}
+
+const writtenTokens = ({ ownTokens, calls }: Message): number => ownTokens + sum(calls, (call) => call.inputTokens)
+
+/** A step that repeats earlier calls, and gets their recorded results. */
+function refetchStep({ id, key, time }: Message, repeats: readonly Call[]): Message {
+  const calls = repeats.map((call, index) => ({ ...call, id: `${id}-again-${index}` }))
+  return createMessage({ id: `${id}-again`, role: "assistant", time, calls }, `${key}-again`)
+}
+
+function transcriptTokens(view: View, resultLength: number): number {
+  const results = view.flatMap((item) => (isShown(item) ? item.calls : []))
+  const cut = sum(results, ({ call, output = call.output }) => estimateTokens(output.slice(resultLength)))
+  return sum(view, itemTokens) - cut
+}

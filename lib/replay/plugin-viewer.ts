@@ -1,0 +1,88 @@
+// The real plugin, on a host that is only a recording.
+import type { Config } from "../config/schema.ts"
+import { estimateTokens } from "../conversation/tokens.ts"
+import { type Calibration, toEstimatedTokens, toProviderTokens } from "../cost/calibration.ts"
+import type { Model } from "../cost/model.ts"
+import type { Prompts } from "../prompts.ts"
+import type { Host } from "../session/host.ts"
+import { viewForRequest, viewForSideRequest } from "../session/request.ts"
+import { createRuntime } from "../session/runtime.ts"
+import { type Batch, describeTaken } from "./batches.ts"
+import { MemoryStore } from "./memory-store.ts"
+import { Meter } from "./meter.ts"
+import type { PendingStep, Viewer } from "./play.ts"
+import type { Recording } from "./recording.ts"
+
+/** The user's settings, and their own prompt texts. */
+export interface Setup {
+  config: Config
+  overrides?: Partial<Prompts>
+}
+
+export interface PluginRun {
+  viewer: Viewer
+  /** Bills the plugin's prompt and tools with every request, and its summariser's calls. */
+  meter: Meter
+  batches: Batch[]
+  /** What the plugin would have warned the user of. */
+  warnings: string[]
+  close(): void
+}
+
+const FILLER = { shareOfSource: 0.1, mostTokens: 2000 }
+
+/** Stands in for a summary of this many tokens of source, since a replay calls no model. */
+export const fillerSummary = (sourceTokens: number): string =>
+  "sum ".repeat(Math.ceil(Math.min(sourceTokens * FILLER.shareOfSource, FILLER.mostTokens)))
+
+export function startPlugin(
+  { id, subagent }: Recording,
+  { config, overrides }: Setup,
+  calibration: Calibration,
+  findModel: (name: string) => Model,
+): PluginRun {
+  const batches: Batch[] = []
+  const warnings: string[] = []
+  let pending: Omit<PendingStep, "model"> = { conversation: [], time: 0, step: 0 }
+
+  const host: Host = {
+    info: async () => ({ subagent }),
+    history: async () => ({ all: pending.conversation, current: pending.conversation }),
+    model: async (name) => findModel(name),
+    async complete({ model, system, prompt }) {
+      const size = estimateTokens(system + prompt)
+      const text = fillerSummary(size)
+      meter.sendUncached(size, { model, output: meter.count(estimateTokens(text)) })
+      return { text }
+    },
+    async notify(_id, { level, text }) {
+      if (level === "warning") warnings.push(text)
+    },
+    publish: async () => undefined,
+  }
+  const store = new MemoryStore((entry) => {
+    if (entry.type !== "batch") return
+    batches.push({ step: pending.step, cause: entry.cause, taken: describeTaken(entry, pending.conversation) })
+  })
+  const loaded = { config: { ...config, debug: false }, files: [], faults: [], inert: [] }
+  const runtime = createRuntime({ host, store, loaded, overrides, now: () => pending.time })
+  const session = runtime.sessions.get(id)
+
+  const frameTokens = calibration.frame + Math.round(toProviderTokens(calibration, runtime.ownFrame))
+  const meter = new Meter({ ...calibration, frame: frameTokens })
+  const frame = { tokens: toEstimatedTokens(calibration, frameTokens), seen: "all" } as const
+  const viewer: Viewer = {
+    forStep(request) {
+      pending = request
+      const { conversation, model } = request
+      return viewForRequest(runtime, session, {
+        conversation,
+        model: model.name,
+        frame,
+        offersCompress: async () => true,
+      })
+    },
+    forCompaction: (conversation) => viewForSideRequest(runtime, session, conversation),
+  }
+  return { viewer, meter, batches, warnings, close: () => runtime.sessions.close() }
+}

@@ -1,0 +1,67 @@
+// A stored session in the form that a replay needs, the same for every host.
+import { isOurs } from "../conversation/calls.ts"
+import { type Conversation, createMessage, type Message } from "../conversation/message.ts"
+import type { ProviderTokens } from "../conversation/tokens.ts"
+
+/** Who wrote a reply, and the provider's count of it, hidden reasoning included. 0 if it was not counted. */
+export interface Usage {
+  /** "provider/model". */
+  model: string
+  output: ProviderTokens
+}
+
+export interface Prompt {
+  kind: "prompt"
+  message: Message
+}
+
+export interface Step extends Usage {
+  kind: "step"
+  message: Message
+}
+
+/** One of the host's own compactions. Its message is the summary. */
+export interface Compaction extends Usage {
+  kind: "compaction"
+  message: Message
+  /** What the host sends from here on, in place of all that came before. */
+  context: Conversation
+  /** Set if the host hands its summariser a transcript, which no cache holds, with each result cut to this length. */
+  resultLength?: number
+}
+
+export type RecordedEvent = Prompt | Step | Compaction
+
+export interface About {
+  id: string
+  title: string
+  directory: string
+  subagent: boolean
+  /** A pruning plugin was on, so the recorded model may not have seen all that is stored. */
+  ranWithPlugin: boolean
+  /** It starts at a compaction, because the host did not give what came before. */
+  partial: boolean
+}
+
+export interface Recording extends About {
+  /** In the order of time. */
+  events: RecordedEvent[]
+}
+
+export const recordedSteps = ({ events }: Recording): Step[] => events.filter((event) => event.kind === "step")
+
+/** Leaves out the calls to a plugin's own tools, which a session with no plugin would not have had. */
+export function createRecording(about: About, recorded: readonly RecordedEvent[]): Recording {
+  const events = recorded.flatMap((event): RecordedEvent[] => {
+    if (event.kind === "compaction") return [{ ...event, context: event.context.flatMap(withoutOurCalls) }]
+    return withoutOurCalls(event.message).map((message) => ({ ...event, message }))
+  })
+  const calledPlugin = recorded.some(({ message }) => message.calls.some(isOurs))
+  return { ...about, ranWithPlugin: about.ranWithPlugin || calledPlugin, events }
+}
+
+function withoutOurCalls(message: Message): Message[] {
+  const calls = message.calls.filter((call) => !isOurs(call))
+  if (calls.length === message.calls.length) return [message]
+  return calls.length ? [createMessage({ ...message, calls }, message.key)] : []
+}

@@ -1,0 +1,110 @@
+// Compares each session, and adds the results up. A `Report` is also what --json prints.
+import { sum } from "../conversation/tokens.ts"
+import { type Model, unknownModel } from "../cost/model.ts"
+import type { Store } from "../ledger/store.ts"
+import { errorMessage } from "../text/format.ts"
+import { type Comparison, compare, compareBills, type Figures } from "./compare.ts"
+import { addBills, emptyBill } from "./meter.ts"
+import type { ReportOptions } from "./options.ts"
+import type { Setup } from "./plugin-viewer.ts"
+import { recordedSteps } from "./recording.ts"
+import { findSources, type Origins, type Source } from "./sources.ts"
+
+export interface SessionReport extends Comparison {
+  /** Its id, or the file that it came from. */
+  source: string
+}
+
+export interface Report {
+  total: Figures & { sessions: number }
+  sessions: SessionReport[]
+  skipped: { source: string; reason: string }[]
+  /** What went wrong without stopping the report. */
+  warnings: string[]
+}
+
+export interface Progress {
+  /** Counts from 1. */
+  session: number
+  sessions: number
+  title: string
+  step: number
+  steps: number
+}
+
+export interface ReportInput extends Origins, Setup {
+  /** The plugin's own data, which is read to tell whether it ran in a session. */
+  store: Store
+  /** Mistakes in the user's config. */
+  faults: readonly string[]
+  onProgress?(progress: Progress): void
+}
+
+export async function createReport(options: ReportOptions, input: ReportInput): Promise<Report> {
+  const { library, config, overrides, store, faults, onProgress } = input
+  const warnings = new Set(faults)
+  if (!config.enabled) warnings.add('The config sets "enabled" to false. The replay is of the plugin turned on.')
+  const sources = await findSources(options, input)
+
+  async function findModel(name: string, source: Source): Promise<Model> {
+    const { prices } = options
+    // With a file and its prices given, opencode need not be installed.
+    if (prices && source.kind === "file") return { ...unknownModel(name), prices }
+    const listed = await library.model(name).catch((error: unknown) => {
+      warnings.add(`No prices from opencode: ${errorMessage(error)}`)
+      return unknownModel(name)
+    })
+    return prices ? { ...listed, prices } : listed
+  }
+
+  async function replay(source: Source, index: number): Promise<SessionReport> {
+    const recording = await source.load()
+    const { id, title } = recording
+    const steps = recordedSteps(recording).length
+    if (!steps) throw new Error("the session has no model steps")
+    const comparison = await compare(recording, {
+      config,
+      overrides,
+      model: (name) => findModel(name, source),
+      onStep: (step) => onProgress?.({ session: index + 1, sessions: sources.length, title, step, steps }),
+    })
+    return { source: source.name, ...comparison, ranWithPlugin: comparison.ranWithPlugin || hasPruned(store, id) }
+  }
+
+  const sessions: SessionReport[] = []
+  const skipped: Report["skipped"] = []
+  for (const [index, source] of sources.entries()) {
+    try {
+      sessions.push(await replay(source, index))
+    } catch (error) {
+      skipped.push({ source: source.name, reason: errorMessage(error) })
+    }
+  }
+  return { total: addUp(sessions), sessions, skipped, warnings: [...warnings] }
+}
+
+function hasPruned(store: Store, sessionID: string): boolean {
+  const journal = store.journal(sessionID)
+  journal.refresh()
+  return journal.ledger.requestCount > 0
+}
+
+/** Ratios are of the totals, so that a long session weighs more than a short one. */
+function addUp(sessions: readonly Comparison[]): Report["total"] {
+  const bill = (side: "without" | "with") => sessions.map((session) => session[side]).reduce(addBills, emptyBill())
+  const harm = (key: keyof Figures["harm"]): number => sum(sessions, (session) => session.harm[key])
+  return {
+    sessions: sessions.length,
+    steps: sum(sessions, ({ steps }) => steps),
+    without: bill("without"),
+    with: bill("with"),
+    ...compareBills(bill("without"), bill("with")),
+    harm: {
+      steps: harm("steps"),
+      starved: harm("starved"),
+      edits: harm("edits"),
+      blindEdits: harm("blindEdits"),
+      refetchUsd: harm("refetchUsd"),
+    },
+  }
+}

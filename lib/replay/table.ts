@@ -1,0 +1,36 @@
+// The report as text for a terminal.
+import { oneLine, printable } from "../text/clip.ts"
+import type { Report, SessionReport } from "./report.ts"
+import { COLUMNS, cells, harmLine, LIMITS, marksOn, notes, nothingReplayed, verdict } from "./wording.ts"
+
+const TITLE_LENGTH = 40
+
+/** Sets every column to the right but the one at `textColumn`. */
+export function alignColumns(rows: readonly (readonly string[])[], textColumn: number): string {
+  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0))
+  const widths = rows[0]?.map((_, column) => width(column)) ?? []
+  const align = (cell: string, column: number): string =>
+    cell[column === textColumn ? "padEnd" : "padStart"](widths[column] ?? 0)
+  return rows.map((row) => row.map(align).join("  ").trimEnd()).join("\n")
+}
+
+const label = (session: SessionReport): string =>
+  [oneLine(session.title || session.source, TITLE_LENGTH), ...marksOn(session).map(({ sign }) => sign)].join(" ")
+
+export function renderTable(report: Report): string {
+  const { sessions, total } = report
+  if (!sessions.length) return printable([nothingReplayed(report), ...notes(report)].join("\n"))
+  // The title comes last, where its width in any script moves no other column.
+  const rows = [
+    [...COLUMNS, "Session"],
+    ...sessions.map((session) => [...cells(session), label(session)]),
+    [...cells(total), "Total"],
+  ]
+  const paragraphs = [
+    [alignColumns(rows, COLUMNS.length)],
+    [verdict(report), harmLine(report)],
+    [...marksOn(...sessions).map(({ sign, meaning }) => `${sign} ${meaning}`), ...notes(report)],
+    LIMITS,
+  ]
+  return printable(paragraphs.flatMap((lines) => (lines.length ? lines.join("\n") : [])).join("\n\n"))
+}
