@@ -7,6 +7,9 @@ import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
 import { errorMessage } from "../text/format.ts"
 
+/** Where this host keeps its sessions. Asked only for a report. */
+export type FindOrigins = () => Promise<Origins>
+
 const PROGRESS_EVERY_MS = 5000
 
 /** Splits at spaces outside quotes. A backslash stays, as Windows paths need. */
@@ -14,9 +17,15 @@ const splitWords = (line: string): string[] =>
   (line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"))
 
 /** Runs outside the session's queue, so that turns go on meanwhile. */
-export async function report(runtime: Runtime, session: Session, argument: string, origins: Origins): Promise<string> {
+export async function report(
+  runtime: Runtime,
+  session: Session,
+  argument: string,
+  findOrigins: FindOrigins,
+): Promise<string> {
   const options = parseOptions(splitWords(argument))
   if (options.help) return usage("/dcp report")
+  const origins = await findOrigins()
   const { host, config, store, faults } = runtime
   const overrides = config.experimental.customPrompts ? loadOverrides(origins) : undefined
 

@@ -12,6 +12,7 @@ import { doctor } from "./doctor.ts"
 import { manual } from "./manual.ts"
 import { pin, unpin } from "./pin.ts"
 import { plan } from "./plan.ts"
+import { type FindOrigins, report } from "./report.ts"
 import { stats } from "./stats.ts"
 import { sweep } from "./sweep.ts"
 
@@ -23,7 +24,7 @@ export const SLASH_COMMANDS = [
   { name: "dcp-compress", description: "Have the model compress finished work", prefix: "compress " },
 ] as const
 
-type Action = (runtime: Runtime, session: Session, argument: string) => Promise<CommandResult>
+type Action = (runtime: Runtime, session: Session, argument: string, origins: FindOrigins) => Promise<CommandResult>
 
 const reporting =
   (writes: boolean) =>
@@ -49,6 +50,10 @@ const askToCompress: Action = async ({ config, legacyPlugin }, _session, focus) 
 const COMMANDS = new Map<string, [takes: string, about: string, action: Action]>([
   ["context", ["", "What the next request is made of", reads(context)]],
   ["stats", ["", "Tokens and money saved", reads(stats)]],
+  [
+    "report",
+    ["[--help]", "What it would have saved on past sessions", async (...args) => ({ report: await report(...args) })],
+  ],
   ["blocks", ["", "The summaries and digests", reads(listBlocks)]],
   ["show", ["<ref>", "One summary or original", reads(show)]],
   ["plan", ["", "What the next batch would take, and when", reads(plan)]],
@@ -71,7 +76,12 @@ const COMMANDS = new Map<string, [takes: string, about: string, action: Action]>
 ])
 
 /** Never rejects: a failure is a report too. */
-export async function runCommand(runtime: Runtime, session: Session, line: string): Promise<CommandResult> {
+export async function runCommand(
+  runtime: Runtime,
+  session: Session,
+  line: string,
+  origins: FindOrigins,
+): Promise<CommandResult> {
   // `opencode run` wraps an argument that holds a space in quotes.
   const text = line.trim().replace(/^"(.*)"$/s, "$1")
   const [word = ""] = text.split(/\s/, 1)
@@ -82,7 +92,7 @@ export async function runCommand(runtime: Runtime, session: Session, line: strin
       report: `Unknown command "${oneLine(word, 40)}". ${guess ? `Did you mean /dcp ${guess}?` : "See /dcp help."}`,
     }
   }
-  const outcome = await action(runtime, session, text.slice(word.length).trim()).catch(
+  const outcome = await action(runtime, session, text.slice(word.length).trim(), origins).catch(
     (error: unknown): CommandResult => ({ report: errorMessage(error) }),
   )
   return "report" in outcome ? { report: printable(outcome.report) } : outcome

@@ -57,10 +57,12 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
     return prices ? { ...listed, prices } : listed
   }
 
-  async function replay(source: Source, index: number): Promise<SessionReport> {
+  async function replay(source: Source, index: number): Promise<SessionReport[]> {
     const recording = await source.load()
     const { id, title } = recording
     const steps = recordedSteps(recording).length
+    // An empty session is no fault, unless the user asked for it.
+    if (!steps && !options.targets.length) return []
     if (!steps) throw new Error("the session has no model steps")
     const comparison = await compare(recording, {
       config,
@@ -68,14 +70,14 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
       model: (name) => findModel(name, source),
       onStep: (step) => onProgress?.({ session: index + 1, sessions: sources.length, title, step, steps }),
     })
-    return { source: source.name, ...comparison, ranWithPlugin: comparison.ranWithPlugin || hasPruned(store, id) }
+    return [{ source: source.name, ...comparison, ranWithPlugin: comparison.ranWithPlugin || hasPruned(store, id) }]
   }
 
   const sessions: SessionReport[] = []
   const skipped: Report["skipped"] = []
   for (const [index, source] of sources.entries()) {
     try {
-      sessions.push(await replay(source, index))
+      sessions.push(...(await replay(source, index)))
     } catch (error) {
       skipped.push({ source: source.name, reason: errorMessage(error) })
     }

@@ -6,6 +6,7 @@ import { PANEL_PREFIX } from "../../protocol.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
 import type { Api } from "./api.ts"
+import { reportOrigins } from "./library.ts"
 import type { Part } from "./read.ts"
 import { clearLeadingReports, handled, isReportOnly, showReport } from "./transcript.ts"
 
@@ -25,7 +26,7 @@ export const commandHooks = (runtime: Runtime, api: Api): Hooks => ({
       throw handled({ info: {}, parts: [], dcp: await servePanel(runtime, session, request) })
     }
 
-    const outcome = await runCommand(runtime, session, slash.prefix + line)
+    const outcome = await runCommand(runtime, session, slash.prefix + line, () => reportOrigins(api))
     // The host gives the part its ids.
     if ("prompt" in outcome) return void parts.splice(0, parts.length, { type: "text", text: outcome.prompt } as Part)
     const unshown = { info: {}, parts: [{ type: "text", text: outcome.report }] }

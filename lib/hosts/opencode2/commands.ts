@@ -2,6 +2,7 @@ import { runCommand, SLASH_COMMANDS } from "../../commands/run.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import type { PluginContext } from "./api.ts"
 import { sessionRef } from "./api.ts"
+import { reportOrigins } from "./library.ts"
 import type { Transcript } from "./transcript.ts"
 
 export async function registerCommands(
@@ -15,7 +16,8 @@ export async function registerCommands(
         name,
         description,
         async execute({ sessionID, prompt }) {
-          const outcome = await runCommand(runtime, runtime.sessions.get(sessionID), prefix + prompt.text)
+          const session = runtime.sessions.get(sessionID)
+          const outcome = await runCommand(runtime, session, prefix + prompt.text, () => reportOrigins(context))
           if ("prompt" in outcome) await context.session.prompt({ ...sessionRef(sessionID), text: outcome.prompt })
           else await transcript.answer(sessionID, outcome.report)
         },

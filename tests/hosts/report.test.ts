@@ -1,0 +1,145 @@
+// The report on sessions that each real host has stored: from the command line, from exports, and as /dcp report.
+import { execFile, execFileSync } from "node:child_process"
+import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs"
+import { delimiter, join } from "node:path"
+import { fileURLToPath } from "node:url"
+import { promisify } from "node:util"
+import { beforeAll, describe, expect, test } from "vitest"
+import { HOSTS } from "../support/real/index.js"
+import type { openSession } from "../support/real/session.js"
+import { dcp, sharedHost, turn } from "../support/real/stage.js"
+import { gate } from "../support/script.js"
+
+const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url))
+const PRICES = { input: 2, output: 10, cache_read: 0.2, cache_write: 2.5 }
+
+type Session = Awaited<ReturnType<typeof openSession>>
+
+describe.each(HOSTS)("the report on $name", ({ start, version }) => {
+  const host = sharedHost(start, { models: { m: { cost: PRICES } } })
+  let compacted: Session
+  let short: Session
+
+  beforeAll(async () => {
+    mkdirSync(join(host.home, "bin"))
+    symlinkSync(host.binary, join(host.home, "bin", "opencode"))
+    compacted = await host.session()
+    for (const name of ["A", "B"]) await turn(host, compacted, name, 3000)
+    await compacted.compact()
+    await turn(host, compacted, "C")
+    short = await host.session()
+    await turn(host, short, "D", 3000)
+  })
+
+  /** As a user runs it: in their project, with their own opencode on the PATH. */
+  async function npmReport(args: string[], cwd = host.project) {
+    const PATH = [join(host.home, "bin"), host.env.PATH].join(delimiter)
+    const env = { ...host.env, PATH, npm_config_update_notifier: "false" }
+    const command = ["--prefix", CHECKOUT, "run", "--silent", "report", "--", "--json", ...args]
+    return JSON.parse((await promisify(execFile)("npm", command, { cwd, env })).stdout)
+  }
+
+  const slashReport = async (session, args: string) => JSON.parse(await dcp(host, session, `report --json ${args}`))
+  const find = (report, { id }) => report.sessions.find((session) => session.id === id)
+
+  function ourFiles(): Record<string, string> {
+    const root = join(host.dataDir, "dcp")
+    const paths = readdirSync(root, { recursive: true }).map((name) => join(root, name))
+    return Object.fromEntries(
+      paths.filter((path) => statSync(path).isFile()).map((path) => [path, readFileSync(path, "utf8")]),
+    )
+  }
+
+  test("with no argument it replays this project's sessions at the model's prices, and changes nothing", async () => {
+    const state = async () => [
+      await compacted.messages(),
+      await short.messages(),
+      ourFiles(),
+      host.provider.requests.length,
+    ]
+    const before = await state()
+    const report = await npmReport([])
+    expect(await state()).toEqual(before)
+
+    expect(report).toMatchObject({ skipped: [], warnings: [], total: { sessions: 2, steps: 8 } })
+    expect(find(report, compacted)).toMatchObject({
+      steps: 6,
+      without: { requests: 7 },
+      partial: false,
+      ranWithPlugin: true,
+    })
+    const { without, context, models } = find(report, short)
+    expect(models).toEqual([{ name: "mock/m", priced: true }])
+    const [first, second] = short.sent().map(({ tokens }) => tokens)
+    expect(context.without[0] / first).toBeCloseTo(1, 1)
+    expect(context.without[1] / second).toBeCloseTo(1, 1)
+    const billed = first * (PRICES.cache_write + PRICES.cache_read) + (second - first) * PRICES.cache_write
+    expect((without.inputUsd * 1e6) / billed).toBeCloseTo(1, 1)
+    expect(without.outputUsd * 1e6).toBeCloseTo(without.outputTokens * PRICES.output)
+  })
+
+  test("another folder has no sessions of its own, and --all finds them from there", async () => {
+    const elsewhere = join(host.home, "elsewhere")
+    mkdirSync(elsewhere)
+    expect((await npmReport([], elsewhere)).sessions).toEqual([])
+    expect((await npmReport(["--all"], elsewhere)).sessions.map(({ id }) => id)).toEqual([short.id, compacted.id])
+  })
+
+  test("the host's export gives what its id gives, and an unknown id is skipped", async () => {
+    const command = version === 1 ? ["export", compacted.id] : ["session", "export", compacted.id, "--server", host.url]
+    writeFileSync(
+      join(host.project, "saved.json"),
+      execFileSync(host.binary, command, { env: host.env, stdio: "pipe" }),
+    )
+    const { sessions, skipped } = await npmReport([compacted.id, "ses_unknown", "saved.json"])
+    expect(sessions).toEqual([
+      { ...sessions[1], source: compacted.id },
+      { ...sessions[0], source: "saved.json" },
+    ])
+    expect(skipped).toEqual([{ source: "ses_unknown", reason: expect.stringMatching(/not found/i) }])
+  })
+
+  test("/dcp report answers with no model call, writes its page, and is never sent", async () => {
+    const session = await host.session()
+    const calls = host.provider.requests.length
+    const text = await dcp(host, session, 'report --html "my pages/report.html"')
+    expect(text).toMatch(/^On 2 sessions, the plugin would have /m)
+    expect(text).not.toContain("Skipped")
+    expect(readFileSync(join(host.project, "my pages/report.html"), "utf8")).toContain("<polyline")
+    // opencode 2 shows a plugin nothing before a compaction.
+    const expected = version === 1 ? { steps: 6, partial: false } : { steps: 2, partial: true }
+    expect(find(await slashReport(session, compacted.id), compacted)).toMatchObject(expected)
+    expect(await dcp(host, session, "report --days soon")).toBe('--days takes a number above 0. It got "soon".')
+    expect(host.provider.requests.length).toBe(calls)
+    expect((await session.say("next")).text).not.toContain("would have")
+  })
+
+  test("/dcp report answers in the middle of a turn, which then goes on", async () => {
+    const session = await host.session()
+    const reply = gate({ text: "final" })
+    const running = session.say("work", reply.step)
+    await reply.reached
+    const route = `${version === 1 ? "" : "/api"}/session/${session.id}/command`
+    const line = `report ${short.id}`
+    const body = version === 1 ? { command: "dcp", arguments: line } : { name: "dcp", text: line }
+    expect((await host.api("POST", route, body)).status).toBeLessThan(300)
+    reply.release()
+    await running
+    expect((await session.say("next")).text).toMatch(/final\s+next/)
+    expect(session.sent()).toHaveLength(2)
+    expect(JSON.stringify(await session.messages())).toContain("On 1 session, the plugin would have")
+  })
+
+  test("a turn that a crash cut short is not taken up again by the report's own opencode", async () => {
+    const session = await host.session()
+    const reply = gate({ text: "never" })
+    await turn(host, session, "E")
+    const running = session.say("work", reply.step).catch(() => undefined)
+    await reply.reached
+    process.kill(host.pid, "SIGKILL")
+    await running
+    const calls = host.provider.requests.length
+    expect(find(await npmReport([]), session)).toMatchObject({ steps: 2 })
+    expect(host.provider.requests.length).toBe(calls)
+  })
+})
