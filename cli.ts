@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 // The command line's entry.
 import { main } from "./lib/hosts/cli/main.ts"
 

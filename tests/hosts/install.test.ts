@@ -1,12 +1,14 @@
 // The routes of docs/install.md, each in an empty home outside the checkout.
 import { execFile } from "node:child_process"
-import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs"
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { basename, join } from "node:path"
 import { fileURLToPath, pathToFileURL } from "node:url"
 import { promisify } from "node:util"
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest"
+import { exportOf, readingSession } from "../replay/sessions.ts"
 import { findBinary } from "../support/real/binary.js"
+import { writeFiles } from "../support/real/home.js"
 import { HOSTS } from "../support/real/index.js"
 import { opencode1 } from "../support/real/opencode-1.js"
 import { type Registry, startRegistry } from "../tui/registry.ts"
@@ -15,7 +17,10 @@ import { attach } from "../tui/terminal.ts"
 const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url))
 const HEADLESS_HOST = fileURLToPath(new URL("../tui/headless-host.js", import.meta.url))
 const manifestOf = (folder: string) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"))
-const DEPENDENCIES = Object.keys(manifestOf(CHECKOUT).dependencies)
+const LOCKED = JSON.parse(readFileSync(join(CHECKOUT, "package-lock.json"), "utf8")).packages
+/** What a user's install holds, the libraries' own dependencies included. */
+const DEPENDENCIES = Object.keys(LOCKED).flatMap((path) => (path && !LOCKED[path].dev ? basename(path) : []))
+const MEGABYTE = 1024 * 1024
 
 let scratch: string
 let repository: string
@@ -27,6 +32,11 @@ async function run(command: string, args: string[], cwd: string, env = process.e
   running.child.stdin?.end()
   return (await running).stdout.trim()
 }
+
+const filesIn = (folder: string): string[] =>
+  readdirSync(folder, { recursive: true })
+    .map((name) => join(folder, name))
+    .filter((path) => statSync(path).isFile())
 
 /** A repository of the files as they are now, so that uncommitted work is tested too. */
 async function snapshot(folder: string): Promise<void> {
@@ -61,14 +71,22 @@ describe("the tarball", () => {
       "LICENSE",
       "README.md",
       "THIRD-PARTY-NOTICES.md",
+      "cli.js",
       "dcp.config.jsonc",
       "dcp.schema.json",
+      "docs",
       "package.json",
       "server.js",
+      "shared",
       "tui.js",
     ])
     const notices = readFileSync(join(unpacked, "THIRD-PARTY-NOTICES.md"), "utf8")
-    for (const name of DEPENDENCIES) expect(notices).toMatch(new RegExp(`## ${name} [^#]+Copyright`))
+    // esbuild heads each file that it bundles with its path.
+    const scripts = filesIn(unpacked).filter((path) => path.endsWith(".js"))
+    const source = scripts.map((path) => readFileSync(path, "utf8")).join("\n")
+    const bundled = new Set(source.match(/(?<=^\/\/ node_modules\/)[^/]+/gm))
+    expect([...bundled]).toEqual(expect.arrayContaining(["immer", "jsonc-parser", "wrap-ansi", "zod"]))
+    for (const name of bundled) expect(notices).toMatch(new RegExp(`## ${name} [^#]+Copyright`))
   })
 
   test("its entry imports with no peers present", async () => {
@@ -93,6 +111,29 @@ describe("the tarball", () => {
       sent: expect.stringMatching(/^Hello\s+\[m0001\]$/),
     })
   })
+})
+
+// The desktop app runs plugins on Node, from a node_modules folder, where no Node loads TypeScript.
+test.for([
+  { route: "the tarball", spec: () => tarball, megabytes: 3 },
+  { route: "a git URL", spec: () => `git+${pathToFileURL(repository)}`, megabytes: 12 },
+])("installed from $route, it is small, and the plugin and the command run under Node", async ({ spec, megabytes }) => {
+  const registry = await startRegistry(join(CHECKOUT, "node_modules"), DEPENDENCIES)
+  onTestFinished(registry.close)
+  const home = mkdtempSync(join(scratch, "home-"))
+  const env = { PATH: process.env.PATH, HOME: home, TMPDIR: home, npm_config_registry: registry.url }
+  writeFiles(home, { "package.json": {}, "session.json": exportOf(readingSession(3)) })
+  await run("npm", ["install", "--no-audit", "--no-update-notifier", spec()], home, env)
+  const modules = join(home, "node_modules")
+  expect(filesIn(modules).reduce((bytes, path) => bytes + statSync(path).size, 0)).toBeLessThan(megabytes * MEGABYTE)
+
+  const installed = join(modules, "opencode-dcp")
+  const entry = pathToFileURL(join(installed, manifestOf(installed).exports["./server"])).href
+  const { sent } = JSON.parse(await run(process.execPath, [HEADLESS_HOST, entry], home, env))
+  expect(sent).toMatch(/^Hello\s+\[m0001\]$/)
+
+  const args = ["report", "--prices", "3,15,0.3,3.75", "session.json"]
+  expect(await run(join(modules, ".bin", "opencode-dcp"), args, home, env)).toContain("On 1 session, the plugin")
 })
 
 describe.each(HOSTS)("on $name", ({ start, version }) => {

@@ -1,7 +1,7 @@
 // The report on sessions that each real host has stored: from the command line, from exports, and as /dcp report.
 import { execFile, execFileSync } from "node:child_process"
 import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs"
-import { delimiter, join } from "node:path"
+import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { promisify } from "node:util"
 import { beforeAll, describe, expect, test } from "vitest"
@@ -21,8 +21,7 @@ describe.each(HOSTS)("the report on $name", ({ start, version }) => {
   let short: Session
 
   beforeAll(async () => {
-    mkdirSync(join(host.home, "bin"))
-    symlinkSync(host.binary, join(host.home, "bin", "opencode"))
+    symlinkSync(host.binary, join(host.binDir, "opencode"))
     compacted = await host.session()
     for (const name of ["A", "B"]) await turn(host, compacted, name, 3000)
     await compacted.compact()
@@ -33,8 +32,7 @@ describe.each(HOSTS)("the report on $name", ({ start, version }) => {
 
   /** As a user runs it: in their project, with their own opencode on the PATH. */
   async function npmReport(args: string[], cwd = host.project) {
-    const PATH = [join(host.home, "bin"), host.env.PATH].join(delimiter)
-    const env = { ...host.env, PATH, npm_config_update_notifier: "false" }
+    const env = { ...host.env, npm_config_update_notifier: "false" }
     const command = ["--prefix", CHECKOUT, "run", "--silent", "report", "--", "--json", ...args]
     return JSON.parse((await promisify(execFile)("npm", command, { cwd, env })).stdout)
   }

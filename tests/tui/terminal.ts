@@ -1,5 +1,6 @@
-// A host's real terminal UI under a private tmux server, attached to a rig's server.
-import { execFileSync } from "node:child_process"
+// A host's real terminal UI, attached to a rig's server: it runs on a pseudo-terminal, and xterm.js keeps its screen.
+import xterm from "@xterm/headless"
+import { spawn } from "node-pty"
 import { expect, onTestFinished, vi } from "vitest"
 
 export interface RunningHost {
@@ -16,32 +17,69 @@ export interface Terminal {
   shows(pattern: string | RegExp): Promise<void>
   hides(text: string): Promise<void>
   type(text: string): void
-  /** In tmux's key names. */
+  /** Each is a character, or a name from `KEYS`. */
   press(...keys: string[]): void
   resize(columns: number, rows: number): void
 }
 
+const KEYS: Record<string, string> = {
+  Enter: "\r",
+  Escape: "\x1b",
+  Tab: "\t",
+  Up: "\x1b[A",
+  Down: "\x1b[B",
+  Right: "\x1b[C",
+  Left: "\x1b[D",
+  Home: "\x1b[H",
+  End: "\x1b[F",
+  PageUp: "\x1b[5~",
+  PageDown: "\x1b[6~",
+  "C-p": "\x10",
+}
+
+/** Wide enough for both hosts to show their sidebar. */
+const SIZE = { cols: 130, rows: 40 }
+
 /** Only bounds a failure: every wait ends as soon as the screen is right. */
 const PATIENCE = { timeout: 45_000, interval: 100 }
 
-/** Wide enough for both hosts to show their sidebar. The terminal closes with the test. */
-export function attach(host: RunningHost, sessionID: string): Terminal {
-  // The socket is in the throwaway home, so tests share no tmux server with each other or with the user.
-  const env = { ...host.env, LANG: "C.UTF-8", TMUX_TMPDIR: host.home }
-  const tmux = (...args: string[]): string =>
-    execFileSync("tmux", ["-u", "-L", "dcp", "-f", "/dev/null", ...args], { env, encoding: "utf8" })
-  const screen = (): string => tmux("capture-pane", "-p")
+function sequenceFor(key: string): string {
+  if (key.length > 1 && !KEYS[key]) throw new Error(`"${key}" is not in KEYS`)
+  return KEYS[key] ?? key
+}
 
-  const client = [host.binary, host.version === 1 ? "attach" : "--server", host.url, "--session", sessionID]
-  tmux("new-session", "-d", "-x", "130", "-y", "40", "-c", host.project, ...client)
-  onTestFinished(() => void tmux("kill-server"))
+/** The terminal closes with the test. */
+export function attach(host: RunningHost, sessionID: string): Terminal {
+  const args = [host.version === 1 ? "attach" : "--server", host.url, "--session", sessionID]
+  const env = { ...host.env, LANG: "C.UTF-8" }
+  const client = spawn(host.binary, args, { ...SIZE, name: "xterm-256color", cwd: host.project, env })
+  const display = new xterm.Terminal({ ...SIZE, allowProposedApi: true })
+  client.onData((output) => display.write(output))
+  // The client asks the terminal what it can do, and waits for the answers.
+  const answers = display.onData((answer) => client.write(answer))
+  const exited = new Promise((resolve) => client.onExit(resolve))
+  onTestFinished(async () => {
+    answers.dispose()
+    client.kill("SIGKILL")
+    await exited
+    display.dispose()
+  })
+
+  function screen(): string {
+    const { active } = display.buffer
+    const line = (row: number): string => active.getLine(active.viewportY + row)?.translateToString() ?? ""
+    return Array.from({ length: display.rows }, (_, row) => line(row).trimEnd()).join("\n")
+  }
 
   return {
     screen,
     shows: (pattern) => vi.waitFor(() => expect(screen()).toMatch(pattern), PATIENCE),
     hides: (text) => vi.waitFor(() => expect(screen()).not.toContain(text), PATIENCE),
-    type: (text) => void tmux("send-keys", "-l", text),
-    press: (...keys) => void tmux("send-keys", ...keys),
-    resize: (columns, rows) => void tmux("resize-window", "-x", String(columns), "-y", String(rows)),
+    type: (text) => client.write(text),
+    press: (...keys) => client.write(keys.map(sequenceFor).join("")),
+    resize(columns, rows) {
+      display.resize(columns, rows)
+      client.resize(columns, rows)
+    },
   }
 }

@@ -20,12 +20,24 @@ const homes = new Set()
 // After an interrupted benchmark, a home would still hold a copy of the user's session.
 process.once("exit", () => homes.forEach(removeHome))
 
+/** opencode downloads ripgrep where it finds none. With this one, a test that needs it fails alike on every machine. */
+const NO_RIPGREP = '#!/bin/sh\necho "The tests run without ripgrep: use the shell tool." >&2\nexit 2\n'
+
 export function makeHome() {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "dcp-rig-")))
   homes.add(home)
   const project = join(home, "project")
   mkdirSync(project)
-  return { home, project, configDir: join(home, ".config/opencode"), dataDir: join(home, ".local/share/opencode") }
+  const binDir = join(home, "bin")
+  mkdirSync(binDir)
+  writeFileSync(join(binDir, "rg"), NO_RIPGREP, { mode: 0o755 })
+  return {
+    home,
+    project,
+    binDir,
+    configDir: join(home, ".config/opencode"),
+    dataDir: join(home, ".local/share/opencode"),
+  }
 }
 
 export function removeHome(home) {

@@ -1,6 +1,6 @@
 // What both hosts share. A dialect (opencode-1.js, opencode-2.js) supplies the config format and the routes.
 import { randomUUID } from "node:crypto"
-import { resolve } from "node:path"
+import { delimiter, resolve } from "node:path"
 import { fileURLToPath } from "node:url"
 import { findBinary } from "./binary.js"
 import { makeHome, removeHome, writeFiles } from "./home.js"
@@ -61,7 +61,7 @@ export async function startHost(dialect, options = {}) {
     ...dialect.configFiles({ configDir, provider, wire, modelID, models, plugins: pluginsOf(options), config }),
   })
   const env = {
-    PATH: process.env.PATH,
+    PATH: [folders.binDir, process.env.PATH].join(delimiter),
     NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS,
     HOME: home,
     TMPDIR: home,
