@@ -23,6 +23,8 @@ export interface Figures {
 }
 
 export interface Comparison extends About, Figures {
+  /** Its figures leave out what it copied from its parent. */
+  fork: boolean
   models: { name: string; priced: boolean }[]
   /** The size of each step's request. */
   context: { without: ProviderTokens[]; with: ProviderTokens[] }
@@ -62,7 +64,7 @@ export function compareBills(without: Bill, withPlugin: Bill): Pick<Figures, "in
 }
 
 export async function compare(recording: Recording, conditions: Conditions): Promise<Comparison> {
-  const { events, ...about } = recording
+  const { events, copied, ...about } = recording
   const used = [...new Set(events.flatMap((event) => (event.kind === "prompt" ? [] : event.model)))]
   const catalogue = new Map<string, Model>()
   for (const name of [...used, conditions.config.summarizer.model]) {
@@ -81,6 +83,7 @@ export async function compare(recording: Recording, conditions: Conditions): Pro
 
   return {
     ...about,
+    fork: copied > 0,
     models: used.map((name) => ({ name, priced: listed(name).prices.input > 0 })),
     steps: plain.context.length,
     without: plainMeter.bill,

@@ -11,6 +11,8 @@ export interface Harm {
   blindEdits: number
 }
 
+export const noHarm = (): Harm => ({ steps: 0, starved: 0, edits: 0, blindEdits: 0 })
+
 /** Whether the request holds this text. */
 export type InView = (text: string) => boolean
 
@@ -41,7 +43,7 @@ function quotedLines({ input: { oldString, patchText } }: Call): string[] {
 
 /** Follows a replay step by step, and tallies the harm. */
 export class Needs {
-  readonly harm: Harm = { steps: 0, starved: 0, edits: 0, blindEdits: 0 }
+  harm = noHarm()
   /** The calls since the last compaction, and for each name those that hold it. */
   #calls: Call[] = []
   readonly #holders = new Map<string, Call[]>()

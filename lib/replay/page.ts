@@ -5,7 +5,18 @@ import { CHART_STYLE, contextChart } from "./chart.ts"
 import type { Figures } from "./compare.ts"
 import { html, Markup } from "./markup.ts"
 import type { Report, SessionReport } from "./report.ts"
-import { COLUMNS, cells, harmLine, isLoss, LIMITS, marksOn, notes, nothingReplayed, verdict } from "./wording.ts"
+import {
+  COLUMNS,
+  cells,
+  harmLine,
+  isLoss,
+  LIMITS,
+  marksOn,
+  notes,
+  nothingReplayed,
+  sessionName,
+  verdict,
+} from "./wording.ts"
 
 const STYLE = new Markup(`
 html { color-scheme: light dark; background: var(--page); color: var(--text); font: 15px/1.5 system-ui, sans-serif }
@@ -17,6 +28,7 @@ p { margin: 0.25rem 0 }
 section { border-top: 1px solid var(--rule); margin-top: 2rem; padding-top: 1.25rem }
 summary { cursor: pointer; padding: 0.2rem 0 }
 details details { margin-left: 1rem }
+ul { margin: 0.25rem 0; padding-left: 1.25rem }
 code { font-size: 0.8rem }
 .muted, dt { color: var(--muted); font-size: 0.87rem }
 .mark { border: 1px solid var(--rule); border-radius: 1em; color: var(--muted); font-size: 0.75rem; font-weight: normal; padding: 0 0.6em; white-space: nowrap }
@@ -38,16 +50,17 @@ const figureCells = (figures: Figures): Markup[] =>
     COLUMNS[column] === "Change" && isLoss(figures) ? html`<b class="harm">${cell}</b>` : html`${cell}`,
   )
 
-const name = (session: SessionReport): Markup => html`<bdi>${session.title || session.source}</bdi>`
+const name = (session: SessionReport, report: Report): Markup => html`<bdi>${sessionName(session, report)}</bdi>`
 const marks = (session: SessionReport): Markup[] =>
   marksOn(session).map(({ label, meaning }) => html` <span class="mark" title="${meaning}">${label}</span>`)
 
-function overview({ sessions, total }: Report): Markup {
+function overview(report: Report): Markup {
+  const { sessions, total } = report
   const row = (heading: Markup, figures: Figures): Markup =>
     html`<tr><td>${heading}</td>${figureCells(figures).map((cell) => html`<td>${cell}</td>`)}</tr>\n`
   return html`<table>
 <thead><tr><th>Session</th>${COLUMNS.map((column) => html`<th>${column}</th>`)}</tr></thead>
-<tbody>${sessions.map((one, index) => row(html`<a href="#s${index}">${name(one)}</a>${marks(one)}`, one))}</tbody>
+<tbody>${sessions.map((one, index) => row(html`<a href="#s${index}">${name(one, report)}</a>${marks(one)}`, one))}</tbody>
 <tfoot>${row(html`Total`, total)}</tfoot>
 </table>`
 }
@@ -61,7 +74,7 @@ function batchDetails({ step, cause, taken }: Batch, { context }: SessionReport)
 <ul>${items}</ul></details>\n`
 }
 
-function sessionSection(session: SessionReport, index: number): Markup {
+function sessionSection(session: SessionReport, index: number, report: Report): Markup {
   const { source, directory, models, context, batches, refetchedAt } = session
   const chart = contextChart({ ...context, batches: batches.map(({ step }) => step), refetches: refetchedAt })
   const count = batches.length === 1 ? "1 batch, and what it took" : `${batches.length} batches, and what each took`
@@ -70,7 +83,7 @@ function sessionSection(session: SessionReport, index: number): Markup {
     : html`<p class="muted">No batch ran.</p>`
   const facts = [plural(session.steps, "step"), ...models.map((model) => model.name), directory, source]
   return html`<section id="s${index}">
-<h2>${name(session)}${marks(session)}</h2>
+<h2>${name(session, report)}${marks(session)}</h2>
 <p class="muted">${facts.filter(Boolean).join(" · ")}</p>
 <dl>${figureCells(session).map((cell, column) => html`<div><dt>${COLUMNS[column] ?? ""}</dt><dd>${cell}</dd></div>`)}</dl>
 ${chart}
@@ -96,7 +109,7 @@ export function renderPage(report: Report): string {
 <p class="muted">opencode-dcp report</p>
 ${summary}
 ${remarks.map((remark) => html`<p class="muted">${remark}</p>\n`)}
-${sessions.map(sessionSection)}
+${sessions.map((session, index) => sessionSection(session, index, report))}
 </body>
 </html>
 `.source

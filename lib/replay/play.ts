@@ -4,8 +4,8 @@ import { type Call, type Conversation, createMessage, type Message } from "../co
 import { estimateTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
 import type { Model } from "../cost/model.ts"
 import { isShown, itemTokens, type View } from "../pipeline/view.ts"
-import type { Meter } from "./meter.ts"
-import type { Needs } from "./needs.ts"
+import { emptyBill, type Meter } from "./meter.ts"
+import { type Needs, noHarm } from "./needs.ts"
 import type { Compaction, Recording, Step } from "./recording.ts"
 import { shows } from "./view-text.ts"
 
@@ -13,7 +13,7 @@ export interface PendingStep {
   conversation: Conversation
   model: Model
   time: number
-  /** The recorded step that it is for, counting from 1. */
+  /** The recorded step that it is for, counting from 1. 0 for those that a fork copied. */
   step: number
 }
 
@@ -41,9 +41,12 @@ export interface Trace {
   refetchUsd: number
 }
 
-export async function play({ events }: Recording, stage: Stage): Promise<Trace> {
+const emptyTrace = (): Trace => ({ context: [], refetchedAt: [], refetchUsd: 0 })
+
+export async function play({ events, copied }: Recording, stage: Stage): Promise<Trace> {
   const { viewer, meter, needs } = stage
-  const trace: Trace = { context: [], refetchedAt: [], refetchUsd: 0 }
+  let trace = emptyTrace()
+  let counting = false
   let conversation: Conversation = []
 
   /** Bills the request that `message` answers, and stores the message with the count that the plugin will read. */
@@ -55,7 +58,7 @@ export async function play({ events }: Recording, stage: Stage): Promise<Trace> 
 
   async function playStep({ message, model: name, output }: Step): Promise<void> {
     const model = stage.model(name)
-    const step = trace.context.length + 1
+    const step = counting ? trace.context.length + 1 : 0
     const nextView = (): Promise<View> => viewer.forStep({ conversation, model, time: message.time, step })
     let view = await nextView()
     const repeats = needs?.check(message, (text) => shows(view, text)) ?? []
@@ -80,7 +83,16 @@ export async function play({ events }: Recording, stage: Stage): Promise<Trace> 
     needs?.compacted()
   }
 
-  for (const event of events) {
+  /** What a fork copied has left the plugin and the cache as the fork found them, but is not on its bill. */
+  function startCounting(): void {
+    counting = true
+    trace = emptyTrace()
+    meter.bill = emptyBill()
+    if (needs) needs.harm = noHarm()
+  }
+
+  for (const [index, event] of events.entries()) {
+    if (index === copied) startCounting()
     if (event.kind === "prompt") conversation = [...conversation, event.message]
     else if (event.kind === "step") await playStep(event)
     else await compact(event)

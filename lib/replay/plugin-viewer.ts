@@ -61,7 +61,7 @@ export function startPlugin(
     publish: async () => undefined,
   }
   const store = new MemoryStore((entry) => {
-    if (entry.type !== "batch") return
+    if (entry.type !== "batch" || !pending.step) return
     batches.push({ step: pending.step, cause: entry.cause, taken: describeTaken(entry, pending.conversation) })
   })
   const loaded = { config: { ...config, debug: false }, files: [], faults: [], inert: [] }

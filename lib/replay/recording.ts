@@ -46,18 +46,22 @@ export interface About {
 export interface Recording extends About {
   /** In the order of time. */
   events: RecordedEvent[]
+  /** How many of the first events a fork copied from its parent, which is the session that paid for them. */
+  copied: number
 }
 
-export const recordedSteps = ({ events }: Recording): Step[] => events.filter((event) => event.kind === "step")
+export const ownSteps = ({ events, copied }: Recording): Step[] =>
+  events.slice(copied).filter((event) => event.kind === "step")
 
 /** Leaves out the calls to a plugin's own tools, which a session with no plugin would not have had. */
-export function createRecording(about: About, recorded: readonly RecordedEvent[]): Recording {
+export function createRecording(about: About, recorded: readonly RecordedEvent[], forkedAt = 0): Recording {
   const events = recorded.flatMap((event): RecordedEvent[] => {
     if (event.kind === "compaction") return [{ ...event, context: event.context.flatMap(withoutOurCalls) }]
     return withoutOurCalls(event.message).map((message) => ({ ...event, message }))
   })
   const calledPlugin = recorded.some(({ message }) => message.calls.some(isOurs))
-  return { ...about, ranWithPlugin: about.ranWithPlugin || calledPlugin, events }
+  const copied = events.findLastIndex(({ message }) => message.time < forkedAt) + 1
+  return { ...about, ranWithPlugin: about.ranWithPlugin || calledPlugin, events, copied }
 }
 
 function withoutOurCalls(message: Message): Message[] {

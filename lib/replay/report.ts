@@ -7,7 +7,7 @@ import { type Comparison, compare, compareBills, type Figures } from "./compare.
 import { addBills, emptyBill } from "./meter.ts"
 import type { ReportOptions } from "./options.ts"
 import type { Setup } from "./plugin-viewer.ts"
-import { recordedSteps } from "./recording.ts"
+import { ownSteps } from "./recording.ts"
 import { findSources, type Origins, type Source } from "./sources.ts"
 
 export interface SessionReport extends Comparison {
@@ -60,15 +60,16 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
   async function replay(source: Source, index: number): Promise<SessionReport[]> {
     const recording = await source.load()
     const { id, title } = recording
-    const steps = recordedSteps(recording).length
+    const steps = ownSteps(recording).length
     // An empty session is no fault, unless the user asked for it.
     if (!steps && !options.targets.length) return []
-    if (!steps) throw new Error("the session has no model steps")
+    if (!steps) throw new Error(`the session has no model steps${recording.copied ? " since it was forked" : ""}`)
     const comparison = await compare(recording, {
       config,
       overrides,
       model: (name) => findModel(name, source),
-      onStep: (step) => onProgress?.({ session: index + 1, sessions: sources.length, title, step, steps }),
+      onStep: (step) =>
+        onProgress?.({ session: index + 1, sessions: sources.length, title: title || source.name, step, steps }),
     })
     return [{ source: source.name, ...comparison, ranWithPlugin: comparison.ranWithPlugin || hasPruned(store, id) }]
   }

@@ -1,6 +1,6 @@
 // Finds the sessions that a report is about.
 import { readdirSync } from "node:fs"
-import { basename, join, resolve } from "node:path"
+import { join, resolve } from "node:path"
 import { tryStat } from "../config/places.ts"
 import type { Model } from "../cost/model.ts"
 import type { ReportOptions } from "./options.ts"
@@ -39,26 +39,26 @@ export interface Source {
 const DAY_MS = 86_400_000
 const SESSION_ID = /^ses_[\w-]+$/
 
+function jsonFilesIn(folder: string): string[] {
+  const names = readdirSync(folder).filter((name) => /\.json$/i.test(name))
+  if (!names.length) throw new Error("the folder has no .json file")
+  return names.sort()
+}
+
 export async function findSources({ targets, allProjects, days }: ReportOptions, origins: Origins): Promise<Source[]> {
   const { library, directory, readFile } = origins
   const stored = (id: string): Source => ({ kind: "stored", name: id, load: () => library.load(id) })
-  const file = (name: string): Source => ({
-    kind: "file",
-    name,
-    async load() {
-      const recording = readFile(resolve(directory, name))
-      return { ...recording, title: recording.title || basename(name) }
-    },
-  })
+  const file = (name: string): Source => ({ kind: "file", name, load: async () => readFile(resolve(directory, name)) })
 
   function expand(target: string): Source[] {
     const path = resolve(directory, target)
     const found = tryStat(path)
     if (!found?.isDirectory()) return [!found && SESSION_ID.test(target) ? stored(target) : file(target)]
-    const names = readdirSync(path).filter((name) => /\.json$/i.test(name))
-    if (!names.length)
-      return [{ ...file(target), load: () => Promise.reject(new Error("the folder has no .json file")) }]
-    return names.sort().map((name) => file(join(target, name)))
+    try {
+      return jsonFilesIn(path).map((name) => file(join(target, name)))
+    } catch (error) {
+      return [{ ...file(target), load: () => Promise.reject(error) }]
+    }
   }
 
   if (!targets.length) {

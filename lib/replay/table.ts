@@ -1,7 +1,7 @@
 // The report as text for a terminal.
 import { oneLine, printable } from "../text/clip.ts"
 import type { Report, SessionReport } from "./report.ts"
-import { COLUMNS, cells, harmLine, LIMITS, marksOn, notes, nothingReplayed, verdict } from "./wording.ts"
+import { COLUMNS, cells, harmLine, LIMITS, marksOn, notes, nothingReplayed, sessionName, verdict } from "./wording.ts"
 
 const TITLE_LENGTH = 40
 
@@ -14,8 +14,8 @@ export function alignColumns(rows: readonly (readonly string[])[], textColumn: n
   return rows.map((row) => row.map(align).join("  ").trimEnd()).join("\n")
 }
 
-const label = (session: SessionReport): string =>
-  [oneLine(session.title || session.source, TITLE_LENGTH), ...marksOn(session).map(({ sign }) => sign)].join(" ")
+const label = (session: SessionReport, report: Report): string =>
+  [oneLine(sessionName(session, report), TITLE_LENGTH), ...marksOn(session).map(({ sign }) => sign)].join(" ")
 
 export function renderTable(report: Report): string {
   const { sessions, total } = report
@@ -23,7 +23,7 @@ export function renderTable(report: Report): string {
   // The title comes last, where its width in any script moves no other column.
   const rows = [
     [...COLUMNS, "Session"],
-    ...sessions.map((session) => [...cells(session), label(session)]),
+    ...sessions.map((session) => [...cells(session), label(session, report)]),
     [...cells(total), "Total"],
   ]
   const paragraphs = [

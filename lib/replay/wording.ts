@@ -1,4 +1,5 @@
 // What the table and the page both say.
+import { basename } from "node:path"
 import { formatMoney, formatTokens, plural } from "../text/format.ts"
 import type { Figures } from "./compare.ts"
 import type { Bill } from "./meter.ts"
@@ -11,6 +12,12 @@ export const LIMITS = [
 ]
 
 export const COLUMNS = ["Without", "With", "Change", "Peak context", "Refetched"]
+
+/** Its title, unless that does not tell it from the others. */
+export function sessionName({ title, source }: SessionReport, { sessions }: Report): string {
+  const isUnique = title && sessions.filter((other) => other.title === title).length === 1
+  return isUnique ? title : basename(source)
+}
 
 const isPriced = ({ without }: Figures): boolean => without.usd > 0
 
@@ -79,6 +86,7 @@ const MARKS: Mark[] = [
     meaning: "Only since its last compaction, which is all that opencode 2 shows a plugin. The command line reads all.",
     applies: ({ partial }) => partial,
   },
+  { sign: "‡", label: "fork", meaning: "A fork, counted from where it left its parent.", applies: ({ fork }) => fork },
   { sign: "↳", label: "subagent", meaning: "A subagent's session.", applies: ({ subagent }) => subagent },
 ]
 

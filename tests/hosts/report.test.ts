@@ -128,6 +128,16 @@ describe.each(HOSTS)("the report on $name", ({ start, version }) => {
     expect(JSON.stringify(await session.messages())).toContain("On 1 session, the plugin would have")
   })
 
+  test("a fork is billed only for its own steps", async () => {
+    const fork = await short.fork()
+    await turn(host, fork, "F")
+    const { sessions } = await slashReport(fork, `${short.id} ${fork.id}`)
+    expect(sessions).toMatchObject([
+      { fork: false, steps: 2 },
+      { fork: true, steps: 2, without: { requests: 2 } },
+    ])
+  })
+
   test("a turn that a crash cut short is not taken up again by the report's own opencode", async () => {
     const session = await host.session()
     const reply = gate({ text: "never" })

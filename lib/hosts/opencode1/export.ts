@@ -7,6 +7,9 @@ import { type HostMessage, readHistory } from "./read.ts"
 /** The host cuts each result to this for its summariser. */
 const RESULT_LENGTH = 2000
 
+/** A fork names no parent, so its title is all that tells it from a session that was imported. */
+const FORK_TITLE = /\(fork #\d+\)/
+
 // `compacted` is dropped: it says that the host cleared the result, which it did only later.
 const span = z.object({ start: z.number().optional(), end: z.number().optional() })
 const toolState = z.looseObject({ status: z.string(), output: z.string().optional(), time: span.optional() })
@@ -37,6 +40,7 @@ export const exportSchema = z.object({
       title: z.string().default(""),
       directory: z.string().default(""),
       parentID: z.string().nullish(),
+      time: z.looseObject({ created: z.number() }).optional(),
       metadata: z.looseObject({ dcp: z.looseObject({ status: z.unknown().optional() }).optional() }).nullish(),
     })
     .prefault({}),
@@ -60,7 +64,8 @@ export function readExport(value: unknown): Recording {
     const context = historyUpTo(index + 1).current
     return [{ kind: "compaction", message, ...usage, context, resultLength: RESULT_LENGTH }]
   })
-  const { id, title, directory, parentID, metadata } = session
+  const { id, title, directory, parentID, metadata, time } = session
   const ranWithPlugin = metadata?.dcp?.status !== undefined
-  return createRecording({ id, title, directory, subagent: Boolean(parentID), ranWithPlugin, partial: false }, events)
+  const about = { id, title, directory, subagent: Boolean(parentID), ranWithPlugin, partial: false }
+  return createRecording(about, events, FORK_TITLE.test(title) ? time?.created : undefined)
 }

@@ -43,6 +43,8 @@ const exportSchema = z.object({
     title: z.string().default(""),
     location: z.looseObject({ directory: z.string() }).optional(),
     parentID: z.string().nullish(),
+    fork: z.unknown().optional(),
+    time: z.looseObject({ created: z.number() }).optional(),
     model: model.optional(),
   }),
   messages: z.array(row),
@@ -73,10 +75,11 @@ export function readExport(value: unknown): Recording {
       context: [message, ...(keptTail({ messages: earlier, kept }) ?? [])],
     }
   })
-  const { id, title, location, parentID } = info
+  const { id, title, location, parentID, fork, time } = info
   const partial = events[0]?.kind === "compaction"
   return createRecording(
     { id, title, directory: location?.directory ?? "", subagent: Boolean(parentID), ranWithPlugin: false, partial },
     events,
+    fork ? time?.created : undefined,
   )
 }

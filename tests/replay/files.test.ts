@@ -1,0 +1,46 @@
+import { expect, test } from "vitest"
+import { reportOn } from "./run.ts"
+import { export2Of, exportOf, readingSession } from "./sessions.ts"
+
+const SESSION = readingSession(1, 200)
+const TEXT = JSON.stringify(exportOf(SESSION, { title: "Café ✓" }), null, 2)
+
+test.each([
+  ["a byte-order mark", `\ufeff${TEXT}`],
+  ["Windows line ends", TEXT.replaceAll("\n", "\r\n")],
+  ["PowerShell's UTF-16", Buffer.from(`\ufeff${TEXT}`, "utf16le")],
+  ["the line that opencode prints first", `Exporting session: ses_1\n${TEXT}`],
+])("an export with %s reads like a clean one", async (_, saved) => {
+  const clean = await reportOn({ "a.json": TEXT })
+  expect(clean.sessions).toMatchObject([{ title: "Café ✓", steps: 3 }])
+  expect(await reportOn({ "a.json": saved })).toEqual(clean)
+})
+
+const [prompt, step] = exportOf(SESSION).messages
+const [, step2] = export2Of(SESSION).messages
+
+test.each([
+  ["", "the file is empty"],
+  [TEXT.slice(0, 500), "not JSON, or cut short"],
+  [Buffer.from([0x89, 0x50, 0x4e, 0x47, 0, 1]), "not JSON, or cut short"],
+  [{ name: "a package" }, "not a session export (messages: "],
+  [[], "not a session export (top level: "],
+  [{ messages: [prompt, { ...step, parts: [{ type: "tool" }] }] }, "not a session export (messages.1.parts.0: a tool"],
+  [{ info: { id: "ses_1" }, messages: [{ ...step2, model: undefined }] }, "not a session export (messages.0: a step"],
+  [{ messages: [prompt, step, step] }, "two of its messages have the same id"],
+  [{ messages: [prompt] }, "the session has no model steps"],
+])("a damaged or foreign file is named and skipped, and the rest still runs: %#", async (content, reason) => {
+  const { sessions, skipped } = await reportOn({ "bad.json": content, "good.json": TEXT })
+  expect(skipped).toEqual([{ source: "bad.json", reason: expect.stringContaining(reason) }])
+  expect(sessions).toMatchObject([{ source: "good.json", steps: 3 }])
+})
+
+test("a folder gives its .json files, each once", async () => {
+  const files = { "saved/b.JSON": TEXT, "saved/a.json": TEXT, "saved/notes.txt": "", "other/notes.txt": "" }
+  const { sessions, skipped } = await reportOn(files, { args: ["saved", "saved/a.json", "other", "gone.json"] })
+  expect(sessions.map(({ source }) => source)).toEqual(["saved/a.json", "saved/b.JSON"])
+  expect(skipped).toEqual([
+    { source: "other", reason: "the folder has no .json file" },
+    { source: "gone.json", reason: "no such file" },
+  ])
+})

@@ -1,0 +1,24 @@
+import { expect, test } from "vitest"
+import { parseOptions } from "../../lib/replay/options.ts"
+
+const parse = (line: string) => parseOptions(line.split(" ").filter(Boolean))
+
+test.each([
+  ["", { targets: [], allProjects: false, days: 30, json: false }],
+  ["--all", { allProjects: true, days: undefined }],
+  ["--all --days 7", { allProjects: true, days: 7 }],
+  ["--prices $3,15,.3,3.75", { prices: { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 } }],
+  ["--html", { html: "dcp-report.html" }],
+  ["--html out.html a.json", { html: "out.html", targets: ["a.json"] }],
+  ["--html a.json", { html: "dcp-report.html", targets: ["a.json"] }],
+])("report %s", (line, options) => expect(parse(line)).toMatchObject(options))
+
+test.each([
+  ["--prices 3,15", "--prices takes four numbers"],
+  ["--prices 3,15,0,3,3,75", "--prices takes four numbers"],
+  ["--prices 3,15,,3.75", "--prices takes four numbers"],
+  ["--prices 0,15,0.3,3.75", "with input above 0"],
+  ["--days 0", "--days takes a number above 0"],
+  ["--days 3 a.json", "do not go with ids or files"],
+  ["--fast", "Unknown option '--fast'. See --help."],
+])("report %s is refused", (line, message) => expect(() => parse(line)).toThrow(message))

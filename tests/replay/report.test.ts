@@ -1,0 +1,171 @@
+import { readdirSync } from "node:fs"
+import { describe, expect, test } from "vitest"
+import { folderWith, reportOn } from "./run.ts"
+import { type Entry, export2Of, exportOf, OUTPUT_TOKENS, reading, readingSession, START } from "./sessions.ts"
+
+const LONG = readingSession(40)
+const FREE = { prices: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } }
+const TWO_STEPS: Entry[] = [{ prompt: "Read it." }, reading("a", 3000), { text: "Done." }]
+
+const sessionOf = async (entries: Entry[], run = {}) =>
+  (await reportOn({ "a.json": exportOf(entries) }, run)).sessions[0]
+
+describe("the bill with no plugin", () => {
+  test("is a write of what is new, a read of what was sent before, and the output", async () => {
+    const { without, context } = await sessionOf(TWO_STEPS)
+    const [first, second] = context.without
+    expect((second - first) / 3000).toBeCloseTo(1, 1)
+    expect(without.inputUsd * 1e6).toBeCloseTo(first * 3.75 + first * 0.3 + (second - first) * 3.75)
+    expect(without.outputUsd * 1e6).toBeCloseTo(2 * OUTPUT_TOKENS * 15)
+    expect(without.usd).toBeCloseTo(without.inputUsd + without.outputUsd, 9)
+    expect(without.peakTokens).toBe(second)
+  })
+
+  test.each([
+    ["a pause that outlasts the cache", { minutes: 90 }],
+    ["a change of model", { model: "other" }],
+  ])("writes everything again after %s", async (_, change) => {
+    const { without } = await sessionOf(TWO_STEPS.with(2, { text: "Done.", ...change }))
+    expect(without.inputUsd * 1e6).toBeCloseTo(without.inputTokens * 3.75)
+  })
+
+  test("takes each model's own prices, unless --prices is given", async () => {
+    const entries = TWO_STEPS.with(2, { text: "Done.", model: "dear" })
+    const models = { "mock/dear": { prices: { input: 30, output: 150, cacheRead: 3, cacheWrite: 37.5 } } }
+    const own = await sessionOf(entries, { models })
+    const [first, second] = own.context.without
+    expect(own.without.usd * 1e6).toBeCloseTo(first * 3.75 + second * 37.5 + OUTPUT_TOKENS * (15 + 150))
+    const given = await sessionOf(entries, { models, args: ["a.json", "--prices", "1,2,0.1,1.25"] })
+    expect(given.without.usd * 1e6).toBeCloseTo((first + second) * 1.25 + 2 * OUTPUT_TOKENS * 2)
+  })
+
+  test("follows the provider's own counts where the recording has them", async () => {
+    const counted = exportOf(TWO_STEPS)
+    for (const [index, input] of [20_000, 26_000].entries()) {
+      counted.messages[index + 1].info.tokens = { input, output: 1 }
+    }
+    const [first, second] = (await reportOn({ "a.json": counted })).sessions[0].context.without
+    expect(first).toBeCloseTo(20_000, -1)
+    expect(second).toBeCloseTo(26_000, -1)
+  })
+
+  test("goes on from the summary after a compaction, which is a request of its own", async () => {
+    const entries = [...readingSession(3), { compaction: "All was fine." }, ...readingSession(1)]
+    const { steps, without, context } = await sessionOf(entries)
+    expect([steps, without.requests]).toEqual([12, 13])
+    expect(context.without[8] - context.without[0]).toBeGreaterThan(11_000)
+    expect(context.without[9] - context.without[0]).toBeLessThan(100)
+  })
+})
+
+describe("with the plugin", () => {
+  test("a long session costs less, and each batch says what it took", async () => {
+    const session = await sessionOf(LONG)
+    expect(session.inputRatio).toBeCloseTo(session.with.inputUsd / session.without.inputUsd)
+    expect(session.inputRatio).toBeLessThan(0.9)
+    expect(session.with.peakTokens).toBeLessThan(session.without.peakTokens / 2)
+    const [{ step, taken }] = session.batches
+    expect(session.context.with[step - 1]).toBeLessThan(session.context.with[step - 2])
+    expect(taken.flatMap(({ calls }) => calls)).toContain("read /project/part1.ts")
+  })
+
+  test("a short one is a loss, since it pays for the plugin's prompt", async () => {
+    const { batches, savedUsd, inputRatio } = await sessionOf(TWO_STEPS)
+    expect(batches).toEqual([])
+    expect(savedUsd).toBeLessThan(0)
+    expect(inputRatio).toBeGreaterThan(1)
+  })
+
+  test("the user's config decides", async () => {
+    expect(
+      (
+        await sessionOf(LONG, {
+          dcp: { compress: { minContextLimit: "100%", maxContextLimit: "100%" } },
+          models: { "mock/m": { window: 1e6 } },
+        })
+      ).batches,
+    ).toEqual([])
+  })
+
+  test("a step that uses what was taken fetches it again, at a price", async () => {
+    const line = "const total = add(the first amount, the second amount)"
+    const { call } = reading("part1", 2000)
+    const output = call.output.replace("part1", `    ${line}`)
+    const entries = LONG.with(5, { call: { ...call, output } })
+    const edit = (oldString: string): Entry[] => [
+      { prompt: "Change it." },
+      { call: { tool: "edit", args: { ...call.args, oldString, newString: "0" }, output: "ok" } },
+    ]
+    const harmed = await sessionOf([...entries, ...edit(line)])
+    const unharmed = await sessionOf([...entries, ...edit("x")])
+    expect(unharmed.harm).toEqual({ steps: 0, starved: 0, edits: 0, blindEdits: 0, refetchUsd: 0 })
+    expect(harmed.harm).toMatchObject({ steps: 1, edits: 1, blindEdits: 1 })
+    expect(harmed.refetchedAt).toEqual([harmed.steps])
+    expect(harmed.with.requests).toBe(unharmed.with.requests + 1)
+    expect(harmed.harm.refetchUsd).toBeGreaterThan(0)
+    expect(harmed.with.usd).toBeGreaterThan(unharmed.with.usd)
+  })
+
+  test("nothing is written, not even a debug log", async () => {
+    const directory = folderWith({ "a.json": exportOf(LONG) })
+    const { batches } = await sessionOf([], { directory, dcp: { debug: true } })
+    expect(batches).not.toEqual([])
+    expect(readdirSync(directory)).toEqual(["a.json"])
+  })
+})
+
+test("a model with no price is compared in tokens", async () => {
+  const { total, sessions } = await reportOn({ "a.json": exportOf(LONG) }, { models: { "mock/m": FREE } })
+  expect(sessions[0].models).toEqual([{ name: "mock/m", priced: false }])
+  expect([total.without.usd, total.with.usd]).toEqual([0, 0])
+  expect(total.inputRatio).toBeCloseTo(total.with.weightedInputTokens / total.without.weightedInputTokens)
+  expect(total.with.inputTokens).toBeLessThan(total.without.inputTokens)
+})
+
+test("the total's ratio is of the sums, and its peak is the largest", async () => {
+  const { total, sessions } = await reportOn({ "a.json": exportOf(LONG), "b.json": exportOf(TWO_STEPS) })
+  const [a, b] = sessions
+  expect(total).toMatchObject({ sessions: 2, steps: 122, without: { peakTokens: a.without.peakTokens } })
+  expect(total.inputRatio).toBeCloseTo(
+    (a.with.inputUsd + b.with.inputUsd) / (a.without.inputUsd + b.without.inputUsd),
+    9,
+  )
+})
+
+test("both hosts' exports of one session give the same bill", async () => {
+  const { sessions } = await reportOn({ "1.json": exportOf(LONG), "2.json": export2Of(LONG) })
+  expect(sessions[1].without).toEqual(sessions[0].without)
+  expect(sessions[1].inputRatio).toBeCloseTo(sessions[0].inputRatio, 2)
+})
+
+test("a session that called the plugin's tools is marked, and those calls are not replayed", async () => {
+  const compress = { call: { tool: "compress", args: { topic: "x" }, output: "Compressed." } }
+  const [plain, marked] = await Promise.all([sessionOf(TWO_STEPS), sessionOf(TWO_STEPS.toSpliced(2, 0, compress))])
+  expect([plain.ranWithPlugin, marked.ranWithPlugin]).toEqual([false, true])
+  expect(marked.without).toEqual(plain.without)
+})
+
+test("a fork and its parent add up to one session that did the work of both", async () => {
+  const copied = LONG.slice(0, 120)
+  const forked = { title: "Reading (fork #1)", time: { created: START + copied.length * 1000 + 1 } }
+  const both = await reportOn({ "parent.json": exportOf(copied), "fork.json": exportOf(LONG, forked) })
+  const whole = await sessionOf(LONG)
+  expect(both.sessions).toMatchObject([
+    { fork: false, steps: 90 },
+    { fork: true, steps: 30 },
+  ])
+  expect(both.total.without.usd).toBeCloseTo(whole.without.usd, 9)
+  expect(both.total.with.usd).toBeCloseTo(whole.with.usd, 9)
+  expect(both.sessions.flatMap(({ batches }) => batches)).toHaveLength(whole.batches.length)
+})
+
+test("other work gets the thread between any two steps", async () => {
+  let others = 0
+  const seen: number[] = []
+  const onProgress = (): void => {
+    seen.push(others)
+    setImmediate(() => others++)
+  }
+  await sessionOf(readingSession(2), { onProgress })
+  expect(seen).toEqual([0, 1, 2, 3, 4, 5])
+})
