@@ -1,6 +1,10 @@
+import { fileURLToPath } from "node:url"
+
 /** Imports a TypeScript file. Bun can do that by itself; Node, which the desktop app runs plugins on, cannot. */
 export async function load({ href }) {
   if (process.versions.bun) return import(href)
   const { createJiti } = await import("jiti")
-  return createJiti(import.meta.url).import(href)
+  // By default the compiled code would go to the temporary folder, where other users could change it.
+  const fsCache = fileURLToPath(new URL("../node_modules/.cache/jiti", import.meta.url))
+  return createJiti(import.meta.url, { fsCache }).import(href)
 }

@@ -67,7 +67,8 @@ export function attach(host: RunningHost, sessionID: string): Terminal {
 
   function screen(): string {
     const { active } = display.buffer
-    const line = (row: number): string => active.getLine(active.viewportY + row)?.translateToString() ?? ""
+    const line = (row: number): string =>
+      active.getLine(active.viewportY + row)?.translateToString(false, 0, display.cols) ?? ""
     return Array.from({ length: display.rows }, (_, row) => line(row).trimEnd()).join("\n")
   }
 
