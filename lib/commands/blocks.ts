@@ -5,7 +5,7 @@ import { fold } from "../ledger/fold.ts"
 import { type Block, blocksOver, coveredBy } from "../ledger/ledger.ts"
 import { summaryText } from "../pipeline/inject.ts"
 import { render } from "../pipeline/render.ts"
-import { existsIn } from "../pipeline/sync.ts"
+import { existsIn, stillStands } from "../pipeline/sync.ts"
 import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
 import type { BlockRow } from "../protocol.ts"
 import { findOriginal } from "../recall/originals.ts"
@@ -21,7 +21,7 @@ export function blockRows({ history, snapshot }: CommandContext): BlockRow[] {
     id: block.id,
     topic: oneLine(block.topic, 80),
     origin: block.origin,
-    state: coverage.states.get(block.id) ?? (block.end.some(exists) ? "compacted" : "undone"),
+    state: coverage.states.get(block.id) ?? (stillStands(block, ledger, exists) ? "compacted" : "undone"),
     covered: Math.round(toProviderTokens(calibration, block.covered)),
     tokens: Math.round(toProviderTokens(calibration, estimateTokens(summaryText(block)))),
   }))
@@ -79,12 +79,7 @@ const setRestored =
     if (state !== from) throw new Error(`${blockRef(id)} ${whyNot(before, id, state)}.`)
 
     const entry = { type: "restore", block: id, restored } as const
-    const after = createSnapshot(
-      render(before.conversation, fold(before.ledger, [entry])),
-      before.config,
-      before.model,
-      before.calibration,
-    )
+    const after = createSnapshot(render(before.conversation, fold(before.ledger, [entry])), before)
     const size = `${formatTokens(after.requestTokens)} tokens`
     if (restored && after.requestTokens > after.limits.hardLimit) {
       throw new Error(

@@ -5,7 +5,7 @@ import { addTo, emptyPlan, isEmpty } from "../policy/plan.ts"
 import { isListed, touchesProtectedFile } from "../policy/retention/protection.ts"
 import { planStubs } from "../policy/stubs.ts"
 import { commitBatch } from "../session/commit.ts"
-import { assignRefs } from "../session/open.ts"
+import { assignRefs } from "../session/history.ts"
 import { oneLine } from "../text/clip.ts"
 import { formatTokens, plural } from "../text/format.ts"
 import type { Handler } from "./command.ts"
@@ -27,7 +27,7 @@ export const sweep: Handler = async (context, argument) => {
   const inView = shown.flatMap(({ message }) => message.calls)
   const wanted = new Set(argument ? inView.slice(-Number(argument)) : turn.flatMap(({ calls }) => calls))
   const sweeps = (call: Call): boolean =>
-    wanted.has(call) && !isListed(config.commands.protectedTools, call) && !touchesProtectedFile(config, call)
+    wanted.has(call) && !isListed(config.commands.protectedTools, call) && !touchesProtectedFile(snapshot, call)
 
   const plan = emptyPlan()
   for (const item of shown.filter(({ message }) => !coverage.held.has(message.key))) {

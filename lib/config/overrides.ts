@@ -9,6 +9,7 @@ const PROMPT_NAMES = [
   "context-limit-nudge",
   "turn-nudge",
   "iteration-nudge",
+  "summarizer",
 ] as const
 
 export type PromptName = (typeof PROMPT_NAMES)[number]

@@ -25,10 +25,14 @@ function nearestProjectFolder(directory: string): string | undefined {
   return parent === directory ? undefined : nearestProjectFolder(parent)
 }
 
+export const globalFolder = ({ env = process.env, home = homedir() }: Surroundings): string =>
+  join(env.XDG_CONFIG_HOME || join(home, ".config"), "opencode")
+
 /** opencode's config folders, the most general first. */
-export function configFolders({ directory, env = process.env, home = homedir() }: Surroundings): string[] {
+export function configFolders(surroundings: Surroundings): string[] {
+  const { directory, env = process.env } = surroundings
   const folders = [
-    join(env.XDG_CONFIG_HOME || join(home, ".config"), "opencode"),
+    globalFolder(surroundings),
     env.OPENCODE_CONFIG_DIR,
     nearestProjectFolder(resolve(directory)),
   ].flatMap((folder) => (folder ? [resolve(folder)] : []))

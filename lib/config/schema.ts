@@ -8,11 +8,19 @@ const group = <Shape extends z.ZodRawShape>(shape: Shape) => {
   return object.prefault({} as z.input<typeof object>)
 }
 
+const price = (what: string) =>
+  z
+    .number()
+    .min(0)
+    .nullable()
+    .default(null)
+    .describe(`${what}, in dollars for a million tokens. null takes the host's price.`)
+
 const limit = z.union([z.number().min(0), z.string().regex(/^\d+(\.\d+)?%$/)])
 const modelLimits = (about: string) => z.record(z.string(), limit).default({}).describe(about)
 
-const RESULT_TOOLS = ["task", "skill", "todowrite", "todoread"]
-const SWEEP_TOOLS = [...RESULT_TOOLS, "compress", "batch", "plan_enter", "plan_exit", "write", "edit"]
+const RESULT_TOOLS = ["skill", "todowrite", "todoread"]
+const SWEEP_TOOLS = ["task", ...RESULT_TOOLS, "compress", "batch", "plan_enter", "plan_exit", "write", "edit"]
 
 /** The one description of every setting: types, defaults, validation and the editor schema all come from it. */
 export const configSchema = z.strictObject({
@@ -22,7 +30,7 @@ export const configSchema = z.strictObject({
     .enum(["low", "max"])
     .default("low")
     .describe('"low" prunes whenever it pays. "max" keeps everything until the limit, except on a local model.'),
-  protectLastN: count(4, "The newest messages that routine batches leave alone, as far as they fit the tail's cap."),
+  protectLastN: count(10, "The newest messages that routine batches leave alone, as far as they fit the tail's cap."),
   protectedFilePatterns: names([], "Globs of files whose reads and edits stay in view."),
   pruneNotification: z.enum(["off", "minimal", "detailed"]).default("minimal").describe("How much a notice says."),
   pruneNotificationType: z.enum(["chat", "toast"]).default("toast").describe("Where a notice appears."),
@@ -60,11 +68,12 @@ export const configSchema = z.strictObject({
   strategies: group({
     digest: group({ enabled: flag(true, "Folds old steps into digests.") }),
     deduplication: group({
-      enabled: flag(true, "Stubs a result when the same call was made again later."),
+      enabled: flag(true, "Stubs a result when a repeat of its call holds the same or newer content."),
       protectedTools: names([], "Tools that are never stubbed as duplicates."),
     }),
     supersedeReads: group({ enabled: flag(true, "Stubs a read when a later read covers the same lines.") }),
-    supersedeWrites: group({ enabled: flag(true, "Stubs a write when its file was read since.") }),
+    supersedeWrites: group({ enabled: flag(true, "Stubs a write or an edit when its whole file was read since.") }),
+    fileRecords: group({ enabled: flag(true, "Keeps one current copy of a file in place of its reads and edits.") }),
     purgeErrors: group({
       enabled: flag(true, "Removes the arguments of old failed calls."),
       turns: count(4, "How many model steps a failed call stays whole."),
@@ -76,6 +85,30 @@ export const configSchema = z.strictObject({
       tokens: count(4000, "The size from which a result counts as very large."),
     }),
   }),
+  provider: group({
+    prices: group({
+      input: price("Plain input"),
+      output: price("Output"),
+      cacheRead: price("A read from the cache"),
+      cacheWrite: price("A write to the cache"),
+    }),
+    cacheMinutes: z
+      .number()
+      .min(0)
+      .nullable()
+      .default(null)
+      .describe("How long the cache lives; 0 if there is none. null works it out."),
+    local: z
+      .boolean()
+      .nullable()
+      .default(null)
+      .describe("Whether the model runs on your own machine. null goes by its address."),
+    maxRequestMegabytes: z
+      .number()
+      .min(0.1)
+      .default(15)
+      .describe("The largest request that the provider or its gateway takes."),
+  }),
   summarizer: group({
     enabled: flag(true, "Lets an emergency batch ask a model for a summary. Off, it uses an extract."),
     model: z
@@ -85,6 +118,7 @@ export const configSchema = z.strictObject({
       .default(null)
       .describe('"provider/model" that writes those summaries; null means the session\'s own model.'),
     maxTokens: count(4000, "The size budget of such a summary."),
+    maxInputTokens: count(60_000, "How much of the original results one summariser call may be given."),
     timeoutSeconds: count(90, "How long one summariser call may take."),
   }),
   experimental: group({

@@ -1,10 +1,7 @@
+import type { Media } from "./media.ts"
+import { mediaTokens } from "./media.ts"
 import type { EstimatedTokens, ProviderTokens } from "./tokens.ts"
-import { CALL_OVERHEAD, estimateJsonTokens, estimateTokens, MEDIA_TOKENS, MESSAGE_OVERHEAD, sum } from "./tokens.ts"
-
-export interface Media {
-  mime: string
-  url: string
-}
+import { CALL_OVERHEAD, estimateJsonTokens, estimateTokens, MESSAGE_OVERHEAD, sum } from "./tokens.ts"
 
 /** A tool call together with its result. */
 export interface Call {
@@ -13,6 +10,14 @@ export interface Call {
   input: Record<string, unknown>
   output: string
   failed: boolean
+  /** The user turned the call down, and `output` holds the reason if they gave one. */
+  refused: boolean
+  /** Of a shell command, where the host has stored it. */
+  exitCode?: number
+  /** The tools that a call to opencode 2's `execute` ran, which is how it calls every MCP tool. */
+  innerTools?: string[]
+  /** What a `compress` call of ours stored beside its result. It may come from any release, or any machine. */
+  carried?: unknown
   media: Media[]
   /** The provider ran the tool, or the host has replaced its result. We cannot change it, so it gets no ref or stub. */
   hostOwned: boolean
@@ -20,11 +25,19 @@ export interface Call {
   outputTokens: EstimatedTokens
 }
 
+/** The provider's count of a request. */
+export interface Usage {
+  input: ProviderTokens
+  /** The parts of `input` that were read from the cache, and written to it. Unset where that is not known. */
+  cached?: ProviderTokens
+  written?: ProviderTokens
+}
+
 /** A user message or one model step, the same on every host. */
 export interface Message {
   /** The host's id, which a fork renews. */
   id: string
-  /** Our name for the message, which survives a fork. */
+  /** Our name for the message, which survives a fork. The ledger has the last word on it: see ledger/identity.ts. */
   key: string
   role: "user" | "assistant"
   time: number
@@ -32,14 +45,18 @@ export interface Message {
   checkpoint: boolean
   /** Holds a skill that the user loaded. */
   skill: boolean
+  /** Holds a folder's AGENTS.md, which the host adds only once. */
+  instructions: boolean
   /** In the user's role, but written by the host or a plugin. */
   synthetic: boolean
   texts: string[]
   reasoning: string
+  /** Where a provider hides the reasoning, `reasoning` is only its summary, and this is by the host's count. */
+  reasoningTokens: EstimatedTokens
   media: Media[]
   calls: Call[]
   /** For a finished step: who answered, and the provider's count of the request. */
-  reply?: { model: string; input: ProviderTokens }
+  reply?: Usage & { model: string }
   /** The size without the calls. */
   ownTokens: EstimatedTokens
   tokens: EstimatedTokens
@@ -57,23 +74,74 @@ export function createCall(
   id: string,
   tool: string,
   input: unknown,
-  result: Pick<Call, "output"> & Partial<Pick<Call, "failed" | "media" | "hostOwned" | "outputTokens">>,
+  result: Pick<Call, "output"> &
+    Partial<
+      Pick<Call, "failed" | "refused" | "exitCode" | "innerTools" | "carried" | "media" | "hostOwned" | "outputTokens">
+    >,
 ): Call {
-  const { output, failed = false, media = [], hostOwned = false } = result
+  const { output, failed = false, refused = false, exitCode, media = [], hostOwned = false } = result
   const inputTokens = CALL_OVERHEAD + estimateJsonTokens(input)
-  const outputTokens = result.outputTokens ?? estimateTokens(output) + media.length * MEDIA_TOKENS
-  return { id, tool, input: isRecord(input) ? input : {}, output, failed, media, hostOwned, inputTokens, outputTokens }
+  const outputTokens = result.outputTokens ?? estimateTokens(output) + mediaTokens(media)
+  return {
+    id,
+    tool,
+    input: isRecord(input) ? input : {},
+    output,
+    failed,
+    refused,
+    exitCode,
+    innerTools: result.innerTools,
+    carried: result.carried,
+    media,
+    hostOwned,
+    inputTokens,
+    outputTokens,
+  }
 }
 
-/** Gives each message its key, made of what a fork keeps: creation time, call id and order. */
-export function createConversation(list: readonly MessageFields[]): Message[] {
+/**
+ * Gives each message a key, made of what a fork keeps: creation time, call id and order. A message that is as it was
+ * in `previous` stays the same object, so that whatever was worked out about it need not be again.
+ */
+export function createConversation(list: readonly MessageFields[], previous: Conversation = []): Message[] {
+  const known = new Map<string, Message>()
+  for (const message of previous) known.set(message.id, message)
   const seen = new Map<string, number>()
   return list.map((fields) => {
-    const stem = `${fields.time}${fields.role[0]}${fields.calls?.[0]?.id.slice(-12) ?? ""}`
+    const stem = keyStem(fields)
     const twins = seen.get(stem) ?? 0
     seen.set(stem, twins + 1)
-    return isMessage(fields) ? fields : createMessage(fields, twins ? `${stem}#${twins}` : stem)
+    if (isMessage(fields)) return fields
+    const before = known.get(fields.id)
+    return before && isUnchanged(before, fields) ? before : createMessage(fields, twins ? `${stem}#${twins}` : stem)
   })
+}
+
+/** The part of a key that no edit of the message changes. */
+export const keyMoment = ({ time, role }: MessageFields): string => `${time}${role[0]}`
+
+export const keyStem = (fields: MessageFields): string => keyMoment(fields) + keyCall(fields)
+
+export const keyCall = ({ calls }: MessageFields): string => calls?.[0]?.id.slice(-12) ?? ""
+
+function isUnchanged(
+  message: Message,
+  { texts = [], calls = [], media = [], reasoning = "", reply }: MessageFields,
+): boolean {
+  const same = <Item>(a: readonly Item[], b: readonly Item[], equal: (a: Item, b: Item) => boolean): boolean =>
+    a.length === b.length && a.every((item, index) => equal(item, b[index] as Item))
+  return (
+    message.reasoning === reasoning &&
+    message.reply?.input === reply?.input &&
+    message.media.length === media.length &&
+    same(message.texts, texts, Object.is) &&
+    same(
+      message.calls,
+      calls,
+      (a, b) =>
+        a.id === b.id && a.output === b.output && a.inputTokens === b.inputTokens && a.outputTokens === b.outputTokens,
+    )
+  )
 }
 
 const isMessage = (fields: MessageFields): fields is Message => fields.key !== undefined
@@ -90,8 +158,8 @@ export function createMessage(fields: MessageFields, key: string): Message {
     media = [],
     calls = [],
   } = fields
-  const ownTokens =
-    MESSAGE_OVERHEAD + sum(texts, estimateTokens) + estimateTokens(reasoning) + media.length * MEDIA_TOKENS
+  const reasoningTokens = Math.max(estimateTokens(reasoning), fields.reasoningTokens ?? 0)
+  const ownTokens = MESSAGE_OVERHEAD + sum(texts, estimateTokens) + reasoningTokens + mediaTokens(media)
   const tokens = ownTokens + sum(calls, (call) => call.inputTokens + call.outputTokens)
   return {
     id,
@@ -100,9 +168,11 @@ export function createMessage(fields: MessageFields, key: string): Message {
     time,
     checkpoint,
     skill,
+    instructions: fields.instructions ?? false,
     synthetic: fields.synthetic ?? false,
     texts,
     reasoning,
+    reasoningTokens,
     media,
     calls,
     reply: fields.reply,
@@ -121,3 +191,13 @@ export const isStep = (message: Message): boolean => message.role === "assistant
 /** The latest prompt and all after it. */
 export const currentTurn = (conversation: Conversation): Conversation =>
   conversation.slice(Math.max(0, conversation.findLastIndex(isPrompt)))
+
+/** A reply's usage, from the counts that both hosts store. Undefined if the provider gave none. */
+export function readReply(
+  model: string,
+  tokens?: { input: number; cache?: { read: number; write: number } },
+): Message["reply"] {
+  const { read: cached = 0, write: written = 0 } = tokens?.cache ?? {}
+  const input = (tokens?.input ?? 0) + cached + written
+  return input > 0 ? { model, input, cached, written } : undefined
+}

@@ -22,3 +22,16 @@ export function parseRef(value: unknown, bare: Ref["kind"] = "message"): Ref | u
   if (prefix.toLowerCase().startsWith("b")) return call ? undefined : { kind: "block", block: Number(digits) }
   return { kind: "message", message: Number(digits), ...(call && { call: Number(call) }) }
 }
+
+/** The refs in a list such as "m3, m7.2 b4" or "1-5": each alone, or with the end of its range. */
+export function splitRefs(list: string): [first: string, last?: string][] {
+  if (parseRef(list) && !/\d\s+\d/.test(list)) return [[list]]
+  return list
+    .replace(/\s*(?:[-–]|\.\.+|\sto\s)\s*/g, "-")
+    .split(/[\s,;]+/)
+    .filter(Boolean)
+    .map((item) => {
+      const [first = "", last] = item.split("-")
+      return [first, last]
+    })
+}

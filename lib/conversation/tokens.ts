@@ -5,11 +5,9 @@ export type EstimatedTokens = number & { readonly unit?: "estimated" }
 /** As the provider counts and bills. Limits, prices and all that the user is shown are in this unit. */
 export type ProviderTokens = number & { readonly unit?: "provider" }
 
-const BYTES_PER_TOKEN = 4
+export const BYTES_PER_TOKEN = 4
 export const MESSAGE_OVERHEAD = 8
 export const CALL_OVERHEAD = 28
-/** Providers bill an image by its pixels; this is about a full-size screenshot. */
-export const MEDIA_TOKENS = 1500
 
 /** By bytes, since a character outside ASCII costs more tokens as it costs more bytes. */
 export const estimateTokens = (text: string): EstimatedTokens => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN)

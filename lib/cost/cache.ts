@@ -1,13 +1,13 @@
-// How a provider's prompt cache behaves, and what it still holds of a view.
+// How a provider's prompt cache behaves: by the user's settings, then by what its counts have shown, then by the
+// catalogue's prices, then by the model's family.
 
-import { isStep } from "../conversation/message.ts"
-import type { EstimatedTokens, ProviderTokens } from "../conversation/tokens.ts"
-import type { Rendering } from "../pipeline/render.ts"
-import { isShown, viewTokens } from "../pipeline/view.ts"
-import type { Calibration } from "./calibration.ts"
+import type { ProviderTokens } from "../conversation/tokens.ts"
+import type { CacheEvidence } from "../ledger/cache-evidence.ts"
+import { NO_EVIDENCE } from "../ledger/cache-evidence.ts"
 import type { Model } from "./model.ts"
+import { pricesAt, versionIn } from "./model.ts"
 
-/** How a model's prompt cache behaves. Prices are multiples of plain input. */
+/** Prices are multiples of plain input. With no cache, both are 1. */
 export interface Cache {
   write: number
   read: number
@@ -16,61 +16,65 @@ export interface Cache {
   lifetimeMs: number
 }
 
-/** A request that is about to go out. */
-export interface PendingRequest extends Rendering {
-  model: Model
-  calibration: Calibration
-  viewTokens: EstimatedTokens
-  /** The view and the frame together. */
-  requestTokens: ProviderTokens
+const MINUTE = 60_000
+const HOUR = 60 * MINUTE
+const NO_CACHE: Cache = { write: 1, read: 1, breakpoints: false, lifetimeMs: Number.POSITIVE_INFINITY }
+/**
+ * The commonest cache. It also suits a local model, which pays for a miss in time. Calling a warm cache cold wastes a
+ * rewrite, so only a lifetime that is known to be short is taken as short.
+ */
+const USUAL: Cache = { write: 1, read: 0.1, breakpoints: false, lifetimeMs: 30 * MINUTE }
+const MARKED = { write: 1.25, breakpoints: true }
+const LONG_WRITE = 2
+const FIRST_MARKED_GPT = 5.06
+/** With this many misses and no hit, a model that has no price for a cache read has no cache. */
+const ENOUGH_MISSES = 3
+
+/** A subscription login zeroes the prices, so the kind of cache has to come from the model. */
+function familyCache({ name, apiID = "" }: Model): Cache | undefined {
+  const id = `${name} ${apiID}`
+  if (/claude|opus|sonnet|haiku|fable|mythos/i.test(id)) return { ...USUAL, ...MARKED, lifetimeMs: 5 * MINUTE }
+  if (/deepseek/i.test(id)) return { ...USUAL, read: 0.02, lifetimeMs: 24 * HOUR }
+  if ((versionIn(id, "gpt") ?? 0) >= FIRST_MARKED_GPT) return { ...USUAL, ...MARKED }
+  return /gpt-\d|gemini/i.test(id) ? USUAL : undefined
 }
 
-/** The commonest ratio. It also suits local and flat-rate models, which pay for a cache miss in time. */
-const USUAL_READ = 0.1
-const MINUTE = 60_000
-/** How many messages back from the end a breakpoint cache still finds an earlier entry. */
-export const LOOKBACK = 20
+/** `size` is that of the request, whose price may depend on it. */
+export function describeCache(model: Model, size: ProviderTokens = 0, evidence = NO_EVIDENCE): Cache {
+  const prices = pricesAt(model, size)
+  const ratio = (price: number): number | undefined =>
+    prices.input > 0 && price > 0 ? price / prices.input : undefined
+  const family = familyCache(model)
+  const seemsUncached = prices.input > 0 && !prices.cacheRead && !evidence.hits && evidence.misses >= ENOUGH_MISSES
+  if (model.cacheMinutes === 0 || (seemsUncached && model.cacheMinutes === undefined)) return NO_CACHE
 
-export function describeCache({ name, prices }: Model): Cache {
-  const ratio = (price: number, usual: number): number => (prices.input > 0 && price > 0 ? price / prices.input : usual)
-  const write = Math.max(1, ratio(prices.cacheWrite, 1))
-  const breakpoints = write > 1 || /claude/i.test(name)
-  // Calling a warm cache cold wastes a rewrite, so only a lifetime known to be short is taken as short.
-  const minutes = write >= 2 ? 60 : breakpoints && !/gpt/i.test(name) ? 5 : 30
+  const listedWrite = Math.max(1, ratio(prices.cacheWrite) ?? family?.write ?? 1)
+  const marked = listedWrite > 1 || (family?.breakpoints ?? false)
+  // The catalogue's write price is that of the short lifetime.
+  const write = marked && (model.cacheTtlMs ?? 0) >= HOUR ? Math.max(listedWrite, LONG_WRITE) : listedWrite
+  const listedLifetime =
+    listedWrite >= LONG_WRITE ? HOUR : (family?.lifetimeMs ?? (marked ? 5 * MINUTE : USUAL.lifetimeMs))
+  const expected = (marked ? (model.cacheTtlMs ?? listedLifetime) : listedLifetime) + (model.warmingMs ?? 0)
   return {
     write,
-    read: Math.min(write, ratio(prices.cacheRead, USUAL_READ)),
-    breakpoints,
-    lifetimeMs: minutes * MINUTE,
+    read: Math.min(write, ratio(prices.cacheRead) ?? (family ?? USUAL).read),
+    breakpoints: marked && evidence.keepsPrefix !== true ? true : evidence.keepsPrefix === false,
+    lifetimeMs: model.cacheMinutes === undefined ? correctLifetime(expected, evidence) : model.cacheMinutes * MINUTE,
   }
 }
 
-/** Why nothing is cached, with or without the plugin, if that is so. */
-export function coldReason({ conversation, ledger, model }: PendingRequest, now: number): string | undefined {
-  const lastRequest = ledger.requests.at(-1)
-  const lastStep = conversation.findLast(isStep)
-  if (!lastRequest) return "nothing is cached yet"
-  if (lastRequest.model !== model.name) return "the model has changed"
-  if (conversation.some(({ checkpoint, time }) => checkpoint && time >= (lastStep?.time ?? 0))) {
-    return "the session was just compacted"
-  }
-  return lastStep && now - lastStep.time > describeCache(model).lifetimeMs ? "the cache has expired" : undefined
+/** A cache that has outlived our figure is of a longer kind, and the next kind up lasts an hour. */
+function correctLifetime(expected: number, { outlivedMs, expiredMs }: CacheEvidence): number {
+  const longer = outlivedMs > expected + MINUTE ? Math.max(HOUR, 2 * outlivedMs) : expected
+  return Math.min(longer, expiredMs ?? longer)
 }
 
-/** How much of the view a warm cache still holds once the messages in `touched` have changed. */
-export function cachedTokens(
-  { view, ledger, model, coverage, viewTokens: size }: PendingRequest,
-  touched: ReadonlySet<string>,
-): EstimatedTokens {
-  const sent = Math.min(ledger.requests.at(-1)?.view ?? 0, size)
-  if (!touched.size) return sent
-  const edit = view.findIndex((item) => {
-    const members = (!isShown(item) && item.block && coverage.members.get(item.block.id)) || []
-    return touched.has(item.message.key) || members.some(({ key }) => touched.has(key))
-  })
-  if (edit < 0) return sent
-  // On the wire a step is one message, and each of its results another.
-  const behind = view.slice(edit).reduce((count, item) => count + 1 + (isShown(item) ? item.calls.length : 0), 0)
-  if (describeCache(model).breakpoints && behind > LOOKBACK) return 0
-  return Math.min(sent, viewTokens(view.slice(0, edit)))
-}
+/** What a request costs, in tokens of plain input. */
+export const weighInput = (
+  size: ProviderTokens,
+  cached: ProviderTokens,
+  { read, write }: Pick<Cache, "read" | "write">,
+): number => cached * read + (size - cached) * write
+
+/** In millionths of a dollar. A model with no price counts as a dollar for a million, so that costs still compare. */
+export const inputRate = (model: Model, size: ProviderTokens): number => pricesAt(model, size).input || 1

@@ -1,6 +1,7 @@
 import type { Config, Limit } from "../config/schema.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
 import { matchesName } from "../text/wildcard.ts"
+import { toProviderTokens, UNCALIBRATED } from "./calibration.ts"
 import type { Model } from "./model.ts"
 
 /** Sizes of the whole request. */
@@ -11,24 +12,42 @@ export interface Limits {
   max: ProviderTokens
   /** Above this the host is about to compact, and an emergency batch runs without any cooldown. */
   hardLimit: ProviderTokens
+  /** Where the host compacts, or a request would have too many bytes. */
+  ceiling: ProviderTokens
 }
 
-/** Under this a request is mostly frame and tail, and no batch is worth the detail that it takes away. */
-const AUTO_MIN = 20_000
+/**
+ * Under this a request is mostly frame and tail, and no batch is worth the detail that it takes away. It grows with
+ * the window, but by its square root: a token costs the same however much room there is.
+ */
+const autoMin = ({ window }: Model): ProviderTokens => 24_000 * Math.sqrt((window || 200_000) / 200_000)
 /** The host compacts on the last request plus its reply, before we are asked; this leaves room for one more step. */
 const HEADROOM = { share: 0.15, most: 24_000 }
 
-export function resolveLimits({ compress }: Config, model: Model, summaryTokens: ProviderTokens = 0): Limits {
-  const hard = model.compactsAt || Number.POSITIVE_INFINITY
+/** Text as JSON, with its escapes. */
+export const WIRE_BYTES_PER_TOKEN = 4.6
+const LARGEST_WINDOW = 1e6
+
+export const maxRequestBytes = ({ provider }: Config): number => provider.maxRequestMegabytes * 1e6
+
+export function resolveLimits(
+  config: Config,
+  model: Model,
+  summaryTokens: ProviderTokens = 0,
+  calibration = UNCALIBRATED,
+): Limits {
+  const { compress } = config
+  const byBytes = toProviderTokens(calibration, maxRequestBytes(config) / WIRE_BYTES_PER_TOKEN)
+  const hard = byBytes < (model.compactsAt || LARGEST_WINDOW) ? byBytes : model.compactsAt || Number.POSITIVE_INFINITY
   const headroom = Math.min(hard * HEADROOM.share, HEADROOM.most)
   const wantedMax = inTokens(forModel(compress.modelMaxLimits, model) ?? compress.maxContextLimit, model)
   const buffer = compress.summaryBuffer ? summaryTokens : 0
   const max = Math.round(Math.min((wantedMax ?? Number.POSITIVE_INFINITY) + buffer, hard - headroom))
 
   const setMin = forModel(compress.modelMinLimits, model) ?? compress.minContextLimit
-  const auto = Math.min(AUTO_MIN, max * 0.6)
+  const auto = Math.min(autoMin(model), max * 0.6)
   const min = setMin === "auto" ? auto : (inTokens(setMin, model) ?? auto)
-  return { min: Math.round(Math.min(min, max)), max, hardLimit: Math.round(hard - headroom / 2) }
+  return { min: Math.round(Math.min(min, max)), max, hardLimit: Math.round(hard - headroom / 2), ceiling: hard }
 }
 
 /** An exact name wins, then the longest pattern. */

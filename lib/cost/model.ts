@@ -1,4 +1,13 @@
+import type { Config } from "../config/schema.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
+
+/** US dollars per million tokens; 0 where the catalogue has no price. */
+export interface Prices {
+  input: number
+  output: number
+  cacheRead: number
+  cacheWrite: number
+}
 
 /** What the host's catalogue says of a model. */
 export interface Model {
@@ -8,10 +17,68 @@ export interface Model {
   window: ProviderTokens
   /** The request size at which the host starts its own compaction; 0 likewise. */
   compactsAt: ProviderTokens
-  /** US dollars per million tokens; 0 where the catalogue has no price. */
-  prices: { input: number; output: number; cacheRead: number; cacheWrite: number }
+  prices: Prices
+  /** Other prices for the whole of a request that is larger than `above`. */
+  tiers?: readonly { above: ProviderTokens; prices: Prices }[]
   local: boolean
+  /** The id that goes to the provider, where the user has given the model a name of their own. */
+  apiID?: string
+  /** The lifetime that the host asks the cache for, and for how long after a turn it keeps the cache warm. */
+  cacheTtlMs?: number
+  warmingMs?: number
+  /** The user's word on how long the cache lives, which nothing overrides. */
+  cacheMinutes?: number
+  /** The provider refuses reasoning that was produced under another view, and the host does not ask it to drop such. */
+  bindsReasoning?: boolean
 }
+
+/** In the shape that both hosts have. */
+export interface HostPrices {
+  input?: number
+  output?: number
+  cache?: { read?: number; write?: number }
+}
+
+export const readPrices = ({ input = 0, output = 0, cache }: HostPrices = {}): Prices => ({
+  input,
+  output,
+  cacheRead: cache?.read ?? 0,
+  cacheWrite: cache?.write ?? 0,
+})
+
+export const pricesAt = ({ prices, tiers = [] }: Model, size: ProviderTokens): Prices =>
+  tiers.toSorted((a, b) => b.above - a.above).find(({ above }) => size > above)?.prices ?? prices
+
+/** The model as the user's `provider` settings describe it. A price that they set holds at every size. */
+export function withSettings(model: Model, { provider }: Config): Model {
+  const set = Object.fromEntries(Object.entries(provider.prices).filter(([, price]) => price !== null))
+  return {
+    ...model,
+    prices: { ...model.prices, ...set },
+    tiers: model.tiers?.map(({ above, prices }) => ({ above, prices: { ...prices, ...set } })),
+    local: provider.local ?? (model.local && !set.input),
+    cacheMinutes: provider.cacheMinutes ?? undefined,
+  }
+}
+
+/** Major and minor version as one number that compares rightly, such as 5.01 for 5.1. Undefined for any other family. */
+export function versionIn(id: string, family: "claude" | "gpt"): number | undefined {
+  const [, major, minor = 0] =
+    new RegExp(`${family}-(?:[a-z]+-)?(\\d{1,2})(?:[.-](\\d{1,2}))?(?!\\d)`, "i").exec(id) ?? []
+  return major === undefined ? undefined : Number(major) + Number(minor) / 100
+}
+
+/** From this version on Claude binds its thinking to all that precedes it. */
+export const BINDING_CLAUDE = 5.01
+const SPEAKS_ANTHROPIC = /anthropic|bedrock|messages/i
+/** These use Anthropic's format and bind nothing. DeepSeek and Kimi even refuse a call without its reasoning. */
+const OTHER_FAMILY = /deepseek|kimi|minimax|glm|qwen|mimo|nova|llama|mistral|gpt/i
+
+/** An alias may stand for any Claude, so it is taken for one that binds. */
+export const mayBindReasoning = (apiID: string, sdk: string): boolean =>
+  SPEAKS_ANTHROPIC.test(sdk) &&
+  !OTHER_FAMILY.test(apiID) &&
+  (versionIn(apiID, "claude") ?? BINDING_CLAUDE) >= BINDING_CLAUDE
 
 export const unknownModel = (name: string): Model => ({
   name,
@@ -24,9 +91,14 @@ export const unknownModel = (name: string): Model => ({
 const LOCAL_PROVIDER = /^(ollama|lm-?studio|vllm|llama\.?-?cpp|local)$/i
 const LOCAL_ADDRESS = /^https?:\/\/(localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0|10\.[\d.]+|192\.168\.[\d.]+)([:/]|$)/i
 
-/** A model with a price behind a local address is a proxy to a paid one. */
-export const isLocal = (provider: string, address: unknown, inputPrice: number): boolean =>
-  inputPrice === 0 && (LOCAL_PROVIDER.test(provider) || (typeof address === "string" && LOCAL_ADDRESS.test(address)))
+/** Nobody runs these on their own machine. */
+const HOSTED_ONLY = /claude|gemini|grok|gpt-\d|codex/i
+
+/** Behind a local address, a model with a price is a proxy to a paid one, and a hosted one a proxy to a subscription. */
+export const isLocal = (name: string, address: unknown, inputPrice: number): boolean =>
+  inputPrice === 0 &&
+  (LOCAL_PROVIDER.test(name.split("/")[0] ?? "") ||
+    (typeof address === "string" && LOCAL_ADDRESS.test(address) && !HOSTED_ONLY.test(name)))
 
 /** A model id may hold slashes of its own. */
 export function splitModelName(name: string): { providerID: string; modelID: string } {

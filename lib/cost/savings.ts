@@ -1,77 +1,117 @@
-import { COMPRESS, isOurs } from "../conversation/calls.ts"
+// Prices each request as it goes out, and as it would have gone without the plugin. The price is a forecast at first,
+// and is corrected with the next request, once the provider has said what it really read from its cache.
+
+import { COMPRESS } from "../conversation/calls.ts"
+import type { Usage } from "../conversation/message.ts"
 import type { EstimatedTokens, ProviderTokens } from "../conversation/tokens.ts"
 import { sum } from "../conversation/tokens.ts"
-import type { RequestRecord } from "../ledger/entries.ts"
-import type { PendingRequest } from "./cache.ts"
-import { cachedTokens, coldReason, describeCache } from "./cache.ts"
-import { type Frame, requestSize, toProviderTokens } from "./calibration.ts"
+import { isTelling } from "../ledger/cache-evidence.ts"
+import type { Bill, Forecast, RequestRecord } from "../ledger/entries.ts"
+import { outputRate, withoutPlugin } from "./baseline.ts"
+import { inputRate, weighInput } from "./cache.ts"
+import type { Frame } from "./calibration.ts"
+import { requestSize, toProviderTokens } from "./calibration.ts"
+import type { PendingRequest } from "./forecast.ts"
+import { cachedTokens, cacheFor, coldCause, idleMs, latestCheckpoint } from "./forecast.ts"
 
 interface Circumstances {
   now: number
   frame: Frame
   /** The part of the frame that is our own prompt and tools. */
   ownFrame: EstimatedTokens
-  previousCount?: ProviderTokens
+  /** Of the request before this one. */
+  usage?: Usage
   /** The size of a step that the model took only to fetch what we had pruned. */
   refetched?: EstimatedTokens
 }
 
-/** Prices a request as it goes out, and as it would have gone without the plugin. */
-export function priceRequest(
-  request: PendingRequest,
-  { now, frame, ownFrame, previousCount, refetched }: Circumstances,
-): RequestRecord {
+type Costs = Pick<Bill, "cost" | "plainCost">
+
+export function priceRequest(request: PendingRequest, circumstances: Circumstances): RequestRecord {
   const { conversation, ledger, model, calibration, requestTokens } = request
-  const { write, read } = describeCache(model)
-  const cold = coldReason(request, now) !== undefined
-  const price = (size: number, cached: number): number =>
-    cold ? size * write : cached * read + (size - cached) * write
-  const paid = price(requestTokens, requestSize(calibration, cachedTokens(request, ledger.rewritten)))
-
+  const { now, frame, ownFrame, usage, refetched } = circumstances
   const plain = withoutPlugin(request, ownFrame, refetched)
-  const unpaid = price(plain.size, plain.cached)
+  const { cached, unchanged } = cachedTokens(request, ledger.rewritten)
+  const forecast: Forecast = {
+    cold: coldCause(request, now),
+    idleMs: idleMs(request, now),
+    frame: calibration.frame,
+    cached: requestSize(calibration, cached),
+    unchanged: requestSize(calibration, unchanged),
+    plainSize: Math.round(plain.size),
+    plainCached: Math.round(plain.cached),
+    plainDropped: Math.round(plain.dropped),
+    checkpoint: latestCheckpoint(conversation),
+  }
+  const expected = expectedCosts(request, requestTokens, forecast)
+  const correction = correctPrevious(request, usage)
 
+  // The model's summaries are output that only the plugin causes.
+  const calls = conversation.at(-1)?.calls ?? []
   const written = toProviderTokens(
     calibration,
-    sum(conversation.at(-1)?.calls ?? [], (call) => (call.tool === COMPRESS ? call.inputTokens : 0)),
+    sum(calls, (call) => (call.tool === COMPRESS ? call.inputTokens : 0)),
   )
-  const savedUsd = ((unpaid - paid) * model.prices.input - written * model.prices.output) / 1e6
+  const cost = expected.cost + correction.cost + written * outputRate(model, requestTokens)
+  const plainCost = expected.plainCost + correction.plainCost + plain.compactionCost
   return {
     model: model.name,
     raw: plain.raw,
     induced: plain.induced,
     view: request.viewTokens,
     frame: frame.seen === "none" ? undefined : frame.tokens,
-    previousCount,
+    previousCount: usage?.input,
+    previousCached: usage?.cached,
+    previousWritten: usage?.written,
     size: requestTokens,
     savedTokens: Math.round(plain.size - requestTokens - written),
-    savedUsd: Number(savedUsd.toFixed(7)),
+    savedUsd: model.prices.input > 0 ? Number(((plainCost - cost) / 1e6).toFixed(7)) : 0,
+    forecast,
+    bill: {
+      cost: Math.round(cost),
+      plainCost: Math.round(plainCost),
+      plainTokens: forecast.plainSize,
+      compactions: plain.compactionCost > 0 ? 1 : 0,
+    },
   }
 }
 
-/** The same request with no plugin. Steps that only the plugin caused are in neither its size nor its count. */
-function withoutPlugin(
-  request: PendingRequest,
-  ownFrame: EstimatedTokens,
-  refetched?: EstimatedTokens,
-): Record<"raw" | "induced" | "size" | "cached", number> {
-  const { conversation, ledger, model, calibration } = request
-  const previous = ledger.requests.at(-1)
-  const raw = sum(conversation, ({ tokens }) => tokens)
-  const grown = raw - (previous?.raw ?? 0)
-  // A list that shrank was compacted or undone, which starts the count again.
-  const induced = grown < 0 ? 0 : (previous?.induced ?? 0)
+export const requestCost = (request: PendingRequest, size: ProviderTokens, cached: ProviderTokens): number =>
+  weighInput(size, cached, cacheFor(request, size)) * inputRate(request.model, size)
 
-  const calls = conversation.at(-1)?.calls ?? []
-  if (calls.length && calls.every(isOurs)) return { raw, induced: induced + Math.max(0, grown), size: 0, cached: 0 }
-  // Only now is the last step known to be a re-fetch. Its request was counted as needed, and this takes that back.
-  if (refetched)
-    return { raw, induced: induced + refetched, size: toProviderTokens(calibration, grown - refetched), cached: 0 }
+const expectedCosts = (request: PendingRequest, size: ProviderTokens, forecast: Forecast): Costs => ({
+  cost: requestCost(request, size, forecast.cold ? 0 : forecast.cached),
+  plainCost: requestCost(request, forecast.plainSize, forecast.cold ? 0 : forecast.plainCached),
+})
 
-  // The host would have compacted, so no request is credited with more than that.
-  const size = Math.min(
-    requestSize(calibration, raw - induced - ownFrame),
-    model.compactsAt || Number.POSITIVE_INFINITY,
+/** What the last request really cost, less what we had forecast. */
+function correctPrevious(request: PendingRequest, usage: Usage | undefined): Costs {
+  const { model, size, forecast } = request.ledger.requests.at(-1) ?? {}
+  if (usage?.cached === undefined || model !== request.model.name || !size || !forecast)
+    return { cost: 0, plainCost: 0 }
+  const { input, cached, written = 0 } = usage
+  const writtenShare = written / Math.max(1, input - cached)
+  const billed = (tokens: ProviderTokens, fromCache: ProviderTokens): number => {
+    const { read, write } = cacheFor(request, tokens)
+    return (
+      weighInput(tokens, fromCache, { read, write: 1 + (write - 1) * writtenShare }) * inputRate(request.model, tokens)
+    )
+  }
+  // A cache that failed us would have failed the request without the plugin too.
+  const scale = input / size
+  const plainCached = Math.min(
+    forecast.plainCached,
+    cached / scale + warmth(forecast, cached / scale) * forecast.plainCached,
   )
-  return { raw, induced, size, cached: Math.max(0, size - toProviderTokens(calibration, Math.max(0, grown))) }
+  const expected = expectedCosts(request, size, forecast)
+  return {
+    cost: billed(input, cached) - expected.cost,
+    plainCost: billed(forecast.plainSize * scale, plainCached * scale) - expected.plainCost,
+  }
+}
+
+/** 1 if the cache held what a warm one should, else 0. After a batch the count cannot tell, and the forecast stands. */
+function warmth(forecast: Forecast, cached: ProviderTokens): number {
+  if (isTelling(forecast, forecast.cached)) return cached > (forecast.frame + forecast.cached) / 2 ? 1 : 0
+  return forecast.cold || cached === 0 ? 0 : 1
 }

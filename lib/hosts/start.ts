@@ -21,5 +21,12 @@ export function start(
   if (!loaded.config.enabled) return undefined
   const overrides = loaded.config.experimental.customPrompts ? loadOverrides({ directory }) : undefined
   const store = new Store()
-  return createRuntime({ host: hostFor(store), store, loaded, overrides, stages })
+  return createRuntime({
+    host: hostFor(store),
+    store,
+    loaded,
+    workspace: { directory, root: projectRoot },
+    overrides,
+    stages,
+  })
 }

@@ -3,15 +3,21 @@
 import * as z from "zod"
 import { blockOrigin } from "../protocol.ts"
 
-export const FORMAT = 1
+export const FORMAT = 2
 
 const key = z.string()
 const id = z.int().positive()
 const amount = z.number()
 
-const block = z.object({
+export const blockSchema = z.object({
   id,
   origin: blockOrigin,
+  /** A digest that has been shrunk to a few lines, since its work is long past. */
+  brief: z.boolean().optional(),
+  /** When it was made. Blocks of format 1 do not say. */
+  time: amount.optional(),
+  /** Names the `compress` call that made it, on any machine. */
+  call: z.string().optional(),
   topic: z.string(),
   summary: z.string(),
   /** `<protect>` spans, shown after the summary and handed on to any block that replaces this one. */
@@ -20,7 +26,7 @@ const block = z.object({
   covers: z.array(key),
   includes: z.array(id),
   anchor: key,
-  /** The last covered message and the one after it. With neither left, an undo or a fork has cut the block. */
+  /** The last covered message and the one after it. */
   end: z.array(key),
   /** The first and last ref, as shown to the model. */
   span: z.string(),
@@ -30,8 +36,13 @@ const block = z.object({
 
 const stub = z.object({
   message: key,
-  /** Counts from 1; 0 is the message's own attachments. `callSlot` and `ATTACHMENTS_SLOT` hide this. */
-  call: z.int().nonnegative(),
+  /** Counts from 1; 0 is the message's own attachments, and -1 its text. ledger.ts has names for these. */
+  call: z.int().min(-1),
+  /** Goes before `call`, whose count changes if another call of the step is deleted. */
+  callID: z.string().optional(),
+  /** For a stub that points to something later: the newest step at the time. Once that is undone, the stub lifts. */
+  until: key.optional(),
+  time: amount.optional(),
   reason: z.string(),
   /** What stands in for the result, and for the arguments. */
   output: z.string().optional(),
@@ -49,6 +60,35 @@ const emergency = z.object({
   chosenModelFailed: z.boolean().optional(),
 })
 
+/** A summary of these messages that was written ahead of need. It enters the view only with a batch. */
+const preparedSummary = z.object({
+  messages: z.array(key),
+  text: z.string(),
+  origin: z.enum(["summarizer", "extract"]),
+  outcome: emergency.pick({ summarizerFailed: true, chosenModelFailed: true }),
+})
+
+/** What we expected of the provider's cache, kept so that its own count can correct us. In the provider's tokens. */
+const forecast = z.object({
+  /** Why nothing should be cached, and the pause since the last request. */
+  cold: z.enum(["first", "model", "compaction", "expired"]).optional(),
+  idleMs: amount,
+  frame: amount,
+  /** What a warm cache should hold, and what it would if it kept all that precedes a change. */
+  cached: amount,
+  unchanged: amount,
+  /** The same request with no plugin. */
+  plainSize: amount,
+  plainCached: amount,
+  /** How much of the stored conversation, in estimated tokens, the host would have compacted away by now. */
+  plainDropped: amount,
+  /** The key of the latest native compaction. */
+  checkpoint: key.optional(),
+})
+
+/** A request's part in the session's totals. Costs are millionths of a dollar; with no price, a token costs one. */
+const bill = z.object({ cost: amount, plainCost: amount, plainTokens: amount, compactions: amount })
+
 /** Sizes are estimates, before calibration. */
 const request = z.object({
   model: z.string(),
@@ -60,22 +100,39 @@ const request = z.object({
   frame: amount.optional(),
   /** The provider's count of the request before this one. */
   previousCount: amount.optional(),
-  /** The calibrated size, and what the plugin saved on this request. */
+  /** The parts of that count that the provider read from its cache, and wrote to it. */
+  previousCached: amount.optional(),
+  previousWritten: amount.optional(),
+  /** The calibrated size, and what the plugin saved on this request, with the correction of the one before. */
   size: amount,
   savedTokens: amount,
   savedUsd: amount,
+  /** Format 1 has neither. */
+  forecast: forecast.optional(),
+  bill: bill.optional(),
 })
 
 const entry = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ type: z.literal(type), ...shape })
 
 export const entrySchema = z.discriminatedUnion("type", [
-  entry("refs", { first: id, keys: z.array(key) }),
-  entry("batch", { cause: z.string(), blocks: z.array(block), stubs: z.array(stub), pass: emergency.optional() }),
+  entry("refs", { first: id, keys: z.array(key), ids: z.array(z.string()).optional() }),
+  /** The host's ids for the messages of a fork, or of a journal of format 1. */
+  entry("ids", { keys: z.array(key), ids: z.array(z.string()) }),
+  /** An undo has cut these blocks, which retires them for good. */
+  entry("undo", { blocks: z.array(id) }),
+  /** These steps go without their reasoning, since the provider has bound it to a view that has changed. */
+  entry("reasoning", { messages: z.array(key) }),
+  /** At a native compaction: how many prompts and tool calls came after the last message that we had changed. */
+  entry("tail", { checkpoint: amount, prompts: amount, calls: amount }),
+  entry("batch", { cause: z.string(), blocks: z.array(blockSchema), stubs: z.array(stub), pass: emergency.optional() }),
+  entry("prepared", { summary: preparedSummary }),
   entry("restore", { block: id, restored: z.boolean() }),
   entry("pin", { message: key, pinned: z.boolean() }),
   entry("manual", { enabled: z.boolean() }),
   entry("nudge", { message: key, text: z.string() }),
+  /** The calls of a step, by their slots, that fetched again what we had taken. */
+  entry("refetch", { message: key, calls: z.array(id) }),
   entry("request", { request }),
   entry("spend", { usd: amount, tokens: amount }),
   entry("told", { topic: z.string() }),
@@ -83,7 +140,10 @@ export const entrySchema = z.discriminatedUnion("type", [
 ])
 
 export type Entry = z.infer<typeof entrySchema>
-export type NewBlock = z.infer<typeof block>
+export type NewBlock = z.infer<typeof blockSchema>
 export type Stub = z.infer<typeof stub>
 export type EmergencyRecord = z.infer<typeof emergency>
 export type RequestRecord = z.infer<typeof request>
+export type Forecast = z.infer<typeof forecast>
+export type Bill = z.infer<typeof bill>
+export type PreparedSummary = z.infer<typeof preparedSummary>

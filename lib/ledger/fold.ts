@@ -1,6 +1,8 @@
 import { current, type Draft, enableMapSet, Immer, isDraft } from "immer"
-import type { Entry, NewBlock, Stub } from "./entries.ts"
+import { addEvidence, NO_EVIDENCE } from "./cache-evidence.ts"
+import type { Entry, NewBlock, RequestRecord, Stub } from "./entries.ts"
 import type { Ledger, MessageRecord } from "./ledger.ts"
+import { addBills, emptyBill } from "./ledger.ts"
 
 enableMapSet()
 const immer = new Immer({ autoFreeze: false })
@@ -22,16 +24,40 @@ function apply(ledger: Ledger, entry: Entry): void {
   switch (entry.type) {
     case "refs":
       ledger.nextRef = Math.max(ledger.nextRef, entry.first)
-      for (const key of entry.keys) ensureRecord(ledger, key).ref ??= ledger.nextRef++
+      for (const [index, key] of entry.keys.entries()) {
+        const record = ensureRecord(ledger, key)
+        record.ref ??= ledger.nextRef++
+        record.id = entry.ids?.[index]
+      }
+      if (!entry.ids) ledger.unbound = true
+      return
+    case "ids":
+      for (const [index, key] of entry.keys.entries()) ensureRecord(ledger, key).id = entry.ids[index]
+      ledger.unbound = false
+      return
+    case "undo":
+      for (const block of ledger.blocks.values()) block.undone ||= entry.blocks.includes(block.id)
+      return
+    case "reasoning":
+      for (const key of entry.messages) ledger.withoutReasoning.add(key)
+      for (const key of entry.messages) touch(ledger, key)
+      return
+    case "tail":
+      ledger.cleanTails.set(entry.checkpoint, { prompts: entry.prompts, calls: entry.calls })
       return
     case "batch":
       ledger.lastBatchRequest = ledger.requestCount
       for (const block of entry.blocks) addBlock(ledger, block)
       for (const stub of entry.stubs) addStub(ledger, stub)
+      if (entry.blocks.some(({ origin }) => origin === "summarizer" || origin === "extract"))
+        ledger.prepared = undefined
       if (entry.pass)
         ledger.emergencies = [...ledger.emergencies, { ...entry.pass, request: ledger.requestCount }].slice(
           -KEPT_EMERGENCIES,
         )
+      return
+    case "prepared":
+      ledger.prepared = entry.summary
       return
     case "restore": {
       const block = ledger.blocks.get(entry.block)
@@ -54,24 +80,30 @@ function apply(ledger: Ledger, entry: Entry): void {
     case "nudge":
       ledger.nudges.set(entry.message, entry.text)
       return
+    case "refetch":
+      ledger.refetches.set(entry.message, entry.calls)
+      return
     case "request":
-      ledger.requests = [...plain(ledger.requests), entry.request].slice(-KEPT_REQUESTS)
-      ledger.requestCount++
-      ledger.saved.tokens += entry.request.savedTokens
-      ledger.saved.usd += entry.request.savedUsd
-      if (ledger.rewritten.size) ledger.rewritten = new Set()
+      addRequest(ledger, entry.request)
       return
     case "spend":
       ledger.saved.tokens -= entry.tokens
       ledger.saved.usd -= entry.usd
       ledger.spentUsd += entry.usd
+      ledger.bill.cost += entry.usd * 1e6 || entry.tokens
       return
     case "told":
       ledger.warned.add(entry.topic)
       return
     case "fork":
       // A fork starts with no savings, and without its parent's cooldowns.
-      Object.assign(ledger, { saved: { tokens: 0, usd: 0 }, spentUsd: 0, emergencies: [] })
+      Object.assign(ledger, {
+        saved: { tokens: 0, usd: 0 },
+        bill: emptyBill(),
+        spentUsd: 0,
+        emergencies: [],
+        unbound: true,
+      })
       return
   }
 }
@@ -91,10 +123,25 @@ function touch(ledger: Ledger, key: string): void {
   ledger.rewritten.add(key)
 }
 
+function addRequest(ledger: Ledger, request: RequestRecord): void {
+  const earlier = plain(ledger.requests)
+  const previous = earlier.at(-1)
+  if (previous?.forecast && request.previousCached !== undefined) {
+    const known = plain(ledger.cacheEvidence).get(previous.model) ?? NO_EVIDENCE
+    ledger.cacheEvidence.set(previous.model, addEvidence(known, previous.forecast, request.previousCached))
+  }
+  ledger.requests = [...earlier, request].slice(-KEPT_REQUESTS)
+  ledger.requestCount++
+  ledger.saved.tokens += request.savedTokens
+  ledger.saved.usd += request.savedUsd
+  if (request.bill) ledger.bill = addBills(ledger.bill, request.bill)
+  if (ledger.rewritten.size) ledger.rewritten = new Set()
+}
+
 function addBlock(ledger: Ledger, { covers, includes, ...block }: NewBlock): void {
   const id = Math.max(block.id, ledger.nextBlock)
   ledger.nextBlock = id + 1
-  ledger.blocks.set(id, { ...block, id, restored: false })
+  ledger.blocks.set(id, { ...block, id, restored: false, undone: block.time === undefined ? undefined : false })
   const members = new Set(covers)
   if (includes.length) {
     const inner = new Set(includes)
@@ -106,8 +153,11 @@ function addBlock(ledger: Ledger, { covers, includes, ...block }: NewBlock): voi
   touch(ledger, covers[0] ?? block.anchor)
 }
 
+const isSamePlace = (a: Stub, b: Stub): boolean =>
+  a.callID !== undefined && b.callID !== undefined ? a.callID === b.callID : a.call === b.call
+
 function addStub(ledger: Ledger, stub: Stub): void {
-  const others = ledger.stubs.get(stub.message)?.filter(({ call }) => call !== stub.call) ?? []
+  const others = ledger.stubs.get(stub.message)?.filter((other) => !isSamePlace(other, stub)) ?? []
   ledger.stubs.set(stub.message, [...others, stub])
   touch(ledger, stub.message)
 }

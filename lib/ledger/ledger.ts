@@ -1,15 +1,25 @@
 import type { Message } from "../conversation/message.ts"
 import { callRef, messageRef } from "../conversation/refs.ts"
-import type { EmergencyRecord, NewBlock, RequestRecord, Stub } from "./entries.ts"
+import type { CacheEvidence } from "./cache-evidence.ts"
+import type { Bill, EmergencyRecord, NewBlock, PreparedSummary, RequestRecord, Stub } from "./entries.ts"
 
 export interface Block extends Omit<NewBlock, "covers" | "includes"> {
   restored: boolean
+  /** Unset only for a block of format 1 that has not been checked against the history yet. */
+  undone?: boolean
 }
 
 export interface MessageRecord {
   ref?: number
+  /** The host's id for it in this session. */
+  id?: string
   /** The only record of what covers the message, oldest block first. */
   allBlockIds: number[]
+}
+
+export interface CleanTail {
+  prompts: number
+  calls: number
 }
 
 export interface Savings {
@@ -20,12 +30,19 @@ export interface Savings {
 /** Everything known about a session: the fold of its journal. Messages go by their keys. */
 export interface Ledger {
   messages: Map<string, MessageRecord>
+  /** Some records have no id yet, as in a fork or after format 1. */
+  unbound: boolean
   nextRef: number
   blocks: Map<number, Block>
   nextBlock: number
   stubs: Map<string, readonly Stub[]>
   pins: Set<string>
   nudges: Map<string, string>
+  /** By message, the slots of the calls that fetched again what we had taken. */
+  refetches: Map<string, readonly number[]>
+  withoutReasoning: Set<string>
+  /** By the time of a native compaction, what had come after the last message that we had changed. */
+  cleanTails: Map<number, CleanTail>
   /** Unset, the config decides. */
   manual?: boolean
   /** Counts the decisions that changed the view. */
@@ -38,21 +55,39 @@ export interface Ledger {
   lastBatchRequest: number
   /** The latest emergency batches, each with the number of the request that it ran before. */
   emergencies: (EmergencyRecord & { request: number })[]
+  prepared?: PreparedSummary
   saved: Savings
+  /** With the plugin and without, since the session began or was forked. */
+  bill: Bill
+  /** By model, what the provider's counts have shown of its cache. */
+  cacheEvidence: Map<string, CacheEvidence>
   /** What the summariser cost, already taken off `saved`. */
   spentUsd: number
   /** The topics of the warnings that need not be given again. */
   warned: Set<string>
 }
 
+export const emptyBill = (): Bill => ({ cost: 0, plainCost: 0, plainTokens: 0, compactions: 0 })
+
+export const addBills = (a: Bill, b: Bill): Bill => ({
+  cost: a.cost + b.cost,
+  plainCost: a.plainCost + b.plainCost,
+  plainTokens: a.plainTokens + b.plainTokens,
+  compactions: a.compactions + b.compactions,
+})
+
 export const emptyLedger = (): Ledger => ({
   messages: new Map(),
+  unbound: false,
   nextRef: 1,
   blocks: new Map(),
   nextBlock: 1,
   stubs: new Map(),
   pins: new Set(),
   nudges: new Map(),
+  refetches: new Map(),
+  withoutReasoning: new Set(),
+  cleanTails: new Map(),
   revision: 0,
   rewritten: new Set(),
   requests: [],
@@ -61,6 +96,8 @@ export const emptyLedger = (): Ledger => ({
   emergencies: [],
   saved: { tokens: 0, usd: 0 },
   spentUsd: 0,
+  bill: emptyBill(),
+  cacheEvidence: new Map(),
   warned: new Set(),
 })
 
@@ -73,21 +110,39 @@ export function refFor(ledger: Ledger, message: Message, callIndex?: number): st
 }
 
 /** Where in its message a stub stands, as `Stub.call` stores it. */
+export const TEXT_SLOT = -1
 export const ATTACHMENTS_SLOT = 0
 export const callSlot = (callIndex: number): number => callIndex + 1
 
 const stubIn = (ledger: Ledger, message: Message, slot: number): Stub | undefined =>
   ledger.stubs.get(message.key)?.find((stub) => stub.call === slot)
 
-export const callStub = (ledger: Ledger, message: Message, callIndex: number): Stub | undefined =>
-  stubIn(ledger, message, callSlot(callIndex))
+export function callStub(ledger: Ledger, message: Message, callIndex: number): Stub | undefined {
+  const id = message.calls[callIndex]?.id
+  const isAtSlot = ({ call }: Stub): boolean => call === callSlot(callIndex)
+  return ledger.stubs
+    .get(message.key)
+    ?.findLast((stub) => (stub.callID === undefined ? isAtSlot(stub) : stub.callID === id))
+}
+
+/** Where a stub for this call stands. Some providers give all calls one id, which then tells none apart. */
+export function stubPlace({ key, calls }: Message, callIndex: number): Pick<Stub, "message" | "call" | "callID"> {
+  const id = calls[callIndex]?.id
+  const isUnique = calls.filter((call) => call.id === id).length === 1
+  return { message: key, call: callSlot(callIndex), ...(isUnique && { callID: id }) }
+}
 
 export const attachmentsStub = (ledger: Ledger, message: Message): Stub | undefined =>
   stubIn(ledger, message, ATTACHMENTS_SLOT)
 
+export const textStub = (ledger: Ledger, message: Message): Stub | undefined => stubIn(ledger, message, TEXT_SLOT)
+
+export const isRefetch = (ledger: Ledger, message: Message, callIndex: number): boolean =>
+  ledger.refetches.get(message.key)?.includes(callSlot(callIndex)) ?? false
+
 /** The ref of what a stub stands for. */
 export const stubRef = (ledger: Ledger, { message, call }: Stub): string =>
-  messageRef(ledger.messages.get(message)?.ref ?? 0) + (call === ATTACHMENTS_SLOT ? "" : `.${call}`)
+  messageRef(ledger.messages.get(message)?.ref ?? 0) + (call <= ATTACHMENTS_SLOT ? "" : `.${call}`)
 
 export const blocksOver = (ledger: Ledger, message: Message): readonly number[] =>
   ledger.messages.get(message.key)?.allBlockIds ?? []

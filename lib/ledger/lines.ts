@@ -11,13 +11,25 @@ export const decode = (text: string): JournalLine[] =>
     .filter((line) => line.trim())
     .map(decodeLine)
 
-/** The lines written by `time`, as they are. A newer release's all stay, since we cannot tell what they say. */
-export const linesUpTo = (text: string, time: number): string =>
-  text
-    .split("\n")
-    .filter((raw) => decode(raw).some((line) => line.kind === "newer" || (line.kind === "entry" && line.at <= time)))
-    .map((raw) => `${raw}\n`)
+/**
+ * The lines that a fork takes from its parent: those written by the time it was made. A clock can step back, so all
+ * that was decided before the parent went on to a message that the fork lacks is taken too. A newer release's lines
+ * all stay, since we cannot tell what they say.
+ */
+export function linesForFork(text: string, forkedAt: number, hasMessage: (key: string) => boolean): string {
+  const lines = text.split("\n").flatMap((raw) => decode(raw).map((line) => ({ raw, line })))
+  const entries = lines.map(({ line }) => (line.kind === "entry" ? line.entry : undefined))
+  const lastShared = entries.findLastIndex((entry) => entry?.type === "refs" && entry.keys.slice(-1).some(hasMessage))
+  const parted = entries.findIndex((entry, index) => index > lastShared && entry?.type === "refs")
+  const isShared = (index: number): boolean =>
+    index <= lastShared || ((parted < 0 || index < parted) && entries[index]?.type === "batch")
+  return lines
+    .filter(
+      ({ line }, index) => line.kind === "newer" || (line.kind === "entry" && (line.at <= forkedAt || isShared(index))),
+    )
+    .map(({ raw }) => `${raw}\n`)
     .join("")
+}
 
 function decodeLine(line: string): JournalLine {
   let value: unknown

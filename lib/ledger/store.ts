@@ -5,7 +5,7 @@ import * as z from "zod"
 import { sum } from "../conversation/tokens.ts"
 import { Journal, PRIVATE_FILE, PRIVATE_FOLDER } from "./journal.ts"
 import type { Savings } from "./ledger.ts"
-import { encode, linesUpTo } from "./lines.ts"
+import { encode, linesForFork } from "./lines.ts"
 
 const JOURNAL = "journal.jsonl"
 const ORIGINALS = "originals"
@@ -41,16 +41,20 @@ export class Store {
     return join(this.#folder(sessionID), ORIGINALS)
   }
 
-  /** Gives a fork its own copy of what the parent knew when it was made. Does nothing the second time. */
-  inherit(sessionID: string, parent: string, forkedAt: number): void {
+  /**
+   * Gives a fork its own copy of the parent's journal. If the fork is noticed `late`, the parent may have gone on
+   * since, and only what it knew at the time is copied. Does nothing the second time.
+   */
+  inherit(sessionID: string, parent: string, late?: { forkedAt: number; hasMessage(key: string): boolean }): void {
     const [source, target] = [this.journal(parent).path, this.journal(sessionID).path]
     if (fs.existsSync(target) || !fs.existsSync(source)) return
-    if (fs.existsSync(this.originals(parent))) {
+    if (fs.statSync(this.originals(parent), { throwIfNoEntry: false })?.isDirectory()) {
       fs.mkdirSync(this.originals(sessionID), { recursive: true, mode: PRIVATE_FOLDER })
       fs.cpSync(this.originals(parent), this.originals(sessionID), { recursive: true })
     }
-    const known = linesUpTo(fs.readFileSync(source, "utf8"), forkedAt)
-    writeWhole(target, known + encode({ type: "fork", parent }, forkedAt))
+    const text = fs.readFileSync(source, "utf8")
+    const known = linesForFork(text, late?.forkedAt ?? Number.POSITIVE_INFINITY, late?.hasMessage ?? (() => true))
+    writeWhole(target, known + encode({ type: "fork", parent }, Date.now()))
   }
 
   remove(sessionID: string): void {

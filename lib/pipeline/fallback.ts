@@ -1,10 +1,11 @@
 // What goes out when a stage has thrown. It runs none of them, so that the same fault cannot stop it too.
+
 import type { Conversation } from "../conversation/message.ts"
 import { blocksOver, type Ledger } from "../ledger/ledger.ts"
 import { summaryItem } from "./inject.ts"
 import { show } from "./prune.ts"
 import type { Rendering } from "./render.ts"
-import { type Exists, existsIn } from "./sync.ts"
+import { type Exists, existsIn, isUndone } from "./sync.ts"
 import { asIs, type Item, type View } from "./view.ts"
 
 export function fallback(conversation: Conversation, ledger: Ledger, lastGood?: Rendering, exists?: Exists): View {
@@ -21,8 +22,9 @@ function bareView(conversation: Conversation, ledger: Ledger, exists = existsIn(
   return conversation.flatMap((message): Item[] => {
     const block = blocksOver(ledger, message)
       .map((id) => ledger.blocks.get(id))
-      .findLast((block) => block && !block.restored && block.end.some(exists))
-    if (!block || ledger.pins.has(message.key)) return [show(message, ledger)]
+      .findLast((block) => block && !block.restored && !isUndone(block, ledger, exists))
+    if (ledger.pins.has(message.key)) return [show(message, ledger, { stubs: false, exists })]
+    if (!block) return [show(message, ledger, { stubs: true, exists })]
     if (summarised.has(block.id)) return []
     summarised.add(block.id)
     return [summaryItem(block, message)]

@@ -13,6 +13,7 @@ export interface Coverage {
   held: Set<string>
   /** The active blocks, by the key of the message at which each is shown. */
   anchors: Map<string, Block[]>
+  exists: Exists
 }
 
 export const activeBlocks = ({ anchors }: Coverage): Block[] => [...anchors.values()].flat()
@@ -29,7 +30,14 @@ export function existsIn(conversation: Conversation): Exists {
 /** Pass `exists` when the list is only a part of the session, as the one that the host hands over to compact. */
 export function sync(conversation: Conversation, ledger: Ledger, exists = existsIn(conversation)): Coverage {
   const members = membersByBlock(conversation, ledger)
-  const coverage: Coverage = { members, states: new Map(), hidden: new Set(), held: new Set(), anchors: new Map() }
+  const coverage: Coverage = {
+    members,
+    states: new Map(),
+    hidden: new Set(),
+    held: new Set(),
+    anchors: new Map(),
+    exists,
+  }
 
   // Newest first, so that any block that could replace this one has been judged already.
   for (const [id, messages] of [...members].sort(([a], [b]) => b - a)) {
@@ -69,8 +77,7 @@ function decideState(
   newer: ReadonlyMap<number, BlockState>,
   exists: Exists,
 ): BlockState {
-  // An undo removes messages from the end, and a compaction from the start. So only a missing end means an undo.
-  if (!block.end.some(exists)) return "undone"
+  if (isUndone(block, ledger, exists)) return "undone"
   if (block.restored) return "restored"
   const [first] = messages
   const candidates = first ? blocksOver(ledger, first).filter((id) => newer.get(id) === "active") : []
@@ -84,3 +91,20 @@ function findAnchor(block: Block, messages: readonly Message[], conversation: Co
   const anchored = first !== conversation[0] && messages.some(({ key }) => key === block.anchor)
   return anchored || !first ? block.anchor : first.key
 }
+
+/**
+ * Only an undo retires a block, and an undo takes its last message with all that came after. A deletion or a
+ * compaction leaves something later. This is noted in the journal before any new message gets a ref.
+ */
+export function isUndone(block: Block, ledger: Ledger, exists: Exists): boolean {
+  if (block.undone || block.end.some(exists)) return block.undone === true
+  // Format 1 noted no undo, so later messages may have come after one.
+  if (block.undone === undefined) return true
+  const last = ledger.messages.get(block.end[0] ?? "")?.ref ?? 0
+  for (const [key, { ref = 0 }] of ledger.messages) if (ref > last && exists(key)) return false
+  return true
+}
+
+/** Whether the session still has the block's work, in its list or before a compaction. `exists` is of its whole history. */
+export const stillStands = (block: Block, ledger: Ledger, exists: Exists): boolean =>
+  [block.anchor, ...block.end].some(exists) && !isUndone(block, ledger, exists)

@@ -1,13 +1,7 @@
+import { mediaTokens } from "../conversation/media.ts"
 import type { Call, Message } from "../conversation/message.ts"
 import type { EstimatedTokens } from "../conversation/tokens.ts"
-import {
-  CALL_OVERHEAD,
-  estimateJsonTokens,
-  estimateTokens,
-  MEDIA_TOKENS,
-  MESSAGE_OVERHEAD,
-  sum,
-} from "../conversation/tokens.ts"
+import { CALL_OVERHEAD, estimateJsonTokens, estimateTokens, MESSAGE_OVERHEAD, sum } from "../conversation/tokens.ts"
 import type { Block } from "../ledger/ledger.ts"
 
 /** What changes about a call on its way out. An unset field goes as the host has it. */
@@ -26,13 +20,16 @@ export interface Shown {
   message: Message
   /** One for each of the message's texts. */
   texts: readonly string[]
+  /** Goes in place of all the texts of a user message, whose bulk it leaves out. */
+  shortened?: string
   withoutMedia: boolean
+  withoutReasoning?: boolean
   calls: readonly CallView[]
   /** Follows a user message. */
   trailer: string
 }
 
-/** A user message of ours: a block's summary, or a note that keeps the request valid. */
+/** A text of ours: a block's summary, or a note that keeps the request valid. turns.ts decides what carries it. */
 export interface Inserted {
   kind: "inserted"
   text: string
@@ -75,9 +72,11 @@ export const callTokens = ({ call, input, output, trailer }: CallView): Estimate
 
 export function itemTokens(item: Item): EstimatedTokens {
   if (!isShown(item)) return item.tokens
-  const { message, withoutMedia, calls, trailer } = item
-  const dropped = withoutMedia ? message.media.length * MEDIA_TOKENS : 0
-  return message.ownTokens - dropped + sum(calls, callTokens) + estimateTokens(trailer)
+  const { message, shortened, withoutMedia, calls, trailer } = item
+  const dropped =
+    (withoutMedia ? mediaTokens(message.media) : 0) + (item.withoutReasoning ? message.reasoningTokens : 0)
+  const cut = shortened === undefined ? 0 : sum(message.texts, estimateTokens) - estimateTokens(shortened)
+  return message.ownTokens - dropped - cut + sum(calls, callTokens) + estimateTokens(trailer)
 }
 
 export const viewTokens = (view: View): EstimatedTokens => sum(view, itemTokens)

@@ -1,8 +1,9 @@
 import { isPrompt, type Message } from "../conversation/message.ts"
 import { estimateTokens, MESSAGE_OVERHEAD, sum } from "../conversation/tokens.ts"
-import type { NewBlock } from "../ledger/entries.ts"
+import type { NewBlock, PreparedSummary } from "../ledger/entries.ts"
 import { refFor } from "../ledger/ledger.ts"
 import { summaryText } from "../pipeline/inject.ts"
+import type { Rendering } from "../pipeline/render.ts"
 import { blocksIn, type Item, isShown, viewTokens } from "../pipeline/view.ts"
 import type { Plan } from "./plan.ts"
 import type { Snapshot } from "./snapshot.ts"
@@ -23,7 +24,7 @@ export function messageIndex({ conversation }: Snapshot, message: Message): numb
 export function planBlock(
   snapshot: Snapshot,
   items: readonly Item[],
-  text: Pick<NewBlock, "id" | "origin" | "topic" | "summary">,
+  text: Pick<NewBlock, "id" | "origin" | "topic" | "summary" | "brief">,
   alsoCovers: readonly Message[] = [],
 ): Plan {
   const { conversation, ledger, coverage } = snapshot
@@ -82,3 +83,14 @@ function protectedSpans({ texts }: Message): string[] {
   }
   return spans.filter((span) => span.trim())
 }
+
+/** The messages that an item shows or stands for. */
+export const messagesOf = ({ coverage }: Pick<Rendering, "coverage">, item: Item): readonly Message[] =>
+  isShown(item) ? [item.message] : (item.block && coverage.members.get(item.block.id)) || []
+
+export const planSummary = (
+  snapshot: Snapshot,
+  items: readonly Item[],
+  { text, origin }: Pick<PreparedSummary, "text" | "origin">,
+): Plan =>
+  planBlock(snapshot, items, { id: snapshot.ledger.nextBlock, origin, topic: "the session so far", summary: text })

@@ -1,6 +1,8 @@
 // Turns the ranges of a compress call into a batch. Its errors are written for the model.
-import { COMPRESS } from "../conversation/calls.ts"
+
+import { COMPRESS, isSubagent } from "../conversation/calls.ts"
 import { withoutRefTags } from "../conversation/markers.ts"
+import type { Call } from "../conversation/message.ts"
 import { isPrompt, isStep, type Message } from "../conversation/message.ts"
 import { blockRef, parseRef } from "../conversation/refs.ts"
 import { type Block, refFor, refNumber } from "../ledger/ledger.ts"
@@ -9,7 +11,8 @@ import { blocksIn, type Item, isShown, viewTokens } from "../pipeline/view.ts"
 import { oneLine } from "../text/clip.ts"
 import { messageIndex, planBlock } from "./blocks.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
-import { createProtection, type Protection } from "./retention/protection.ts"
+import { createRetention, NEED } from "./retention/assess.ts"
+import { alsoProtecting, createProtection, type Protection } from "./retention/protection.ts"
 import type { Snapshot } from "./snapshot.ts"
 import { planStubs } from "./stubs.ts"
 
@@ -28,7 +31,11 @@ interface Range {
 }
 
 export function planCompress(snapshot: Snapshot, { content }: CompressArguments): Plan {
-  const protection = createProtection(snapshot.conversation, snapshot.config)
+  const { assess } = createRetention(snapshot)
+  // A report is a summary already, of work that the model has not seen, so it stays until its episode is past.
+  const isFreshReport = (call: Call): boolean =>
+    isSubagent(call.tool) && !call.failed && assess(call).need >= NEED.routine
+  const protection = alsoProtecting(createProtection(snapshot), isFreshReport)
   const plan = emptyPlan()
   // Models often end one range where the next begins; what they share goes to the first.
   const taken = new Set<Item>()

@@ -3,7 +3,8 @@ import { currentTurn, isStep, type Message } from "../conversation/message.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { isShown, type Shown, viewTokens } from "../pipeline/view.ts"
 import { describePart, largest, splitIntoParts } from "./breakdown.ts"
-import { createProtection } from "./retention/protection.ts"
+import { createRetention, NEED } from "./retention/assess.ts"
+import { alsoProtecting, createProtection } from "./retention/protection.ts"
 import { routineTail } from "./retention/tail.ts"
 import type { Snapshot } from "./snapshot.ts"
 
@@ -22,7 +23,8 @@ const WORTH = { tokens: 2000, shareOfRequest: 0.2 }
 export function dueNudge(snapshot: Snapshot): Nudge | undefined {
   const { conversation, config, limits, requestTokens, calibration } = snapshot
   const message = conversation.at(-1)
-  if (!message || message.checkpoint || snapshot.manual || requestTokens < limits.min) return undefined
+  if (!message || message.checkpoint || snapshot.manual || !snapshot.canRecall || requestTokens < limits.min)
+    return undefined
   if (message.role === "assistant" && message.calls.every(({ hostOwned }) => hostOwned)) return undefined
   // Over the limit an emergency batch has just found nothing more to take, and the model would do no better.
   if (requestTokens > limits.max || !cadenceAllows(snapshot)) return undefined
@@ -61,8 +63,10 @@ function cadenceAllows({ conversation, ledger, config }: Snapshot): boolean {
   return ignored < IGNORED && nextInterval && request - last >= interval / 2
 }
 
+/** A nudge must not invite the model to give up what we would keep for it. */
 function compressible(snapshot: Snapshot): Shown[] {
-  const protection = createProtection(snapshot.conversation, snapshot.config)
+  const { assess } = createRetention(snapshot)
+  const protection = alsoProtecting(createProtection(snapshot), (call) => assess(call).need >= NEED.routine)
   return snapshot.view
     .slice(0, routineTail(snapshot))
     .filter(isShown)

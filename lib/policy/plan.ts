@@ -1,5 +1,5 @@
 import type { EstimatedTokens } from "../conversation/tokens.ts"
-import type { NewBlock, Stub } from "../ledger/entries.ts"
+import type { Entry, NewBlock, Stub } from "../ledger/entries.ts"
 
 /** A batch that has yet to happen. */
 export interface Plan {
@@ -18,3 +18,14 @@ export function addTo(plan: Plan, more: Plan): void {
   plan.stubs.push(...more.stubs)
   plan.freed += more.freed
 }
+
+export const batchEntry = (
+  { blocks, stubs }: Plan,
+  cause: string,
+  time: number,
+): Extract<Entry, { type: "batch" }> => ({
+  type: "batch",
+  cause,
+  blocks: blocks.map((block) => ({ ...block, time })),
+  stubs: stubs.map((stub) => ({ ...stub, time })),
+})

@@ -1,9 +1,16 @@
-import { cachedTokens, coldReason, describeCache } from "../cost/cache.ts"
+import { currentTurn } from "../conversation/message.ts"
+import type { ProviderTokens } from "../conversation/tokens.ts"
+import { inputRate } from "../cost/cache.ts"
+import { requestSize, toProviderTokens } from "../cost/calibration.ts"
+import { cachedTokens, coldCause } from "../cost/forecast.ts"
+import { requestCost } from "../cost/savings.ts"
+import type { Forecast } from "../ledger/entries.ts"
+import { plural } from "../text/format.ts"
 import { planBatch } from "./batch.ts"
-import { isEmpty, type Plan } from "./plan.ts"
+import type { Plan } from "./plan.ts"
+import { NEED } from "./retention/assess.ts"
 import { createProtection } from "./retention/protection.ts"
 import { routineTail } from "./retention/tail.ts"
-import { workingSet } from "./retention/working-set.ts"
 import type { Snapshot } from "./snapshot.ts"
 
 export interface Verdict {
@@ -13,44 +20,95 @@ export interface Verdict {
 
 /**
  * A batch must pay back in this share of the requests since the last one. Under steady growth a half is cheapest, as in
- * any lot-size problem; a third allows for the session ending first.
+ * any lot-size problem; a little less allows for the session ending first.
  */
-const PAYBACK_SHARE = 1 / 3
+const PAYBACK_SHARE = 0.4
+/**
+ * A batch is a bet that the session goes on, and any turn may be its last. So it may stake what the session has saved,
+ * and a small share of its bill. Any more must be won back while this turn is likely to last, by the steps it has had.
+ */
+const STAKE = { shareOfBill: 0.015, shareOfTurn: 0.25 }
 /** Even a free rewrite costs the model the reasoning after it, so it has to free something. */
-const WORTH_A_BATCH = 1000
+const WORTH_A_BATCH = { tokens: 1000, shareOfRequest: 0.05 }
+/** A batch counts as getting under a price tier's edge if it lands below this share of it. */
+const UNDER_EDGE = 0.9
+
+const COLD: Record<NonNullable<Forecast["cold"]>, string> = {
+  first: "nothing is cached yet, so it costs nothing",
+  model: "the model has changed, so it costs nothing",
+  compaction: "the session was just compacted, so it costs nothing",
+  expired: "the cache has expired, so it costs nothing",
+}
 
 /** Why routine batches are off for this request, if they are. */
-export function routineOffReason({ config, model, manual, requestTokens, limits }: Snapshot): string | undefined {
+export function routineOffReason({
+  config,
+  model,
+  manual,
+  canRecall,
+  requestTokens,
+  limits,
+}: Snapshot): string | undefined {
+  if (!canRecall) return "this agent may not use dcp_recall, so it could not get anything back"
   if (manual && !config.manualMode.automaticStrategies) return "manual mode is on, without automatic strategies"
   if (config.contextMode === "max" && !model.local) return 'contextMode is "max"'
   return requestTokens < limits.min ? "the request is under the lower limit" : undefined
 }
 
+/** Planning is most of our time, and a batch is dozens of requests apart from the next, so a warm cache is weighed only this often. */
+const PLAN_EVERY = 4
+
+export const isTimeToPlan = (snapshot: Snapshot, now: number): boolean =>
+  snapshot.ledger.requestCount % PLAN_EVERY === 0 ||
+  snapshot.ledger.rewritten.size > 0 ||
+  isPastEdge(snapshot, snapshot.ledger.requests.at(-1)?.size ?? 0) ||
+  coldCause(snapshot, now) !== undefined
+
+/** Whether the request is in a dearer price tier than one of this size. */
+const isPastEdge = ({ model, requestTokens }: Snapshot, size: ProviderTokens): boolean =>
+  inputRate(model, requestTokens) > inputRate(model, size)
+
 export const planRoutine = (snapshot: Snapshot): Plan =>
   planBatch(snapshot, {
     tail: routineTail(snapshot),
-    protection: createProtection(snapshot.conversation, snapshot.config),
-    working: workingSet(snapshot),
+    protection: createProtection(snapshot),
+    threshold: NEED.routine,
     digests: snapshot.config.strategies.digest.enabled && !snapshot.manual,
   })
 
 export function shouldRunBatch(snapshot: Snapshot, plan: Plan, now: number): Verdict {
-  if (isEmpty(plan) || plan.freed < WORTH_A_BATCH) return { run: false, reason: "there is too little to take" }
-  const cold = coldReason(snapshot, now)
-  if (cold) return { run: true, reason: cold }
+  const { ledger, calibration, requestTokens, conversation } = snapshot
+  const freed = toProviderTokens(calibration, plan.freed)
+  if (freed < Math.max(WORTH_A_BATCH.tokens, requestTokens * WORTH_A_BATCH.shareOfRequest)) {
+    return { run: false, reason: "there is too little to take" }
+  }
+  const cold = coldCause(snapshot, now)
+  if (cold) return { run: true, reason: COLD[cold] }
+  const after = requestTokens - freed
+  if (isPastEdge(snapshot, after / UNDER_EDGE))
+    return { run: true, reason: "it gets the request back to the model's lower price" }
 
-  const { ledger, model } = snapshot
-  const { write, read } = describeCache(model)
   const touched = [...plan.blocks.map(({ anchor }) => anchor), ...plan.stubs.map(({ message }) => message)]
-  const cachedNow = cachedTokens(snapshot, ledger.rewritten)
-  const cachedAfter = cachedTokens(snapshot, new Set([...ledger.rewritten, ...touched]))
-  // What this request costs with the batch, less what it costs without.
-  const extra = (cachedNow - cachedAfter) * (write - read) - plan.freed * write
-  const payback = Math.max(0, extra / (plan.freed * read))
-  if (payback === 0) return { run: true, reason: "it makes even this request cheaper" }
-  const horizon = (ledger.requestCount - ledger.lastBatchRequest) * PAYBACK_SHARE
-  const when = `it pays back in ${payback.toFixed(1)} requests`
-  return payback <= horizon
-    ? { run: true, reason: when }
-    : { run: false, reason: `${when}, and at present must in ${horizon.toFixed(1)}` }
+  const costWith = (size: ProviderTokens, changes: Iterable<string>): number =>
+    requestCost(
+      snapshot,
+      size,
+      Math.min(size, requestSize(calibration, cachedTokens(snapshot, new Set(changes)).cached)),
+    )
+  // What this request costs more with the batch, and what each later one costs less.
+  const extra = costWith(after, [...ledger.rewritten, ...touched]) - costWith(requestTokens, ledger.rewritten)
+  const gain = requestCost(snapshot, requestTokens, requestTokens) - requestCost(snapshot, after, after)
+  if (extra <= 0) return { run: true, reason: "it makes even this request cheaper" }
+
+  const { cost, plainCost } = ledger.bill
+  const affordable = Math.max(0, plainCost - cost) + plainCost * STAKE.shareOfBill
+  const paysInTime = extra / gain <= (ledger.requestCount - ledger.lastBatchRequest) * PAYBACK_SHARE
+  const isSafe = (extra - affordable) / gain <= (currentTurn(conversation).length - 1) * STAKE.shareOfTurn
+  const payback = plural(Math.ceil(extra / gain), "request")
+  return paysInTime && isSafe
+    ? { run: true, reason: `it pays for itself within ${payback}` }
+    : {
+        run: false,
+        reason: `the provider would have to cache the conversation anew, and it would take ${payback} to win that cost back`,
+      }
 }

@@ -1,21 +1,34 @@
 import type { Config } from "../config/schema.ts"
+import type { Workspace } from "../conversation/paths.ts"
 import { estimateTokens, sum } from "../conversation/tokens.ts"
-import type { PendingRequest } from "../cost/cache.ts"
 import { type Calibration, requestSize, toProviderTokens } from "../cost/calibration.ts"
+import type { PendingRequest } from "../cost/forecast.ts"
 import { type Limits, resolveLimits } from "../cost/limits.ts"
 import type { Model } from "../cost/model.ts"
+import { withSettings } from "../cost/model.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { activeBlocks } from "../pipeline/sync.ts"
 import { viewTokens } from "../pipeline/view.ts"
 
 /** All that a decision rests on. Policy is pure functions of a snapshot. */
-export interface Snapshot extends PendingRequest {
-  config: Config
+export interface Snapshot extends PendingRequest, Environment {
   limits: Limits
   manual: boolean
 }
 
-export function createSnapshot(rendering: Rendering, config: Config, model: Model, calibration: Calibration): Snapshot {
+/** What a snapshot holds besides the session's messages and ledger. */
+export interface Environment {
+  config: Config
+  workspace: Workspace
+  model: Model
+  calibration: Calibration
+  /** False if the request's agent is not offered `dcp_recall`, and so could not get back what we take. */
+  canRecall: boolean
+}
+
+export function createSnapshot(rendering: Rendering, environment: Environment): Snapshot {
+  const { config, workspace, calibration, canRecall } = environment
+  const model = withSettings(environment.model, config)
   const written = activeBlocks(rendering.coverage).filter(({ origin }) => origin === "model" || origin === "import")
   const summaries = toProviderTokens(
     calibration,
@@ -25,9 +38,11 @@ export function createSnapshot(rendering: Rendering, config: Config, model: Mode
   return {
     ...rendering,
     config,
+    workspace,
     model,
     calibration,
-    limits: resolveLimits(config, model, summaries),
+    canRecall,
+    limits: resolveLimits(config, model, summaries, calibration),
     viewTokens: size,
     requestTokens: requestSize(calibration, size),
     manual: rendering.ledger.manual ?? config.manualMode.enabled,

@@ -1,36 +1,49 @@
-import { COMPRESS, describeCall, instructionsIn } from "../conversation/calls.ts"
+import { COMPRESS, changesFiles, describeCall, instructionsIn } from "../conversation/calls.ts"
+import { hasRecord } from "../conversation/known-lines.ts"
 import { stubLine } from "../conversation/markers.ts"
+import { mediaTokens } from "../conversation/media.ts"
 import type { Call } from "../conversation/message.ts"
-import { estimateTokens, MEDIA_TOKENS } from "../conversation/tokens.ts"
+import type { EstimatedTokens } from "../conversation/tokens.ts"
+import { estimateTokens } from "../conversation/tokens.ts"
 import type { Stub } from "../ledger/entries.ts"
-import { ATTACHMENTS_SLOT, callSlot, type Ledger, refFor } from "../ledger/ledger.ts"
+import { ATTACHMENTS_SLOT, type Ledger, refFor, stubPlace } from "../ledger/ledger.ts"
 import { showCall } from "../pipeline/prune.ts"
+import type { CallView } from "../pipeline/view.ts"
 import { callTokens, type Shown } from "../pipeline/view.ts"
+import { NO_FINDING, quoteLines, viewFinding } from "../summary/findings.ts"
 import { formatTokens, plural } from "../text/format.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
-import type { Staleness } from "./retention/stale.ts"
+import type { Outdated } from "./retention/outdated.ts"
 
-export type StubReason = Staleness | "old" | "swept" | "oversized"
+export type StubReason = Outdated | "merged" | "media" | "large" | "old" | "swept" | "oversized"
 
 const WHY: Partial<Record<StubReason, string>> = {
   duplicate: "repeated later",
   superseded: "read again later",
   written: "read back later",
+  merged: "now in the file's record",
   oversized: "too large for the context",
 }
+/** For the other reasons the same content is in view later on, or the user or the model asked for it to go. */
+const FINDING_KEPT: ReadonlySet<StubReason> = new Set(["old", "large", "oversized"])
+/** These say that the content is further on, which an undo can make untrue. */
+export const pointsAhead = ({ reason }: Stub): boolean =>
+  ["duplicate", "superseded", "written", "merged"].includes(reason)
 /** A failed call keeps its error unless the error is itself this large. */
 const LONG_ERROR = 200
+const LARGE_ARGUMENTS = 400
 
 /** Stubs each call of `item` that `reasonFor` names a reason for, where that saves anything. */
 export function planStubs(item: Shown, ledger: Ledger, reasonFor: (call: Call) => StubReason | undefined): Plan {
   const plan = emptyPlan()
   for (const [index, view] of item.calls.entries()) {
     const { call } = view
-    const reason = call.hostOwned || view.output !== undefined ? undefined : reasonFor(call)
+    const reason =
+      call.hostOwned || (view.output !== undefined && !hasRecord(view.output)) ? undefined : reasonFor(call)
     if (!reason) continue
-    const stub: Stub = { message: item.message.key, call: callSlot(index), reason }
-    Object.assign(stub, stubTexts(call, refFor(ledger, item.message, index), reason, view.input !== undefined))
-    const freed = callTokens({ ...view, trailer: "" }) - callTokens(showCall(call, stub))
+    const stub: Stub = { ...stubPlace(item.message, index), reason }
+    Object.assign(stub, stubTexts(view, refFor(ledger, item.message, index), reason))
+    const freed = freedBy(stub, view)
     // A refused compress call goes whatever its size, since its summary must not be read twice.
     if (freed > 0 || (call.tool === COMPRESS && call.failed && !view.input))
       addTo(plan, { blocks: [], stubs: [stub], freed })
@@ -38,25 +51,48 @@ export function planStubs(item: Shown, ledger: Ledger, reasonFor: (call: Call) =
   return plan
 }
 
-function stubTexts(call: Call, ref: string, reason: StubReason, inputGone: boolean): Pick<Stub, "input" | "output"> {
+function stubTexts(view: CallView, ref: string, reason: StubReason): Pick<Stub, "input" | "output"> {
+  const { call } = view
   const why = WHY[reason] ? `, ${WHY[reason]}` : ""
   const line = (tokens: number): string => stubLine(ref, `${describeCall(call)}, ${formatTokens(tokens)} tokens${why}`)
-  // Not even a fragment of the arguments stays: models run cut-off commands and write to cut-off paths.
-  const input = stubLine(ref, `the arguments of a ${call.failed ? "failed " : ""}${call.tool} call`)
+  const input = argumentsStub(call, ref)
   if (reason === "written") return { input: line(call.inputTokens) }
   if (reason === "failed") {
     const error = stubLine(ref, `its error, ${formatTokens(call.outputTokens)} tokens`)
     return call.outputTokens > LONG_ERROR ? { input, output: error } : { input }
   }
-  const output = [line(call.outputTokens), instructionsIn(call)].filter(Boolean).join("\n")
-  const bulky = (reason === "old" || reason === "oversized") && call.inputTokens > call.outputTokens + LONG_ERROR
-  return inputGone || bulky ? { input, output } : { output }
+  const { outcome, lines } = FINDING_KEPT.has(reason) ? viewFinding(view) : NO_FINDING
+  const stub = line(changesFiles(call.tool) ? call.inputTokens : call.outputTokens) + (outcome && ` -> ${outcome}`)
+  const output = [stub, ...quoteLines(lines), instructionsIn(call)].filter(Boolean).join("\n")
+  const bulky = reason !== "swept" && call.inputTokens > call.outputTokens + LONG_ERROR
+  return view.input || bulky ? { input, output } : { output }
 }
+
+/** Puts each file's record on its call, unless it is there already. */
+export function planRecordStubs({ message, calls }: Shown, ledger: Ledger, texts: ReadonlyMap<Call, string>): Plan {
+  const plan = emptyPlan()
+  for (const [index, view] of calls.entries()) {
+    const output = texts.get(view.call)
+    if (output === undefined || output === view.output) continue
+    const stub: Stub = { ...stubPlace(message, index), reason: "record", output }
+    // Large arguments would be a second copy of what the record holds.
+    if (view.call.inputTokens > LARGE_ARGUMENTS) stub.input = argumentsStub(view.call, refFor(ledger, message, index))
+    addTo(plan, { blocks: [], stubs: [stub], freed: freedBy(stub, view) })
+  }
+  return plan
+}
+
+/** Not even a fragment of the arguments stays: models run cut-off commands and write to cut-off paths. */
+const argumentsStub = (call: Call, ref: string): string =>
+  stubLine(ref, `the arguments of a ${call.failed ? "failed " : ""}${call.tool} call`)
+
+const freedBy = (stub: Stub, view: CallView): EstimatedTokens =>
+  callTokens({ ...view, trailer: "" }) - callTokens(showCall(view.call, stub))
 
 /** Takes the images and other files off a user message, and leaves its words. */
 export function planAttachmentStub({ message, withoutMedia }: Shown, ledger: Ledger): Plan {
   if (withoutMedia || !message.media.length) return emptyPlan()
   const output = stubLine(refFor(ledger, message), plural(message.media.length, "attachment"))
-  const freed = message.media.length * MEDIA_TOKENS - estimateTokens(output)
+  const freed = mediaTokens(message.media) - estimateTokens(output)
   return { blocks: [], stubs: [{ message: message.key, call: ATTACHMENTS_SLOT, reason: "media", output }], freed }
 }

@@ -1,5 +1,9 @@
-import { type Call, type Conversation, type Media, type Message, messageProse } from "../conversation/message.ts"
-import { blockRef, messageRef, parseRef } from "../conversation/refs.ts"
+import { describeCall } from "../conversation/calls.ts"
+import type { LineRange } from "../conversation/files.ts"
+import { numberLines, readExcerpt } from "../conversation/files.ts"
+import type { Media } from "../conversation/media.ts"
+import { type Call, type Conversation, type Message, messageProse } from "../conversation/message.ts"
+import { blockRef, messageRef, parseRef, splitRefs } from "../conversation/refs.ts"
 import { coveredBy, type Ledger, refFor, refNumber } from "../ledger/ledger.ts"
 import { oneLine } from "../text/clip.ts"
 
@@ -8,26 +12,42 @@ export interface Original {
   media: Media[]
 }
 
-/** What `name` stood for, word for word. Throws if the session has no such thing. */
-export function findOriginal(name: string, history: Conversation, ledger: Ledger): Original {
+/** What `name` stood for, word for word, or only these lines of its results. Throws if the session has no such thing. */
+export function findOriginal(name: string, history: Conversation, ledger: Ledger, lines?: LineRange): Original {
   const ref = parseRef(name)
   if (ref?.kind === "block") {
     const block = ledger.blocks.get(ref.block)
     const members = coveredBy(ledger, ref.block, history)
     if (!block || !members.length) throw unknown(name, ledger)
-    const originals = members.map((message) => messageText(message, ledger))
+    const originals = members.map((message) => messageText(message, ledger, lines))
     return { text: [...originals, `--- the summary of ${blockRef(block.id)}\n${block.summary}`].join("\n"), media: [] }
   }
   const message = messageNamed(name, history, ledger)
   if (ref?.call === undefined) {
-    return { text: messageText(message, ledger), media: [message, ...message.calls].flatMap(({ media }) => media) }
+    return {
+      text: messageText(message, ledger, lines),
+      media: [message, ...message.calls].flatMap(({ media }) => media),
+    }
   }
   const call = message.calls[ref.call - 1]
   if (!call)
     throw new Error(
       `${refFor(ledger, message)} has ${message.calls.length} tool calls, so there is no call ${ref.call}.`,
     )
-  return { text: callText(call, refFor(ledger, message, ref.call - 1)), media: call.media }
+  return { text: callText(call, refFor(ledger, message, ref.call - 1), lines), media: call.media }
+}
+
+/** Several refs, such as "m0003, m0007.2 b4" or "m0003-m0009", one after the other. */
+export function findOriginals(list: string, history: Conversation, ledger: Ledger, lines?: LineRange): Original[] {
+  return splitRefs(list).flatMap(([first, last]) => {
+    if (last === undefined) return findOriginal(first, history, ledger, lines)
+    const [from, to] = [first, last]
+      .map((name) => history.indexOf(messageNamed(name, history, ledger)))
+      .sort((a, b) => a - b)
+    return history
+      .slice(from, (to ?? 0) + 1)
+      .map((message) => findOriginal(refFor(ledger, message), [message], ledger, lines))
+  })
 }
 
 export function messageNamed(name: string, history: Conversation, ledger: Ledger): Message {
@@ -44,13 +64,15 @@ function unknown(name: string, { nextRef, nextBlock }: Ledger): Error {
   return new Error(`This session has no "${oneLine(name, 40)}". ${messages}${blocks}; undone ones are gone.`)
 }
 
-function messageText(message: Message, ledger: Ledger): string {
+function messageText(message: Message, ledger: Ledger, lines?: LineRange): string {
   const ref = refFor(ledger, message)
   const prose = messageProse(message)
+  const calls = message.calls.map((call, index) => callText(call, refFor(ledger, message, index), lines))
+  if (lines) return calls.join("\n") || someLines(`${ref} ${message.role}`, prose, lines)
   return [
     ...(message.reasoning ? [`--- ${ref} reasoning\n${message.reasoning}`] : []),
     ...(prose ? [`--- ${ref} ${message.role}\n${prose}`] : []),
-    ...message.calls.map((call, index) => callText(call, refFor(ledger, message, index))),
+    ...calls,
   ].join("\n")
 }
 
@@ -60,5 +82,22 @@ export const argumentsText = ({ input }: Call): string =>
     .map(([key, value]) => `${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
     .join("\n")
 
-const callText = (call: Call, ref: string): string =>
-  `--- ${ref} ${call.tool} call\n${argumentsText(call)}\n--- ${ref} ${call.failed ? "error" : "result"}\n${call.output}`
+function callText(call: Call, ref: string, lines?: LineRange): string {
+  if (!lines)
+    return `--- ${ref} ${call.tool} call\n${argumentsText(call)}\n--- ${ref} ${call.failed ? "error" : "result"}\n${call.output}`
+  const title = `${ref} ${describeCall(call)}`
+  // A read goes by its file's line numbers, which are those that its digest gives.
+  const excerpt = readExcerpt(call)
+  if (excerpt) return someLines(title, numberLines(excerpt).join("\n"), lines, excerpt.from)
+  const { content } = call.input
+  return someLines(title, call.tool === "write" && typeof content === "string" ? content : call.output, lines)
+}
+
+/** `first` is the number of the text's first line. */
+function someLines(title: string, text: string, wanted: LineRange, first = 1): string {
+  const rows = text.split("\n")
+  const last = first + rows.length - 1
+  const [from, to] = [Math.max(wanted.from, first), Math.min(wanted.to, last)]
+  if (from > to) return `--- ${title} has only lines ${first}-${last}`
+  return `--- ${title}, lines ${from}-${to} of ${first}-${last}\n${rows.slice(from - first, to - first + 1).join("\n")}`
+}

@@ -1,9 +1,13 @@
 import { describeCall, isOurs } from "../conversation/calls.ts"
-import { type Conversation, messageProse } from "../conversation/message.ts"
+import type { Call, Conversation } from "../conversation/message.ts"
+import { messageProse } from "../conversation/message.ts"
 import { blockRef } from "../conversation/refs.ts"
+import { sum } from "../conversation/tokens.ts"
+import type { Ledger } from "../ledger/ledger.ts"
 import { refFor } from "../ledger/ledger.ts"
 import type { Rendering } from "../pipeline/render.ts"
-import { existsIn } from "../pipeline/sync.ts"
+import { existsIn, stillStands } from "../pipeline/sync.ts"
+import type { CallView } from "../pipeline/view.ts"
 import { isShown } from "../pipeline/view.ts"
 import { slice } from "../text/clip.ts"
 import { argumentsText } from "./originals.ts"
@@ -20,68 +24,96 @@ export interface Hit {
   excerpt: string
 }
 
+interface Match {
+  document: Document
+  score: number
+  /** Where in the text the excerpt is taken. */
+  at: number
+}
+
 const CONTEXT = 200
 const MOST_WORDS = 12
 /** Counting stops here, so that a huge log cannot outrank everything or take long. */
 const MOST_COUNTED = 5
 
-/** Finds literal text in all that has left the view, best first. Where the phrase occurs nowhere, all its words do. */
-export function search(query: string, history: Conversation, rendering: Rendering): Hit[] {
-  const documents = outOfView(history, rendering).reverse()
-  const phrase = query.toLowerCase()
-  const words = [...new Set(phrase.split(/\s+/).filter(Boolean))].slice(0, MOST_WORDS)
-  const ranked = documents.flatMap((document) => {
-    const text = document.text.toLowerCase()
-    const exact = occurrences(text, phrase)
-    if (!exact && !words.every((word) => text.includes(word))) return []
-    const at = exact ? text.indexOf(phrase) : text.indexOf(words.reduce((a, b) => (b.length > a.length ? b : a)))
-    const sameCase = exact && document.text.includes(query) ? MOST_COUNTED : 0
-    const excerpt = slice(document.text, at - CONTEXT, at + query.length + CONTEXT)
-    return [{ score: exact + sameCase, ref: document.ref, what: document.what, excerpt }]
-  })
-  const exact = ranked.filter(({ score }) => score > 0)
+/**
+ * Finds literal text, best first. Where the phrase occurs nowhere, its words are ranked. With a rendering, only what
+ * has left its view is searched.
+ */
+export function search(query: string, history: Conversation, ledger: Ledger, rendering?: Rendering): Hit[] {
+  const documents = listDocuments(history, ledger, rendering).reverse()
+  const exact = matchPhrase(query, documents)
   // The sort is stable, so among equals the newest comes first.
-  return (exact.length ? exact : ranked).sort((a, b) => b.score - a.score)
+  return (exact.length ? exact : matchWords(query, documents))
+    .sort((a, b) => b.score - a.score)
+    .map(({ document: { ref, what, text }, at }) => ({
+      ref,
+      what,
+      excerpt: slice(text, at - CONTEXT, at + query.length + CONTEXT),
+    }))
 }
 
-function occurrences(text: string, phrase: string): number {
-  let count = 0
-  for (let at = text.indexOf(phrase); at >= 0 && count < MOST_COUNTED; at = text.indexOf(phrase, at + phrase.length))
-    count++
-  return count
+/** Not `toLowerCase`, which changes the length of "İ" and so the place of every hit after it. */
+const anyCase = (text: string): RegExp => new RegExp(text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"), "giu")
+
+function matchPhrase(query: string, documents: readonly Document[]): Match[] {
+  const phrase = anyCase(query)
+  return documents.flatMap((document) => {
+    const places: number[] = []
+    for (const { index } of document.text.matchAll(phrase)) if (places.push(index) === MOST_COUNTED) break
+    const [at] = places
+    const sameCase = at !== undefined && document.text.includes(query) ? MOST_COUNTED : 0
+    return at === undefined ? [] : { document, score: places.length + sameCase, at }
+  })
 }
 
-function outOfView(history: Conversation, { view, ledger, coverage }: Rendering): Document[] {
-  const shown = new Map(view.filter(isShown).map((item) => [item.message.key, item]))
+/** Those with every word, if any has them all. A word counts for more the fewer documents have it. */
+function matchWords(query: string, documents: readonly Document[]): Match[] {
+  const words = [...new Set(query.split(/\s+/).filter(Boolean))].slice(0, MOST_WORDS).map((word) => {
+    const pattern = anyCase(word)
+    const places = documents.map(({ text }) => text.search(pattern))
+    return { places, weight: Math.log(1 + documents.length / (places.filter((at) => at >= 0).length || 1)) }
+  })
+  words.sort((a, b) => b.weight - a.weight)
+  const matches = documents.flatMap((document, index) => {
+    const found = words.filter(({ places }) => (places[index] ?? -1) >= 0)
+    const at = found[0]?.places[index]
+    const hasAll = found.length === words.length
+    return at === undefined ? [] : { document, score: sum(found, ({ weight }) => weight), at, hasAll }
+  })
+  return matches.some(({ hasAll }) => hasAll) ? matches.filter(({ hasAll }) => hasAll) : matches
+}
+
+function isSentWhole(call: Call, sent: CallView | undefined): boolean {
+  if (!sent || sent.input || sent.output !== undefined || call.hostOwned) return false
+  // opencode 2 cuts the results in the tail that it keeps through a compaction.
+  return sent.call.outputTokens === call.outputTokens
+}
+
+function listDocuments(history: Conversation, ledger: Ledger, rendering?: Rendering): Document[] {
+  const shown = new Map(rendering?.view.filter(isShown).map((item) => [item.message.key, item]))
   const messages = history.flatMap((message) => {
     const item = shown.get(message.key)
-    const calls = message.calls.flatMap((call, index) => {
-      const sent = item?.calls[index]
-      const whole =
-        sent &&
-        !sent.input &&
-        sent.output === undefined &&
-        sent.call.outputTokens === call.outputTokens &&
-        !call.hostOwned
-      if (whole || isOurs(call)) return []
-      return [
-        {
-          ref: refFor(ledger, message, index),
-          what: describeCall(call),
-          text: `${call.output}\n${argumentsText(call)}`,
-        },
-      ]
-    })
+    const calls = message.calls.flatMap((call, index) =>
+      isOurs(call) || isSentWhole(call, item?.calls[index])
+        ? []
+        : {
+            ref: refFor(ledger, message, index),
+            what: describeCall(call),
+            text: `${call.output}\n${argumentsText(call)}`,
+          },
+    )
     const own = {
       ref: refFor(ledger, message),
       what: message.role,
       text: `${messageProse(message)}\n${message.reasoning}`,
     }
-    return item ? calls : [own, ...calls]
+    return item && item.shortened === undefined ? calls : [own, ...calls]
   })
   const exists = existsIn(history)
   const summaries = [...ledger.blocks.values()]
-    .filter(({ id, origin, end }) => origin !== "digest" && coverage.states.get(id) !== "active" && end.some(exists))
+    .filter(({ id, origin }) => origin !== "digest" && rendering?.coverage.states.get(id) !== "active")
+    .filter((block) => stillStands(block, ledger, exists))
     .map(({ id, summary }) => ({ ref: blockRef(id), what: "summary", text: summary }))
   return [...summaries, ...messages]
 }

@@ -1,12 +1,14 @@
 // The real plugin, on a host that is only a recording.
+
 import type { Config } from "../config/schema.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
 import { type Calibration, toEstimatedTokens, toProviderTokens } from "../cost/calibration.ts"
 import type { Model } from "../cost/model.ts"
 import type { Prompts } from "../prompts.ts"
 import type { Host } from "../session/host.ts"
-import { viewForRequest, viewForSideRequest } from "../session/request.ts"
+import { viewForRequest } from "../session/request.ts"
 import { createRuntime } from "../session/runtime.ts"
+import { viewForSideRequest } from "../session/side-request.ts"
 import { type Batch, describeTaken } from "./batches.ts"
 import { MemoryStore } from "./memory-store.ts"
 import { Meter } from "./meter.ts"
@@ -79,7 +81,7 @@ export function startPlugin(
         conversation,
         model: model.name,
         frame,
-        offersCompress: async () => true,
+        offers: async () => true,
       })
     },
     forCompaction: (conversation) => viewForSideRequest(runtime, session, conversation),

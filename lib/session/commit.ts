@@ -1,6 +1,7 @@
 import { toProviderTokens } from "../cost/calibration.ts"
 import type { EmergencyRecord } from "../ledger/entries.ts"
 import type { Plan } from "../policy/plan.ts"
+import { batchEntry } from "../policy/plan.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import { announceBatch } from "./notices.ts"
 import type { Runtime } from "./runtime.ts"
@@ -16,7 +17,7 @@ export interface Batch {
 /** One entry, so that a batch is on disk whole or not at all. */
 export async function commitBatch(runtime: Runtime, session: Session, snapshot: Snapshot, batch: Batch): Promise<void> {
   const { plan, cause, reason, emergency } = batch
-  await session.journal.commit({ type: "batch", cause, blocks: plan.blocks, stubs: plan.stubs, pass: emergency })
+  await session.journal.commit({ ...batchEntry(plan, cause, runtime.now()), pass: emergency })
   const freed = Math.round(toProviderTokens(snapshot.calibration, plan.freed))
   runtime.log(session.id, `${cause} batch`, {
     reason,

@@ -24,13 +24,21 @@ export interface Completion {
   signal: AbortSignal
 }
 
+export interface Reply {
+  text: string
+  /** Unset where the host does not say. */
+  usd?: number
+  /** It stopped at its output limit, or at a filter. */
+  cutOff?: boolean
+}
+
 /** What the plugin needs of opencode. Any of it may fail or hang. */
 export interface Host {
   info(sessionID: string): Promise<SessionInfo>
   history(sessionID: string): Promise<History>
   model(name: string): Promise<Model>
-  /** One model call with no tools, out of the user's sight. `usd` is unset where the host does not say. */
-  complete(completion: Completion): Promise<{ text: string; usd?: number }>
+  /** One model call with no tools, out of the user's sight. */
+  complete(completion: Completion): Promise<Reply>
   /** Never starts a model turn, and never adds an undo step. */
   notify(sessionID: string, notice: Notice, where: "chat" | "toast"): Promise<void>
   publish(sessionID: string, status: Status): Promise<void>

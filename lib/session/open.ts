@@ -1,20 +1,13 @@
-import type { Conversation, Message } from "../conversation/message.ts"
-import { UNCALIBRATED } from "../cost/calibration.ts"
-import { unknownModel } from "../cost/model.ts"
-import { refNumber } from "../ledger/ledger.ts"
 import { planImport } from "../legacy/import.ts"
 import { type LegacyState, readLegacyState } from "../legacy/state.ts"
-import { render } from "../pipeline/render.ts"
-import { createSnapshot } from "../policy/snapshot.ts"
+import { existsIn } from "../pipeline/sync.ts"
+import { batchEntry } from "../policy/plan.ts"
 import { errorMessage, plural } from "../text/format.ts"
-import type { History } from "./host.ts"
+import { assignRefs, bareSnapshot, loadHistory, loadStoredHistory } from "./history.ts"
 import { warnOnce, warnOncePerSession } from "./notices.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 import { TIMEOUT_MS, withTimeout } from "./timeouts.ts"
-
-export const loadHistory = ({ host }: Runtime, { id }: Session): Promise<History> =>
-  withTimeout(TIMEOUT_MS.history, host.history(id))
 
 /** Brings the session's ledger up to date. Throws if it cannot tell whether the session is a fork. */
 export async function open(runtime: Runtime, session: Session): Promise<void> {
@@ -27,7 +20,9 @@ export async function open(runtime: Runtime, session: Session): Promise<void> {
     if (!journal.entries) throw new Error(`opencode did not describe the session (${errorMessage(error)})`)
   }
   if (!journal.entries && session.info?.fork) {
-    runtime.store.inherit(session.id, session.info.fork.parent, session.info.fork.at)
+    const { parent, at } = session.info.fork
+    const history = await loadStoredHistory(runtime, session).catch(() => undefined)
+    runtime.store.inherit(session.id, parent, history && { forkedAt: at, hasMessage: existsIn(history.all) })
     journal.refresh()
   }
   if (isUnused(session) && !journal.newer) await importOnce(runtime, session)
@@ -39,13 +34,6 @@ export async function open(runtime: Runtime, session: Session): Promise<void> {
     const text = `skipped ${plural(journal.damaged, "damaged line")} in ${journal.path}. Every whole entry is kept.`
     warnOncePerSession(runtime, session, `damage:${journal.damaged}`, text)
   }
-}
-
-/** Gives a ref to each message that has none, and returns those. */
-export function assignRefs({ journal }: Session, conversation: Conversation): Message[] {
-  const fresh = conversation.filter((message) => refNumber(journal.ledger, message) === undefined)
-  if (fresh.length) journal.append({ type: "refs", first: journal.ledger.nextRef, keys: fresh.map(({ key }) => key) })
-  return fresh
 }
 
 /** Refs alone do not count, so an import that was cut short is made again. */
@@ -63,9 +51,8 @@ async function importOnce(runtime: Runtime, session: Session): Promise<void> {
   // Read-only commands run outside the session's queue, so one may have made the import meanwhile.
   if (!isUnused(session)) return
   assignRefs(session, all)
-  const snapshot = createSnapshot(render(all, session.ledger), runtime.config, unknownModel(""), UNCALIBRATED)
-  const { blocks, stubs } = planImport(snapshot, state)
+  const plan = planImport(bareSnapshot(runtime, session, all), state)
   if (state.manual && session.ledger.manual === undefined) session.journal.append({ type: "manual", enabled: true })
-  await session.journal.commit({ type: "batch", cause: "import", blocks, stubs })
-  runtime.log(session.id, "import", { blocks: blocks.length, stubs: stubs.length })
+  await session.journal.commit(batchEntry(plan, "import", runtime.now()))
+  runtime.log(session.id, "import", { blocks: plan.blocks.length, stubs: plan.stubs.length })
 }

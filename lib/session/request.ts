@@ -1,41 +1,54 @@
-// The two ways that a list of messages goes to a model. Neither ever rejects.
+// One of the session's own requests, from the host's list to the view that goes out. It never rejects.
 
+import { COMPRESS, RECALL } from "../conversation/calls.ts"
 import type { Conversation, Message } from "../conversation/message.ts"
 import type { Frame } from "../cost/calibration.ts"
 import { priceRequest } from "../cost/savings.ts"
+import { refFor } from "../ledger/ledger.ts"
 import { fallback } from "../pipeline/fallback.ts"
 import { render } from "../pipeline/render.ts"
 import type { Exists } from "../pipeline/sync.ts"
 import type { View } from "../pipeline/view.ts"
 import { dueNudge } from "../policy/nudge.ts"
-import { refetchBeforeEdit } from "../policy/retention/working-set.ts"
+import { staleReasoning } from "../policy/reasoning.ts"
+import { findRefetches, refetchBeforeEdit } from "../policy/retention/refetch.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
+import type { ToolSpec } from "../prompts.ts"
 import { nudgeText } from "../prompts.ts"
 import { errorMessage } from "../text/format.ts"
-import { runDueBatch } from "./batches.ts"
+import { keepUnderByteCap, runDueBatch } from "./batches.ts"
+import { assignRefs, identifyList } from "./history.ts"
 import { warnAboutSetup, warnOnce } from "./notices.ts"
-import { assignRefs, open } from "./open.ts"
+import { open } from "./open.ts"
 import { mayCompress, type Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
-import { countOfLastRequest, currentFrame, loadModel, type RequestInput, snapshotGetter } from "./snapshot.ts"
+import { currentFrame, loadModel, type RequestInput, snapshotGetter, usageOfLastRequest } from "./snapshot.ts"
 import { publishSoon } from "./status.ts"
+import { prepareSummary } from "./summarize.ts"
 
 export interface Request {
   conversation: Conversation
   /** "provider/model". */
   model: string
   frame?: Frame
-  /** Whether the host's permissions let this request offer the `compress` tool. Asked only when a nudge is due. */
-  offersCompress(): Promise<boolean>
+  /** Whether the host's permissions let this request offer one of our tools. */
+  offers(tool: ToolSpec["name"]): Promise<boolean>
 }
 
 export function viewForRequest(runtime: Runtime, session: Session, request: Request): Promise<View> {
   return session.run(async () => {
-    const { conversation } = request
     const { signal } = session
+    let { conversation } = request
     warnAboutSetup(runtime, session.id)
     try {
-      await decide(runtime, session, request, signal)
+      const [model, canRecall] = await Promise.all([
+        loadModel(runtime, session, request.model),
+        request.offers(RECALL).catch(() => true),
+        open(runtime, session),
+      ])
+      conversation = await identifyList(runtime, session, conversation)
+      session.seen = { conversation, model, canRecall, frame: request.frame ?? currentFrame(session) }
+      if (!session.journal.newer && !session.deleted) await decide(runtime, session, session.seen, request, signal)
     } catch (error) {
       if (!signal.aborted) reportFault(runtime, session, error)
     }
@@ -43,40 +56,49 @@ export function viewForRequest(runtime: Runtime, session: Session, request: Requ
   })
 }
 
-/** For the host's own summariser and the like. Nothing is decided here, since the list may be partial. */
-export function viewForSideRequest(
+/** Adds this request's entries to the ledger. If it stops short, what it had written still stands. */
+async function decide(
   runtime: Runtime,
   session: Session,
-  head: Conversation,
-  exists?: Exists,
-): Promise<View> {
-  return session.run(async () => {
-    await open(runtime, session).catch((error: unknown) => reportFault(runtime, session, error))
-    return buildView(runtime, session, head, exists)
-  })
-}
-
-/** Adds this request's entries to the ledger. If it stops short, what it had written still stands. */
-async function decide(runtime: Runtime, session: Session, request: Request, signal: AbortSignal): Promise<void> {
-  const { conversation } = request
-  const [model] = await Promise.all([loadModel(runtime, session, request.model), open(runtime, session)])
-  const frame = request.frame ?? currentFrame(session)
-  session.seen = { conversation, model, frame }
-  if (session.journal.newer || session.deleted) return
-
+  input: RequestInput,
+  request: Request,
+  signal: AbortSignal,
+): Promise<void> {
+  const { conversation, frame } = input
   const now = runtime.now()
-  const subject: RequestInput = { ...session.seen, latestCount: countOfLastRequest(session, conversation) }
+  const usage = usageOfLastRequest(session, conversation)
   const fresh = assignRefs(session, conversation)
-  const current = snapshotGetter(runtime, session, subject)
+  const current = snapshotGetter(runtime, session, { ...input, usage })
 
+  noteRefetches(runtime, session, current, fresh)
+  await keepUnderByteCap(runtime, session, current())
   await runDueBatch(runtime, session, current(), now, signal)
+  dropStaleReasoning(session, current())
   await nudge(runtime, session, current(), request, fresh)
+
   const snapshot = current()
   const refetched = refetchBeforeEdit(snapshot)?.tokens
-  const circumstances = { now, frame, ownFrame: runtime.ownFrame, previousCount: subject.latestCount, refetched }
-  session.journal.append({ type: "request", request: priceRequest(snapshot, circumstances) })
+  session.journal.append({
+    type: "request",
+    request: priceRequest(snapshot, { now, frame, ownFrame: runtime.ownFrame, usage, refetched }),
+  })
   session.lastGood = snapshot
+  prepareSummary(runtime, session, snapshot)
   publishSoon(runtime, session, snapshot)
+}
+
+export function dropStaleReasoning({ journal }: Session, snapshot: Snapshot): void {
+  const messages = staleReasoning(snapshot).map(({ key }) => key)
+  if (messages.length) journal.append({ type: "reasoning", messages })
+}
+
+function noteRefetches({ log }: Runtime, session: Session, current: () => Snapshot, fresh: readonly Message[]): void {
+  const step = fresh.findLast(({ calls }) => calls.length > 0)
+  // Until the first batch nothing has been taken.
+  const calls = step && session.ledger.revision > 0 ? findRefetches(current(), step) : []
+  if (!step || !calls.length) return
+  session.journal.append({ type: "refetch", message: step.key, calls })
+  log(session.id, "fetched back", { ref: refFor(session.ledger, step), calls })
 }
 
 async function nudge(
@@ -88,7 +110,7 @@ async function nudge(
 ): Promise<void> {
   // Only on a message's first send: afterwards it is part of a cached prefix.
   const due = fresh.at(-1) === snapshot.conversation.at(-1) ? dueNudge(snapshot) : undefined
-  if (!due || !mayCompress(runtime, session) || !(await request.offersCompress().catch(() => false))) return
+  if (!due || !mayCompress(runtime, session) || !(await request.offers(COMPRESS).catch(() => false))) return
   session.journal.append({
     type: "nudge",
     message: due.message.key,
@@ -97,7 +119,7 @@ async function nudge(
   runtime.log(session.id, "nudge", { reason: due.kind, requestTokens: snapshot.requestTokens })
 }
 
-function buildView(runtime: Runtime, session: Session, conversation: Conversation, exists?: Exists): View {
+export function buildView(runtime: Runtime, session: Session, conversation: Conversation, exists?: Exists): View {
   const { lastGood, ledger } = session
   if (lastGood?.conversation === conversation && lastGood.ledger.revision === ledger.revision) return lastGood.view
   try {

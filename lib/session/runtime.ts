@@ -1,4 +1,6 @@
 import type { LoadedConfig } from "../config/load.ts"
+import type { Workspace } from "../conversation/paths.ts"
+import { NO_WORKSPACE } from "../conversation/paths.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
 import type { Store } from "../ledger/store.ts"
 import { STAGES, type Stages } from "../pipeline/render.ts"
@@ -11,6 +13,7 @@ import { Sessions } from "./sessions.ts"
 /** One loaded plugin: what all its sessions share. None of it belongs to a session. */
 export interface Runtime extends LoadedConfig {
   host: Host
+  workspace: Workspace
   store: Store
   sessions: Sessions
   prompts: Prompts
@@ -31,6 +34,7 @@ export interface RuntimeParts {
   host: Host
   store: Store
   loaded: LoadedConfig
+  workspace?: Workspace
   overrides?: Partial<Prompts>
   stages?: Stages
   now?: () => number
@@ -40,6 +44,7 @@ export function createRuntime({
   host,
   store,
   loaded,
+  workspace = NO_WORKSPACE,
   overrides,
   stages = STAGES,
   now = () => Date.now(),
@@ -50,6 +55,7 @@ export function createRuntime({
   return {
     ...loaded,
     host,
+    workspace,
     store,
     sessions: new Sessions(store),
     prompts,

@@ -3,7 +3,7 @@ import type { Frame } from "../cost/calibration.ts"
 import type { Model } from "../cost/model.ts"
 import type { Journal } from "../ledger/journal.ts"
 import type { Ledger } from "../ledger/ledger.ts"
-import type { Rendering } from "../pipeline/render.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
 import type { SessionInfo } from "./host.ts"
 
 /** All that the plugin holds in memory for one session. Only caches: it can be dropped between any two tasks. */
@@ -12,8 +12,12 @@ export class Session {
   readonly journal: Journal
   info?: SessionInfo
   /** What the latest request was made from, which is what the model's tool calls refer to. */
-  seen?: { conversation: Conversation; model: Model; frame: Frame }
-  lastGood?: Rendering
+  seen?: { conversation: Conversation; model: Model; frame: Frame; canRecall: boolean }
+  lastGood?: Snapshot
+  /** The size of the pages of the original that is being recalled. */
+  pageBytes?: number
+  /** The summary that is being written ahead of need. It goes on after its turn has ended. */
+  preparing?: { done: Promise<void>; stop: AbortController }
   /** Warnings given by this process; the ledger has those that need not be given again after a restart. */
   readonly warned = new Set<string>()
   deleted = false
@@ -35,7 +39,13 @@ export class Session {
     return this.#turn.signal
   }
 
+  /** The user has stopped the turn or changed the history, so no more should be spent on it. */
   interrupt(): void {
+    this.preparing?.stop.abort(new Error("the turn was interrupted"))
+    this.endTurn()
+  }
+
+  endTurn(): void {
     this.#turn.abort(new Error("the turn was interrupted"))
     this.#turn = new AbortController()
   }

@@ -26,9 +26,9 @@ export class Sessions {
     this.#drop(id)
     for (const [other, { session: oldest }] of this.#open) {
       if (this.#open.size < IDLE.sessions) break
-      if (!oldest.pending) this.#drop(other)
+      if (!oldest.pending && !oldest.preparing) this.#drop(other)
     }
-    const timer = setTimeout(() => (session.pending ? timer.refresh() : this.#drop(id)), IDLE.ms)
+    const timer = setTimeout(() => (session.pending || session.preparing ? timer.refresh() : this.#drop(id)), IDLE.ms)
     timer.unref()
     this.#open.set(id, { session, timer })
     return session

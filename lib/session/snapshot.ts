@@ -1,11 +1,14 @@
 // Builds the snapshot that a request, a tool or a command decides on.
+
+import type { Usage } from "../conversation/message.ts"
 import { type Conversation, isStep } from "../conversation/message.ts"
 import { calibrate, type Frame } from "../cost/calibration.ts"
 import { type Model, unknownModel } from "../cost/model.ts"
 import { refNumber } from "../ledger/ledger.ts"
 import { render } from "../pipeline/render.ts"
+import type { Exists } from "../pipeline/sync.ts"
 import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
-import { loadHistory } from "./open.ts"
+import { loadHistory } from "./history.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 import { TIMEOUT_MS, withTimeout } from "./timeouts.ts"
@@ -28,13 +31,26 @@ export interface RequestInput {
   model: Model
   frame: Frame
   /** The provider's count of the last request, which the ledger gets only with the next. */
-  latestCount?: number
+  usage?: Usage
+  /** Given when the conversation is only a part of the session. */
+  exists?: Exists
+  canRecall: boolean
 }
 
-export function takeSnapshot({ config, stages }: Runtime, { ledger }: Session, subject: RequestInput): Snapshot {
-  const { conversation, model, frame, latestCount } = subject
-  const calibration = calibrate(ledger.requests, latestCount, model.name, frame)
-  return createSnapshot(render(conversation, ledger, { stages }), config, model, calibration)
+export function takeSnapshot(
+  { config, workspace, stages }: Runtime,
+  { ledger }: Session,
+  subject: RequestInput,
+): Snapshot {
+  const { conversation, model, frame, usage, exists, canRecall } = subject
+  const calibration = calibrate(ledger.requests, usage?.input, model.name, frame)
+  return createSnapshot(render(conversation, ledger, { stages, exists }), {
+    config,
+    workspace,
+    model,
+    calibration,
+    canRecall,
+  })
 }
 
 /** Gives the snapshot by the ledger as it then is, and renders again only if that has changed. */
@@ -61,7 +77,8 @@ export async function loadStoredInput(
     conversation: current,
     model,
     frame: currentFrame(session),
-    latestCount: countOfLastRequest(session, current),
+    usage: usageOfLastRequest(session, current),
+    canRecall: session.seen?.canRecall ?? true,
   }
 }
 
@@ -69,8 +86,8 @@ export async function loadStoredInput(
  * The provider's count of the last request. Each request gives refs to all that it sends, so its reply is the one step
  * with no ref. If there are several, some request went out without us, and we cannot tell which count is whose.
  */
-export function countOfLastRequest({ ledger }: Session, conversation: Conversation): number | undefined {
+export function usageOfLastRequest({ ledger }: Session, conversation: Conversation): Usage | undefined {
   const steps = conversation.filter((message) => isStep(message) && refNumber(ledger, message) === undefined)
   const reply = steps.length === 1 ? steps[0]?.reply : undefined
-  return reply && reply.model === ledger.requests.at(-1)?.model ? reply.input : undefined
+  return reply && reply.model === ledger.requests.at(-1)?.model ? reply : undefined
 }

@@ -1,12 +1,15 @@
 import { estimateTokens } from "../conversation/tokens.ts"
+import { toEstimatedTokens } from "../cost/calibration.ts"
 import type { Model } from "../cost/model.ts"
-import type { EmergencyRecord } from "../ledger/entries.ts"
+import type { PreparedSummary } from "../ledger/entries.ts"
+import { messagesOf } from "../policy/blocks.ts"
+import { summaryAhead } from "../policy/emergency/ahead.ts"
 import { isCoolingDown, isStalled } from "../policy/emergency/cooldown.ts"
 import type { SummaryRequest } from "../policy/emergency/escalation.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import { SUMMARIZER_SYSTEM } from "../prompts.ts"
 import { collectSource } from "../summary/source.ts"
-import { type Summary, summarize } from "../summary/summarizer.ts"
+import { summarize } from "../summary/summarizer.ts"
 import { oneLine } from "../text/clip.ts"
 import { warnOnce } from "./notices.ts"
 import type { Runtime } from "./runtime.ts"
@@ -14,7 +17,24 @@ import type { Session } from "./session.ts"
 import { loadModel } from "./snapshot.ts"
 import { abortable, withTimeout } from "./timeouts.ts"
 
-type Failures = Pick<EmergencyRecord, "summarizerFailed" | "chosenModelFailed">
+/** Starts the summary that an emergency batch is about to need. Nothing waits for it, and it never rejects. */
+export function prepareSummary(runtime: Runtime, session: Session, snapshot: Snapshot): void {
+  const request = !session.preparing && mayAskModel(snapshot) && summaryAhead(snapshot)
+  if (!request) return
+  const messages = request.items.flatMap((item) => messagesOf(snapshot, item)).map(({ key }) => key)
+  const stop = new AbortController()
+  const done = writeSummary(runtime, session, snapshot, request, stop.signal)
+    .then((summary) => session.journal.append({ type: "prepared", summary: { ...summary, messages } }))
+    // The batch then writes its own.
+    .catch(() => undefined)
+    .finally(() => {
+      session.preparing = undefined
+    })
+  session.preparing = { done, stop }
+}
+
+const mayAskModel = ({ config, ledger }: Snapshot): boolean =>
+  config.summarizer.enabled && !isCoolingDown(ledger, "summarizerFailed") && !isStalled(ledger)
 
 /** Rejects once `signal` fires, so that a late summary is never used. */
 export async function writeSummary(
@@ -23,11 +43,13 @@ export async function writeSummary(
   snapshot: Snapshot,
   { items, budget }: SummaryRequest,
   signal: AbortSignal,
-): Promise<Summary & { outcome: Failures }> {
+): Promise<Omit<PreparedSummary, "messages">> {
   signal.throwIfAborted()
   const models = await modelsFor(runtime, session, snapshot)
   const summary = await summarize({
-    source: collectSource(items, snapshot.ledger),
+    source: collectSource(items, snapshot),
+    instructions: runtime.prompts.summarizer,
+    mostOriginals: toEstimatedTokens(snapshot.calibration, snapshot.config.summarizer.maxInputTokens),
     budget,
     calibration: snapshot.calibration,
     models,
@@ -35,7 +57,7 @@ export async function writeSummary(
     signal,
   })
   signal.throwIfAborted()
-  const { origin, errors } = summary
+  const { text, origin, errors } = summary
   runtime.log(session.id, "summary", { origin, asked: models.map(({ name }) => name), failures: errors.length })
   if (errors.length) {
     const instead = origin === "extract" ? "An extract stands in" : "The session's model stood in"
@@ -43,13 +65,14 @@ export async function writeSummary(
   }
   const summarizerFailed = models.length ? origin === "extract" : undefined
   const chosenModelFailed = models.length > 1 ? errors.length > 0 : undefined
-  return { ...summary, outcome: { summarizerFailed, chosenModelFailed } }
+  return { text, origin, outcome: { summarizerFailed, chosenModelFailed } }
 }
 
 /** Only ever models that the user chose. */
-async function modelsFor(runtime: Runtime, session: Session, { config, ledger, model }: Snapshot): Promise<Model[]> {
-  const { enabled, model: chosen } = config.summarizer
-  if (!enabled || isCoolingDown(ledger, "summarizerFailed") || isStalled(ledger)) return []
+async function modelsFor(runtime: Runtime, session: Session, snapshot: Snapshot): Promise<Model[]> {
+  const { config, ledger, model } = snapshot
+  const chosen = config.summarizer.model
+  if (!mayAskModel(snapshot)) return []
   if (!chosen || chosen === model.name || isCoolingDown(ledger, "chosenModelFailed")) return [model]
   return [await loadModel(runtime, session, chosen), model]
 }
@@ -68,10 +91,11 @@ async function ask(
   const patience = Math.min(LONGEST_WAIT_MS, runtime.config.summarizer.timeoutSeconds * 1000)
   try {
     const completion = { sessionID: session.id, model, system: SUMMARIZER_SYSTEM, prompt, signal: call.signal }
-    const { text, usd } = await withTimeout(patience, abortable(turn, runtime.host.complete(completion)))
+    const { text, usd, cutOff } = await withTimeout(patience, abortable(turn, runtime.host.complete(completion)))
     const [input, output] = [estimateTokens(SUMMARIZER_SYSTEM + prompt), estimateTokens(text)]
     const estimate = (input * model.prices.input + output * model.prices.output) / 1e6
     session.journal.append({ type: "spend", usd: usd ?? estimate, tokens: input + output })
+    if (cutOff) throw new Error("the reply was cut off before its end")
     return text
   } catch (error) {
     call.abort()

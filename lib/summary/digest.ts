@@ -1,48 +1,115 @@
-import { changesFiles, describeCall, isShell } from "../conversation/calls.ts"
-import type { Call } from "../conversation/message.ts"
-import { type Ledger, refFor } from "../ledger/ledger.ts"
-import type { Shown } from "../pipeline/view.ts"
-import { clip, oneLine } from "../text/clip.ts"
-import { plural } from "../text/format.ts"
+// Steps as text, with no model.
 
-const ERROR_LENGTH = 160
-const RESULT_LENGTH = 80
-const ANSWER_LENGTH = 2000
+import { callPaths, changesFiles, describeCall, isShell, isSubagent } from "../conversation/calls.ts"
+import { fileChanges } from "../conversation/changes.ts"
+import { filesShown } from "../conversation/files.ts"
+import { withoutEcho } from "../conversation/markers.ts"
+import type { Call, Message } from "../conversation/message.ts"
+import { isStep, messageProse } from "../conversation/message.ts"
+import { fileName } from "../conversation/paths.ts"
+import type { Ledger } from "../ledger/ledger.ts"
+import { refFor } from "../ledger/ledger.ts"
+import type { Item } from "../pipeline/view.ts"
+import { isShown } from "../pipeline/view.ts"
+import { oneLine, slice } from "../text/clip.ts"
+import { listSome, plural } from "../text/format.ts"
+import { quoteLines, shortFinding, viewFinding } from "./findings.ts"
 
-/** Messages as text with no model: all the prose, one line for each call, no reasoning. */
-export function writeDigest(items: readonly Shown[], ledger: Ledger): { topic: string; summary: string } {
-  const tools = [...new Set(items.flatMap(({ calls }) => calls.map(({ call }) => call.tool)))]
-  return {
-    topic: oneLine([plural(items.length, "step"), tools.join(", ")].filter(Boolean).join(": "), 80),
-    summary: items.flatMap((item) => digestLines(item, ledger)).join("\n"),
+const INTENT_LENGTH = 200
+/** What a brief keeps of each closing answer and report, and how many files it names. */
+const BRIEF = { textLength: 400, files: 12 }
+
+/** What a digest needs to know of the rest of the session. */
+export interface Surrounding {
+  /** The call's content stays in view elsewhere. */
+  isShownLater(call: Call): boolean
+  editedLines(path: string): ReadonlySet<string>
+}
+
+/** All the prose, and each call with its finding. A digest among the items is taken over as it is. */
+export function digestLines(items: readonly Item[], ledger: Ledger, surrounding?: Surrounding): string[] {
+  let lastPath: string | undefined
+  function subject(call: Call): string {
+    const [path, other] = callPaths(call)
+    const isAboutFile = other === undefined && (call.tool === "read" || changesFiles(call.tool))
+    const repeats = isAboutFile && path !== undefined && path === lastPath
+    lastPath = isAboutFile ? path : undefined
+    return repeats ? `${call.tool} of the same file` : describeCall(call)
   }
+
+  return items.flatMap((item) => {
+    if (!isShown(item)) {
+      lastPath = undefined
+      return item.block?.summary ?? []
+    }
+    const { message, texts, shortened, calls: views } = item
+    const prose = (shortened ?? texts.join("\n")).trim()
+    const said = prose ? `${speaker(message)}: ${prose}` : intent(message)
+    const calls = views.flatMap((view, index) => {
+      const { call } = view
+      const finding = surrounding?.isShownLater(call) ? shortFinding(call) : viewFinding(view, surrounding?.editedLines)
+      const outcome = finding.outcome ? ` -> ${finding.outcome}` : ""
+      return [`${refFor(ledger, message, index)} ${subject(call)}${outcome}`, ...quoteLines(finding.lines)]
+    })
+    return said ? [said, ...calls] : calls
+  })
 }
 
-export function digestLines({ message, texts }: Shown, ledger: Ledger): string[] {
-  const prose = texts.join("\n").trim()
-  const said = prose ? [`${message.role === "user" ? "User" : "Assistant"}: ${prose}`] : []
-  const calls = message.calls.map(
-    (call, index) => `${refFor(ledger, message, index)} ${describeCall(call)}${outcome(call)}`,
-  )
-  return [...said, ...calls]
+const speaker = ({ role, synthetic }: Message): string =>
+  role === "assistant" ? "Assistant" : synthetic ? "Host" : "User"
+
+/** Reasoning usually ends on what the model is about to do. */
+function intent({ reasoning }: Message): string | undefined {
+  const paragraph =
+    reasoning
+      .trim()
+      .split(/\n\s*\n/)
+      .at(-1) ?? ""
+  const sentences = slice(paragraph, paragraph.length - 4 * INTENT_LENGTH).split(/(?<=[.!?])\s+/)
+  const lastTwo = sentences.slice(-2).join(" ")
+  const text = oneLine(lastTwo.length <= INTENT_LENGTH ? lastTwo : (sentences.at(-1) ?? ""), INTENT_LENGTH)
+  return text ? `Intent: ${text}` : undefined
 }
 
-function outcome({ tool, output, failed }: Call): string {
-  if (failed) return ` -> FAILED: ${oneLine(output, ERROR_LENGTH)}`
-  // The result of a question is the user's own words.
-  if (tool === "question") return ` -> ${clip(output, ANSWER_LENGTH)}`
-  if (changesFiles(tool)) return ""
-  if (!isShell(tool)) return output.trim() ? "" : " -> nothing"
-  const verdict = verdictLine(output)
-  return verdict ? ` -> ${oneLine(verdict, RESULT_LENGTH)}` : ""
+/** A long-past stretch in a few lines: which files it changed and read, and how its reports and answers began. */
+export function writeBrief(messages: readonly Message[], ledger: Ledger): string {
+  const calls = messages.flatMap(({ calls }) => calls)
+  const changed = filesChanged(calls)
+  const read = distinct(calls.flatMap(filesShown)).filter((path) => !changed.includes(path))
+  const opening = (message: Message, who: string, text: string, call?: number): string =>
+    `${refFor(ledger, message, call)} ${who}: ${oneLine(text, BRIEF.textLength)}`
+  const conclusions = messages.flatMap((message) => {
+    if (message.skill) return [`${refFor(ledger, message)} A skill, loaded again later.`]
+    if (!message.calls.length) return [opening(message, speaker(message), withoutEcho(messageProse(message)))]
+    return message.calls.flatMap((call, index) =>
+      isSubagent(call.tool) ? opening(message, describeCall(call), call.output, index) : [],
+    )
+  })
+  const lines = [
+    `${plural(messages.filter(isStep).length, "step")}, long past.`,
+    changed.length && `Changed: ${listSome(changed, BRIEF.files)}`,
+    read.length && `Read: ${listSome(read, BRIEF.files)}`,
+    ...conclusions,
+  ]
+  return lines.filter(Boolean).join("\n")
 }
 
-const VERDICT = /\b(errors?|fail(ed|ures?|ing)?|fatal|panic(ked)?|exception|pass(ed|ing)|exit(ed with)? code)\b/i
+const distinct = (items: readonly string[]): string[] => [...new Set(items)]
 
-/** A command that ran is not one that succeeded, and the last lines of a build or a test run say which it was. */
-const verdictLine = (output: string): string | undefined =>
-  output
-    .slice(-600)
-    .split("\n")
-    .slice(output.length > 600 ? 1 : 0)
-    .findLast((line) => VERDICT.test(line))
+const filesChanged = (calls: readonly Call[]): string[] => distinct(calls.flatMap(fileChanges).map(({ path }) => path))
+
+/** What the messages did, in the user's terms: "edited a.ts; read b.ts, c.ts; ran npm test". */
+export function describeWork(messages: readonly Message[]): string {
+  const calls = messages.flatMap(({ calls }) => calls)
+  const commands = calls.filter((call) => isShell(call.tool) && !filesShown(call).length)
+  const others = calls.filter((call) => !isShell(call.tool) && !changesFiles(call.tool) && call.tool !== "read")
+  const reads = calls.flatMap((call) => (call.tool === "read" ? callPaths(call) : filesShown(call)))
+  const groups: [verb: string, things: string[]][] = [
+    ["edited", calls.flatMap((call) => (changesFiles(call.tool) ? callPaths(call) : [])).map(fileName)],
+    ["read", reads.map(fileName)],
+    ["ran", commands.map(({ input }) => oneLine(String(input.command).replace(/^\s*cd \S+ *(&&|;)/, ""), 30))],
+    ["used", others.map(({ tool }) => tool)],
+  ]
+  const parts = groups.flatMap(([verb, things]) => (things.length ? `${verb} ${listSome(distinct(things), 3)}` : []))
+  return oneLine(parts.join("; ") || plural(messages.length, "message"), 160)
+}

@@ -1,8 +1,8 @@
 import { estimateTokens } from "../conversation/tokens.ts"
 
-const ERROR = /FAILED: .{1,160}/g
+const ERROR = /FAILED: .{1,160}/gu
 const WORD = /[\w@~./\\:-]{4,200}/g
-const QUOTED = /`([^`\n]{3,80})`/g
+const QUOTED = /`([^`\n]{3,80})`/gu
 const PATH = /[\\/].*\.\w{1,8}$|^[\w-]{2,}\.(?:[cm]?[jt]sx?|py|rs|go|java|rb|c|h|cpp|cs|jsonc?|ya?ml|toml|md|sql|sh)$/
 const IDENTIFIER = /^[a-z]+[A-Z]\w+$|^[A-Za-z][A-Za-z\d]*_\w+$/
 

@@ -1,25 +1,33 @@
 import { estimateTokens, lengthFor } from "../conversation/tokens.ts"
-import type { Ledger } from "../ledger/ledger.ts"
-import { type Item, isShown } from "../pipeline/view.ts"
+import type { Rendering } from "../pipeline/render.ts"
+import { blocksIn, type Item, isShown } from "../pipeline/view.ts"
 import { clip, clipMiddle, slice } from "../text/clip.ts"
 import { digestLines } from "./digest.ts"
+import { rankOriginals } from "./originals.ts"
 
 /** What a summary is made from: the summary that it updates, and what has happened since, oldest first. */
 export interface Source {
   previous: string
   entries: string[]
+  /** The results that the entries give only in brief, the most useful first. */
+  originals: string[]
 }
 
-export function collectSource(items: readonly Item[], ledger: Ledger): Source {
+export function collectSource(items: readonly Item[], { ledger, coverage }: Rendering): Source {
   const previous: string[] = []
   const entries: string[] = []
   for (const item of items) {
-    if (isShown(item)) entries.push(...digestLines(item, ledger))
+    if (isShown(item)) entries.push(...digestLines([item], ledger))
     else if (item.block?.origin === "digest") entries.push(...item.block.summary.split("\n"))
     else if (item.block?.origin === "summarizer" || item.block?.origin === "extract") previous.push(item.block.summary)
     else if (item.block) entries.push(item.block.summary)
   }
-  return { previous: previous.join("\n\n"), entries }
+  // Not what lies under a summary: the model or the summariser has said already what of that matters.
+  const messages = items.flatMap((item) =>
+    isShown(item) ? item.message : (item.block?.origin === "digest" && coverage.members.get(item.block.id)) || [],
+  )
+  const inBriefs = new Set(blocksIn(items).flatMap(({ id, brief }) => (brief && coverage.members.get(id)) || []))
+  return { previous: previous.join("\n\n"), entries, originals: rankOriginals(messages, ledger, inBriefs) }
 }
 
 /** The entries in pieces of at most `tokens` each. */
@@ -38,10 +46,12 @@ export function split(entries: readonly string[], tokens: number): string[] {
 }
 
 const ENTRY_LENGTH = 400
+/** Room for all that a model wrote last time, which is worth more than any extract. */
+const PREVIOUS_SHARE = 0.85
 
-/** A summary with no model: the start of the previous one, and both ends of as many of the latest entries as fit. */
+/** A summary with no model: the previous one, and both ends of as many of the latest entries as fit. */
 export function extract({ previous, entries }: Source, budget: number): string {
-  const earlier = clip(previous, lengthFor(previous, budget / 3))
+  const earlier = clip(previous, lengthFor(previous, budget * PREVIOUS_SHARE))
   const kept: string[] = []
   let room = budget - estimateTokens(earlier)
   for (const entry of entries.toReversed()) {

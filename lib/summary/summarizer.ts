@@ -1,6 +1,6 @@
 import { withoutRefTags } from "../conversation/markers.ts"
 import type { EstimatedTokens } from "../conversation/tokens.ts"
-import { lengthFor } from "../conversation/tokens.ts"
+import { estimateTokens, lengthFor } from "../conversation/tokens.ts"
 import type { Calibration } from "../cost/calibration.ts"
 import { toEstimatedTokens } from "../cost/calibration.ts"
 import type { Model } from "../cost/model.ts"
@@ -14,10 +14,13 @@ export interface SummaryJob {
   source: Source
   /** For the summary and the facts added back to it. */
   budget: EstimatedTokens
+  /** What to write, and how much of the originals one call may be given. */
+  instructions: string
+  mostOriginals: EstimatedTokens
   calibration: Calibration
   /** Tried in order. With none left, the summary is an extract. */
   models: readonly Model[]
-  /** One call with no tools. Rejects on an error or a time-out. */
+  /** One call with no tools. Rejects on an error, a time-out or a reply that was cut off. */
   ask(model: Model, prompt: string): Promise<string>
   signal: AbortSignal
 }
@@ -30,6 +33,8 @@ export interface Summary {
 
 /** The rest of the budget is for the facts that the text dropped. */
 const TEXT_SHARE = 0.7
+/** An extract holds a whole summary and the latest entries too. */
+const EXTRACT_SHARE = 0.9
 /** For the element that wraps a summary. */
 const WRAPPER_TOKENS = 50
 /** Of the model's window. The rest holds the instructions, the previous summary and the reply. */
@@ -43,7 +48,15 @@ export async function summarize(job: SummaryJob): Promise<Summary> {
   const errors: string[] = []
   const finish = (text: string, origin: Summary["origin"]): Summary => {
     const everything = [source.previous, ...source.entries].join("\n")
-    return { text: withDroppedFacts(text, everything, budget * (1 - TEXT_SHARE) - WRAPPER_TOKENS), origin, errors }
+    return {
+      text: withDroppedFacts(
+        text,
+        everything,
+        Math.min(budget * (1 - TEXT_SHARE), budget - estimateTokens(text)) - WRAPPER_TOKENS,
+      ),
+      origin,
+      errors,
+    }
   }
   for (const model of job.models) {
     try {
@@ -53,19 +66,51 @@ export async function summarize(job: SummaryJob): Promise<Summary> {
       errors.push(`${model.name}: ${errorMessage(error)}`)
     }
   }
-  return finish(extract(source, budget * TEXT_SHARE), "extract")
+  return finish(extract(source, Math.max(budget * TEXT_SHARE, budget * EXTRACT_SHARE - WRAPPER_TOKENS)), "extract")
 }
 
-async function update({ source, budget, calibration, ask }: SummaryJob, model: Model): Promise<string> {
+async function update(job: SummaryJob, model: Model): Promise<string> {
+  const { source, budget, calibration, instructions, mostOriginals, ask } = job
   const textBudget = budget * TEXT_SHARE
   const input = toEstimatedTokens(calibration, (model.compactsAt || ASSUMED_WINDOW) * INPUT_SHARE) - textBudget
   const pieces = split(source.entries, Math.max(500, Math.floor(input)))
   const skipped = pieces.splice(0, Math.max(0, pieces.length - MOST_CALLS))
   let summary = skipped.length ? extract({ ...source, entries: skipped }, textBudget) : source.previous
-  for (const piece of pieces.length ? pieces : [""]) {
-    const reply = withoutRefTags(await ask(model, summarizerPrompt(summary, piece, textBudget))).trim()
+  for (const [index, record] of (pieces.length ? pieces : [""]).entries()) {
+    const room = index >= pieces.length - 1 ? Math.min(mostOriginals, input - estimateTokens(record)) : 0
+    const prompt = summarizerPrompt(
+      { previous: summary, record, originals: asManyAsFit(source.originals, room) },
+      instructions,
+      textBudget,
+    )
+    const reply = withoutRefTags(await ask(model, prompt)).trim()
     if (!reply) throw new Error("the reply was empty")
-    summary = clip(reply, lengthFor(reply, textBudget))
+    summary = clipSections(reply, lengthFor(reply, textBudget))
   }
   return summary
+}
+
+function asManyAsFit(texts: readonly string[], tokens: EstimatedTokens): string {
+  let room = tokens
+  const fitting = texts.filter((text) => {
+    const size = estimateTokens(text) + 1
+    if (size > room) return false
+    room -= size
+    return true
+  })
+  return fitting.join("\n")
+}
+
+/** Shortens the longest sections, so that the last, which says what is open, is not the one to go. */
+function clipSections(text: string, length: number): string {
+  if (text.length <= length) return text
+  const sections = text.split(/\n(?=## )/)
+  const lengths = sections.map((section) => section.length + 1).sort((a, b) => a - b)
+  let [room, share] = [length, length]
+  for (const [index, size] of lengths.entries()) {
+    share = Math.floor(room / (lengths.length - index))
+    if (size > share) break
+    room -= size
+  }
+  return clip(sections.map((section) => clip(section, share - 1)).join("\n"), length)
 }

@@ -1,4 +1,5 @@
 // Not a glob library: those compile to regular expressions, which a pattern like *a*a*a*a*b can hang.
+import { expand } from "brace-expansion"
 
 /** Takes at most pattern × subject steps. */
 function matches<Unit>(
@@ -29,15 +30,35 @@ function matches<Unit>(
   return p === pattern.length
 }
 
-/** `*` is any run of characters and `?` is one. */
-export const matchesName = (pattern: string, name: string): boolean =>
+const MOST_ALTERNATIVES = 1000
+
+/** Braces may also be part of a name, so the pattern as written is always one of them. */
+const alternatives = (pattern: string): string[] =>
+  pattern.includes("{") ? [pattern, ...expand(pattern, { max: MOST_ALTERNATIVES })] : [pattern]
+
+const matchesPlain = (pattern: string, name: string): boolean =>
   matches(pattern, name, "*", (wanted, found) => wanted === "?" || wanted === found)
+
+/** `*` is any run of characters, `?` is one, and `{a,b}` is either. */
+export const matchesName = (pattern: string, name: string): boolean =>
+  alternatives(pattern).some((one) => matchesPlain(one, name))
 
 const segments = (path: string): string[] => path.split(/[\\/]/).filter((segment) => segment && segment !== ".")
 
-/** `**` is any run of folders. A relative pattern matches at any depth, and a folder matches all that is in it. */
-export function matchesPath(pattern: string, path: string): boolean {
-  const wanted = segments(pattern)
-  const anywhere = /^([\\/]|[a-z]:)/i.test(pattern) ? [] : ["**"]
-  return wanted.length > 0 && matches([...anywhere, ...wanted, "**"], segments(path), "**", matchesName)
+export const isAbsolute = (path: string): boolean => /^([\\/]|[a-z]:[\\/])/i.test(path)
+
+/**
+ * `**` is any run of folders, and a folder matches all that is in it. A relative pattern matches at any depth, but
+ * never the folders that lead to `root`: `src/**` is not the whole of a project that lies in `~/src`.
+ */
+export function matchesPath(pattern: string, path: string, root = "/"): boolean {
+  const [whole, rootParts] = [segments(path), segments(root)]
+  const shared = [...rootParts, undefined].findIndex((part, index) => part === undefined || part !== whole[index])
+  return alternatives(pattern.replaceAll("\\", "/")).some((one) => {
+    const wanted = segments(one)
+    if (!wanted.length) return false
+    return isAbsolute(one)
+      ? matches([...wanted, "**"], whole, "**", matchesPlain)
+      : matches(["**", ...wanted, "**"], whole.slice(shared), "**", matchesPlain)
+  })
 }

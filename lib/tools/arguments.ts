@@ -1,6 +1,7 @@
 // Reads what a model plainly meant, however it shaped it.
 
 import { parse } from "jsonc-parser"
+import type { LineRange } from "../conversation/files.ts"
 import { isRecord } from "../conversation/message.ts"
 import type { CompressArguments } from "../policy/compress.ts"
 import { oneLine } from "../text/clip.ts"
@@ -10,6 +11,8 @@ export const LIMITS = { ranges: 200, summaryLength: 200_000, queryLength: 1000 }
 export interface RecallArguments {
   ref?: string
   query?: string
+  /** As "10-40", or "10-" for all from there on. */
+  lines?: string
   page: number
 }
 
@@ -72,13 +75,28 @@ export function readCompressArguments(raw: unknown): CompressArguments {
   return { topic, content }
 }
 
+/** A value, or a list of them as one text. */
+function listed(value: unknown, separator: string): string | undefined {
+  const items = [unwrapped(value)].flat().flatMap((item) => text(item)?.trim() || [])
+  return items.join(separator).slice(0, LIMITS.queryLength) || undefined
+}
+
+export function parseLines(lines: string): LineRange {
+  const [, from, dash, to] = /^\D{0,8}?(\d+)\s*(?:(-|–|\.\.+|to|,|:)\s*L?(\d+|end)?)?$/i.exec(lines) ?? []
+  if (!from) throw new Error(`"${oneLine(lines, 40)}" is not a range of lines. Send it like "10-40".`)
+  const end = dash ? Number(to) || Number.POSITIVE_INFINITY : Number(from)
+  return { from: Math.min(Number(from), end), to: Math.max(Number(from), end) }
+}
+
 export function readRecallArguments(raw: unknown): RecallArguments {
   const args = unwrapped(raw)
-  const ref = text(field(args, "ref", "id", "messageid", "blockid"))?.trim() || undefined
+  const ref = listed(field(args, "ref", "refs", "id", "ids", "messageid", "blockid"), ", ")
   const query = text(field(args, "query", "search", "text"))
   if (!ref && !query?.trim()) throw new Error('Send {"ref": "<ref>"} for an original, or {"query": "text"} to search.')
   if (query && query.length > LIMITS.queryLength) {
     throw new Error(`The query is over ${LIMITS.queryLength} characters. Search for a part of it.`)
   }
-  return { ref, query, page: Math.max(1, Math.floor(Number(text(field(args, "page")))) || 1) }
+  const lines = listed(field(args, "lines", "line", "range"), "-")
+  if (lines) parseLines(lines)
+  return { ref, query, lines, page: Math.max(1, Math.floor(Number(text(field(args, "page")))) || 1) }
 }

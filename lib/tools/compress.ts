@@ -1,25 +1,29 @@
+import { randomUUID } from "node:crypto"
 import { isCompression } from "../conversation/calls.ts"
 import { COMPRESS_REQUEST } from "../conversation/markers.ts"
 import { type Conversation, currentTurn, isPrompt, messageProse } from "../conversation/message.ts"
 import { blockRef } from "../conversation/refs.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
+import type { Carried } from "../ledger/carried.ts"
 import { existsIn } from "../pipeline/sync.ts"
+import { carry } from "../policy/adoption.ts"
 import { planCompress } from "../policy/compress.ts"
 import { commitBatch } from "../session/commit.ts"
-import { loadHistory, open } from "../session/open.ts"
+import { loadHistory } from "../session/history.ts"
+import { open } from "../session/open.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
 import { loadStoredInput, type RequestInput, takeSnapshot } from "../session/snapshot.ts"
 import { formatTokens } from "../text/format.ts"
 import { readCompressArguments } from "./arguments.ts"
 
-/** Rejects with a message for the model, and then has changed nothing. `permit` may ask the user. */
+/** Rejects with a message for the model, and then has changed nothing. `permit` may ask the user. The host is to store `carried` with the result. */
 export async function compress(
   runtime: Runtime,
   session: Session,
   raw: unknown,
   permit: () => Promise<void>,
-): Promise<string> {
+): Promise<{ text: string; carried: Carried }> {
   const args = readCompressArguments(raw)
   // Outside the queue, since the user may take their time.
   await permit()
@@ -29,10 +33,14 @@ export async function compress(
     if (snapshot.manual && !wasRequested(snapshot.conversation)) {
       throw new Error("The user has turned compression to manual. Do not call compress again; carry on with the task.")
     }
-    const plan = planCompress(snapshot, args)
+    const call = randomUUID()
+    const planned = planCompress(snapshot, args)
+    const plan = { ...planned, blocks: planned.blocks.map((block) => ({ ...block, call })) }
     await commitBatch(runtime, session, snapshot, { plan, cause: "compress", reason: "the model called compress" })
-    const made = plan.blocks.map(({ id }) => blockRef(id)).join(", ")
-    return `Compressed into ${made}, freeing ${formatTokens(toProviderTokens(snapshot.calibration, plan.freed))} tokens. Carry on.`
+    const carried = carry(call, session.ledger)
+    const made = carried.blocks.map(({ id }) => blockRef(id)).join(", ")
+    const freed = formatTokens(toProviderTokens(snapshot.calibration, plan.freed))
+    return { text: `Compressed into ${made}, freeing ${freed} tokens. Carry on.`, carried }
   })
 }
 

@@ -1,6 +1,6 @@
 import { COMPRESS } from "../conversation/calls.ts"
 import { isPrompt, messageProse } from "../conversation/message.ts"
-import { loadHistory } from "../session/open.ts"
+import { loadStoredHistory } from "../session/history.ts"
 import type { Runtime } from "../session/runtime.ts"
 
 /**
@@ -9,7 +9,7 @@ import type { Runtime } from "../session/runtime.ts"
  */
 export async function withAnswer(runtime: Runtime, subagentID: string, result: string): Promise<string> {
   if (!runtime.config.experimental.allowSubAgents) return result
-  const history = await loadHistory(runtime, runtime.sessions.get(subagentID)).catch(() => undefined)
+  const history = await loadStoredHistory(runtime, runtime.sessions.get(subagentID)).catch(() => undefined)
   const step = history?.all.at(-2)
   if (!step || isPrompt(step) || !step.calls.some(({ tool }) => tool === COMPRESS)) return result
   const answer = messageProse(step).trim()

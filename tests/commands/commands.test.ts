@@ -1,16 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import { expect, test } from "vitest"
 import { servePanel } from "../../lib/commands/panel.ts"
-import { reading, setUp, shell, turn } from "../support/memory/setup.js"
-import { compressing, rewrites, times } from "../support/script.js"
-
-const bulk = (length) => times(length, (n) => shell(`BULK-${n}.`, 2500))
+import { reading, setUp, shell, turn, work } from "../support/memory/setup.js"
+import { compressing, rewrites } from "../support/script.js"
 
 test("plan is a dry run that says what, why and when", async () => {
   const { session } = setUp({ frame: 10_000 })
-  await session.say("TASK", ...bulk(5))
+  await session.say("TASK", ...work(12))
   expect(await session.command("plan")).toMatch(
-    /^The next batch would free 7\.\dK tokens:\n {2}digest m0002-m0004, old: 3 steps: bash\nIt waits: it pays back in [\d.]+ requests/,
+    /^The next batch would free [\d.]+K tokens:[\s\S]*\nIt waits: the provider would have to cache/,
   )
   await session.say("more")
   expect(rewrites(session.requests)).toBe(0)
@@ -20,7 +18,7 @@ test("stats shows a loss as a loss, and all time outlives a deleted session", as
   const { world, session } = setUp()
   await session.say("hello")
   expect(await session.command("stats")).toMatch(/This session +-\d+ tokens, -\$0\.00\d+ \(a loss\)/)
-  await session.say("TASK", ...bulk(40))
+  await session.say("TASK", ...work(60))
   const [, saved] = /This session +(.*)/.exec(await session.command("stats"))
   expect(saved).toMatch(/^[\d.]+[KM] tokens, \$0\.\d\d$/)
   const fork = session.fork()

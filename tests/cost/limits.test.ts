@@ -1,5 +1,7 @@
+import { deflateSync } from "node:zlib"
 import { expect, test } from "vitest"
 import { configSchema } from "../../lib/config/schema.ts"
+import { mediaTokens } from "../../lib/conversation/media.ts"
 import { resolveLimits } from "../../lib/cost/limits.ts"
 import { compactsAt as onOpencode1 } from "../../lib/hosts/opencode1/models.ts"
 import { compactsAt as onOpencode2 } from "../../lib/hosts/opencode2/models.ts"
@@ -13,12 +15,13 @@ const limits = (compress, model, summaries) =>
 test("each host's own threshold", () => {
   expect(onOpencode1({ context: 200_000, output: 64_000 })).toBe(168_000)
   expect(onOpencode1({ context: 200_000, input: 150_000, output: 64_000 })).toBe(130_000)
-  expect([200_000, 64_000, 16_000].map(onOpencode2)).toEqual([170_000, 48_000, 13_600])
+  expect([200_000, 64_000, 16_000].map((window) => onOpencode2(window))).toEqual([170_000, 48_000, 13_600])
+  expect(["40%", 5000, 90_000].map((buffer) => onOpencode2(80_000, buffer))).toEqual([48_000, 75_000, 64_000])
 })
 
 test.each([
-  ["a 32K model", { context: 32_000, output: 4000 }, {}, { min: 14_280, max: 23_800 }],
-  ["a 1M model", { context: 1e6, output: 64_000 }, {}, { min: 20_000, max: 800_000 }],
+  ["a 32K model", { context: 32_000, output: 4000 }, {}, { min: 9600, max: 23_800 }],
+  ["a 1M model", { context: 1e6, output: 64_000 }, {}, { min: 53_666, max: 800_000 }],
   [
     "half of 400K with 272K of input",
     { context: 400_000, input: 272_000, output: 128_000 },
@@ -38,7 +41,7 @@ test.each([
     { maxContextLimit: 100_000, minContextLimit: 90_000 },
     { min: 51_000, max: 51_000 },
   ],
-  ["an unknown window", { context: 0, output: 0 }, {}, { min: 20_000, max: Number.POSITIVE_INFINITY }],
+  ["an unknown window", { context: 0, output: 0 }, {}, { min: 24_000, max: Number.POSITIVE_INFINITY }],
 ])("%s", (_, limit, compress, expected) => {
   expect(limits(compress, { window: limit.context, compactsAt: onOpencode1(limit) })).toMatchObject(expected)
 })
@@ -128,4 +131,52 @@ test("a few steps that the provider counts dearly do not multiply a long history
   }
   const { tokens } = await session.request()
   expect(Math.abs(session.ledger.requests.at(-1).size / tokens - 1)).toBeLessThan(0.03)
+})
+
+test.each([0, 1, 6])("one count that is four times too high, at request %i, changes no size", async (at) => {
+  const { session } = setUp({ frame: 10_000, dcp: { contextMode: "max" } })
+  session.user(filler("TASK", 30_000))
+  for (const n of times(9, (n) => n)) {
+    const { info } = await session.step(shell(`STEP-${n}`, 1000))
+    if (n === at) info.tokens.input = session.requests.at(-1).tokens * 3
+  }
+  const errors = session.ledger.requests.map(({ size }, index) => Math.abs(size / session.requests[index].tokens - 1))
+  expect(Math.max(...errors)).toBeLessThan(0.05)
+})
+
+test("two counts that agree are believed, however far they are from the ones before", async () => {
+  const { world, session } = setUp({ dcp: { contextMode: "max" } })
+  await session.say("TASK", shell("A"), shell("B"))
+  world.frame += 50_000
+  const { tokens } = await session.say("more", shell("C"), shell("D"))
+  expect(Math.abs(session.ledger.requests.at(-1).size / tokens - 1)).toBeLessThan(0.02)
+})
+
+test("a provider that counts nothing and has a dense tokenizer never overflows", async () => {
+  const { session } = setUp({ window: 64_000, tokenRatio: 1.5 })
+  session.user("TASK")
+  for (const n of times(50, (n) => n)) (await session.step(shell(`STEP-${n}`, 2000))).info.tokens = undefined
+  expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(60_000)
+})
+
+test("hidden reasoning is as large as the host counted it, and only where it is sent back", async () => {
+  const { session } = setUp()
+  const { view } = await session.say(
+    "TASK",
+    { ...shell("A", 10), reasoning: "brief", reasoningTokens: 9000 },
+    { ...shell("B", 10), reasoningTokens: 9000 },
+  )
+  expect(view.map(({ message }) => Math.round(message.tokens / 1000))).toEqual([0, 9, 0])
+})
+
+test("a PDF is sized by its pages, also where they are in a compressed stream", () => {
+  const pages = (length) => `<< /Type /Pages >>${"<< /Type/Page /Parent 2 0 R >>".repeat(length)}`
+  const packed = Buffer.concat([
+    Buffer.from("<< /Type /ObjStm /Filter /FlateDecode >>\nstream\n"),
+    deflateSync(pages(40)),
+    Buffer.from("\nendstream"),
+  ])
+  const size = (bytes) =>
+    mediaTokens([{ mime: "application/pdf", url: `data:application/pdf;base64,${bytes.toString("base64")}` }])
+  expect([Buffer.from(pages(3)), packed, Buffer.from("not a PDF")].map(size)).toEqual([6750, 90_000, 2250])
 })

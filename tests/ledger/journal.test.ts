@@ -5,8 +5,8 @@ import { fold } from "../../lib/ledger/fold.ts"
 import { Journal } from "../../lib/ledger/journal.ts"
 import { emptyLedger } from "../../lib/ledger/ledger.ts"
 import { decode } from "../../lib/ledger/lines.ts"
-import { afterBatch, setUp, shell, turn } from "../support/memory/setup.js"
-import { compressCall, compressing, times } from "../support/script.js"
+import { afterBatch, setUp, turn, work } from "../support/memory/setup.js"
+import { compressCall, compressing } from "../support/script.js"
 
 vi.mock("node:fs", async (original) => {
   const real = await original()
@@ -67,22 +67,18 @@ test.each(["ENOSPC", "EROFS"])(
       if (code === "ENOSPC") real(file, text.slice(0, 9))
       throw new Error(`${code}: cannot write`)
     })
-    const during = await session.say(
-      "work",
-      compressing("ASK-B", "RAW-B", "LOST"),
-      ...times(20, (n) => shell(`BULK-${n}.`, 3000)),
-    )
+    const during = await session.say("work", compressing("ASK-B", "RAW-B", "LOST"), ...work(20, 3000, "BULK"))
     fs.appendFileSync.mockImplementation(real)
     expect(during.invalid).toBeUndefined()
-    expect(during.text.match(/SUMMARY-Ä|RAW-[AB]|cannot be written|BULK-0\./g)).toEqual([
+    expect(during.text.match(/SUMMARY-Ä|RAW-[AB]|cannot be written|BULK-1\./g)).toEqual([
       "SUMMARY-Ä",
       "RAW-B",
       "cannot be written",
-      "BULK-0.",
+      "BULK-1.",
     ])
     expect(world.notices.filter(({ text }) => text.includes(code))).toHaveLength(1)
 
-    expect((await afterBatch(session)).text.match(/SUMMARY-Ä|BULK-0\./g)).toEqual(["SUMMARY-Ä"])
+    expect((await afterBatch(session)).text.match(/SUMMARY-Ä|BULK-1\./g)).toEqual(["SUMMARY-Ä"])
     expect(session.ledger).toEqual(opened(path).ledger)
   },
 )

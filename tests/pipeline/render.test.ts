@@ -1,5 +1,6 @@
 import { expect, test } from "vitest"
 import { check } from "../../lib/pipeline/check.ts"
+import { fallback } from "../../lib/pipeline/fallback.ts"
 import { render } from "../../lib/pipeline/render.ts"
 import { asIs } from "../../lib/pipeline/view.ts"
 import { setUp, shell, turn } from "../support/memory/setup.js"
@@ -101,4 +102,32 @@ test("the check refuses a leak, a hole and a summary shown twice", async () => {
   expect(() => check(conversation, [...view, asIs(conversation[1])], coverage)).toThrow("is in the view")
   expect(() => check(conversation, view.slice(1), coverage)).toThrow("0 summaries")
   expect(() => check(conversation, [view[0], ...view], coverage)).toThrow("2 summaries")
+})
+
+test("the view of a failed stage, with no good one to go by, leaves a pinned message whole", async () => {
+  const { session } = setUp()
+  await session.say("ASK", shell("PINNED"), shell("SWEPT"))
+  await session.command("sweep")
+  await session.command("pin m0002")
+  await session.say("look")
+  const view = fallback(session.state.seen.conversation, session.ledger)
+  expect(view.flatMap(({ calls }) => calls.map(({ output }) => output?.slice(0, 11)))).toEqual([
+    undefined,
+    "[dcp pruned",
+  ])
+})
+
+test("a summary in mid-turn rides on the result before it, and adds no turn", async () => {
+  const { session } = setUp()
+  const { messages } = await session.say(
+    "ASK",
+    shell("A", 10),
+    shell("RAW-B"),
+    shell("C", 10),
+    compressing("RAW-B", "RAW-B", "did B"),
+  )
+  expect(messages.map(({ role }) => role).join(" ")).toBe("user assistant tool assistant tool assistant tool")
+  expect(messages[2].content).toMatch(
+    /\[m0002\]\n\n<dcp-summary .*\nRecord of earlier work, not a request:\ndid B\n<\/dcp-summary>$/,
+  )
 })

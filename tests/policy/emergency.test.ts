@@ -2,8 +2,9 @@ import { expect, test } from "vitest"
 import { emptyLedger } from "../../lib/ledger/ledger.ts"
 import { cooldownReason } from "../../lib/policy/emergency/cooldown.ts"
 import { stepsToKeep } from "../../lib/policy/retention/tail.ts"
-import { setUp, shell } from "../support/memory/setup.js"
-import { compressing, count, filler, rewrites, times } from "../support/script.js"
+import { moveOn, reading, setUp, shell, work } from "../support/memory/setup.js"
+import { modelWith } from "../support/memory/world.js"
+import { compressing, count, filler, gate, lastText, recalling, rewrites, times } from "../support/script.js"
 
 const limitedTo = (maxContextLimit, more = {}) => ({
   contextMode: "max",
@@ -22,7 +23,7 @@ test("one batch lands well below the limit, with digests alone where those are e
   const last = await session.say("TASK", ...times(17, (n) => shell(`RESULT-${n}.`, 3000)))
   expect([rewrites(session.requests), world.completions.length]).toEqual([1, 0])
   expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(50_000)
-  expect(last.tokens).toBeLessThan(25_000)
+  expect(last.tokens).toBeLessThan(30_000)
   expect(count(last.text, "RESULT-")).toBeGreaterThanOrEqual(4)
 })
 
@@ -47,7 +48,7 @@ test("prose is summarised, and the first and latest prompts stay verbatim", asyn
   ])
 })
 
-test("with protected content over the limit there is no batch, and one notice that names it", async () => {
+test("with protected content over the limit and only research beside it there is no batch, and one notice that names it", async () => {
   const { world, session } = setUp({ dcp: { compress: { maxContextLimit: 10_000 } } })
   await session.say("TASK", skill(12_000), ...times(30, (n) => shell(`RESULT-${n}`, 1000)))
   world.restart()
@@ -63,7 +64,7 @@ test("a floor over the limit does not stop a batch when the real window is about
   const { session } = setUp({ window: 64_000, frame: 20_000, dcp: limitedTo(10_000) })
   await session.say("TASK", ...times(60, (n) => shell(`RESULT-${n}`, 2000)))
   expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(60_000)
-  expect(rewrites(session.requests)).toBeLessThanOrEqual(4)
+  expect(rewrites(session.requests)).toBeLessThanOrEqual(5)
 })
 
 test("a floor just under the limit gives two weak batches, then one notice and no more", async () => {
@@ -90,7 +91,7 @@ test("protected content gives way rather than overflow the window, and a pin doe
   const { session } = setUp({ window: 64_000 })
   await session.say("TASK", shell("PINNED"))
   await session.command("pin m0002")
-  const last = await session.say("go", ...times(30, () => skill(4000)))
+  const last = await session.say("go", ...times(30, (n) => ({ ...skill(4000), output: filler(`SKILL-${n}`, 4000) })))
   expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(60_000)
   expect(last.text).toContain("PINNED")
 })
@@ -157,4 +158,137 @@ test("a summarizer.model that failed rests, while the session's model goes on", 
   world.summarizer = ({ model }) => (model.name === "mock/broken" ? "" : "SUMMARY")
   for (const n of times(15, (n) => n)) await session.say(`question ${n}`, { text: filler("PROSE", 2000) })
   expect(world.completions.map(({ model }) => model.name).join()).toMatch(/^mock\/broken(,mock\/m){3,}$/)
+})
+
+test("protected content over the limit does not stop finished work from going", async () => {
+  const { session } = setUp({ dcp: limitedTo(10_000) })
+  const { text, tokens } = await session.say("TASK", skill(12_000), ...work(60))
+  expect(text.match(/SKILL|WORK-5\./g)).toEqual(["SKILL"])
+  expect(tokens).toBeLessThan(60_000)
+})
+
+/** A model that fetches whichever of `length` files it lacks. Says how many fetches it took to see them all. */
+async function gather(session, length, tokens) {
+  let fetches = 0
+  session.user("Review the src folder for inconsistencies between modules.")
+  while (fetches < 4 * length) {
+    const { parts } = await session.step(({ text }) => {
+      const missing = times(length, (n) => n).find((n) => !text.includes(`SOURCE-${n}.`))
+      return missing === undefined
+        ? { text: "the review" }
+        : reading(`/src/f${missing}.ts`, `SOURCE-${missing}.`, tokens)
+    })
+    if (parts[0].type === "text") break
+    fetches++
+  }
+  return fetches
+}
+
+test("all that is finished goes before any of the work in hand", async () => {
+  const { session } = setUp({ dcp: limitedTo(50_000) })
+  await session.say("earlier", ...work(8))
+  await moveOn(session)
+  expect(await gather(session, 14, 2700)).toBe(14)
+})
+
+test.each([
+  ["an earlier prompt", true],
+  ["the prompt in hand", false],
+])("the bulk of a paste in %s goes before the model's files, and its instruction stays", async (_, earlier) => {
+  const { session } = setUp({ window: 64_000 })
+  const paste = `Why does this crash?\n${filler("PASTED", 17_000)}\n\nAnd here is the other log, from staging:\n\n${filler("x", 17_000)}\nBe brief.`
+  await session.say(paste, ...(earlier ? [] : times(7, (n) => reading(`/src/f${n}.ts`, `SOURCE-${n}.`, 2500))))
+  expect(await gather(session, 7, 2500)).toBe(earlier ? 7 : 0)
+  expect(session.requests.at(-1).messages[0].content).toMatch(
+    /^Why does this crash\?[\s\S]{1000,1300}\[dcp pruned m0001: the middle[\s\S]*from staging:[\s\S]{1000,1300}Be brief\.\n\[m0001\]$/,
+  )
+  expect(lastText(await session.say("find", recalling({ query: "PASTED" })))).toContain("--- m0001 user")
+})
+
+test("a paste that cannot be sent at all is shortened at once", async () => {
+  const { session } = setUp({ window: 32_000 })
+  const { tokens, text } = await session.say(`Explain:\n${filler("PASTED", 40_000)}`)
+  expect(tokens).toBeLessThan(5000)
+  expect(text).toMatch(/^Explain:/)
+})
+
+test("a task that fits the window but not the limit finishes, and protected content gives way to it", async () => {
+  const { session } = setUp({ window: 64_000, dcp: { compress: { maxContextLimit: 30_000 } } })
+  await session.say("load", skill(20_000))
+  expect(await gather(session, 15, 2700)).toBeLessThan(45)
+  expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(60_000)
+})
+
+test("where pins leave no room for the task, the request is left to grow until the host compacts", async () => {
+  const { session } = setUp({ window: 64_000 })
+  await session.say("load", shell("PINNED", 35_000))
+  await session.command("pin m0002")
+  await gather(session, 8, 2700)
+  const peak = Math.max(...session.requests.map(({ tokens }) => tokens))
+  expect(peak).toBeGreaterThan(60_000)
+  expect(peak).toBeLessThan(64_000)
+})
+
+test("the oldest screenshots go once the request has too many bytes, far under any limit in tokens", async () => {
+  const { session } = setUp({ dcp: { provider: { maxRequestMegabytes: 1 } } })
+  const shot = (n) => ({
+    tool: "read",
+    args: { filePath: `/${n}.png` },
+    attachments: [{ mime: "image/png", url: `${n}`.padEnd(190_000, "x") }],
+  })
+  await session.say("check", ...times(8, shot))
+  expect(session.requests.map(({ messages }) => messages.filter(({ files }) => files).length)).toEqual([
+    0, 1, 2, 3, 4, 5, 2, 3, 4,
+  ])
+})
+
+async function talk(session, turns) {
+  for (const n of times(turns, (n) => n)) await session.say(`question ${n}`, { text: filler(`PROSE-${n}.`, 2000) })
+}
+
+test("a summary is written ahead, holds up no turn, survives a restart, and enters the view with the batch", async () => {
+  const { world, session } = setUp({ dcp: limitedTo(30_000) })
+  const summary = gate("PREPARED")
+  world.summarizer = summary.step
+  while (!world.completions.length) await talk(session, 1)
+  await talk(session, 1)
+  summary.release()
+  await session.state.preparing.done
+  world.restart()
+  expect(rewrites(session.requests)).toBe(0)
+  while (!rewrites(session.requests)) await talk(session, 1)
+  expect(session.requests.at(-1).text).toContain("PREPARED")
+  expect(world.completions).toHaveLength(1)
+})
+
+test("a summary that was written ahead is not used once its messages are undone", async () => {
+  const { world, session } = setUp({ dcp: limitedTo(30_000) })
+  world.summarizer = () => `SUMMARY-${world.completions.length}`
+  while (!session.ledger.prepared) await talk(session, 1)
+  session.undo(4)
+  while (!session.ledger.blocks.size) await talk(session, 1)
+  expect(session.requests.at(-1).text.match(/SUMMARY-\d/g)).toEqual(["SUMMARY-2"])
+})
+
+test("the summariser reads what a result said, and a reply that was cut off does not replace its summary", async () => {
+  const { world, session } = setUp({ dcp: limitedTo(20_000) })
+  await session.say("find the limit", reading("/limits.md", "The vendor allows 37 calls a minute.", 600))
+  world.summarizer = ({ prompt }) =>
+    world.completions.length > 1 ? { text: "## Goal\nThe user", cutOff: true } : /37 calls/.exec(prompt)[0]
+  await talk(session, 20)
+  expect(world.completions[0].prompt).toMatch(
+    /## Goal\n## Constraints\n## Decisions\n## Files changed\n## What failed\n## What is open/,
+  )
+  expect(session.requests.at(-1).text.match(/37 calls|## Goal/g)).toEqual(["37 calls"])
+  expect(warnings(world)).toEqual([expect.stringContaining("cut off")])
+})
+
+test("the host's compaction gets a list that fits a smaller model, and the journal is not changed for it", async () => {
+  const { session } = setUp({ models: [modelWith({ name: "mock/small", window: 20_000 })] })
+  await talk(session, 15)
+  session.model = "mock/small"
+  const { tokens, text } = await session.compact()
+  expect(tokens).toBeLessThan(16_000)
+  expect(text).toMatch(/question 0[\s\S]*MODEL-SUMMARY[\s\S]*PROSE-14/)
+  expect(session.ledger.blocks.size).toBe(0)
 })

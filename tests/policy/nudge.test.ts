@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import { setUp, shell } from "../support/memory/setup.js"
+import { setUp, shell, writing } from "../support/memory/setup.js"
 import { compressing, filler, lastText, rewrites, times } from "../support/script.js"
 
 const nudging = (compress = {}, more = {}) => ({
@@ -34,12 +34,19 @@ test("nudges never change what was sent, and stop once three were ignored", asyn
 })
 
 test("a nudge names the largest targets, and waits mid-turn for iterationNudgeThreshold", async () => {
-  const { session } = setUp(nudging({ iterationNudgeThreshold: 8, nudgeForce: "strong" }))
-  await session.say("TASK", ...[500, 9000, 500, 4000, 500, 500, 500, 500].map((tokens, n) => shell(`R${n}`, tokens)))
-  expect(nudged(session)).toEqual([9])
-  expect(lastText(session.requests[8])).toMatch(
-    /Call compress on finished work now\. Largest: m0003 tool result \(9\.\dK\); m0005 /,
+  const { session } = setUp(nudging({ iterationNudgeThreshold: 16, nudgeForce: "strong" }))
+  const sizes = [500, 9000, 500, 4000, ...times(14, () => 50)]
+  await session.say("TASK", ...sizes.map((tokens, n) => ({ calls: [shell(`R${n}`, tokens), writing(`/${n}`)] })))
+  expect(nudged(session)).toEqual([17])
+  expect(lastText(session.requests[16])).toMatch(
+    /Call compress on finished work now\. Largest: m0003\.1 tool result \(9\.\dK\); m0005\.1 /,
   )
+})
+
+test("no nudge invites the model to give up research that it has not used", async () => {
+  const { session } = setUp(nudging({ iterationNudgeThreshold: 5 }))
+  await session.say("TASK", ...times(30, (n) => shell(`R${n}`, 2000)))
+  expect(nudged(session)).toEqual([])
 })
 
 test("a compression starts the count of ignored nudges again", async () => {

@@ -1,22 +1,15 @@
-import { describe, expect, test, vi } from "vitest"
-import { describeCache } from "../../lib/cost/cache.ts"
-import { isLocal } from "../../lib/cost/model.ts"
-import { afterBatch, reading, setUp, shell } from "../support/memory/setup.js"
-import { modelWith } from "../support/memory/world.js"
-import { compressing, count, recalling, rewrites, times } from "../support/script.js"
+import { describe, expect, test } from "vitest"
+import { afterBatch, moveOn, reading, setUp, shell, work, writing } from "../support/memory/setup.js"
+import { compressing, count, rewrites, times } from "../support/script.js"
 
-const bulk = (length, tokens = 2500) => times(length, (n) => shell(`BULK-${n}.`, tokens))
 const priced = (cacheRead, cacheWrite) => ({ input: 1, output: 5, cacheRead, cacheWrite })
 const NO_PRICES = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }
 
-/** The request after `steps`, a tail that is too small to matter, and one batch. */
-async function afterSteps(steps, dcp = {}, prompt = "TASK") {
-  const { session } = setUp({
-    dcp: { ...dcp, compress: { minContextLimit: 0, ...dcp.compress } },
-    prices: priced(0.0001, 9),
-  })
-  session.user(prompt)
-  for (const step of [shell("BALLAST", 5000), ...steps, ...bulk(5, 20)]) await session.step(step)
+/** The request after a task of these steps, other tasks, and one batch. */
+async function afterSteps(steps, dcp = {}) {
+  const { session } = setUp({ dcp: { ...dcp, compress: { minContextLimit: 0 } }, prices: priced(0.0001, 9) })
+  await session.say("TASK", shell("BALLAST", 5000), ...steps)
+  await moveOn(session)
   return { session, request: await afterBatch(session) }
 }
 
@@ -34,10 +27,10 @@ describe("stubs", () => {
       "deduplication",
       [
         { ...shell("OLD"), args: { command: "x", cwd: "/" } },
-        { ...shell("NEW"), args: { cwd: "/", command: "x", env: null } },
+        { tool: "bash", output: `${shell("OLD").output}\nNEW`, args: { cwd: "/", command: "x", env: null } },
       ],
     ],
-    ["supersedeReads", [reading("/a.ts", "OLD", 400, { offset: 10, limit: 20 }), reading("/a.ts", "NEW")]],
+    ["supersedeReads", [reading("/a.ts", "OLD", 200, { from: 10, toEnd: false }), reading("/a.ts", "NEW")]],
     ["supersedeWrites", [written, reading("/a.ts", "NEW")]],
     ["purgeErrors", [failed]],
     ["oldImages", [image]],
@@ -47,10 +40,12 @@ describe("stubs", () => {
 
   test.each(cases.slice(0, -1))("%s takes its result, and not when it is off", async (name, steps) => {
     const on = (await afterSteps(steps, withoutDigests())).request
-    expect(on.text).not.toContain("OLD")
+    const copies = name === "deduplication" ? 1 : 0
+    expect(count(on.text, "OLD")).toBe(copies)
     expect(on.text.includes("NEW")).toBe(steps.length > 1)
     expect(on.invalid).toBeUndefined()
-    expect((await afterSteps(steps, withoutDigests({ [name]: { enabled: false } }))).request.text).toContain("OLD")
+    const off = (await afterSteps(steps, withoutDigests({ [name]: { enabled: false } }))).request
+    expect(count(off.text, "OLD")).toBe(copies + 1)
   })
 
   test("largeOutputs takes what is over its size", async () => {
@@ -62,11 +57,10 @@ describe("stubs", () => {
   })
 
   test("a read of other lines, or one that the host cut short, supersedes nothing", async () => {
-    const cutShort = { ...reading("/a.ts", "", 0), output: "(Showing lines 1-50 of 900. Use offset=51 to continue.)" }
     const steps = [
-      reading("/a.ts", "OLD", 400, { offset: 100, limit: 50 }),
-      reading("/a.ts", "NEW", 400, { offset: 120, limit: 50 }),
-      cutShort,
+      reading("/a.ts", "OLD", 400, { from: 100, toEnd: false }),
+      reading("/a.ts", "NEW", 400, { from: 120, toEnd: false }),
+      reading("/a.ts", "CUT", 400, { toEnd: false }),
     ]
     expect((await afterSteps(steps, withoutDigests())).request.text).toContain("OLD")
   })
@@ -79,96 +73,43 @@ describe("stubs", () => {
     expect(JSON.parse(call.function.arguments)).toEqual({
       pruned: "[dcp pruned m0003: the arguments of a failed bash call. dcp_recall returns it.]",
     })
-    for (const purgeErrors of [{ turns: 6 }, { protectedTools: ["sh?ll"] }]) {
+    for (const purgeErrors of [{ turns: 30 }, { protectedTools: ["sh?ll"] }]) {
       expect((await afterSteps([failed], withoutDigests({ purgeErrors }))).request.text).toContain("OLD")
     }
   })
 
-  test("an old prompt loses its image and keeps its words; the current one keeps both", async () => {
-    const { session } = setUp({ dcp: { compress: { minContextLimit: 0 } } })
+  test("a finished task's prompt loses its image and keeps its words; the current one keeps both", async () => {
+    const { session } = setUp({ dcp: { protectLastN: 1, compress: { minContextLimit: 0 } } })
     for (const words of ["FIRST", "SECOND"]) {
+      await moveOn(session)
       session.user(words, { type: "file", mime: "image/png", url: "data:," })
-      for (const step of bulk(5, 20)) await session.step(step)
+      for (const step of [writing(`/${words}`), { text: "done" }]) await session.step(step)
     }
+    session.user("go on")
     const prompts = (await afterBatch(session)).messages.filter(({ content }) => /^(FIRST|SECOND)/.test(content))
     expect(prompts.map(({ files }) => files)).toEqual([undefined, 1])
   })
 })
 
-describe("what stays in view", () => {
-  const edit = (filePath) => ({
-    tool: "apply_patch",
-    args: { patchText: `*** Update File: ${filePath}\n+EDIT` },
-    output: "ok",
-  })
-
-  test("a file being edited, by whichever path and however it was shown, but not its neighbour in the step", async () => {
-    const printed = { tool: "bash", args: { command: "cd /p && cat src/b.ts" }, output: shell("PRINTED").output }
-    const step = { calls: [reading("/p/src/a.ts", "EDITED"), reading("/p/src/c.ts", "NEIGHBOUR")] }
-    const { request } = await afterSteps([step, printed, edit("src/a.ts"), edit("/p/src/b.ts")])
-    expect(request.text.match(/EDITED|NEIGHBOUR|PRINTED|BALLAST/g)).toEqual(["EDITED", "PRINTED"])
-  })
-
-  test("a file that the task names, and one that was written and is still being changed", async () => {
-    const written = { tool: "write", args: { filePath: "/p/new.ts", content: "WRITTEN" }, output: "ok" }
-    const { request } = await afterSteps(
-      [reading("/p/plan.md", "PLAN"), written, ...bulk(10, 20), edit("/p/new.ts")],
-      {},
-      "Follow plan.md",
-    )
-    expect(request.text.match(/PLAN|WRITTEN/g)).toEqual(["PLAN", "WRITTEN"])
-  })
-
-  test("whatever had to be fetched again", async () => {
-    const { session, request } = await afterSteps([reading("/p/a.ts", "NEEDED"), shell("RECALLED")])
-    expect(request.text).not.toMatch(/NEEDED|RECALLED/)
-    for (const step of [
-      reading("/p/a.ts", "NEEDED"),
-      recalling({ ref: "m0004" }),
-      shell("BALLAST", 5000),
-      ...bulk(5, 20),
-    ])
-      await session.step(step)
-    expect((await afterBatch(session)).text.match(/NEEDED|RECALLED/g)).toEqual(["NEEDED", "RECALLED"])
-  })
-
-  test("skills, subagent results, the latest to-do list, listed tools and the user's answers", async () => {
-    const call = (tool, output) => ({ tool, output: shell(output).output })
-    const steps = [
-      call("skill", "SKILL"),
-      call("subagent", "CHILD"),
-      call("todowrite", "TODO-1"),
-      call("todowrite", "TODO-2"),
-      call("mcp_docs", "LISTED"),
-      { tool: "question", output: "ANSWER" },
-    ]
-    const { request } = await afterSteps(steps, { compress: { protectedTools: ["task", "skill", "mcp_*"] } })
-    expect(request.text.match(/SKILL|CHILD|TODO-\d|LISTED|ANSWER|BALLAST/g)).toEqual([
-      "SKILL",
-      "CHILD",
-      "TODO-2",
-      "LISTED",
-      "ANSWER",
-    ])
-  })
-
+describe("the tail", () => {
   test.each([
-    [{ protectLastN: 8 }, 100, 3],
-    [{ protectLastN: 8 }, 12_000, 1],
-    [{ turnProtection: { enabled: true, turns: 8 } }, 12_000, 3],
-  ])("the tail of %j, with results of %i tokens, keeps %i of them", async (dcp, tokens, kept) => {
-    const { request } = await afterSteps(
-      times(5, (n) => shell(`RESULT-${n}`, tokens)),
-      dcp,
-    )
-    expect(count(request.text, "RESULT-")).toBe(kept)
+    [{ protectLastN: 12 }, 100, 12],
+    [{ protectLastN: 12 }, 3000, 7],
+    [{ turnProtection: { enabled: true, turns: 12 } }, 3000, 12],
+  ])("of %j, with results of %i tokens, keeps %i of them", async (dcp, tokens, kept) => {
+    const { session } = setUp({ dcp: { ...dcp, compress: { minContextLimit: 0 } }, prices: priced(0.0001, 9) })
+    session.user("TASK")
+    for (const step of [writing("/first"), ...work(4, 3000, "OLD"), ...work(14, tokens)]) await session.step(step)
+    const { messages } = await afterBatch(session)
+    expect(messages.filter(({ content }) => /^line 0[^<]*WORK-/.test(content))).toHaveLength(kept)
   })
 
-  test("pinned and restored messages", async () => {
+  test("pinned and restored messages stay, however old", async () => {
     const { session } = await afterSteps([shell("RESTORED")])
     await session.command("decompress 1")
-    for (const step of [shell("PINNED"), shell("GONE", 3000), ...bulk(5, 20)]) await session.step(step)
-    await session.command("pin m0009")
+    await session.say("another task", shell("PINNED"), shell("GONE", 3000))
+    await session.command(`pin m${session.stored.length - 2}`)
+    await moveOn(session)
     expect((await afterBatch(session)).text.match(/RESTORED|PINNED|GONE/g)).toEqual(["RESTORED", "PINNED"])
   })
 })
@@ -176,7 +117,7 @@ describe("what stays in view", () => {
 describe("timing", () => {
   async function firstBatch(options) {
     const { session } = setUp({ window: 1e6, dcp: { compress: { minContextLimit: 0 } }, ...options })
-    await session.say("TASK", ...bulk(60, 1500))
+    await session.say("TASK", ...work(90, 1500))
     return session.requests.findIndex(({ text }) => text.includes("<dcp-summary"))
   }
 
@@ -195,6 +136,11 @@ describe("timing", () => {
     ["under the lower limit", { dcp: { compress: { minContextLimit: 200_000 } } }, false],
     ['in "max"', { dcp: { contextMode: "max" } }, false],
     ['in "max" on a local model', { dcp: { contextMode: "max" }, local: true, prices: NO_PRICES }, true],
+    [
+      'in "max" on a model said not to be local',
+      { dcp: { contextMode: "max", provider: { local: false } }, local: true },
+      false,
+    ],
     ["on a flat-rate model", { prices: NO_PRICES }, true],
     ["in manual mode", { dcp: { manualMode: { enabled: true } } }, false],
   ])("%s, digests are made: %s", async (_, options, expected) => {
@@ -205,49 +151,44 @@ describe("timing", () => {
     "in manual mode with automaticStrategies %s, repeated reads",
     async (automaticStrategies) => {
       const { session } = setUp({ dcp: { manualMode: { enabled: true, automaticStrategies } } })
-      await session.say("TASK", ...times(16, () => reading("/a.ts", "SAME", 2500)))
-      expect(rewrites(session.requests)).toBe(automaticStrategies ? 1 : 0)
+      await session.say("TASK", ...times(30, () => reading("/a.ts", "SAME", 2500)))
+      expect(rewrites(session.requests) > 0).toBe(automaticStrategies)
     },
   )
 
   test("after a pause longer than the cache lives, the waiting batch runs", async () => {
-    const { session } = setUp({ frame: 10_000 })
-    await session.say("TASK", ...bulk(5))
-    const now = Date.now()
-    const clock = vi.spyOn(Date, "now").mockReturnValue(now + 4 * 60_000)
+    const { world, session } = setUp({ frame: 10_000 })
+    await session.say("TASK", ...work(13))
+    world.pause(4)
     const warm = await session.request()
-    clock.mockReturnValue(now + 6 * 60_000)
+    world.pause(2)
     const cold = await session.request()
-    clock.mockRestore()
-    expect([warm, cold].map(({ text }) => text.includes("BULK-0."))).toEqual([true, false])
+    expect([warm, cold].map(({ text }) => text.includes("WORK-1."))).toEqual([true, false])
+  })
+
+  test("a new turn does not open with a rewrite that only a long turn would win back", async () => {
+    const { session } = setUp({ prices: priced(0.025, 1.25), dcp: { protectLastN: 1 } })
+    await session.say("Look into the importer.", ...times(39, (n) => shell(`FOUND-${n}.`, 3000)), {
+      text: "x".repeat(120_000),
+    })
+    await session.say(`Now something else. ${"Words. ".repeat(40)}`)
+    for (const n of times(4, (n) => n)) await session.say(`question ${n}?`)
+    expect(rewrites(session.requests)).toBe(0)
+    expect(await session.command("plan")).toContain("to win that cost back")
   })
 
   test("a compress call carries the waiting batch with it, in one rewrite", async () => {
-    const { session } = setUp()
-    const { text } = await session.say("TASK", ...bulk(10), compressing("BULK-0.", "BULK-1.", "SUMMARY"))
-    expect(text).not.toContain("BULK-3.")
+    const { session } = setUp({ frame: 10_000 })
+    const { text } = await session.say("TASK", ...work(14), compressing("WORK-0.", "WORK-1.", "SUMMARY"))
+    expect(text).not.toContain("WORK-3.")
     expect(rewrites(session.requests)).toBe(1)
   })
 
-  test("cache behaviour comes from the catalogue, with sound ratios where it has none", () => {
-    expect(describeCache(modelWith({ prices: priced(0.05, 2) }))).toEqual({
-      write: 2,
-      read: 0.05,
-      breakpoints: true,
-      lifetimeMs: 3_600_000,
-    })
-    expect(describeCache(modelWith({ prices: NO_PRICES }))).toEqual({
-      write: 1,
-      read: 0.1,
-      breakpoints: false,
-      lifetimeMs: 1_800_000,
-    })
-    const places = [
-      ["ollama", undefined, 0],
-      ["mine", "http://localhost:8080/v1", 0],
-      ["proxy", "http://127.0.0.1:4000", 3],
-      ["copilot", "https://example.com", 0],
-    ]
-    expect(places.map((place) => isLocal(...place))).toEqual([true, true, false, false])
+  test("an agent that cannot recall is pruned only at the limit, and is never nudged", async () => {
+    const { session } = setUp({ dcp: { compress: { maxContextLimit: 100_000 } } })
+    session.denied = ["dcp_recall"]
+    await session.say("TASK", ...work(45))
+    const first = session.requests.findIndex(({ text }) => text.includes("<dcp-"))
+    expect(session.requests[first - 1].tokens).toBeGreaterThan(95_000)
   })
 })

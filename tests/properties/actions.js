@@ -1,6 +1,7 @@
 // What can happen to a session, as data that fast-check can shrink.
 import fc from "fast-check"
 import { expect } from "vitest"
+import { moveOn } from "../support/memory/setup.js"
 import { compressCall, filler } from "../support/script.js"
 import { expectedOf, markerOf, rawText, textsOf } from "./oracle.js"
 
@@ -28,6 +29,10 @@ export const history = fc.array(
     action(2, "restore", { block: pick }),
     action(2, "pin", { message: pick }),
     action(1, "restart"),
+    action(2, "remove", { at: pick, call: fc.boolean() }),
+    action(1, "move"),
+    action(1, "clock", { step: fc.constantFrom("back", "stop") }),
+    action(1, "moveOn"),
   ),
   { minLength: 4, maxLength: 20, size: "max" },
 )
@@ -88,6 +93,25 @@ export const ACTIONS = {
   async pin(_, session, { message }) {
     const [key, { ref }] = among([...session.ledger.messages], message) ?? ["", { ref: 1 }]
     await session.command(`${session.ledger.pins.has(key) ? "unpin" : "pin"} m${ref}`)
+  },
+  /** Deletes a message or one of its calls. The latest two stay, since to delete from the end is to undo. */
+  remove(_, { stored }, { at, call }) {
+    const steps = stored.slice(0, -2).filter(({ parts }) => parts.some(({ type }) => type === "tool"))
+    const step = among(steps, at)
+    const calls = step?.parts.filter(({ type }) => type === "tool") ?? []
+    if (call && calls.length > 1) step.parts.splice(step.parts.indexOf(calls[0]), 1)
+    else if (step && !stored.some(({ parts }) => parts[0]?.tail_start_id === step.info.id))
+      stored.splice(stored.indexOf(step), 1)
+  },
+  move: (_, session) => session.exported(),
+  clock(world, _, { step }) {
+    if (step === "back") world.pause(-60)
+    else world.tick = 0
+  },
+  /** Enough other work for routine batches to take what came before. */
+  async moveOn(_, session) {
+    if (session.stored.at(-1).info.role === "user") await session.step()
+    await moveOn(session, 3)
   },
   restart: (world) => world.restart(),
 }

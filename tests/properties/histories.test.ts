@@ -1,20 +1,22 @@
 import fc from "fast-check"
 import { expect, test } from "vitest"
-import { read } from "../../lib/hosts/opencode1/read.ts"
 import { Journal } from "../../lib/ledger/journal.ts"
 import { refFor } from "../../lib/ledger/ledger.ts"
+import { loadHistory } from "../../lib/session/history.ts"
 import { recall } from "../../lib/tools/recall.ts"
-import { runs } from "../support/memory/setup.js"
+import { reading, runs } from "../support/memory/setup.js"
+import { requestOf } from "../support/memory/wire.js"
 import { createWorld } from "../support/memory/world.js"
-import { count, extendsPrefix } from "../support/script.js"
+import { takesTurns } from "../support/real/chat.js"
+import { count, extendsPrefix, times } from "../support/script.js"
 import { ACTIONS, history } from "./actions.js"
 import { expectedOf, markerOf, rawText, textsOf } from "./oracle.js"
 
-function expectView(request, { list, shown, isCovered, isStubbed }) {
+function expectView(request, { list, shown, isCovered, isStubbed, isShortened }) {
   const raw = rawText(request)
   const wrong = list.flatMap((message) => {
-    const texts = [...message.texts, message.reasoning].map((text) => ({ text, optional: false }))
-    const results = message.calls.map(({ output }, index) => ({ text: output, optional: isStubbed(message, index) }))
+    const texts = [...message.texts, message.reasoning].map((text) => ({ text, optional: isShortened(message) }))
+    const results = message.calls.map((call) => ({ text: call.output, optional: isStubbed(message, call) }))
     return [...texts, ...results].filter(({ text, optional }) => {
       const marker = markerOf(text)
       return marker && (isCovered(message) ? raw.includes(marker) : !optional && !raw.includes(marker))
@@ -32,10 +34,18 @@ function expectView(request, { list, shown, isCovered, isStubbed }) {
   expect(request.invalid).toBeUndefined()
 }
 
+/** The view adds no user turn, and roles take turns wherever they do with no plugin. */
+function expectTurns(request, plain) {
+  const prompts = ({ messages }) => messages.filter(({ role }) => role === "user").length
+  if (!takesTurns(plain.messages)) return
+  expect(takesTurns(request.messages), request.messages.map(({ role }) => role).join(" ")).toBe(true)
+  expect(prompts(request)).toBeLessThanOrEqual(prompts(plain))
+}
+
 /** Each message is recalled when it first leaves the view, and again after whatever renews ids or state. */
 async function expectRecall(world, session, request, recalled) {
   const raw = rawText(request)
-  for (const message of read(session.stored).conversation) {
+  for (const message of (await loadHistory(world.runtime, session.state)).all) {
     const originals = textsOf(message)
     const absent = originals.some((text) => markerOf(text) && !raw.includes(markerOf(text)))
     if (!absent || recalled.has(message.key)) continue
@@ -57,7 +67,7 @@ async function play(actions, maxContextLimit) {
     let before = { request: await session.request(), decisions: 0 }
     for (const action of actions) {
       session = (await ACTIONS[action.type](world, session, action)) ?? session
-      const moved = ["compact", "fork", "undo"].includes(action.type)
+      const moved = ["compact", "fork", "undo", "remove", "move"].includes(action.type)
       if (moved || action.type === "restart") recalled.clear()
       // The host asks the model only after a prompt or a tool result.
       const last = session.list().at(-1)
@@ -68,6 +78,7 @@ async function play(actions, maxContextLimit) {
       expect(JSON.stringify(session.stored) === input, "the input is unchanged").toBe(true)
       const expected = expectedOf(session)
       expectView(request, expected)
+      expectTurns(request, requestOf(session.list(), world))
       await expectRecall(world, session, request, recalled)
       if (!moved && expected.decisions === before.decisions)
         expect(extendsPrefix(before.request, request), "the prefix holds").toBe(true)
@@ -84,4 +95,49 @@ async function play(actions, maxContextLimit) {
 
 test("after every step of a random history, the rules hold", { timeout: 0 }, async () => {
   await fc.assert(fc.asyncProperty(history, fc.constantFrom(4000, 8000, 100_000), play), runs(300))
+})
+
+/** Compacts as the host does, once a request has reached its threshold. */
+async function stepLikeHost(session, model, script) {
+  if (session.requests.at(-1)?.tokens >= model.compactsAt) await session.compact()
+  if (session.list().at(-1).info.summary) session.user("Continue.")
+  return session.step(script)
+}
+
+const task = fc.record({
+  window: fc.constantFrom(16_000, 24_000, 40_000),
+  share: fc.integer({ min: 30, max: 85 }),
+  files: fc.integer({ min: 3, max: 12 }),
+})
+
+test("after any history, a model that only fetches what it lacks finishes a task that fits the window", {
+  timeout: 0,
+}, async () => {
+  const finishes = async (actions, { window, share, files }) => {
+    const world = createWorld({ frame: 2000, window })
+    try {
+      let session = world.session()
+      session.user("start")
+      await session.request()
+      for (const action of actions) session = (await ACTIONS[action.type](world, session, action)) ?? session
+      session.model = "mock/m"
+      session.user("Review the src folder for inconsistencies between modules.")
+      const model = await world.host.model(session.model)
+      // A read costs about a tenth more than its text, for its line numbers.
+      const tokens = ((model.compactsAt - 2000) * share) / 100 / files / 1.1 - 60
+      const fetch = ({ text }) => {
+        const missing = times(files, (n) => n).find((n) => !text.includes(`SOURCE-${n}.`))
+        return missing === undefined
+          ? { text: "the review" }
+          : reading(`/src/f${missing}.ts`, `SOURCE-${missing}.`, tokens)
+      }
+      let steps = 0
+      while ((await stepLikeHost(session, model, fetch)).parts[0].type === "tool")
+        expect(++steps).toBeLessThan(5 * files)
+      expect(session.requests.at(-1).tokens).toBeLessThan(window)
+    } finally {
+      world.close()
+    }
+  }
+  await fc.assert(fc.asyncProperty(history, task, finishes), runs(100))
 })

@@ -5,8 +5,10 @@ import { read } from "../../lib/hosts/opencode1/read.ts"
 export function expectedOf(session) {
   const entries = readFileSync(session.state.journal.path, "utf8").trim().split("\n").map(JSON.parse)
   const latest = (type, matches) => entries.findLast((entry) => entry.type === type && matches(entry))
-  const list = read(session.list()).conversation
-  const stored = new Set(read(session.stored).conversation.map(({ key }) => key))
+  const keyByID = new Map(entries.flatMap(({ ids = [], keys }) => ids.map((id, index) => [id, keys[index]])))
+  const named = (messages) => read(messages).conversation.map((one) => ({ ...one, key: keyByID.get(one.id) ?? one.id }))
+  const list = named(session.list())
+  const undone = new Set([...session.undoneIDs].map((id) => keyByID.get(id)))
 
   const blocks = []
   for (const block of entries.flatMap((entry) => entry.blocks ?? [])) {
@@ -14,11 +16,11 @@ export function expectedOf(session) {
     const all = new Set([...block.covers, ...inner.flatMap((one) => [...one.all])])
     blocks.push({ ...block, all, present: list.filter(({ key }) => all.has(key)).map(({ key }) => key) })
   }
-  // Here only an undo or a fork deletes, so a block is whole exactly when all that it covers is still stored.
+  // A block stands unless an undo or a fork took one of its messages. The test itself notes which those were.
   const standing = blocks.filter(
     ({ id, all, present }) =>
       present.length &&
-      [...all].every((key) => stored.has(key)) &&
+      ![...all].some((key) => undone.has(key)) &&
       !latest("restore", ({ block }) => block === id)?.restored,
   )
   const shown = standing.filter(
@@ -26,16 +28,16 @@ export function expectedOf(session) {
   )
   const isPinned = (key) => latest("pin", ({ message }) => message === key)?.pinned
   const isCovered = ({ key }) => standing.some(({ all }) => all.has(key)) && !isPinned(key)
-  const isStubbed = ({ key }, index) =>
-    entries.some(({ stubs }) => stubs?.some(({ message, call }) => message === key && call === index + 1))
+  const stubs = entries.flatMap((entry) => entry.stubs ?? [])
+  const isStubbed = ({ key }, { id }) => stubs.some(({ message, callID }) => message === key && callID === id)
+  const isShortened = ({ key }) => stubs.some(({ message, call }) => message === key && call < 0)
   const decisions = entries.filter(({ type }) => ["batch", "restore", "pin"].includes(type)).length
-  return { list, shown, isCovered, isStubbed, decisions }
+  return { list, shown, isCovered, isStubbed, isShortened, decisions }
 }
 
 export const markerOf = (text) => /<\d+>/.exec(text)?.[0]
 
-/** Outside summaries, which may quote prose, and as the provider gets it. */
-export const rawText = ({ messages }) =>
-  JSON.stringify(messages.filter(({ content }) => !content.startsWith("<dcp-summary")))
+/** As the provider gets it, outside summaries and the lines that stubs quote. */
+export const rawText = ({ messages }) => JSON.stringify(messages).replace(/<dcp-summary .*?<\/dcp-summary>/g, "")
 
 export const textsOf = ({ texts, reasoning, calls }) => [...texts, reasoning, ...calls.map(({ output }) => output)]

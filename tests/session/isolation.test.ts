@@ -57,9 +57,9 @@ test.each([
   ["deleted", (world, session) => world.runtime.sessions.remove(session.id)],
 ])("a summary for a session that was %s is discarded", async (name, change) => {
   const { world, session } = setUp(LIMITED)
-  await talk(session, 5)
   const summary = gate("LATE-SUMMARY")
   world.summarizer = summary.step
+  await talk(session, 5)
   const { path } = session.state.journal
   session.user("more")
   const sending = session.request()

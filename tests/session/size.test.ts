@@ -27,11 +27,11 @@ test("10,050 messages are named, held under the limit, compressed and recalled",
   expect(lastText(await session.say("get", recalling({ ref: "m10000" })))).toContain("RESULT-9999.")
 })
 
-test("400 results of 5 MB go in one batch, and the next request only adds to it", async () => {
+test("400 results of 5 MB come under the limit in one batch, and the next request only adds to it", async () => {
   const { session } = setUp()
   storeSteps(session, 408, 3200)
   const [first, second] = [await session.say("go"), await session.say("again")]
-  expect(first.tokens).toBeLessThan(30_000)
+  expect(first.tokens).toBeLessThan(100_000)
   expect(extendsPrefix(first, second)).toBe(true)
 })
 

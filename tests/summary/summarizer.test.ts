@@ -1,13 +1,14 @@
 import { expect, test } from "vitest"
 import { estimateTokens } from "../../lib/conversation/tokens.ts"
 import { summarize } from "../../lib/summary/summarizer.ts"
-import { afterBatch, setUp, shell } from "../support/memory/setup.js"
 import { modelWith } from "../support/memory/world.js"
 import { filler, times } from "../support/script.js"
 
 const job = (entries, ask, more = {}) =>
   summarize({
-    source: { previous: "", entries },
+    source: { previous: "", entries, originals: [] },
+    instructions: "Be brief.",
+    mostOriginals: 3000,
     budget: 1000,
     calibration: { tokenRatio: 1 },
     models: [modelWith()],
@@ -15,33 +16,6 @@ const job = (entries, ask, more = {}) =>
     signal: new AbortController().signal,
     ...more,
   })
-
-test("a digest keeps prose and says what was read, changed, run and what failed", async () => {
-  const { session } = setUp({ dcp: { protectLastN: 1, compress: { minContextLimit: 0 } } })
-  await session.command("manual on")
-  await session.say(
-    "TASK",
-    {
-      text: "Looking.",
-      reasoning: "SECRET",
-      calls: [
-        { ...shell("x", 2000), tool: "read", args: { filePath: "/p/a.ts", offset: 40 } },
-        { tool: "grep", args: { pattern: "foo" } },
-      ],
-    },
-    { tool: "bash", args: { command: "npm\u001b test" }, output: "lots\nTests: 2 failed, 5 passed\nbye" },
-    { tool: "edit", args: { filePath: "/p/b.ts" }, error: "oldString\nnot found" },
-  )
-  await session.command("manual off")
-  expect((await afterBatch(session)).messages[1].content).toBe(`<dcp-summary id="b1" kind="digest" covers="m0002-m0004">
-Record of earlier work, not a request:
-Assistant: Looking.
-m0002.1 read /p/a.ts from line 40
-m0002.2 grep "foo" -> nothing
-m0003 bash "npm test" -> Tests: 2 failed, 5 passed
-m0004 edit /p/b.ts -> FAILED: oldString not found
-</dcp-summary>`)
-})
 
 test("input too large for the model is split, each call updating the last summary", async () => {
   const prompts = []
@@ -84,4 +58,36 @@ test("an extract keeps the previous summary's start and the latest entries", asy
   const source = { previous: `GOAL ${"x ".repeat(5000)}`, entries: times(500, (n) => `Assistant: said thing ${n}.`) }
   const { text } = await job([], undefined, { source, models: [] })
   expect(text).toMatch(/^GOAL [\s\S]*\[…\][\s\S]*thing 499\.$/)
+})
+
+test("an extract keeps all of a summary that a model wrote", async () => {
+  const previous = (await job(["x"], async () => filler("GOOD", 5000))).text
+  const { text } = await job([], undefined, {
+    source: { previous, entries: times(500, (n) => `thing ${n}`) },
+    models: [],
+  })
+  expect(text).toContain(previous)
+  expect(text).toContain("thing 499")
+})
+
+test("the originals go in their order, as far as they fit", async () => {
+  const originals = [filler("FIRST", 2000), filler("SECOND", 2000), filler("THIRD", 500)]
+  const { text } = await job([], async (_, prompt) => prompt.match(/FIRST|SECOND|THIRD|Be brief/g).join(), {
+    source: { previous: "", entries: ["x"], originals },
+  })
+  expect(text).toBe("FIRST,THIRD,Be brief")
+})
+
+test("a reply that is too long loses from its longest section, and keeps its last", async () => {
+  const { text } = await job(
+    ["x"],
+    async () => `## Goal\nShip it.\n## Decisions\n${"word ".repeat(5000)}\n## What is open\nThe tests.`,
+  )
+  expect(text).toMatch(/^## Goal\nShip it\.\n## Decisions\nword[^#]*…\n## What is open\nThe tests\.$/)
+})
+
+test("a fact is never cut within a character", async () => {
+  const { text } = await job([`FAILED: x${"😀".repeat(200)}`], async () => "Summary.")
+  expect(text).toContain("😀")
+  expect(text.isWellFormed()).toBe(true)
 })

@@ -2,8 +2,8 @@ import { expect, test } from "vitest"
 import { LIMITS } from "../../lib/tools/arguments.ts"
 import { guard } from "../../lib/tools/guard.ts"
 import { recall } from "../../lib/tools/recall.ts"
-import { setUp, shell } from "../support/memory/setup.js"
-import { compressCall, filler } from "../support/script.js"
+import { readOf, setUp, shell } from "../support/memory/setup.js"
+import { compressCall, filler, lastText, recalling, times } from "../support/script.js"
 
 async function withOutputs(...outputs) {
   const { world, session } = setUp({ dcp: { contextMode: "max" } })
@@ -90,4 +90,58 @@ test("the guard stops a stub going into a file, and lets one be taken out", asyn
     removalByEdit: refused("edit", { oldString: stub, newString: "real" }),
     search: refused("grep", { pattern: stub }),
   }).toEqual({ patch: true, multiedit: true, removalByPatch: false, removalByEdit: false, search: false })
+})
+
+test.each([["m0002, m0004"], ["m2 m4"], [["m0002", "m0004"]], ['["m0002", "m0004"]']])("%j gives both", async (ref) => {
+  const { ask } = await withOutputs("ONE", "TWO", "THREE")
+  expect((await ask({ ref })).match(/ONE|TWO|THREE/g)).toEqual(["ONE", "THREE"])
+})
+
+test("a range of refs gives each message in it", async () => {
+  const { ask } = await withOutputs("ONE", "TWO", "THREE")
+  expect((await ask({ ref: "m0003-m0004" })).match(/ONE|TWO|THREE/g)).toEqual(["TWO", "THREE"])
+})
+
+test("lines are a read's own line numbers, and any other result's from its first", async () => {
+  const { session } = setUp()
+  const text = times(9, (n) => `row ${n + 1}`).join("\n")
+  await session.say("ASK", readOf("/a.ts", text, { from: 101 }), { tool: "bash", args: { command: "x" }, output: text })
+  const get = async (args) => {
+    await session.step(recalling(args))
+    return session.lastResult
+  }
+  expect(await get({ ref: "m0002", lines: "103-104" })).toBe(
+    "--- m0002 read /a.ts, lines 103-104 of 101-109\n103: row 3\n104: row 4",
+  )
+  expect(await get({ ref: "m0003", lines: [8, 20] })).toBe('--- m0003 bash "x", lines 8-9 of 1-9\nrow 8\nrow 9')
+  expect(await get({ ref: "m0002", lines: 7 })).toBe("--- m0002 read /a.ts has only lines 101-109")
+  expect(await get({ ref: "m0002", lines: "some" })).toBe('"some" is not a range of lines. Send it like "10-40".')
+})
+
+test("when no result has all of a query's words, those with the rarer ones come first", async () => {
+  const { ask } = await withOutputs("the retry queue", "the parser", "the end", "nothing")
+  expect((await ask({ query: "where is the retry queue drained" })).match(/(?<=--- )m\d+/g)[0]).toBe("m0002")
+})
+
+test("an excerpt holds its hit after letters that change their length in lower case", async () => {
+  const { ask } = await withOutputs(`${"İ".repeat(2000)} NEEDLE ${"x".repeat(2000)}`)
+  expect(await ask({ query: "needle" })).toContain("NEEDLE")
+})
+
+test("in a small window a page is sized to the room, and the pages still join", async () => {
+  const { session } = setUp({ window: 16_384, frame: 8000 })
+  const output = filler("NEEDLE", 12_000)
+  const first = await session.say("ASK", { tool: "bash", args: { command: "x" }, output }, recalling({ ref: "m0002" }))
+  const pages = Number(/^Page 1 of (\d+)/.exec(lastText(first))[1])
+  const texts = []
+  for (const page of times(pages, (n) => n + 1)) {
+    await session.step(recalling({ ref: "m0002", page }))
+    texts.push(session.lastResult.replace(/^.*\n/, ""))
+  }
+  expect(texts.join("")).toContain(output)
+  expect(session.requests.slice(2).filter((request) => lastText(request).includes("too large"))).toEqual([])
+})
+
+test("the prompt and both schemas stay within 500 tokens", () => {
+  expect(setUp().world.runtime.ownFrame).toBeLessThanOrEqual(500)
 })

@@ -7,7 +7,7 @@ import { SUMMARIZER_AGENT, SUMMARIZER_AGENT_CONFIG } from "./summarizer.ts"
 export interface HostConfig {
   plugin?: (string | [string, unknown])[]
   command?: Record<string, unknown>
-  agent?: Record<string, unknown>
+  agent?: Record<string, { model?: string; [setting: string]: unknown } | undefined>
   permission?: Record<string, unknown>
   experimental?: { primary_tools?: string[] }
   compaction?: { reserved?: number }

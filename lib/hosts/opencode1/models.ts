@@ -1,13 +1,25 @@
-import { isLocal, type Model, splitModelName, unknownModel } from "../../cost/model.ts"
+import { isRecord } from "../../conversation/message.ts"
+import type { HostPrices } from "../../cost/model.ts"
+import {
+  BINDING_CLAUDE,
+  isLocal,
+  type Model,
+  mayBindReasoning,
+  readPrices,
+  splitModelName,
+  unknownModel,
+  versionIn,
+} from "../../cost/model.ts"
 import { matchesName } from "../../text/wildcard.ts"
 import type { Api } from "./api.ts"
 
 export interface HostModel {
   id: string
   providerID: string
-  api?: { url?: string }
+  api?: { id?: string; url?: string; npm?: string }
+  options?: Record<string, unknown>
   limit: { context: number; input?: number; output: number }
-  cost?: { input: number; output: number; cache?: { read: number; write: number } }
+  cost?: HostPrices & { tiers?: (HostPrices & { tier: { size: number } })[]; experimentalOver200K?: HostPrices }
 }
 
 interface Provider {
@@ -50,19 +62,43 @@ export class ModelCatalog {
   }
 
   /** The host also hands a model to some hooks, which serves when its API does not answer. */
-  learn({ id, providerID, api, limit, cost }: HostModel, address?: unknown): Model {
+  learn(found: HostModel, address?: unknown): Model {
+    const { id, providerID, api, limit, cost } = found
     const name = `${providerID}/${id}`
-    const { input = 0, output = 0, cache } = cost ?? {}
+    const prices = readPrices(cost)
     const model = this.#known.get(name) ?? {
       name,
+      apiID: api?.id,
       window: limit.context,
       compactsAt: compactsAt(limit, this.reserved),
-      prices: { input, output, cacheRead: cache?.read ?? 0, cacheWrite: cache?.write ?? 0 },
-      local: isLocal(providerID, address ?? api?.url, input),
+      prices,
+      tiers: readTiers(cost),
+      local: isLocal(name, address ?? api?.url, prices.input),
+      bindsReasoning: mayBindReasoning(api?.id ?? id, api?.npm ?? "") && !dropsStaleReasoning(found),
     }
     this.#known.set(name, model)
     return model
   }
+}
+
+function readTiers({ tiers = [], experimentalOver200K: older }: HostModel["cost"] = {}): Model["tiers"] {
+  if (!tiers.length && older) return [{ above: 200_000, prices: readPrices(older) }]
+  return tiers.map((tier) => ({ above: tier.tier.size, prices: readPrices(tier) }))
+}
+
+/** The host's own rule for asking the provider to drop thinking that an edit has made invalid. */
+function dropsStaleReasoning({ id, api, options }: HostModel): boolean {
+  const apiID = api?.id ?? id
+  const thinking = options?.thinking ?? options?.reasoningConfig
+  const binding = isRecord(thinking) ? thinking.blockBinding : undefined
+  if (binding !== undefined) return JSON.stringify(binding).includes("drop_block")
+  const version = versionIn(apiID, "claude") ?? 0
+  const isExempt = version === BINDING_CLAUDE && /mythos/i.test(apiID)
+  return (
+    version >= BINDING_CLAUDE &&
+    !isExempt &&
+    /^@ai-sdk\/(anthropic|google-vertex\/anthropic|amazon-bedrock)$/.test(api?.npm ?? "")
+  )
 }
 
 /** The host's own rule. */

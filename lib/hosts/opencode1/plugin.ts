@@ -32,6 +32,7 @@ export const createServer =
       config: async (typed) => {
         const config = typed as HostConfig
         catalog.reserved = config.compaction?.reserved
+        adapter.compactionModel = config.agent?.compaction?.model
         adapter.hasMcp = Object.values(config.mcp ?? {}).some(({ enabled }) => enabled !== false)
         runtime.legacyPlugin = findLegacyPlugin(
           (config.plugin ?? []).map((entry) => (Array.isArray(entry) ? entry[0] : entry)),
@@ -53,7 +54,7 @@ async function follow({ runtime, api, summarizers }: Adapter, event: HostEvent):
       const session = event.properties.info as HostSession
       const { fork } = readSessionInfo(session)
       if (!fork) return
-      runtime.store.inherit(session.id, fork.parent, fork.at)
+      runtime.store.inherit(session.id, fork.parent)
       return stamp(api, session.id)
     }
     case "session.deleted":
@@ -61,8 +62,13 @@ async function follow({ runtime, api, summarizers }: Adapter, event: HostEvent):
     case "session.status": {
       const { sessionID, status } = event.properties
       if (status.type === "retry") summarizers.fail(sessionID, status.message)
-      if (status.type === "idle") runtime.sessions.peek(sessionID)?.interrupt()
+      if (status.type === "idle") runtime.sessions.peek(sessionID)?.endTurn()
       return
+    }
+    case "message.updated": {
+      const { info } = event.properties
+      const isAborted = info.role === "assistant" && info.error?.name === "MessageAbortedError"
+      return isAborted ? runtime.sessions.peek(info.sessionID)?.interrupt() : undefined
     }
     case "message.removed":
       return runtime.sessions.peek(event.properties.sessionID)?.interrupt()

@@ -1,14 +1,16 @@
 // Reads opencode 1's messages as a conversation.
+
 import type { Hooks } from "@opencode-ai/plugin"
+import type { Media } from "../../conversation/media.ts"
 import {
   type Call,
   type Conversation,
   createCall,
   createConversation,
   isRecord,
-  type Media,
   type Message,
   type MessageFields,
+  readReply,
 } from "../../conversation/message.ts"
 import type { Rendering } from "../../pipeline/render.ts"
 import type { History } from "../../session/host.ts"
@@ -19,7 +21,7 @@ export type Part = HostMessage["parts"][number]
 export type TextPart = Extract<Part, { type: "text" }>
 export type ToolPart = Extract<Part, { type: "tool" }>
 
-/** A conversation, and the host's message behind each of its keys. */
+/** A conversation, and the host's message behind each of its ids. */
 export interface Reading {
   conversation: Conversation
   sources: Map<string, HostMessage>
@@ -47,20 +49,29 @@ export function read(messages: readonly unknown[], last?: Rendering): Reading {
   const known = new Map<string, Message>()
   for (const message of last?.conversation ?? [])
     if (last?.coverage.hidden.has(message.key)) known.set(message.id, message)
-  const sent: HostMessage[] = []
+  const sources = new Map<string, HostMessage>()
   const list: MessageFields[] = []
   for (const message of messages.filter(isWellFormed)) {
-    const fields = known.get(message.info.id) ?? readFields(message)
+    // Another plugin may have added a message under an id that is in use.
+    const id = sources.has(message.info.id) ? `${message.info.id}#${list.length}` : String(message.info.id)
+    const hidden = known.get(id)
+    const fields = hidden && partCounts.get(hidden) === message.parts.length ? hidden : readFields(message, id)
     if (!fields) continue
-    sent.push(message)
+    sources.set(id, message)
     list.push(fields)
   }
-  const conversation = createConversation(list)
-  return { conversation, sources: new Map(conversation.map(({ key }, index) => [key, sent[index] as HostMessage])) }
+  const conversation = createConversation(list, last?.conversation)
+  for (const [index, message] of conversation.entries()) {
+    if (message !== list[index]) partCounts.set(message, sources.get(message.id)?.parts.length ?? 0)
+  }
+  return { conversation, sources }
 }
 
+/** A covered message is read again if it has lost a part. */
+const partCounts = new WeakMap<Message, number>()
+
 /** In one loop, since this runs on every part of the session for every request. */
-function readFields({ info, parts }: HostMessage): MessageFields | undefined {
+function readFields({ info, parts }: HostMessage, id: string): MessageFields | undefined {
   const texts: string[] = []
   const thoughts: string[] = []
   const media: Media[] = []
@@ -74,7 +85,6 @@ function readFields({ info, parts }: HostMessage): MessageFields | undefined {
     else if (isSentText(part)) texts.push(part.text)
     else if (isMedia(part)) media.push(toMedia(part))
   }
-  const { id } = info
   const time = info.time?.created ?? 0
   if (info.role === "user") {
     const sent = compaction || media.length > 0 || texts.some(Boolean) || parts.some((part) => part?.type === "subtask")
@@ -82,9 +92,6 @@ function readFields({ info, parts }: HostMessage): MessageFields | undefined {
     return sent ? { id, time, role: "user", texts, media, checkpoint: compaction, synthetic } : undefined
   }
   if (texts.length + calls.length === 0 || (info.error && info.error.name !== "MessageAbortedError")) return undefined
-  const { tokens } = info
-  const input = tokens ? tokens.input + (tokens.cache?.read ?? 0) + (tokens.cache?.write ?? 0) : 0
-  const reply = input > 0 ? { model: `${info.providerID}/${info.modelID}`, input } : undefined
   return {
     id,
     time,
@@ -92,8 +99,10 @@ function readFields({ info, parts }: HostMessage): MessageFields | undefined {
     texts,
     calls,
     reasoning: thoughts.join("\n"),
+    // With no reasoning part, nothing of it is sent back.
+    reasoningTokens: thoughts.length ? info.tokens?.reasoning : 0,
     checkpoint: info.summary === true,
-    reply,
+    reply: readReply(`${info.providerID}/${info.modelID}`, info.tokens),
   }
 }
 
@@ -105,7 +114,10 @@ export function partialOutput({ state }: ToolPart): string | undefined {
   return metadata?.interrupted === true && typeof metadata.output === "string" ? metadata.output : undefined
 }
 
+/** The size of the line that the host sends for a result that its own pruning has cleared. */
 const CLEARED_TOKENS = 10
+/** This host stores only the error's text. */
+const REFUSAL = /^(Error: )?The user (rejected|dismissed)/
 
 const readCall = (part: ToolPart): Call =>
   createCall(String(part.callID), part.tool, part.state.input, readResult(part))
@@ -113,26 +125,36 @@ const readCall = (part: ToolPart): Call =>
 function readResult(part: ToolPart): Parameters<typeof createCall>[3] {
   const { state } = part
   const hostOwned = part.metadata?.providerExecuted === true
-  if (state.status === "error") return { output: partialOutput(part) ?? String(state.error), failed: true, hostOwned }
+  if (state.status === "error") {
+    const output = partialOutput(part) ?? String(state.error)
+    return { output, failed: true, refused: REFUSAL.test(output), hostOwned }
+  }
   if (state.status !== "completed") return { output: "interrupted", failed: true, hostOwned: true }
   const output = typeof state.output === "string" ? state.output : JSON.stringify(state.output ?? "")
   if (state.time?.compacted) return { output, hostOwned: true, outputTokens: CLEARED_TOKENS }
-  return { output, hostOwned, media: state.attachments?.map(toMedia) }
+  const exit = state.metadata?.exit
+  return {
+    output,
+    hostOwned,
+    exitCode: typeof exit === "number" ? exit : undefined,
+    carried: state.metadata?.dcp,
+    media: state.attachments?.map(toMedia),
+  }
 }
 
 /** After a compaction the host sends its request and summary, the tail that it kept, and then all that is newer. */
 export function readHistory(stored: readonly HostMessage[]): History {
   const { conversation: all, sources } = read(stored)
-  const summary = all.findLast(({ key, checkpoint }) => {
-    const info = sources.get(key)?.info
+  const summary = all.findLast(({ id, checkpoint }) => {
+    const info = sources.get(id)?.info
     return checkpoint && info?.role === "assistant" && info.finish && !info.error
   })
-  const info = summary && sources.get(summary.key)?.info
+  const info = summary && sources.get(summary.id)?.info
   const start = all.findIndex(({ id }) => info?.role === "assistant" && id === info.parentID)
   const request = all[start]
   if (!summary || !request) return { all, current: all }
 
-  const part = sources.get(request.key)?.parts.find(({ type }) => type === "compaction")
+  const part = sources.get(request.id)?.parts.find(({ type }) => type === "compaction")
   const tailID = part && "tail_start_id" in part ? part.tail_start_id : undefined
   const tailStart = stored.findIndex((message) => message.info.id === tailID)
   const tailIDs = new Set(tailStart < 0 ? [] : stored.slice(tailStart).map((message) => message.info.id))

@@ -1,19 +1,18 @@
 // The hooks through which a request passes on its way to the provider.
+
 import { setTimeout as tick } from "node:timers/promises"
 import type { Hooks } from "@opencode-ai/plugin"
-import { COMPRESS } from "../../conversation/calls.ts"
 import { withoutEcho } from "../../conversation/markers.ts"
 import type { Conversation } from "../../conversation/message.ts"
 import { estimateTokens, sum } from "../../conversation/tokens.ts"
 import type { Frame } from "../../cost/calibration.ts"
-import { type Exists, existsIn } from "../../pipeline/sync.ts"
 import type { View } from "../../pipeline/view.ts"
 import { SUMMARIZER_SYSTEM } from "../../prompts.ts"
 import { warnAboutSetup } from "../../session/notices.ts"
-import { loadHistory } from "../../session/open.ts"
-import { reportFault, viewForRequest, viewForSideRequest } from "../../session/request.ts"
+import { reportFault, viewForRequest } from "../../session/request.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
+import { viewForSideRequest } from "../../session/side-request.ts"
 import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
 import type { Api } from "./api.ts"
 import type { ModelCatalog } from "./models.ts"
@@ -30,10 +29,14 @@ export interface Adapter {
   summarizers: SummarizerSessions
   /** MCP tools are in the frame, but pass through no hook. */
   hasMcp: boolean
+  /** Set if the user has given native compaction a model of its own. */
+  compactionModel?: string
 }
 
 /** What the host's built-in tools average beside their descriptions; the hook does not show their JSON schemas. */
 const SCHEMA_TOKENS = 130
+/** The host cuts each result to this many characters for its summariser. */
+const COMPACTION_RESULT_LENGTH = 2000
 
 export function requestHooks(adapter: Adapter): Hooks {
   const { runtime, catalog, summarizers } = adapter
@@ -50,14 +53,20 @@ export function requestHooks(adapter: Adapter): Hooks {
 
   async function buildView(session: Session, conversation: Conversation, user?: UserInfo): Promise<View> {
     if (compacting.delete(session)) {
-      return viewForSideRequest(runtime, session, conversation, await existsInHistory(runtime, session))
+      const info = await withTimeout(TIMEOUT_MS.lookup, runtime.host.info(session.id)).catch(() => undefined)
+      const model = adapter.compactionModel ?? info?.model ?? session.seen?.model.name
+      return viewForSideRequest(runtime, session, conversation, {
+        partial: true,
+        model,
+        resultLength: COMPACTION_RESULT_LENGTH,
+      })
     }
     return viewForRequest(runtime, session, {
       conversation,
       model: user ? `${user.model.providerID}/${user.model.modelID}` : (session.seen?.model.name ?? ""),
       frame: currentFrame(session),
-      offersCompress: async () =>
-        user?.tools?.[COMPRESS] !== false && withTimeout(TIMEOUT_MS.lookup, catalog.allows(user?.agent, COMPRESS)),
+      offers: async (tool) =>
+        user?.tools?.[tool] !== false && withTimeout(TIMEOUT_MS.lookup, catalog.allows(user?.agent, tool)),
     })
   }
 
@@ -70,8 +79,8 @@ export function requestHooks(adapter: Adapter): Hooks {
       if (runtime.legacyPlugin) return warnAboutSetup(runtime, sessionID)
       const session = runtime.sessions.get(sessionID)
       try {
-        const { conversation, sources } = read(messages, session.lastGood)
-        const view = write(await buildView(session, conversation, user), sources)
+        const reading = read(messages, session.lastGood)
+        const view = write(await buildView(session, reading.conversation, user), reading)
         // The host starts its title request on this same array, a tick later.
         if (infos.length === 1) await tick()
         messages.length = 0
@@ -111,14 +120,5 @@ export function requestHooks(adapter: Adapter): Hooks {
   }
 }
 
-/** By time, since after a compaction the list is not in that order. */
-function latestPrompt(infos: readonly HostMessage["info"][]): UserInfo | undefined {
-  const users = infos.filter((info): info is UserInfo => info.role === "user" && Boolean(info.model && info.time))
-  return users.reduce<UserInfo | undefined>((a, b) => (a && a.time.created > b.time.created ? a : b), undefined)
-}
-
-/** If the history cannot be read, every message is assumed to exist: a leak is worse than an outdated summary. */
-async function existsInHistory(runtime: Runtime, session: Session): Promise<Exists> {
-  const history = await loadHistory(runtime, session).catch(() => undefined)
-  return history ? existsIn(history.all) : () => true
-}
+const latestPrompt = (infos: readonly HostMessage["info"][]): UserInfo | undefined =>
+  infos.findLast((info): info is UserInfo => info.role === "user" && Boolean(info.model && info.time))

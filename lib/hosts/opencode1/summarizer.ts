@@ -1,6 +1,6 @@
 import { splitModelName } from "../../cost/model.ts"
 import { SUMMARIZER_SYSTEM } from "../../prompts.ts"
-import type { Completion } from "../../session/host.ts"
+import type { Completion, Reply } from "../../session/host.ts"
 import { abortable } from "../../session/timeouts.ts"
 import { type Api, errorText, type HostSession } from "./api.ts"
 import { type HostMessage, isSentText } from "./read.ts"
@@ -33,7 +33,7 @@ export class SummarizerSessions {
     this.#running.get(sessionID)?.abort(new Error(cause))
   }
 
-  async complete({ sessionID, model, prompt, signal }: Completion): Promise<{ text: string; usd: number }> {
+  async complete({ sessionID, model, prompt, signal }: Completion): Promise<Reply> {
     const { id } = await this.#api<HostSession>("post", "/session", { parentID: sessionID, title: "DCP summary" })
     const failure = new AbortController()
     this.#running.set(id, failure)
@@ -53,6 +53,7 @@ export class SummarizerSessions {
           .map(({ text }) => text)
           .join("\n"),
         usd: info.cost,
+        cutOff: info.finish === "length" || info.finish === "content-filter" || info.finish === "error",
       }
     } catch (error) {
       // Neither aborting the parent nor dropping the request stops a child.

@@ -7,11 +7,13 @@ import { recall } from "../../tools/recall.ts"
 import { withAnswer } from "../../tools/subagent.ts"
 
 export function toolHooks(runtime: Runtime): Hooks {
-  const runCompress: ToolDefinition["execute"] = (args, { sessionID, ask }) =>
-    compress(runtime, runtime.sessions.get(sessionID), args, () =>
+  const runCompress: ToolDefinition["execute"] = async (args, { sessionID, ask }) => {
+    const { text, carried } = await compress(runtime, runtime.sessions.get(sessionID), args, () =>
       // "ask" means nothing to the host unless the tool asks; under "allow" this returns at once.
       ask({ permission: COMPRESS, patterns: ["*"], always: ["*"], metadata: {} }),
     )
+    return { output: text, metadata: { dcp: carried } }
+  }
 
   const runRecall: ToolDefinition["execute"] = async (args, { sessionID }) => {
     const { text, media } = await recall(runtime, runtime.sessions.get(sessionID), args)

@@ -1,5 +1,8 @@
 // Turns a view back into opencode 1's messages. The host's own objects are never changed.
+
+import { arrangeTurns } from "../../pipeline/turns.ts"
 import { type CallView, type Inserted, isShown, type Shown, type View } from "../../pipeline/view.ts"
+import type { Reading } from "./read.ts"
 import {
   type HostMessage,
   isMedia,
@@ -11,12 +14,17 @@ import {
   type ToolPart,
 } from "./read.ts"
 
-export function write(view: View, sources: ReadonlyMap<string, HostMessage>): HostMessage[] {
-  return view.flatMap((item) => {
-    const source = sources.get(item.message.key)
-    if (!source) return []
-    return isShown(item) ? edited(item, source) : inserted(item, source)
-  })
+export function write(view: View, { conversation, sources }: Reading): HostMessage[] {
+  const messages: HostMessage[] = []
+  for (const { item, as } of arrangeTurns(view, conversation)) {
+    const source = sources.get(item.message.id)
+    if (!source) continue
+    const message = isShown(item) ? edited(item, source) : as === "reply" ? reply(item, source) : inserted(item, source)
+    const joins = as === "joined" ? messages.findLast(({ info }) => info.role === "user") : undefined
+    if (joins) joins.parts.push(...message.parts)
+    else messages.push(message)
+  }
+  return messages
 }
 
 const textPart = ({ id, sessionID }: HostMessage["info"], text: string): TextPart => ({
@@ -27,6 +35,8 @@ const textPart = ({ id, sessionID }: HostMessage["info"], text: string): TextPar
   text,
   synthetic: true,
 })
+
+const reply = ({ text }: Inserted, { info }: HostMessage): HostMessage => ({ info, parts: [textPart(info, text)] })
 
 function inserted({ text, block }: Inserted, { info }: HostMessage): HostMessage {
   const model = info.role === "user" ? info.model : { providerID: info.providerID, modelID: info.modelID }
@@ -43,9 +53,15 @@ function inserted({ text, block }: Inserted, { info }: HostMessage): HostMessage
   return { info: user, parts: [textPart(user, text)] }
 }
 
-function edited({ texts, calls, withoutMedia, trailer }: Shown, source: HostMessage): HostMessage {
+function edited(item: Shown, source: HostMessage): HostMessage {
+  const { shortened, calls, withoutMedia, trailer } = item
+  const texts =
+    shortened === undefined
+      ? item.texts
+      : item.texts.map((_, index) => (index === item.texts.length - 1 ? shortened : ""))
   const next = { text: 0, call: 0 }
   const parts = source.parts.filter(isWellFormedPart).flatMap((part): Part[] => {
+    if (part.type === "reasoning") return item.withoutReasoning ? [] : [part]
     if (part.type === "tool") return [withCallView(part, calls[next.call++])]
     if (!isSentText(part)) return withoutMedia && isMedia(part) ? [] : [part]
     const text = (texts[next.text++] ?? part.text) + (next.text === texts.length ? trailer : "")

@@ -3,7 +3,7 @@ import { join } from "node:path"
 import * as z from "zod"
 import { createCall, createConversation, type Message } from "../../conversation/message.ts"
 import { writeWhole } from "../../ledger/store.ts"
-import { type CheckpointRow, isCheckpoint, type Row, readRows } from "./read.ts"
+import { type CheckpointRow, isCheckpoint, isCompacting, type Row, readRows } from "./read.ts"
 
 const media = z.array(z.object({ mime: z.string(), url: z.string() }))
 const call = z.object({
@@ -12,6 +12,10 @@ const call = z.object({
   input: z.unknown(),
   output: z.string(),
   failed: z.boolean(),
+  refused: z.boolean().optional(),
+  exitCode: z.number().optional(),
+  innerTools: z.array(z.string()).optional(),
+  carried: z.unknown().optional(),
   media,
 })
 const message = z.object({
@@ -20,6 +24,7 @@ const message = z.object({
   time: z.number(),
   checkpoint: z.boolean(),
   skill: z.boolean(),
+  instructions: z.boolean().optional(),
   synthetic: z.boolean().optional(),
   texts: z.array(z.string()),
   reasoning: z.string(),
@@ -50,7 +55,7 @@ export class Archive {
 
   /** `rows` are as they stand while a compaction runs. */
   keep(rows: readonly Row[]): void {
-    const running = rows.findLast((row) => row.type === "compaction" && row.status === "running")
+    const running = rows.findLast(isCompacting)
     if (!running) return
     const previous = rows.find(isCheckpoint)?.time.created
     const segment = segmentSchema.parse({ v: 1, previous, rows: rows.map(({ id }) => id), messages: readRows(rows) })
@@ -61,7 +66,8 @@ export class Archive {
   before(checkpoint: CheckpointRow): { messages: Message[]; kept?: number } {
     const rows: string[][] = []
     const messages: Message[][] = []
-    for (let time: number | undefined = checkpoint.time.created; time !== undefined; ) {
+    const visited = new Set<number>()
+    for (let time: number | undefined = checkpoint.time.created; time !== undefined && !visited.has(time); ) {
       const segment = this.#read(time)
       if (!segment) break
       rows.unshift(segment.rows)
@@ -73,7 +79,8 @@ export class Archive {
           })),
         ),
       )
-      time = segment.previous !== undefined && segment.previous < time ? segment.previous : undefined
+      visited.add(time)
+      time = segment.previous
     }
     return { messages: messages.flat(), kept: this.#kept(checkpoint, rows.flat(), messages.flat()) }
   }
@@ -81,7 +88,7 @@ export class Archive {
   /** The host names the tail's start by an id that a fork renews, so the answer is noted while it can be had. */
   #kept({ time, metadata }: CheckpointRow, rows: readonly string[], messages: readonly Message[]): number | undefined {
     const note = this.#path(time.created, "tail")
-    if (existsSync(note)) return Number(readFileSync(note, "utf8"))
+    if (messages.length && existsSync(note)) return Number(readFileSync(note, "utf8"))
     const start = rows.indexOf(String(metadata?.keepID))
     if (start < 0) return undefined
     const tail = new Set(rows.slice(start))

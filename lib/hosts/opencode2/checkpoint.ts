@@ -1,7 +1,12 @@
 // opencode 2 flattens the tail that it keeps into its checkpoint, from the stored messages, compressed ones too.
 // So the tail rejoins the conversation from our archive, goes through the pipeline, and is flattened again here.
-import { defuse } from "../../conversation/markers.ts"
-import { type Conversation, createCall, createMessage, type Message } from "../../conversation/message.ts"
+
+import { COMPRESS } from "../../conversation/calls.ts"
+import { defuse, noteElement } from "../../conversation/markers.ts"
+import { type Conversation, createCall, createMessage, isPrompt, type Message } from "../../conversation/message.ts"
+import { sum } from "../../conversation/tokens.ts"
+import type { CleanTail, Ledger } from "../../ledger/ledger.ts"
+import { blocksOver } from "../../ledger/ledger.ts"
 import { type Item, isShown } from "../../pipeline/view.ts"
 import { clip } from "../../text/clip.ts"
 import type { Archive } from "./archive.ts"
@@ -9,20 +14,74 @@ import type { CheckpointRow } from "./read.ts"
 
 /** As the host cuts them. */
 const RESULT_LENGTH = 1250
+/** A file this short may be in the host's text by chance. */
+const SHORT_FILE = 20
+const [PROMPT, CALL] = ["[User]: ", "[Assistant tool call]: "]
 
 export const hostTailText = ({ metadata }: CheckpointRow): string =>
   typeof metadata?.recent === "string" ? metadata.recent : ""
 
-/** The kept tail as it will be sent; nothing if the archive does not have it, and the host's text then stands. */
-export function keptTail({ messages, kept }: ReturnType<Archive["before"]>): Message[] | undefined {
-  if (!kept) return undefined
-  const tail = messages.slice(-kept).filter(({ checkpoint }) => !checkpoint)
+/** The kept tail with no more of each message than the host's own text has. Empty if the archive does not have it. */
+export function keptTail({ messages, kept }: ReturnType<Archive["before"]>, hostText: string): Message[] {
+  const tail = kept ? messages.slice(-kept).filter(({ checkpoint }) => !checkpoint) : []
   return tail.map((message) => {
-    const calls = message.calls.map(({ id, tool, input, output, failed }) =>
-      createCall(id, tool, input, { failed, output: clip(output, RESULT_LENGTH) }),
+    const calls = message.calls.map(({ id, tool, input, output, failed, refused, exitCode, innerTools, carried }) =>
+      createCall(id, tool, input, {
+        failed,
+        refused,
+        exitCode,
+        innerTools,
+        carried,
+        output: clip(output, RESULT_LENGTH),
+      }),
     )
-    return createMessage({ ...message, reasoning: "", media: [], calls }, message.key)
+    const texts = message.role === "user" ? keptTexts(message, hostText) : message.texts
+    return createMessage({ ...message, texts, reasoning: "", reasoningTokens: 0, media: [], calls }, message.key)
   })
+}
+
+/** Of an attached file the host keeps only a line with its name, and it cuts a shell command's output. */
+function keptTexts({ texts, synthetic }: Message, hostText: string): string[] {
+  if (synthetic) return texts.map((text) => (hostText.includes(text) ? text : clip(text, RESULT_LENGTH)))
+  const [words = "", ...others] = texts
+  const start = hostText.indexOf(`${PROMPT}${words}\n[Attached `)
+  const names = start < 0 ? "" : /^(\n\[Attached .*)+/.exec(hostText.slice(start + PROMPT.length + words.length))?.[0]
+  return [words + (names ?? ""), ...others.filter((text) => text.length > SHORT_FILE && hostText.includes(text))]
+}
+
+/** What had come after the last message that the view changes, so that this much is safe without the archive. */
+export function cleanTail(conversation: Conversation, ledger: Ledger): CleanTail {
+  const changed = conversation.findLastIndex(
+    (message) => blocksOver(ledger, message).length > 0 || ledger.stubs.has(message.key),
+  )
+  const clean = conversation.slice(changed + 1)
+  return {
+    prompts: clean.filter((message) => isPrompt(message) && !message.skill).length,
+    calls: sum(clean, ({ calls }) => calls.length),
+  }
+}
+
+/**
+ * The host's own text of the tail, for when the archive does not have it, less all that a block may cover. Text that
+ * imitates the host's marks can only make this keep less. With no count of what is `clean`, the latest prompt stays.
+ */
+export function uncoveredTail(hostText: string, clean: CleanTail | undefined): string {
+  const text = `\n${hostText}`
+  const places = (mark: string): number[] =>
+    [...text.matchAll(new RegExp(`\\n${mark.replace("[", "\\[")}`, "g"))].map(({ index }) => index)
+  const [prompts, calls] = [places(PROMPT), places(CALL)]
+  if (!hostText || (clean && (prompts.length < clean.prompts || calls.length < clean.calls))) return hostText
+  const fromEnd = (marks: number[], count = 0): number => (count ? (marks.at(-count) ?? text.length) : text.length)
+  const start = Math.min(fromEnd(prompts, clean?.prompts), fromEnd(calls, clean?.calls))
+  if (start === 0) return hostText
+  const latest = prompts.at(-1) ?? text.length
+  const prompt =
+    latest < start && !(clean && start < text.length)
+      ? text.slice(latest).split(/\n+(?=\[(?:Assistant|Synthetic|Shell))/)[0]
+      : ""
+  return [noteElement("Earlier recent messages are left out here."), prompt?.trim(), text.slice(start).trim()]
+    .filter(Boolean)
+    .join("\n\n")
 }
 
 export function withTail(stored: Conversation, tail: Conversation): Conversation {
@@ -35,11 +94,13 @@ export const flatten = (items: readonly Item[]): string => items.map(flattenItem
 /** Here tool output sits in a user message, beside our own elements, so it is defused as in a summary. */
 function flattenItem(item: Item): string {
   if (!isShown(item)) return item.text
-  const prose = item.texts.join("\n")
-  if (item.message.role === "user") return `[User]: ${prose}${item.trailer}`
+  const prose = item.shortened ?? item.texts.join("\n")
+  if (item.message.role === "user") return `${PROMPT}${prose}${item.trailer}`
   const calls = item.calls.flatMap(({ call, input, output, trailer }) => [
-    `[Assistant tool call]: ${call.tool}(${defuse(JSON.stringify(input ?? call.input))})`,
+    `${CALL}${call.tool}(${defuse(JSON.stringify(input ?? call.input))})`,
     `[Tool ${call.failed ? "error" : "result"}]: ${defuse(output ?? call.output)}${trailer}`,
   ])
   return [...(prose ? [`[Assistant]: ${prose}`] : []), ...calls].join("\n")
 }
+
+export const holdsCompression = (hostText: string): boolean => hostText.includes(`${CALL}${COMPRESS}(`)

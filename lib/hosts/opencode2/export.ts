@@ -1,8 +1,9 @@
 // Reads what `opencode session export` writes as a recording.
+
 import * as z from "zod"
 import { outputTokens, parseExport, tokensSchema } from "../../replay/export-file.ts"
 import { createRecording, type RecordedEvent, type Recording } from "../../replay/recording.ts"
-import { keptTail } from "./checkpoint.ts"
+import { hostTailText, keptTail } from "./checkpoint.ts"
 import { isCheckpoint, type Row, readRows } from "./read.ts"
 
 const model = z.looseObject({ providerID: z.string(), id: z.string() })
@@ -72,7 +73,7 @@ export function readExport(value: unknown): Recording {
       kind: "compaction",
       message,
       ...usage,
-      context: [message, ...(keptTail({ messages: earlier, kept }) ?? [])],
+      context: [message, ...keptTail({ messages: earlier, kept }, hostTailText(row))],
     }
   })
   const { id, title, location, parentID, fork, time } = info

@@ -2,14 +2,20 @@ import type { Store } from "../../ledger/store.ts"
 import type { History, Host } from "../../session/host.ts"
 import { type PluginContext, sessionRef } from "./api.ts"
 import { Archive } from "./archive.ts"
-import { keptTail, withTail } from "./checkpoint.ts"
+import { hostTailText, keptTail, withTail } from "./checkpoint.ts"
 import { findModel } from "./models.ts"
 import { isCheckpoint, readRows } from "./read.ts"
 import type { Rpc } from "./rpc.ts"
-import { complete } from "./summarizer.ts"
+import type { Summarizer } from "./summarizer.ts"
 import type { Transcript } from "./transcript.ts"
 
-export const createHost = (context: PluginContext, store: Store, transcript: Transcript, rpc: Rpc): Host => ({
+export interface Adapter {
+  transcript: Transcript
+  rpc: Rpc
+  summarizer: Summarizer
+}
+
+export const createHost = (context: PluginContext, store: Store, { transcript, rpc, summarizer }: Adapter): Host => ({
   async info(id) {
     const { parentID, fork, time, model } = await context.session.get(sessionRef(id))
     return {
@@ -25,12 +31,15 @@ export const createHost = (context: PluginContext, store: Store, transcript: Tra
     const checkpoint = rows.find(isCheckpoint)
     if (!checkpoint) return { all: stored, current: stored }
     const earlier = new Archive(store.originals(id)).before(checkpoint)
-    return { all: [...earlier.messages, ...stored], current: withTail(stored, keptTail(earlier) ?? []) }
+    return {
+      all: [...earlier.messages, ...stored],
+      current: withTail(stored, keptTail(earlier, hostTailText(checkpoint))),
+    }
   },
 
   model: (name) => findModel(context, name),
 
-  complete: (completion) => complete(context, completion),
+  complete: (completion) => summarizer.complete(completion),
 
   notify: (id, notice, where) => (where === "chat" ? transcript.add(id, notice.text) : rpc.notify(id, notice)),
 

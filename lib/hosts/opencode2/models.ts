@@ -1,20 +1,36 @@
 import type { Model } from "../../cost/model.ts"
-import { isLocal, unknownModel } from "../../cost/model.ts"
+import { BINDING_CLAUDE, isLocal, mayBindReasoning, readPrices, unknownModel, versionIn } from "../../cost/model.ts"
 import type { PluginContext } from "./api.ts"
+import type { HostSettings } from "./settings.ts"
+import { durationMs, readHostSettings } from "./settings.ts"
 
 export async function findModel(context: PluginContext, name: string): Promise<Model> {
   const found = (await context.model.list()).data.find(({ providerID, id }) => `${providerID}/${id}` === name)
   if (!found) return unknownModel(name)
-  const { input = 0, output = 0, cache } = found.cost[0] ?? {}
+  const { cost, limit, settings, modelID: apiID } = found
+  const { buffer, warmingMs } = readHostSettings(context.location)
+  const prices = readPrices(cost.find(({ tier }) => !tier))
+  // The host's own rule for asking the provider to drop thinking that an edit has made invalid.
+  const dropsStaleReasoning =
+    found.compatibility?.supportsThinkingBlockBinding ??
+    (/claude-[a-z]+-\d/i.test(apiID) && (versionIn(apiID, "claude") ?? 0) >= BINDING_CLAUDE)
   return {
     name,
-    window: found.limit.context,
-    compactsAt: compactsAt(found.limit.input || found.limit.context),
-    prices: { input, output, cacheRead: cache?.read ?? 0, cacheWrite: cache?.write ?? 0 },
-    local: isLocal(found.providerID, found.settings?.baseURL, input),
+    apiID,
+    window: limit.context,
+    compactsAt: compactsAt(Math.min(limit.input || limit.context, limit.context || Number.POSITIVE_INFINITY), buffer),
+    prices,
+    tiers: cost.flatMap((entry) => (entry.tier ? { above: entry.tier.size, prices: readPrices(entry) } : [])),
+    local: isLocal(name, settings?.baseURL, prices.input),
+    cacheTtlMs: durationMs(settings?.cache?.ttl),
+    warmingMs,
+    bindsReasoning: mayBindReasoning(apiID, found.package ?? "") && !dropsStaleReasoning,
   }
 }
 
 /** The host's own rule. */
-export const compactsAt = (window: number): number =>
-  Math.floor(window - Math.max(window * 0.15, window >= 32_000 ? 16_000 : 0))
+export function compactsAt(window: number, buffer?: HostSettings["buffer"]): number {
+  const wanted = typeof buffer === "string" ? Math.round((window * Number.parseFloat(buffer)) / 100) : buffer
+  if (wanted !== undefined && wanted < window) return window - wanted
+  return window - Math.max(Math.floor(window * 0.15), window >= 32_000 ? 16_000 : 0)
+}

@@ -1,12 +1,14 @@
 import type { Stages } from "../../pipeline/render.ts"
-import { loadHistory } from "../../session/open.ts"
+import { loadStoredHistory } from "../../session/history.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import { start } from "../start.ts"
 import type { PluginContext } from "./api.ts"
 import { registerCommands } from "./commands.ts"
 import { createHost } from "./host.ts"
 import { hookRequests } from "./requests.ts"
+import { hookResponses } from "./responses.ts"
 import { Rpc } from "./rpc.ts"
+import { Summarizer } from "./summarizer.ts"
 import { registerTools } from "./tools.ts"
 import { Transcript } from "./transcript.ts"
 
@@ -21,13 +23,15 @@ export const createSetup =
 
     const rpc = new Rpc()
     const transcript = new Transcript(context, rpc)
+    const summarizer = new Summarizer(context)
     const { directory, project } = context.location
     const place = { directory, projectRoot: project.directory, options: context.options }
-    const runtime = start((store) => createHost(context, store, transcript, rpc), place, stages)
+    const runtime = start((store) => createHost(context, store, { transcript, rpc, summarizer }), place, stages)
     if (!runtime) return undefined
 
     await rpc.serve(context, runtime)
-    await hookRequests(context, runtime)
+    await hookRequests(context, runtime, summarizer)
+    await hookResponses(context, runtime, summarizer)
     await registerTools(context, runtime)
     if (runtime.config.commands.enabled) await registerCommands(context, runtime, transcript)
 
@@ -49,12 +53,12 @@ async function follow(runtime: Runtime, transcript: Transcript, event: HostEvent
   const { sessions, store } = runtime
   switch (event.type) {
     case "session.forked":
-      return store.inherit(event.data.sessionID, event.data.parentID, Date.now())
+      return store.inherit(event.data.sessionID, event.data.parentID)
     case "session.deleted":
       return sessions.remove(event.data.sessionID)
     case "session.compaction.ended":
       // Reading it notes where the kept tail starts, before a fork renews the ids.
-      return void (await loadHistory(runtime, sessions.get(event.data.sessionID)))
+      return void (await loadStoredHistory(runtime, sessions.get(event.data.sessionID)))
     case "session.execution.started":
       return transcript.turnStarted(event.data.sessionID)
     case "session.execution.interrupted":

@@ -1,12 +1,15 @@
 // Reads opencode 2's stored messages. Its hooks' own messages have no times, which our keys need.
 
+import type { Media } from "../../conversation/media.ts"
+import type { Conversation } from "../../conversation/message.ts"
 import {
   type Call,
   createCall,
   createConversation,
-  type Media,
+  isRecord,
   type Message,
   type MessageFields,
+  readReply,
 } from "../../conversation/message.ts"
 import type { PluginContext } from "./api.ts"
 
@@ -18,6 +21,8 @@ type ToolRow = Extract<Extract<Row, { type: "assistant" }>["content"][number], {
 export const REPORT_TEXT = "(The user was shown a report on context pruning.)"
 
 export const isCheckpoint = (row: Row): row is CheckpointRow => row.type === "compaction" && row.status === "completed"
+
+export const isCompacting = (row: Row): boolean => row.type === "compaction" && row.status === "running"
 
 const isReport = (row: Row): boolean => row.type === "synthetic" && row.text === REPORT_TEXT
 
@@ -31,8 +36,11 @@ export function onlyReportsAreNew(rows: readonly Row[]): boolean {
   return !before || (before.type === "assistant" && before.finish === "stop")
 }
 
-export const readRows = (rows: readonly Row[]): Message[] =>
-  createConversation(rows.flatMap((row) => readFields(row) ?? []))
+export const readRows = (rows: readonly Row[], previous?: Conversation): Message[] =>
+  createConversation(
+    rows.flatMap((row) => readFields(row) ?? []),
+    previous,
+  )
 
 function readFields(row: Row): MessageFields | undefined {
   const user = { id: row.id, time: row.time.created, role: "user" } as const
@@ -49,7 +57,9 @@ function readFields(row: Row): MessageFields | undefined {
       return { ...user, texts: [row.text, ...attached, ...skills], media, skill: skills.length > 0 }
     }
     case "synthetic":
-      return isReport(row) ? undefined : { ...user, texts: [row.text], synthetic: true }
+      return isReport(row)
+        ? undefined
+        : { ...user, texts: [row.text], synthetic: true, instructions: Boolean(row.metadata?.instruction) }
     case "skill":
       return { ...user, texts: [row.text], skill: true }
     case "shell":
@@ -58,14 +68,15 @@ function readFields(row: Row): MessageFields | undefined {
       return isCheckpoint(row) ? { ...user, texts: [row.summary], checkpoint: true } : undefined
     case "assistant": {
       const { content, tokens, model } = row
-      const input = tokens ? tokens.input + tokens.cache.read + tokens.cache.write : 0
       return {
         ...user,
         role: "assistant",
         texts: content.flatMap((part) => (part.type === "text" ? [part.text] : [])),
         reasoning: content.flatMap((part) => (part.type === "reasoning" ? [part.text] : [])).join("\n"),
         calls: content.filter((part) => part.type === "tool").map(readCall),
-        reply: input > 0 ? { model: `${model.providerID}/${model.id}`, input } : undefined,
+        // With no reasoning part, nothing of it is sent back.
+        reasoningTokens: content.some(({ type }) => type === "reasoning") ? tokens?.reasoning : 0,
+        reply: readReply(`${model.providerID}/${model.id}`, tokens),
       }
     }
     default:
@@ -83,8 +94,15 @@ function readCall({ id, name: tool, executed, state }: ToolRow): Call {
   const failed = state.status === "error"
   return createCall(id, tool, state.input, {
     failed,
+    refused: failed && (state.error.type === "permission.rejected" || state.error.message.startsWith("The user ")),
+    exitCode: typeof state.metadata?.exit === "number" ? state.metadata.exit : undefined,
+    innerTools: tool === "execute" ? innerTools(state.metadata?.toolCalls) : undefined,
+    carried: state.metadata?.dcp,
     media,
     hostOwned: executed === true,
     output: (failed ? [state.error.message, ...texts] : texts).join("\n"),
   })
 }
+
+const innerTools = (calls: unknown): string[] =>
+  Array.isArray(calls) ? calls.filter(isRecord).map(({ tool }) => String(tool)) : []

@@ -1,20 +1,27 @@
 // The hooks through which a request passes on its way to the provider.
+
 import { COMPRESS } from "../../conversation/calls.ts"
 import type { Conversation } from "../../conversation/message.ts"
 import { estimateTokens, sum } from "../../conversation/tokens.ts"
+import { identify } from "../../ledger/identity.ts"
+import { identifyList } from "../../session/history.ts"
 import { open } from "../../session/open.ts"
-import { reportFault, viewForRequest, viewForSideRequest } from "../../session/request.ts"
+import { buildView, reportFault, viewForRequest } from "../../session/request.ts"
 import { mayCompress, type Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
+import { viewForSideRequest } from "../../session/side-request.ts"
 import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
 import { type PluginContext, sessionRef } from "./api.ts"
 import { Archive } from "./archive.ts"
-import { hostTailText, keptTail, withTail } from "./checkpoint.ts"
-import { type CheckpointRow, isCheckpoint, onlyReportsAreNew, type Row, readRows } from "./read.ts"
+import { cleanTail, holdsCompression, hostTailText, keptTail, uncoveredTail, withTail } from "./checkpoint.ts"
+import { type CheckpointRow, isCheckpoint, isCompacting, onlyReportsAreNew, type Row, readRows } from "./read.ts"
+import type { Summarizer } from "./summarizer.ts"
+import { readUnstored } from "./unstored.ts"
+import type { Recent } from "./write.ts"
 import { type HookMessage, sendable, write } from "./write.ts"
 
 /** What we use of a hook's event. The typings describe classes, where the host also takes plain objects. */
-interface Outgoing {
+interface HookEvent {
   sessionID: string
   model: { providerID: string; id: string }
   system: { type: "text"; text: string }[]
@@ -24,7 +31,7 @@ interface Outgoing {
 
 type Purpose = "context" | "compaction" | "generate"
 
-export async function hookRequests(context: PluginContext, runtime: Runtime): Promise<void> {
+export async function hookRequests(context: PluginContext, runtime: Runtime, summarizer: Summarizer): Promise<void> {
   const tails = new WeakMap<Session, { checkpoint: string; messages: Conversation }>()
 
   async function tailFor(session: Session, checkpoint: CheckpointRow | undefined): Promise<Conversation> {
@@ -33,54 +40,73 @@ export async function hookRequests(context: PluginContext, runtime: Runtime): Pr
     if (known?.checkpoint === checkpoint.id) return known.messages
     // A fork's archive comes with its journal.
     await session.run(() => open(runtime, session)).catch(() => undefined)
-    const messages = keptTail(new Archive(runtime.store.originals(session.id)).before(checkpoint)) ?? []
+    const messages = keptTail(
+      new Archive(runtime.store.originals(session.id)).before(checkpoint),
+      hostTailText(checkpoint),
+    )
     tails.set(session, { checkpoint: checkpoint.id, messages })
     return messages
   }
 
-  /** Applies the ledger as it stands, and decides nothing. */
-  const applyOnly = async (
-    event: Outgoing,
-    session: Session,
-    conversation: Conversation,
-    tail: Conversation,
-  ): Promise<HookMessage[]> =>
-    write(event.messages, conversation, tail, await viewForSideRequest(runtime, session, conversation))
+  /** Applies the ledger as it stands, to the hook's own messages. */
+  function withoutRows({ messages }: HookEvent, session: Session): HookMessage[] {
+    reportFault(runtime, session, "opencode did not give the session's messages")
+    session.journal.refresh()
+    const known = tails.get(session)
+    const tail = known && messages.some(({ id }) => id === known.checkpoint) ? known.messages : []
+    const conversation = withTail(readUnstored(messages, session.ledger), tail)
+    const view = buildView(runtime, session, identify(conversation, session.ledger))
+    return write(messages, conversation, view, { tail, trim: trimmer(session) })
+  }
 
-  async function prepare(event: Outgoing, session: Session, purpose: Purpose): Promise<HookMessage[]> {
+  async function prepare(event: HookEvent, session: Session, purpose: Purpose): Promise<HookMessage[]> {
     const stored = (): Promise<Row[]> => context.session.context(sessionRef(session.id))
     const rows = await withTimeout(TIMEOUT_MS.history, stored().catch(stored)).catch(() => undefined)
-    if (!rows) {
-      // No keys can be made without the rows, but the last request's are still good for the messages that it had.
-      reportFault(runtime, session, "opencode did not give the session's messages")
-      return applyOnly(event, session, session.seen?.conversation ?? [], tails.get(session)?.messages ?? [])
-    }
+    if (!rows) return withoutRows(event, session)
 
     const checkpoint = rows.find(isCheckpoint)
     const tail = await tailFor(session, checkpoint)
     const listed = new Set(event.messages.map(({ id }) => id))
-    const messages = readRows(rows).filter(({ id }) => listed.has(id))
+    const messages = readRows(rows, session.seen?.conversation).filter(({ id }) => listed.has(id))
     const conversation = withTail(messages, tail)
-    if (purpose === "compaction") await keepOriginals(runtime, session, rows)
-    if (purpose !== "context") return applyOnly(event, session, conversation, tail)
-    if (onlyReportsAreNew(rows)) {
+    const recent = { tail, trim: trimmer(session, checkpoint) }
+    const model = `${event.model.providerID}/${event.model.id}`
+
+    if (purpose === "compaction") await keepOriginals(runtime, session, rows, conversation)
+    const isNeedless = purpose === "context" && onlyReportsAreNew(rows)
+    if (isNeedless)
       await withTimeout(TIMEOUT_MS.lookup, context.session.interrupt(sessionRef(session.id))).catch(() => undefined)
-      return applyOnly(event, session, conversation, tail)
+    if (purpose !== "context" || isNeedless) {
+      return write(
+        event.messages,
+        conversation,
+        await viewForSideRequest(runtime, session, conversation, { model }),
+        recent,
+      )
     }
 
-    const unreadTail = checkpoint && !tail.length ? estimateTokens(hostTailText(checkpoint)) : 0
+    const unreadTail = checkpoint && !tail.length ? estimateTokens(recent.trim(hostTailText(checkpoint))) : 0
     const view = await viewForRequest(runtime, session, {
       conversation,
-      model: `${event.model.providerID}/${event.model.id}`,
+      model,
       frame: { tokens: frameTokens(event, conversation) + unreadTail, seen: "all" },
-      offersCompress: async () => COMPRESS in event.tools,
+      offers: async (tool) => tool in event.tools,
     })
-    return write(event.messages, conversation, tail, view)
+    return write(event.messages, conversation, view, recent)
   }
 
   for (const purpose of ["context", "compaction", "generate"] as const) {
     await context.session.hook(purpose, async (typed) => {
-      const event = typed as unknown as Outgoing
+      const event = typed as unknown as HookEvent
+      const pending = purpose === "generate" ? summarizer.pendingIn(event.sessionID) : undefined
+      const prompt = pending && event.messages.find(({ content }) => content?.[0]?.text === pending.prompt)
+      if (prompt)
+        return void Object.assign(event, {
+          system: [{ type: "text", text: pending.system }],
+          messages: [prompt],
+          tools: {},
+        })
+
       const session = runtime.sessions.get(event.sessionID)
       // A throw would fail the user's turn.
       try {
@@ -96,18 +122,37 @@ export async function hookRequests(context: PluginContext, runtime: Runtime): Pr
 }
 
 /** Messages that only pass through, such as changed instructions, are as fixed as the system prompt. */
-function frameTokens({ system, tools, messages }: Outgoing, conversation: Conversation): number {
+function frameTokens({ system, tools, messages }: HookEvent, conversation: Conversation): number {
   const known = new Set<string | undefined>(conversation.map(({ id }) => id))
   const passing = messages.filter(({ id, role }) => role !== "tool" && !known.has(id))
   const texts = [...system, ...passing.flatMap(({ content }) => content)]
   return sum(texts, ({ text }) => estimateTokens(text ?? "")) + estimateTokens(JSON.stringify(tools))
 }
 
-function keepOriginals(runtime: Runtime, session: Session, rows: readonly Row[]): Promise<void> {
+/** For a tail that the archive does not have. A journal that is gone too leaves the compress calls as the only sign. */
+const trimmer =
+  (session: Session, checkpoint?: CheckpointRow): Recent["trim"] =>
+  (hostText) => {
+    const { cleanTails, blocks, stubs } = session.ledger
+    const clean = checkpoint && cleanTails.get(checkpoint.time.created)
+    const since = checkpoint?.time.created ?? Number.POSITIVE_INFINITY
+    const changes = [...blocks.values(), ...[...stubs.values()].flat()]
+    const mayBeCovered = clean || changes.some(({ time = 0 }) => time <= since) || holdsCompression(hostText)
+    return mayBeCovered ? uncoveredTail(hostText, clean) : hostText
+  }
+
+function keepOriginals(runtime: Runtime, session: Session, rows: readonly Row[], list: Conversation): Promise<void> {
   return session
     .run(async () => {
       await open(runtime, session)
-      if (!session.deleted) new Archive(runtime.store.originals(session.id)).keep(rows)
+      const running = rows.findLast(isCompacting)
+      if (session.deleted || !running) return
+      const clean = cleanTail(await identifyList(runtime, session, list), session.ledger)
+      try {
+        new Archive(runtime.store.originals(session.id)).keep(rows)
+      } finally {
+        if (!session.journal.newer) session.journal.append({ type: "tail", checkpoint: running.time.created, ...clean })
+      }
     })
     .catch((error: unknown) => reportFault(runtime, session, error))
 }

@@ -11,8 +11,8 @@ import type { PluginContext } from "./api.ts"
 type Tool = Parameters<Parameters<Parameters<PluginContext["tool"]["transform"]>[0]>[0]["add"]>[0]
 
 export async function registerTools(context: PluginContext, runtime: Runtime): Promise<void> {
-  const runCompress: Tool["execute"] = async (args, { sessionID, agent, messageID, id }) => ({
-    content: await compress(runtime, runtime.sessions.get(sessionID), args, () =>
+  const runCompress: Tool["execute"] = async (args, { sessionID, agent, messageID, id }) => {
+    const { text, carried } = await compress(runtime, runtime.sessions.get(sessionID), args, () =>
       // "ask" means nothing to the host unless the tool asks; under "allow" this returns at once.
       context.permission.assert({
         sessionID,
@@ -21,8 +21,9 @@ export async function registerTools(context: PluginContext, runtime: Runtime): P
         resources: ["*"],
         source: { type: "tool", messageID, id },
       }),
-    ),
-  })
+    )
+    return { content: text, metadata: { dcp: carried } }
+  }
 
   const runRecall: Tool["execute"] = async (args, { sessionID }) => {
     const { text, media } = await recall(runtime, runtime.sessions.get(sessionID), args)

@@ -1,12 +1,17 @@
 // Applies a view to the list that opencode 2's hooks hand over. What is not in the conversation passes through.
+
+import type { Message } from "../../conversation/message.ts"
 import { type Conversation, isRecord } from "../../conversation/message.ts"
-import { type CallView, type Item, isShown, type Shown, type View } from "../../pipeline/view.ts"
+import type { Outgoing } from "../../pipeline/turns.ts"
+import { arrangeTurns } from "../../pipeline/turns.ts"
+import { type CallView, isShown, type Shown, type View } from "../../pipeline/view.ts"
 import { flatten } from "./checkpoint.ts"
 import { REPORT_TEXT } from "./read.ts"
 
 export interface HookPart {
   type: string
   id?: string
+  name?: string
   text?: string
   input?: unknown
   result?: { type: string; value: unknown }
@@ -30,34 +35,56 @@ export const sendable = (messages: readonly unknown[]): HookMessage[] =>
     )
     .filter(({ role, content }) => role !== "user" || content[0]?.text !== REPORT_TEXT)
 
-/** `tail` is the part of `conversation` that lives inside the checkpoint. */
+/** What goes inside a checkpoint. */
+export interface Recent {
+  /** The part of the conversation that lives there. */
+  tail: Conversation
+  /** With no such part, makes the host's own text safe to send. */
+  trim(hostText: string): string
+}
+
 export function write(
   messages: readonly HookMessage[],
   conversation: Conversation,
-  tail: Conversation,
   view: View,
+  { tail, trim }: Recent,
 ): HookMessage[] {
-  const inTail = new Set(tail.map(({ key }) => key))
-  const itemsByKey = new Map(conversation.map(({ key }): [string, Item[]] => [key, []]))
-  for (const item of view) itemsByKey.get(item.message.key)?.push(item)
+  const inTail = new Set(tail.map(({ id }) => id))
+  const outside = ({ id }: Message): boolean => !inTail.has(id)
+  const entriesByID = new Map(conversation.map(({ id }): [string, Outgoing[]] => [id, []]))
+  const entries = arrangeTurns(
+    view.filter((item) => outside(item.message)),
+    conversation.filter(outside),
+  )
+  for (const entry of entries) entriesByID.get(entry.item.message.id)?.push(entry)
   const known = new Map(conversation.map((message) => [message.id, message]))
 
-  return steps(messages).flatMap(([head, ...results]) => {
+  const written: HookMessage[] = []
+  for (const [head, ...results] of groupSteps(messages)) {
     const message = head.id === undefined ? undefined : known.get(head.id)
-    if (!message) return [head, ...results]
-    if (message.checkpoint && tail.length)
-      return [withRecent(head, flatten(view.filter((item) => inTail.has(item.message.key))))]
+    if (!message) written.push(head, ...results)
+    else if (message.checkpoint && tail.length)
+      written.push(withRecent(head, flatten(view.filter((item) => !outside(item.message)))))
+    else if (message.checkpoint && typeof head.metadata?.recent === "string")
+      written.push(withRecent(head, trim(head.metadata.recent)))
     // A step's results leave with it: the host would send one without its call as it is.
-    return (itemsByKey.get(message.key) ?? []).flatMap((item) =>
-      isShown(item)
-        ? [head, ...results].flatMap((one) => edited(one, item))
-        : [{ role: "user", content: [text(item.text)] }],
-    )
-  })
+    else for (const entry of entriesByID.get(message.id) ?? []) append(written, entry, [head, ...results])
+  }
+  return written
+}
+
+function append(written: HookMessage[], { item, as }: Outgoing, step: readonly HookMessage[]): void {
+  const messages = isShown(item)
+    ? step.flatMap((one) => edited(one, item))
+    : [{ role: as === "reply" ? "assistant" : "user", content: [text(item.text)] }]
+  const index = as === "joined" ? written.findLastIndex(({ role }) => role === "user") : -1
+  const joins = written[index]
+  if (joins) written[index] = { ...joins, content: [joins, ...messages].flatMap(({ content }) => content) }
+  else written.push(...messages)
 }
 
 /** Each message, with the tool results that answer it. */
-function steps(messages: readonly HookMessage[]): [HookMessage, ...HookMessage[]][] {
+export function groupSteps(messages: readonly HookMessage[]): [HookMessage, ...HookMessage[]][] {
   const groups: [HookMessage, ...HookMessage[]][] = []
   for (const message of messages) {
     const step = message.role === "tool" ? groups.findLast(([{ role }]) => role === "assistant") : undefined
@@ -79,10 +106,15 @@ function withRecent(checkpoint: HookMessage, recent: string): HookMessage {
   return { ...checkpoint, content, metadata: { ...checkpoint.metadata, recent } }
 }
 
-function edited(source: HookMessage, { message, texts, calls, withoutMedia, trailer }: Shown): HookMessage[] {
+function edited(
+  source: HookMessage,
+  { message, texts, shortened, calls, withoutMedia, withoutReasoning, trailer }: Shown,
+): HookMessage[] {
   const content = source.content.flatMap((part): HookPart[] => {
+    if (part.type === "reasoning") return withoutReasoning ? [] : [part]
     if (part.type === "media") return withoutMedia ? [] : [part]
     if (part.type === "text") {
+      if (shortened !== undefined) return []
       const cleaned = texts[message.texts.indexOf(part.text ?? "")] ?? part.text
       return cleaned === part.text ? [part] : cleaned ? [{ ...part, text: cleaned }] : []
     }
@@ -90,6 +122,7 @@ function edited(source: HookMessage, { message, texts, calls, withoutMedia, trai
     if (part.type === "tool-call" && view?.input) return [{ ...part, input: view.input }]
     return part.result && view && !view.call.hostOwned ? [{ ...part, result: writeResult(part.result, view) }] : [part]
   })
+  if (shortened !== undefined) content.push(text(shortened))
   const last = content.findLastIndex(({ type }) => type === "text")
   if (trailer && last < 0) content.push(text(trailer.trim()))
   else if (trailer) content[last] = { ...content[last], ...text(content[last]?.text + trailer) }

@@ -1,62 +1,128 @@
-// The steps of an emergency batch, gentlest first: digests, then a shorter tail, then a summary.
+// The steps of an emergency batch, gentlest first. All that the model has done with goes before any that it needs.
 
-import type { Call } from "../../conversation/message.ts"
 import { isPrompt } from "../../conversation/message.ts"
 import type { EstimatedTokens, ProviderTokens } from "../../conversation/tokens.ts"
 import { estimateTokens, sum } from "../../conversation/tokens.ts"
 import { toProviderTokens } from "../../cost/calibration.ts"
 import type { Item } from "../../pipeline/view.ts"
 import { isShown, viewTokens } from "../../pipeline/view.ts"
-import { planBatch } from "../batch.ts"
+import { mayShorten, planBatch } from "../batch.ts"
 import { verbatimSpans } from "../blocks.ts"
-import { addTo, emptyPlan, type Plan } from "../plan.ts"
+import type { Plan } from "../plan.ts"
+import { addTo, emptyPlan } from "../plan.ts"
+import { createRetention, NEED } from "../retention/assess.ts"
+import { planPasteStub } from "../retention/pastes.ts"
 import type { Protection } from "../retention/protection.ts"
-import { NO_PROTECTION } from "../retention/protection.ts"
-import { minimalTail, shrinkingTails } from "../retention/tail.ts"
-import { workingSet } from "../retention/working-set.ts"
+import { alsoProtecting } from "../retention/protection.ts"
+import { minimalTail, routineTail, shrinkingTails } from "../retention/tail.ts"
+import { createTimeline } from "../retention/timeline.ts"
 import type { Snapshot } from "../snapshot.ts"
-import { planStubs } from "../stubs.ts"
+import { planAttachmentStub, planStubs } from "../stubs.ts"
 
 export interface SummaryRequest extends Omit<Cut, "stubs"> {
   budget: EstimatedTokens
 }
 
-interface Option {
+export interface Option {
   plan: Plan
   summary?: SummaryRequest
+  /** It stops short of its aim, to leave the model what it is working from. */
+  spares?: boolean
+}
+
+export interface Aim {
+  /** What would land the request well under the limit. */
+  toFree: EstimatedTokens
+  /** What is enough, if more would take something that the model needs. */
+  atLeast: EstimatedTokens
+  summaryBudget: EstimatedTokens
 }
 
 export const tokensFreed = ({ plan, summary }: Option): EstimatedTokens =>
   plan.freed + (summary ? summary.tokens - summary.budget : 0)
 
-/** The gentlest option that frees enough, or else the one that frees most. */
-export function escalate(
-  snapshot: Snapshot,
-  protection: Protection,
-  toFree: EstimatedTokens,
-  budget: EstimatedTokens,
-): Option {
+export function escalate(snapshot: Snapshot, protection: Protection, aim: Aim): Option {
+  for (const options of [finishedWork, currentPaste]) {
+    const option = firstToFree(aim.toFree, options(snapshot, protection, aim))
+    if (tokensFreed(option) >= aim.toFree) return option
+    if (tokensFreed(option) >= aim.atLeast) return { ...option, spares: true }
+  }
+  return firstToFree(aim.toFree, workInHand(snapshot, protection, aim))
+}
+
+/** Or else the one that frees most. */
+function firstToFree(tokens: EstimatedTokens, options: Iterable<Option>): Option {
   let best: Option = { plan: emptyPlan() }
-  for (const option of options(snapshot, protection, budget)) {
-    if (tokensFreed(option) >= toFree) return option
+  for (const option of options) {
+    if (tokensFreed(option) >= tokens) return option
     if (tokensFreed(option) > tokensFreed(best)) best = option
   }
   return best
 }
 
-function* options(snapshot: Snapshot, protection: Protection, budget: number): Generator<Option> {
-  const tails = shrinkingTails(snapshot)
-  const batch = (tail: number, working: ReadonlySet<Call>): Plan =>
-    planBatch(snapshot, { tail, protection, working, digests: true })
-  yield { plan: batch(tails[0] ?? 0, workingSet(snapshot)) }
-  for (const tail of tails) yield { plan: batch(tail, new Set()) }
-  for (const tail of tails) {
-    const { stubs, ...cut } = deepestCut(snapshot, protection, tail)
-    if (cut.items.length) yield { plan: stubs, summary: { ...cut, budget } }
+/** Digests of what is merely recent, then the bulk of old prompts, then a summary of all but the work in hand. */
+function* finishedWork(snapshot: Snapshot, protection: Protection, { summaryBudget }: Aim): Generator<Option> {
+  const tail = routineTail(snapshot)
+  for (const threshold of [NEED.routine, NEED.oldPaste]) {
+    yield { plan: planBatch(snapshot, { tail, protection, threshold, digests: true }) }
   }
+  yield { plan: withPastesShortened(snapshot, protection, NEED.research) }
+  const { assess } = createRetention(snapshot)
+  const inHand = alsoProtecting(
+    protection,
+    (call) => assess(call).need >= NEED.research && assess(call).need < NEED.always,
+  )
+  yield* summaryOption(deepestCut(snapshot, inHand, tail, NEED.research), summaryBudget)
 }
 
-/** What one summary can replace before a tail, and stubs for the unprotected results in the messages that stay. */
+/** The bulk of the prompt in hand has been read, and is one recall away, where the results would be many. */
+const currentPaste = (snapshot: Snapshot, protection: Protection): Option[] => [
+  { plan: withPastesShortened(snapshot, protection, NEED.always) },
+]
+
+/** All but the work in hand, and the bulk of each prompt that is needed less than `threshold`, in the tail too. */
+function withPastesShortened(snapshot: Snapshot, protection: Protection, threshold: number): Plan {
+  const { view, coverage } = snapshot
+  const plan = planBatch(snapshot, { tail: routineTail(snapshot), protection, threshold: NEED.research, digests: true })
+  const planned = new Set([...plan.blocks.flatMap(({ covers }) => covers), ...plan.stubs.map(({ message }) => message)])
+  for (const item of view.slice(0, minimalTail(snapshot)).filter(isShown)) {
+    const isFree = !planned.has(item.message.key) && !coverage.held.has(item.message.key)
+    if (isFree && mayShorten(snapshot, item, { protection, threshold })) addTo(plan, planPasteStub(snapshot, item))
+  }
+  return plan
+}
+
+/** The least needed results, as few as will do; then a shorter tail; then a summary of everything. */
+function* workInHand(snapshot: Snapshot, protection: Protection, { toFree, summaryBudget }: Aim): Generator<Option> {
+  const tails = shrinkingTails(snapshot)
+  const batch = (tail: number, threshold: number): Plan =>
+    planBatch(snapshot, { tail, protection, threshold, digests: true })
+  const { assess } = createRetention(snapshot)
+  const needs = snapshot.view.filter(isShown).flatMap(({ calls }) => calls.map(({ call }) => assess(call).need))
+  const thresholds = [...new Set([...needs.filter((need) => need > NEED.research), NEED.always])].sort((a, b) => a - b)
+  for (const tail of tails) {
+    const deepest = batch(tail, NEED.always)
+    const isEnough = (threshold: number): boolean => batch(tail, threshold).freed >= toFree
+    yield { plan: deepest.freed < toFree ? deepest : batch(tail, firstThat(thresholds, isEnough) ?? NEED.always) }
+  }
+  for (const tail of tails) yield* summaryOption(deepestCut(snapshot, protection, tail), summaryBudget)
+}
+
+/** By bisection: `test` must hold for all items after the first for which it does. */
+function firstThat(items: readonly number[], test: (item: number) => boolean): number | undefined {
+  let [low, high] = [0, items.length - 1]
+  while (low < high) {
+    const middle = (low + high) >> 1
+    if (test(items[middle] ?? 0)) high = middle
+    else low = middle + 1
+  }
+  return items[low]
+}
+
+const summaryOption = ({ stubs, ...cut }: Cut, budget: EstimatedTokens): Option[] =>
+  cut.items.length ? [{ plan: stubs, summary: { ...cut, budget } }] : []
+
+/** What one summary can replace before a tail, and stubs for what is not protected in the messages that stay. */
 export interface Cut {
   items: Item[]
   /** What replacing the items frees, before the summary's own size. */
@@ -64,20 +130,29 @@ export interface Cut {
   stubs: Plan
 }
 
-function deepestCut(snapshot: Snapshot, protection: Protection, tail: number): Cut {
+function deepestCut(snapshot: Snapshot, protection: Protection, tail: number, threshold = NEED.always): Cut {
   const { view, conversation, coverage, ledger } = snapshot
-  const prompts = [conversation.find(isPrompt), conversation.findLast(isPrompt)]
-  const held = protection === NO_PROTECTION ? ledger.pins : coverage.held
+  const prompts = [
+    conversation.find(isPrompt),
+    createTimeline(conversation).instruction,
+    conversation.findLast(isPrompt),
+  ]
+  const held = protection.waived ? ledger.pins : coverage.held
   const items: Item[] = []
   const stubs = emptyPlan()
   for (const item of view.slice(0, tail)) {
     const { message } = item
-    if (isShown(item) ? held.has(message.key) || prompts.includes(message) : !item.block) continue
-    if (isShown(item) && protection.message(message)) {
+    if (isShown(item) && held.has(message.key)) continue
+    if (!isShown(item)) {
+      if (item.block) items.push(item)
+    } else if (protection.message(message)) {
       addTo(
         stubs,
         planStubs(item, ledger, (call) => (protection.call(call) ? undefined : "old")),
       )
+    } else if (prompts.includes(message)) {
+      if (mayShorten(snapshot, item, { protection, threshold })) addTo(stubs, planPasteStub(snapshot, item))
+      if (threshold > NEED.task) addTo(stubs, planAttachmentStub(item, ledger))
     } else {
       items.push(item)
     }
@@ -90,3 +165,7 @@ export function smallestRequest(snapshot: Snapshot, protection: Protection): Pro
   const { tokens, stubs } = deepestCut(snapshot, protection, minimalTail(snapshot))
   return Math.round(snapshot.requestTokens - toProviderTokens(snapshot.calibration, tokens + stubs.freed))
 }
+
+/** The size of what the model has yet to read. */
+export const newestTokens = (snapshot: Snapshot): ProviderTokens =>
+  toProviderTokens(snapshot.calibration, viewTokens(snapshot.view.slice(minimalTail(snapshot))))

@@ -1,13 +1,30 @@
-import type { Config } from "../../config/schema.ts"
-import { callPaths, instructionsIn, isTodoList, toolAliases } from "../../conversation/calls.ts"
-import type { Call, Conversation, Message } from "../../conversation/message.ts"
+import {
+  callPaths,
+  changesFiles,
+  holdsUserWords,
+  instructionsIn,
+  isTodoList,
+  toolNames,
+} from "../../conversation/calls.ts"
+import type { Call, Message } from "../../conversation/message.ts"
+import { messageProse } from "../../conversation/message.ts"
+import { resolvePath } from "../../conversation/paths.ts"
+import { isShown } from "../../pipeline/view.ts"
+import { memoize } from "../../text/memo.ts"
 import { matchesName, matchesPath } from "../../text/wildcard.ts"
+import type { Snapshot } from "../snapshot.ts"
 
-export const isListed = (patterns: readonly string[], { tool }: Call): boolean =>
-  patterns.some((pattern) => toolAliases(tool).some((name) => matchesName(pattern, name)))
+export const isListed = (patterns: readonly string[], call: Call): boolean =>
+  patterns.some((pattern) => toolNames(call).some((name) => matchesName(pattern, name)))
 
-export const touchesProtectedFile = ({ protectedFilePatterns: patterns }: Config, call: Call): boolean =>
-  patterns.length > 0 && callPaths(call).some((path) => patterns.some((pattern) => matchesPath(pattern, path)))
+export function touchesProtectedFile(
+  { config, workspace }: Pick<Snapshot, "config" | "workspace">,
+  call: Call,
+): boolean {
+  return config.protectedFilePatterns.some((pattern) =>
+    callPaths(call).some((path) => matchesPath(pattern, resolvePath(workspace, path), workspace.root)),
+  )
+}
 
 /** The one test of what must stay. `compress`, every batch and the floor all use it. */
 export interface Protection {
@@ -15,23 +32,46 @@ export interface Protection {
   call(call: Call): boolean
   /** The message stays, though its other results may become stubs. */
   message(message: Message): boolean
+  /** Even what the user has protected or restored may go. */
+  waived?: boolean
 }
 
-export function createProtection(conversation: Conversation, config: Config): Protection {
-  const isList = (call: Call): boolean => isTodoList(call) && !call.failed
-  const latestList = conversation.findLast(({ calls }) => calls.some(isList))?.calls.findLast(isList)
-  const call = (call: Call): boolean => {
-    if (call.failed) return false
-    if (isTodoList(call)) return call === latestList
-    return isListed(config.compress.protectedTools, call) || touchesProtectedFile(config, call)
+export const createProtection = memoize((snapshot: Snapshot): Protection => {
+  const { view, config } = snapshot
+  const isProtected = (call: Call): boolean =>
+    isTodoList(call) || isListed(config.compress.protectedTools, call) || touchesProtectedFile(snapshot, call)
+  /** Of several to-do lists only the latest counts, and of identical copies of anything else, one. */
+  function identity(call: Call): string | undefined {
+    if (isTodoList(call)) return "to-do list"
+    const { enabled, protectedTools } = config.strategies.deduplication
+    const countsOnce = enabled && !changesFiles(call.tool) && !call.media.length && !isListed(protectedTools, call)
+    return countsOnce ? call.tool + call.output : undefined
   }
-  const message = ({ role, checkpoint, skill, calls }: Message): boolean =>
-    checkpoint ||
-    skill ||
-    (role === "user" && config.compress.protectUserMessages) ||
-    calls.some((one) => call(one) || instructionsIn(one) !== undefined)
+  const kept = new Map<string, Call>()
+  for (const { call, output } of view.filter(isShown).flatMap(({ calls }) => calls)) {
+    if (holdsUserWords(call) && output === undefined) kept.set(String(kept.size), call)
+    else if (!call.failed && output === undefined && isProtected(call))
+      kept.set(identity(call) ?? String(kept.size), call)
+  }
+  const calls = new Set(kept.values())
+  const call = (one: Call): boolean => calls.has(one)
+  const skills = new Map(
+    view.filter(isShown).flatMap(({ message }) => (message.skill ? [[messageProse(message), message] as const] : [])),
+  )
+  const message = (one: Message): boolean =>
+    one.checkpoint ||
+    one.instructions ||
+    (one.skill ? skills.get(messageProse(one)) === one : one.role === "user" && config.compress.protectUserMessages) ||
+    one.calls.some((each) => call(each) || instructionsIn(each) !== undefined)
   return { call, message }
-}
+})
 
 /** For when protected content alone would fill the window, and the host's compaction would destroy it anyway. */
-export const NO_PROTECTION: Protection = { call: () => false, message: ({ checkpoint }) => checkpoint }
+export const NO_PROTECTION: Protection = { call: () => false, message: ({ checkpoint }) => checkpoint, waived: true }
+
+/** `protection`, and these calls too. */
+export const alsoProtecting = (protection: Protection, isKept: (call: Call) => boolean): Protection => ({
+  ...protection,
+  call: (call) => protection.call(call) || isKept(call),
+  message: (message) => protection.message(message) || message.calls.some(isKept),
+})

@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest"
-import { filler } from "../script.js"
+import { filler, times } from "../script.js"
 import { createWorld } from "./world.js"
 
 /** A world for the current test, and a first session in it. */
@@ -15,11 +15,37 @@ export const shell = (marker, tokens = 400) => ({
   output: filler(marker, tokens),
 })
 
-export const reading = (filePath, marker, tokens = 400, more = {}) => ({
-  tool: "read",
-  args: { filePath, ...more },
-  output: filler(marker, tokens),
+/** A read of these lines, as opencode 1 words it. `from` is the number of the first. */
+export function readOf(filePath, text, { from = 1, toEnd = true } = {}) {
+  const lines = text.split("\n").map((line, index) => `${from + index}: ${line}`)
+  const last = from + lines.length - 1
+  const footer = toEnd ? `(End of file - total ${last} lines)` : `(Showing lines ${from}-${last} of 9999.)`
+  return {
+    tool: "read",
+    args: { filePath, ...((from > 1 || !toEnd) && { offset: from, limit: lines.length }) },
+    output: `<path>${filePath}</path>\n<type>file</type>\n<content>\n${lines.join("\n")}\n\n${footer}\n</content>`,
+  }
+}
+
+export const reading = (filePath, marker, tokens = 400, range = {}) => readOf(filePath, filler(marker, tokens), range)
+
+export const writing = (filePath, content = "done") => ({ tool: "write", args: { filePath, content }, output: "ok" })
+
+export const editing = (filePath, oldString, newString) => ({
+  tool: "edit",
+  args: { filePath, oldString, newString },
+  output: "ok",
 })
+
+/** Steps that each run a command and write a file, so that the work keeps moving on. */
+export const work = (length, tokens = 2500, name = "WORK") =>
+  times(length, (n) => ({ calls: [shell(`${name}-${n}.`, tokens), writing(`/out/${name}${n}`)] }))
+
+/** Other tasks, until all before them is finished work, but not long past. */
+export async function moveOn(session, tasks = 5) {
+  for (const n of times(tasks, (n) => n))
+    await session.say(`unrelated job ${n}`, writing(`/out/job${session.stored.length}`))
+}
 
 /** A turn with the markers ASK-, RAW- and SAID- before `name`. */
 export const turn = (session, name, tokens) =>

@@ -1,4 +1,5 @@
 // The plugin's core on an opencode 1 that lives in memory: thousands of requests a second, for properties and long runs.
+
 import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
@@ -7,12 +8,12 @@ import { configSchema } from "../../../lib/config/schema.ts"
 import { read, readHistory } from "../../../lib/hosts/opencode1/read.ts"
 import { write } from "../../../lib/hosts/opencode1/write.ts"
 import { Store } from "../../../lib/ledger/store.ts"
-import { existsIn } from "../../../lib/pipeline/sync.ts"
-import { viewForRequest, viewForSideRequest } from "../../../lib/session/request.ts"
+import { viewForRequest } from "../../../lib/session/request.ts"
 import { createRuntime } from "../../../lib/session/runtime.ts"
+import { viewForSideRequest } from "../../../lib/session/side-request.ts"
 import { compress } from "../../../lib/tools/compress.ts"
 import { recall } from "../../../lib/tools/recall.ts"
-import { requestOf } from "./wire.js"
+import { requestOf, sharedTokens } from "./wire.js"
 
 const PRICES = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 }
 
@@ -33,6 +34,7 @@ export function createWorld({
   frame = 2000,
   hiddenFrame = 0,
   stages,
+  workspace,
   ...model
 } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "dcp-world-"))
@@ -49,14 +51,25 @@ export function createWorld({
     completions: [],
     summarizer: () => "MODEL-SUMMARY of earlier work.",
     nextID: () => ++serial,
-    nextTime: () => ++clock,
+    nextTime() {
+      clock += world.tick
+      return clock
+    },
+    /** The milliseconds between two messages. */
+    tick: 1,
+    pause(minutes) {
+      clock += minutes * 60_000
+    },
+    /** How many of a request's tokens the provider read from its cache. By default, all that the one before shared. */
+    cached: (request, before) => sharedTokens(request, before, world),
     host: {
       info: async (id) => ({ subagent: false, fork: sessions.get(id).origin, model: sessions.get(id).model }),
       history: async (id) => readHistory(sessions.get(id).stored),
       model: async (name) => catalogue.find((one) => one.name === name) ?? modelWith({ name }),
       async complete(completion) {
         world.completions.push(completion)
-        return { text: await world.summarizer(completion), usd: 0.01 }
+        const reply = await world.summarizer(completion)
+        return { usd: 0.01, ...(typeof reply === "string" ? { text: reply } : reply) }
       },
       notify: async (sessionID, notice, where) => void world.notices.push({ sessionID, where, ...notice }),
       publish: async () => {},
@@ -64,7 +77,14 @@ export function createWorld({
     /** A new process on the same data folder. */
     boot() {
       const loaded = { config: configSchema.parse(dcp), files: [], faults: [], inert: [] }
-      return createRuntime({ host: world.host, store: new Store(join(folder, "dcp")), loaded, stages })
+      return createRuntime({
+        host: world.host,
+        store: new Store(join(folder, "dcp")),
+        loaded,
+        stages,
+        workspace,
+        now: () => clock,
+      })
     },
     restart() {
       world.stop()
@@ -92,7 +112,10 @@ export function createWorld({
 
 class FakeSession {
   requests = []
-  offersCompress = true
+  /** Our tools that the agent may not use. */
+  denied = []
+  /** The ids of the messages that an undo, or the fork that made this session, has cut off. */
+  undoneIDs = new Set()
 
   constructor(world, fields) {
     Object.assign(this, { world, id: `ses_${world.nextID()}`, ...fields })
@@ -139,10 +162,10 @@ class FakeSession {
       conversation,
       model: this.model,
       frame: this.frame,
-      offersCompress: async () => this.offersCompress,
+      offers: async (tool) => !this.denied.includes(tool),
     }
     const view = await viewForRequest(runtime, runtime.sessions.get(this.id), input)
-    const request = { ...requestOf(write(view, sources), this.world), view }
+    const request = { ...requestOf(write(view, { conversation, sources }), this.world), view }
     this.requests.push(request)
     return request
   }
@@ -156,7 +179,9 @@ class FakeSession {
       ...(reply.text === undefined ? [] : [{ type: "text", text: reply.text }]),
     ]
     for (const call of reply.calls ?? (reply.tool ? [reply] : [])) parts.push(await this.#run(call))
-    return this.add("assistant", parts, { tokens: { input: request.tokens, cache: { read: 0, write: 0 } } })
+    const read = this.world.cached(request, this.requests.at(-2))
+    const tokens = { input: 0, reasoning: reply.reasoningTokens, cache: { read, write: request.tokens - read } }
+    return this.add("assistant", parts, { tokens })
   }
 
   /** One user turn, closed with a plain reply unless the last step is one. Returns its last request. */
@@ -167,13 +192,17 @@ class FakeSession {
     return this.requests.at(-1)
   }
 
-  async #run({ id = `call_${this.world.nextID()}`, tool, args = {}, output = "", error, attachments }) {
+  async #run({ id = `call_${this.world.nextID()}`, tool, args = {}, output = "", error, attachments, metadata }) {
     const { runtime } = this.world
-    const state = { input: args, time: {} }
+    const state = { input: args, time: {}, metadata }
     try {
       if (error !== undefined) throw new Error(error)
       const ours = {
-        compress: () => compress(runtime, this.state, args, async () => {}),
+        compress: async () => {
+          const { text, carried } = await compress(runtime, this.state, args, async () => {})
+          state.metadata = { dcp: carried }
+          return text
+        },
         dcp_recall: async () => (await recall(runtime, this.state, args)).text,
       }
       Object.assign(state, { status: "completed", output: (await ours[tool]?.()) ?? output, attachments })
@@ -189,20 +218,22 @@ class FakeSession {
     const previous = this.stored.findLastIndex(({ info }) => info.summary)
     const tail = keep ? talk.slice(-keep).filter((message) => this.stored.indexOf(message) > previous) : []
     const { conversation, sources } = read(talk.slice(0, talk.length - tail.length))
-    const exists = existsIn(read(this.stored).conversation)
-    const view = await viewForSideRequest(this.world.runtime, this.state, conversation, exists)
+    const view = await viewForSideRequest(this.world.runtime, this.state, conversation, {
+      partial: true,
+      model: this.model,
+    })
     const { info } = this.add("user", [{ type: "compaction", tail_start_id: tail[0]?.info.id }])
     this.add("assistant", [{ type: "text", text: "NATIVE-SUMMARY" }], {
       summary: true,
       finish: "stop",
       parentID: info.id,
     })
-    return requestOf(write(view, sources), this.world)
+    return requestOf(write(view, { conversation, sources }), this.world)
   }
 
   /** Deletes the message at `index` and all after it. */
   undo(index) {
-    this.stored.length = index
+    for (const { info } of this.stored.splice(index)) this.undoneIDs.add(info.id)
   }
 
   /** Copies the first `length` messages under new ids. */
@@ -211,8 +242,14 @@ class FakeSession {
     const renew = (key, value) => (["id", "parentID", "tail_start_id"].includes(key) ? value + suffix : value)
     const origin = { parent: this.id, at: Date.now() }
     const fork = this.world.session(JSON.parse(JSON.stringify(this.stored.slice(0, length)), renew), origin)
-    this.world.runtime.store.inherit(fork.id, origin.parent, origin.at)
+    fork.undoneIDs = new Set([...this.undoneIDs, ...this.stored.slice(length).map(({ info }) => info.id)])
+    this.world.runtime.store.inherit(fork.id, origin.parent)
     return fork
+  }
+
+  /** The same messages on another machine, which has no journal of them. */
+  exported() {
+    return this.world.session(structuredClone(this.stored))
   }
 
   async command(line) {

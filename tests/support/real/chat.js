@@ -54,3 +54,9 @@ export function invalid(messages) {
   }
   return open.size ? "tool call without its result" : undefined
 }
+
+/** Mistral's chat templates: leaving tool traffic aside, user and assistant take turns. */
+export const takesTurns = (messages) =>
+  messages
+    .filter(({ role, tool_calls }) => role === "user" || (role === "assistant" && !tool_calls?.length))
+    .every(({ role }, index) => (role === "user") === (index % 2 === 0))

@@ -1,0 +1,40 @@
+// When two paths name the same file.
+import { posix } from "node:path"
+import { isAbsolute } from "../text/wildcard.ts"
+
+/** Where the session works. */
+export interface Workspace {
+  /** What the tools take a relative path to start from. */
+  directory: string
+  /** The project's top folder. */
+  root: string
+}
+
+export const NO_WORKSPACE: Workspace = { directory: "/", root: "/" }
+
+/** Absolute, with forward slashes: the same for every spelling of one file. */
+export const resolvePath = ({ directory }: Workspace, path: string): string =>
+  posix.normalize((isAbsolute(path) ? path : `${directory}/${path}`).replaceAll("\\", "/"))
+
+export const fileName = (path: string): string => path.slice(path.lastIndexOf("/") + 1)
+
+/**
+ * Whether two paths could name one file, wherever a relative one starts from. A shell command may have changed
+ * directory, and a project may have moved. This is enough to keep a result, never to drop one.
+ */
+export function mayBeSameFile(a: string, b: string): boolean {
+  const endsWith = (path: string, end: string): boolean =>
+    !isAbsolute(end) && `/${path}`.endsWith(`/${end.replace(/^(\.\.?\/)+/, "")}`)
+  return a === b || endsWith(a, b) || endsWith(b, a)
+}
+
+/** The paths and file names in a text, such as "src/a.ts" in "fix @src/a.ts:12". */
+export const pathsInText = (text: string): string[] =>
+  text
+    .replaceAll("\\", "/")
+    .split(/[\s"'`,;:!?<>|=#*]+/)
+    .map((word) => word.replace(/^[@([{]+|[.)\]}]+$/g, ""))
+    .filter((word) => word.length < 400 && /[./]\w|^[A-Z]\w+$/.test(word))
+
+/** Prose or a picture, as a spec is, and not code. */
+export const isDocument = (path: string): boolean => /\.(mdx?|txt|rst|adoc|pdf|png|jpe?g|webp)$/i.test(path)

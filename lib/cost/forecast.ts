@@ -1,0 +1,82 @@
+// What the provider's cache still holds of the next request.
+
+import type { Conversation } from "../conversation/message.ts"
+import { isStep } from "../conversation/message.ts"
+import type { EstimatedTokens, ProviderTokens } from "../conversation/tokens.ts"
+import { sum } from "../conversation/tokens.ts"
+import type { Forecast } from "../ledger/entries.ts"
+import type { Rendering } from "../pipeline/render.ts"
+import type { Item } from "../pipeline/view.ts"
+import { isShown, viewTokens } from "../pipeline/view.ts"
+import type { Cache } from "./cache.ts"
+import { describeCache } from "./cache.ts"
+import type { Calibration } from "./calibration.ts"
+import type { Model } from "./model.ts"
+
+/** A request that is about to go out. */
+export interface PendingRequest extends Rendering {
+  model: Model
+  calibration: Calibration
+  viewTokens: EstimatedTokens
+  /** The view and the frame together. */
+  requestTokens: ProviderTokens
+}
+
+/** How many content blocks back from the end a breakpoint cache still finds an earlier entry. */
+export const LOOKBACK = 20
+
+export const cacheFor = ({ model, ledger, requestTokens }: PendingRequest, size = requestTokens): Cache =>
+  describeCache(model, size, ledger.cacheEvidence.get(model.name))
+
+export const latestCheckpoint = (conversation: Conversation): string | undefined =>
+  conversation.findLast(({ checkpoint }) => checkpoint)?.key
+
+/** A cache's lifetime counts from the start of the last request, which is when its step was created. */
+export const idleMs = ({ conversation }: PendingRequest, now: number): number =>
+  Math.max(0, now - (conversation.findLast(isStep)?.time ?? now))
+
+/** Why nothing is cached, with or without the plugin, if that is so. */
+export function coldCause(request: PendingRequest, now: number): Forecast["cold"] {
+  const last = request.ledger.requests.at(-1)
+  if (!last) return "first"
+  if (last.model !== request.model.name) return "model"
+  if (last.forecast && last.forecast.checkpoint !== latestCheckpoint(request.conversation)) return "compaction"
+  return idleMs(request, now) > cacheFor(request).lifetimeMs ? "expired" : undefined
+}
+
+/** As Anthropic counts them: parallel calls are one block, and so are their results. */
+export function contentBlocks(item: Item): number {
+  if (!isShown(item)) return 1
+  const { message, texts, calls, withoutMedia, withoutReasoning } = item
+  const reasoning = message.reasoningTokens > 0 && !withoutReasoning ? 1 : 0
+  return reasoning + texts.filter(Boolean).length + (withoutMedia ? 0 : message.media.length) + (calls.length ? 2 : 0)
+}
+
+/** The index of the first item that a change to these messages alters, or -1. */
+export function firstChange({ view, coverage, ledger }: Rendering, touched: ReadonlySet<string>): number {
+  if (!touched.size) return -1
+  // A block that was made or restored changes the view at each of its messages, not only at the one that was noted.
+  const blocks = new Set([...touched].flatMap((key) => ledger.messages.get(key)?.allBlockIds ?? []))
+  const keys = new Set([...blocks].flatMap((id) => coverage.members.get(id) ?? []).map(({ key }) => key))
+  return view.findIndex(({ message }) => touched.has(message.key) || keys.has(message.key))
+}
+
+/** How much of the view a warm cache holds once the messages in `touched` have changed, and how much is as it was. */
+export function cachedTokens(
+  request: PendingRequest,
+  touched: ReadonlySet<string>,
+): Record<"cached" | "unchanged", EstimatedTokens> {
+  const { view, ledger } = request
+  const sent = Math.min(ledger.requests.at(-1)?.view ?? 0, request.viewTokens)
+  const change = firstChange(request, touched)
+  if (change < 0) return { cached: sent, unchanged: sent }
+  const unchanged = Math.min(sent, viewTokens(view.slice(0, change)))
+  if (!cacheFor(request).breakpoints) return { cached: unchanged, unchanged }
+  // Only the end of an earlier request was marked, and each ended just before a step.
+  const mark = Math.max(
+    0,
+    view.slice(0, change + 1).findLastIndex(({ message }) => isStep(message)),
+  )
+  const inReach = sum(view.slice(mark), contentBlocks) <= LOOKBACK
+  return { cached: inReach ? Math.min(sent, viewTokens(view.slice(0, mark))) : 0, unchanged }
+}

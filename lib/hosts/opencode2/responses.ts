@@ -1,0 +1,64 @@
+// The hook through which a provider's reply passes on its way back.
+
+import { isStep } from "../../conversation/message.ts"
+import type { ProviderTokens } from "../../conversation/tokens.ts"
+import { sum } from "../../conversation/tokens.ts"
+import { CAUTIOUS, toProviderTokens } from "../../cost/calibration.ts"
+import type { Runtime } from "../../session/runtime.ts"
+import type { Session } from "../../session/session.ts"
+import type { PluginContext } from "./api.ts"
+import type { Summarizer } from "./summarizer.ts"
+
+const DONE = "data: [DONE]"
+/** Longer than the end of a stream from its usage on. */
+const STREAM_END = 4000
+
+export async function hookResponses(context: PluginContext, runtime: Runtime, summarizer: Summarizer): Promise<void> {
+  await context.session.hook("http.response", (event) => {
+    const { sessionID, kind, request, response } = event
+    if (!response.ok || !response.body) return
+    const pending = kind === "generate" ? summarizer.pendingIn(sessionID) : undefined
+    if (pending)
+      pending.body = response
+        .clone()
+        .text()
+        .catch(() => "")
+
+    const isStream = response.headers.get("content-type")?.includes("event-stream")
+    const session = runtime.sessions.peek(sessionID)
+    const size =
+      kind === "primary" && isStream && request.url.includes("/chat/completions") && session && unreportedSize(session)
+    if (size) event.response = new Response(withUsage(response.body, size), response)
+  })
+}
+
+/**
+ * With no count from the provider, this host goes by the size of all that it has stored, and compacts however little we
+ * send. So once that comes near, it is told our own estimate of the request.
+ */
+function unreportedSize({ lastGood, seen }: Session): ProviderTokens | undefined {
+  if (!lastGood || !seen || lastGood.conversation.findLast(isStep)?.reply) return undefined
+  const stored = toProviderTokens(CAUTIOUS, seen.frame.tokens + sum(lastGood.conversation, ({ tokens }) => tokens))
+  const isNear = lastGood.ledger.revision > 0 && stored > lastGood.limits.ceiling / 2
+  return isNear ? Math.round(toProviderTokens(CAUTIOUS, seen.frame.tokens + lastGood.viewTokens)) : undefined
+}
+
+/** Adds a count to a Chat Completions stream that ends without one. */
+function withUsage(body: ReadableStream<Uint8Array>, size: ProviderTokens): ReadableStream<Uint8Array> {
+  const usage = { choices: [], usage: { prompt_tokens: size, completion_tokens: 0, total_tokens: size } }
+  let [sent, partial] = ["", ""]
+  const adding = new TransformStream<string, string>({
+    transform(chunk, stream) {
+      const lines = (partial + chunk).split(/(?<=\n)/)
+      partial = lines.at(-1)?.endsWith("\n") ? "" : (lines.pop() ?? "")
+      for (const line of lines) {
+        if (line.startsWith(DONE) && !/"prompt_tokens"\s*:\s*[1-9]/.test(sent))
+          stream.enqueue(`data: ${JSON.stringify(usage)}\n\n`)
+        sent = (sent + line).slice(-STREAM_END)
+        stream.enqueue(line)
+      }
+    },
+    flush: (stream) => stream.enqueue(partial),
+  })
+  return body.pipeThrough(new TextDecoderStream()).pipeThrough(adding).pipeThrough(new TextEncoderStream())
+}

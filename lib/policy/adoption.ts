@@ -1,0 +1,33 @@
+import type { Carried } from "../ledger/carried.ts"
+import type { Ledger } from "../ledger/ledger.ts"
+import { planBlock } from "./blocks.ts"
+import type { Plan } from "./plan.ts"
+import { emptyPlan } from "./plan.ts"
+import type { Snapshot } from "./snapshot.ts"
+
+/** The blocks that came with a session's compress calls, over those of their messages that the session has. */
+export function planAdoption(snapshot: Snapshot, carried: readonly Carried[]): Plan {
+  const plan = emptyPlan()
+  for (const { call, blocks } of carried) {
+    for (const { id, topic, summary, verbatim, covers } of blocks) {
+      const keys = new Set(covers)
+      const members = snapshot.conversation.filter(({ key }) => keys.has(key))
+      const [block] = members.length
+        ? planBlock(snapshot, [], { id, origin: "model", topic, summary }, members).blocks
+        : []
+      if (block) plan.blocks.push({ ...block, call, verbatim })
+    }
+  }
+  return plan
+}
+
+/** What the compress call of this name is to carry. */
+export function carry(call: string, ledger: Ledger): Carried {
+  const blocks = [...ledger.blocks.values()].filter((block) => block.call === call)
+  const covers = (id: number): string[] =>
+    [...ledger.messages].flatMap(([key, { allBlockIds }]) => (allBlockIds.includes(id) ? key : []))
+  return {
+    call,
+    blocks: blocks.map(({ id, topic, summary, verbatim }) => ({ id, topic, summary, verbatim, covers: covers(id) })),
+  }
+}

@@ -1,0 +1,50 @@
+// Keeps a request under the provider's cap in bytes, which screenshots reach long before any limit in tokens.
+
+import type { Media } from "../../conversation/media.ts"
+import { mediaBytes } from "../../conversation/media.ts"
+import { sum } from "../../conversation/tokens.ts"
+import { toEstimatedTokens } from "../../cost/calibration.ts"
+import { maxRequestBytes, WIRE_BYTES_PER_TOKEN } from "../../cost/limits.ts"
+import type { Shown } from "../../pipeline/view.ts"
+import { isShown } from "../../pipeline/view.ts"
+import type { Plan } from "../plan.ts"
+import { addTo, emptyPlan, isEmpty } from "../plan.ts"
+import { minimalTail } from "../retention/tail.ts"
+import type { Snapshot } from "../snapshot.ts"
+import { planAttachmentStub, planStubs } from "../stubs.ts"
+
+/** A batch lands at this share of the cap, so that the next is many screenshots away. */
+const LANDING = 0.5
+
+/** Stubs for the oldest media, if the request is over the cap. What the model has yet to see goes only if it must. */
+export function planUnderByteCap(snapshot: Snapshot): Plan {
+  const { view, ledger, coverage, config, calibration, requestTokens } = snapshot
+  const cap = maxRequestBytes(config)
+  const bytesOf = ({ message, withoutMedia, calls }: Shown): number =>
+    (withoutMedia ? 0 : mediaBytes(message.media)) +
+    sum(calls, ({ call, output }) => (output === undefined ? mediaBytes(call.media) : 0))
+  let bytes =
+    toEstimatedTokens(calibration, requestTokens) * WIRE_BYTES_PER_TOKEN +
+    sum(view, (item) => (isShown(item) ? bytesOf(item) : 0))
+  const plan = emptyPlan()
+  if (bytes <= cap) return plan
+
+  const unread = minimalTail(snapshot)
+  for (const [index, item] of view.entries()) {
+    if (!isShown(item) || coverage.held.has(item.message.key)) continue
+    const isOver = (): boolean => bytes > (index < unread ? cap * LANDING : cap)
+    const take = (stubs: Plan, media: readonly Media[]): void => {
+      if (!isOver() || isEmpty(stubs)) return
+      addTo(plan, stubs)
+      bytes -= mediaBytes(media)
+    }
+    take(planAttachmentStub(item, ledger), item.message.media)
+    for (const one of item.message.calls.filter(({ media }) => media.length)) {
+      take(
+        planStubs(item, ledger, (call) => (call === one ? "media" : undefined)),
+        one.media,
+      )
+    }
+  }
+  return plan
+}

@@ -1,0 +1,53 @@
+// A prompt with a log or a file pasted into it. Its instruction stays, and its bulk can go.
+
+import { stubLine } from "../../conversation/markers.ts"
+import { messageProse } from "../../conversation/message.ts"
+import type { EstimatedTokens } from "../../conversation/tokens.ts"
+import { estimateTokens, sum } from "../../conversation/tokens.ts"
+import { refFor, TEXT_SLOT } from "../../ledger/ledger.ts"
+import type { Shown } from "../../pipeline/view.ts"
+import { clipMiddle, slice } from "../../text/clip.ts"
+import { formatTokens } from "../../text/format.ts"
+import { verbatimSpans } from "../blocks.ts"
+import type { Plan } from "../plan.ts"
+import { emptyPlan } from "../plan.ts"
+import type { Snapshot } from "../snapshot.ts"
+
+/** A shorter message is all instruction. */
+const PASTE: EstimatedTokens = 2000
+/** In characters: of each end, where an instruction usually stands, and of the sentences between them. */
+const KEPT = { end: 1200, between: 1200 }
+/** A short paragraph that starts and ends as a sentence does, unlike a stretch of a log or of code. */
+const SENTENCES = /^\p{L}[^\n]{10,400}(\n\p{L}[^\n]{0,400}){0,2}[.?!:。？]$/u
+
+export const hasPaste = ({ message, shortened }: Shown): boolean =>
+  message.role === "user" &&
+  !message.checkpoint &&
+  shortened === undefined &&
+  sum(message.texts, estimateTokens) > PASTE
+
+export function planPasteStub(snapshot: Snapshot, item: Shown): Plan {
+  if (!hasPaste(item)) return emptyPlan()
+  const { message } = item
+  const text = messageProse(message)
+  const middle = slice(text, KEPT.end, text.length - KEPT.end)
+  const sentences = middle
+    .split(/\n\s*\n/)
+    .slice(1, -1)
+    .filter((paragraph) => SENTENCES.test(paragraph))
+  const output = [
+    slice(text, 0, KEPT.end),
+    stubLine(
+      refFor(snapshot.ledger, message),
+      `the middle of this message, ${formatTokens(estimateTokens(middle))} tokens`,
+    ),
+    clipMiddle(sentences.join("\n[…]\n"), KEPT.between),
+    ...verbatimSpans(snapshot, [item]),
+    slice(text, text.length - KEPT.end),
+  ]
+    .filter(Boolean)
+    .join("\n")
+  const freed = sum(message.texts, estimateTokens) - estimateTokens(output)
+  const stub = { message: message.key, call: TEXT_SLOT, reason: "pasted", output }
+  return freed > 0 ? { blocks: [], stubs: [stub], freed } : emptyPlan()
+}

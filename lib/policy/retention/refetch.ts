@@ -1,0 +1,75 @@
+// Notices when the model fetches back what we took, which is how it tells us that we were wrong.
+
+import { COMPRESS, callSignature, changesFiles, isOurs, isShell, isTodoList, RECALL } from "../../conversation/calls.ts"
+import { filesShown } from "../../conversation/files.ts"
+import { hasRecord } from "../../conversation/known-lines.ts"
+import type { Call, Message } from "../../conversation/message.ts"
+import { callSlot, callStub } from "../../ledger/ledger.ts"
+import type { Rendering } from "../../pipeline/render.ts"
+import type { Item } from "../../pipeline/view.ts"
+import { isShown } from "../../pipeline/view.ts"
+
+/** A result is known by this many of its lines. */
+const SAMPLES = 5
+const SAMPLE_LENGTH = { least: 12, most: 200 }
+/** What a read, `cat -n` or a search puts before a line. */
+const LINE_PREFIX = /^\s*(?:Line |[^\s:]+[:-])?\d+[:\t-]\s?/
+
+/** The slots of the calls in `step` that brought back something that had left the view, by whichever tool. */
+export function findRefetches({ conversation, view, coverage, ledger }: Rendering, step: Message): number[] {
+  const taken: Call[] = []
+  for (const message of conversation.slice(0, conversation.lastIndexOf(step))) {
+    const hidden = coverage.hidden.has(message.key)
+    if (!hidden && !ledger.stubs.has(message.key)) continue
+    taken.push(...message.calls.filter((_, index) => hidden || callStub(ledger, message, index)?.output !== undefined))
+  }
+  const visible = view.flatMap((item) => (item.message === step ? [] : resultTexts(item)))
+  return step.calls.flatMap((call, index) => {
+    if (call.failed || changesFiles(call.tool) || isTodoList(call) || call.tool === COMPRESS) return []
+    return call.tool === RECALL || repeatsTaken(call, taken, visible) ? callSlot(index) : []
+  })
+}
+
+/** A digest quotes only a few lines of a result, so it does not count as showing it. */
+const resultTexts = (item: Item): string[] =>
+  isShown(item)
+    ? item.calls.map(({ call, output }) => (output === undefined || hasRecord(output) ? (output ?? call.output) : ""))
+    : []
+
+function repeatsTaken(call: Call, taken: readonly Call[], visible: readonly string[]): boolean {
+  if (call.media.length) return taken.some(({ media }) => media[0]?.url === call.media[0]?.url)
+  // A build that is run again prints many of the same lines, but was not run to see them.
+  const isRerun = (earlier: Call): boolean =>
+    isShell(call.tool) &&
+    !filesShown(call).length &&
+    callSignature(earlier) === callSignature(call) &&
+    earlier.output !== call.output
+  const samples = sampleLines(call.output)
+  const isLost = (line: string): boolean =>
+    taken.findLast((earlier) => earlier.output.includes(line) && !isRerun(earlier)) !== undefined &&
+    !visible.some((text) => text.includes(line))
+  // Most results are new, and each miss is a scan of all that was taken, so stop once a majority is out of reach.
+  let misses = 0
+  for (const line of samples) if (!isLost(line) && ++misses * 2 >= samples.length) return false
+  return samples.length > 0
+}
+
+function sampleLines(output: string): string[] {
+  const lines = Array.from({ length: SAMPLES }, (_, index) => {
+    const middle = Math.floor((output.length * (index + 0.5)) / SAMPLES)
+    const start = Math.max(output.lastIndexOf("\n", middle) + 1, middle - SAMPLE_LENGTH.most)
+    const rows = output.slice(start, start + 4 * SAMPLE_LENGTH.most).split("\n")
+    return rows.map((row) => row.replace(LINE_PREFIX, "").trim()).find(({ length }) => length >= SAMPLE_LENGTH.least)
+  })
+  return [...new Set(lines.flatMap((line) => line?.slice(0, SAMPLE_LENGTH.most) ?? []))]
+}
+
+/**
+ * The step before an edit, if it fetched back what we had taken. Models also re-read what is still in view, so only a
+ * fetch that an edit had to wait for is counted as a request that we caused.
+ */
+export function refetchBeforeEdit({ conversation, ledger }: Rendering): Message | undefined {
+  const [before, last] = conversation.slice(-2)
+  const waited = before && ledger.refetches.has(before.key) && !before.calls.every(isOurs)
+  return waited && last?.calls.some(({ tool }) => changesFiles(tool)) ? before : undefined
+}

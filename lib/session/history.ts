@@ -1,0 +1,102 @@
+// Keeps the journal in step with the host's history, which changes without us: by a fork, an undo or an import.
+
+import type { Conversation, Message } from "../conversation/message.ts"
+import { UNCALIBRATED } from "../cost/calibration.ts"
+import { unknownModel } from "../cost/model.ts"
+import type { Carried } from "../ledger/carried.ts"
+import { readCarried } from "../ledger/carried.ts"
+import { identify, matchIDs } from "../ledger/identity.ts"
+import type { Ledger } from "../ledger/ledger.ts"
+import { blocksOver, refNumber } from "../ledger/ledger.ts"
+import { render } from "../pipeline/render.ts"
+import { existsIn, isUndone } from "../pipeline/sync.ts"
+import { planAdoption } from "../policy/adoption.ts"
+import { batchEntry, isEmpty } from "../policy/plan.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
+import { createSnapshot } from "../policy/snapshot.ts"
+import type { History } from "./host.ts"
+import type { Runtime } from "./runtime.ts"
+import type { Session } from "./session.ts"
+import { TIMEOUT_MS, withTimeout } from "./timeouts.ts"
+
+export const loadStoredHistory = ({ host }: Runtime, { id }: Session): Promise<History> =>
+  withTimeout(TIMEOUT_MS.history, host.history(id))
+
+/** The session's messages under the ledger's keys, once the journal has caught up with them. */
+export async function loadHistory(runtime: Runtime, session: Session): Promise<History> {
+  const stored = await loadStoredHistory(runtime, session)
+  try {
+    if (session.info && !session.journal.newer && !session.deleted) catchUp(runtime, session, stored.all)
+  } catch {
+    // The journal cannot be written. The next request says so, and reading goes on meanwhile.
+  }
+  return { all: identify(stored.all, session.ledger), current: identify(stored.current, session.ledger) }
+}
+
+/** The list under the ledger's keys. The whole history is slow to get, so only a list that looks out of step asks for it. */
+export async function identifyList(runtime: Runtime, session: Session, list: Conversation): Promise<Conversation> {
+  const conversation = identify(list, session.ledger)
+  if (!isOutOfStep(conversation, session.ledger)) return conversation
+  await loadHistory(runtime, session).catch(() => undefined)
+  return identify(list, session.ledger)
+}
+
+function isOutOfStep(conversation: Conversation, ledger: Ledger): boolean {
+  const isUnnamed = (message: Message): boolean => refNumber(ledger, message) === undefined
+  return (
+    ledger.unbound ||
+    conversation.some((message) => isUnnamed(message) && unknownBlocks(message, ledger).length > 0) ||
+    cutBlocks(conversation, ledger).length > 0
+  )
+}
+
+/** The blocks that still have messages here, but that an undo has cut since the journal last heard of them. */
+function cutBlocks(conversation: Conversation, ledger: Ledger): number[] {
+  const exists = existsIn(conversation)
+  const doubtful = [...ledger.blocks.values()].filter(({ undone, end }) => !undone && !end.some(exists))
+  const present = new Set(doubtful.length ? conversation.flatMap((message) => blocksOver(ledger, message)) : [])
+  return doubtful.filter((block) => present.has(block.id) && isUndone(block, ledger, exists)).map(({ id }) => id)
+}
+
+function catchUp(runtime: Runtime, session: Session, stored: Conversation): void {
+  const { journal } = session
+  if (session.ledger.unbound) journal.append(matchIDs(stored, session.ledger))
+  const history = identify(stored, session.ledger)
+
+  const blocks = cutBlocks(history, session.ledger)
+  const isUnchecked = [...session.ledger.blocks.values()].some(({ undone }) => undone === undefined)
+  if (blocks.length || isUnchecked) journal.append({ type: "undo", blocks })
+
+  const carried = history.flatMap((message) => unknownBlocks(message, session.ledger))
+  if (!carried.length) return
+  assignRefs(session, history)
+  const plan = planAdoption(bareSnapshot(runtime, session, history), carried)
+  if (!isEmpty(plan)) journal.append(batchEntry(plan, "adopted", runtime.now()))
+}
+
+const unknownBlocks = ({ calls }: Message, ledger: Ledger): Carried[] =>
+  calls
+    .flatMap((call) => readCarried(call) ?? [])
+    .filter(({ call }) => ![...ledger.blocks.values()].some((block) => block.call === call))
+
+/** For plans that need no sizes. */
+export const bareSnapshot = (runtime: Runtime, { ledger }: Session, history: Conversation): Snapshot =>
+  createSnapshot(render(history, ledger), {
+    ...runtime,
+    model: unknownModel(""),
+    calibration: UNCALIBRATED,
+    canRecall: true,
+  })
+
+/** Gives a ref to each message that has none, and returns those. */
+export function assignRefs({ journal }: Session, conversation: Conversation): Message[] {
+  const fresh = conversation.filter((message) => refNumber(journal.ledger, message) === undefined)
+  if (!fresh.length) return fresh
+  journal.append({
+    type: "refs",
+    first: journal.ledger.nextRef,
+    keys: fresh.map(({ key }) => key),
+    ids: fresh.map(({ id }) => id),
+  })
+  return fresh
+}

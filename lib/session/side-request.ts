@@ -1,0 +1,99 @@
+// A list that the host sends for its own ends, such as a compaction. It gets the ledger as it stands, and never rejects.
+
+import type { Conversation } from "../conversation/message.ts"
+import { estimateTokens, sum } from "../conversation/tokens.ts"
+import { toProviderTokens } from "../cost/calibration.ts"
+import { fold } from "../ledger/fold.ts"
+import type { Ledger } from "../ledger/ledger.ts"
+import { render } from "../pipeline/render.ts"
+import type { Exists } from "../pipeline/sync.ts"
+import { existsIn } from "../pipeline/sync.ts"
+import type { View } from "../pipeline/view.ts"
+import { isShown } from "../pipeline/view.ts"
+import { planSummary } from "../policy/blocks.ts"
+import { planEmergency } from "../policy/emergency/plan.ts"
+import { addTo, batchEntry } from "../policy/plan.ts"
+import { staleReasoning } from "../policy/reasoning.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
+import { createSnapshot } from "../policy/snapshot.ts"
+import { identifyList, loadHistory } from "./history.ts"
+import { open } from "./open.ts"
+import { buildView, dropStaleReasoning, reportFault } from "./request.ts"
+import type { Runtime } from "./runtime.ts"
+import type { Session } from "./session.ts"
+import { currentFrame, loadModel, snapshotGetter } from "./snapshot.ts"
+import { writeSummary } from "./summarize.ts"
+
+export interface SideRequest {
+  /** The list is only the head of the session, so what it lacks has not been undone. */
+  partial?: boolean
+  /** "provider/model" that the list must fit. */
+  model?: string
+  /** The host cuts each result to this many characters before it sends the list. */
+  resultLength?: number
+}
+
+export function viewForSideRequest(
+  runtime: Runtime,
+  session: Session,
+  list: Conversation,
+  request: SideRequest = {},
+): Promise<View> {
+  return session.run(async () => {
+    await open(runtime, session).catch((error: unknown) => reportFault(runtime, session, error))
+    const exists = request.partial ? await existsInHistory(runtime, session) : undefined
+    const conversation = await identifyList(runtime, session, list)
+    try {
+      if (request.model && !session.journal.newer) {
+        const model = await loadModel(runtime, session, request.model)
+        const current = snapshotGetter(runtime, session, {
+          conversation,
+          model,
+          exists,
+          frame: currentFrame(session),
+          canRecall: true,
+        })
+        dropStaleReasoning(session, current())
+        if (!fits(current(), request)) return await shrinkToFit(runtime, session, current())
+      }
+    } catch (error) {
+      reportFault(runtime, session, error)
+    }
+    return buildView(runtime, session, conversation, exists)
+  })
+}
+
+/** If the history cannot be read, every message is assumed to exist: a leak is worse than an outdated summary. */
+async function existsInHistory(runtime: Runtime, session: Session): Promise<Exists> {
+  const history = await loadHistory(runtime, session).catch(() => undefined)
+  return history ? existsIn(history.all) : () => true
+}
+
+function fits(
+  { view, requestTokens, calibration, limits }: Snapshot,
+  { resultLength = Number.POSITIVE_INFINITY }: SideRequest,
+): boolean {
+  const results = view.filter(isShown).flatMap(({ calls }) => calls.map(({ call, output }) => output ?? call.output))
+  const cutByHost = sum(results, (text) => estimateTokens(text.slice(resultLength)))
+  return requestTokens - toProviderTokens(calibration, cutByHost) < limits.ceiling
+}
+
+/** As after a switch to a smaller model. The batch is for this one list, and is not written to the journal. */
+async function shrinkToFit(runtime: Runtime, session: Session, given: Snapshot): Promise<View> {
+  const { conversation, coverage } = given
+  const snapshotWith = (ledger: Ledger): Snapshot => createSnapshot(render(conversation, ledger, coverage), given)
+  // The compaction is about to take what is pinned too.
+  const snapshot = snapshotWith({ ...given.ledger, pins: new Set() })
+  const emergency = planEmergency(snapshot)
+  if (emergency.kind !== "batch") return given.view
+  const { plan, summary } = emergency
+  if (summary)
+    addTo(
+      plan,
+      planSummary(snapshot, summary.items, await writeSummary(runtime, session, snapshot, summary, session.signal)),
+    )
+  const shrunk = snapshotWith(fold(snapshot.ledger, [batchEntry(plan, "emergency", runtime.now())]))
+  return snapshotWith(
+    fold(shrunk.ledger, [{ type: "reasoning", messages: staleReasoning(shrunk).map(({ key }) => key) }]),
+  ).view
+}
