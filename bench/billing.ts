@@ -1,12 +1,13 @@
 // What the requests on the wire cost, in plain input tokens. A token is four characters, and the cache stays warm.
 import { sum } from "../lib/conversation/tokens.ts"
-import { type CacheRules, type Piece, PromptCache, weighInput } from "../lib/replay/prompt-cache.ts"
-import type { WireRequest } from "./host.ts"
+import { type Cache, weighInput } from "../lib/cost/cache.ts"
+import { type Piece, PromptCache } from "../lib/replay/prompt-cache.ts"
+import type { WireMessage, WireRequest } from "./host.ts"
 
 export const CACHES = {
   breakpoint: { write: 1.25, read: 0.1, breakpoints: true, lifetimeMs: Number.POSITIVE_INFINITY },
   prefix: { write: 1, read: 0.1, breakpoints: false, lifetimeMs: Number.POSITIVE_INFINITY },
-} satisfies Record<string, CacheRules>
+} satisfies Record<string, Cache>
 
 /** As a multiple of plain input. */
 const OUTPUT_PRICE = 5
@@ -21,13 +22,23 @@ export interface Measures {
   sizes: number[]
 }
 
-const toPieces = ({ tools, messages: [system, ...rest] }: WireRequest["body"]): Piece[] =>
-  [[tools, system], ...rest]
-    .map((unit) => JSON.stringify(unit))
-    .map((id) => ({ id, tokens: id.length / 4, messages: 1 }))
+/** As Anthropic counts them: parallel calls are one block, and so are their results, which are counted with the calls. */
+function contentBlocks({ role, content, reasoning_content, tool_calls }: WireMessage): number {
+  return role === "tool" ? 0 : (reasoning_content ? 1 : 0) + (content ? 1 : 0) + (tool_calls ? 2 : 0)
+}
+
+function toPiece(unit: unknown, blocks: number): Piece {
+  const id = JSON.stringify(unit)
+  return { id, tokens: id.length / 4, blocks }
+}
+
+const toPieces = ({ tools, messages: [system, ...rest] }: WireRequest["body"]): Piece[] => [
+  toPiece([tools, system], 1),
+  ...rest.map((message) => toPiece(message, contentBlocks(message))),
+]
 
 /** Output is billed only where it depends on the plugin: compress calls, and side requests such as summaries. */
-export function bill(requests: readonly WireRequest[], rules: CacheRules): number {
+export function bill(requests: readonly WireRequest[], rules: Cache): number {
   const cache = new PromptCache()
   return sum(requests, ({ main, body, tokens, output = 0, compresses }) => {
     const input = main ? weighInput(tokens, cache.send(toPieces(body), rules, 0), rules) : tokens

@@ -5,6 +5,7 @@ import { opencode1 } from "../tests/support/real/opencode-1.js"
 
 export interface WireMessage {
   role: string
+  content?: unknown
   reasoning_content?: string
   tool_calls?: { function: { arguments: string } }[]
 }
@@ -13,7 +14,7 @@ export interface WireRequest {
   /** False for titles and summaries. */
   main: boolean
   messages: WireMessage[]
-  body: { tools?: unknown; messages: unknown[] }
+  body: { tools?: unknown; messages: WireMessage[] }
   tokens: number
   output?: number
   /** Why a strict provider would refuse it. */

@@ -1,9 +1,10 @@
 // One session, played without the plugin and with it.
 import type { ProviderTokens } from "../conversation/tokens.ts"
-import { type Model, unknownModel } from "../cost/model.ts"
+import { type Model, unknownModel, withSettings } from "../cost/model.ts"
 import { asIs } from "../pipeline/view.ts"
+import { memoize } from "../text/memo.ts"
 import type { Batch } from "./batches.ts"
-import { recordedCalibration } from "./counting.ts"
+import { recordedCounting } from "./counting.ts"
 import { type Bill, Meter } from "./meter.ts"
 import { type Harm, Needs } from "./needs.ts"
 import { play, type Viewer } from "./play.ts"
@@ -34,7 +35,7 @@ export interface Comparison extends About, Figures {
 }
 
 export interface Conditions extends Setup {
-  /** What the host's catalogue says of a model, with any prices that the user gave. */
+  /** What the host's catalogue says of a model. */
   model(name: string): Promise<Model>
   onStep?(step: number): void
 }
@@ -42,9 +43,10 @@ export interface Conditions extends Setup {
 const USUAL_WINDOW = 200_000
 const ROOM_ABOVE_PEAK = 1.3
 
+const unchanged = memoize(asIs)
 const NO_PLUGIN: Viewer = {
-  forStep: async ({ conversation }) => conversation.map(asIs),
-  forCompaction: async (conversation) => conversation.map(asIs),
+  forStep: async ({ conversation }) => conversation.map(unchanged),
+  forCompaction: async (conversation) => conversation.map(unchanged),
 }
 
 export const windowThatFits = (peak: ProviderTokens): ProviderTokens =>
@@ -64,20 +66,20 @@ export function compareBills(without: Bill, withPlugin: Bill): Pick<Figures, "in
 }
 
 export async function compare(recording: Recording, conditions: Conditions): Promise<Comparison> {
-  const { events, copied, ...about } = recording
+  const { events, copied, root, ...about } = recording
   const used = [...new Set(events.flatMap((event) => (event.kind === "prompt" ? [] : event.model)))]
   const catalogue = new Map<string, Model>()
   for (const name of [...used, conditions.config.summarizer.model]) {
     if (name) catalogue.set(name, await conditions.model(name))
   }
-  const listed = (name: string): Model => catalogue.get(name) ?? unknownModel(name)
-  const calibration = recordedCalibration(recording)
+  const listed = (name: string): Model => withSettings(catalogue.get(name) ?? unknownModel(name), conditions.config)
+  const counting = recordedCounting(recording)
 
-  const plainMeter = new Meter(calibration)
+  const plainMeter = new Meter(counting)
   const plain = await play(recording, { viewer: NO_PLUGIN, meter: plainMeter, model: listed })
 
   const model = (name: string): Model => fitted(listed(name), plainMeter.bill.peakTokens)
-  const { viewer, meter, batches, warnings, close } = startPlugin(recording, conditions, calibration, model)
+  const { viewer, meter, batches, warnings, close } = startPlugin(recording, conditions, counting, model)
   const needs = new Needs()
   const pruned = await play(recording, { viewer, meter, model, needs, onStep: conditions.onStep }).finally(close)
 

@@ -1,6 +1,8 @@
 // How the provider of a recorded session counted tokens.
+import type { Message } from "../conversation/message.ts"
 import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
 import type { Calibration } from "../cost/calibration.ts"
+import { findHiddenReasoning, type HiddenReasoning } from "./hidden-reasoning.ts"
 import type { Recording } from "./recording.ts"
 
 /** opencode's own prompt and tools. */
@@ -9,19 +11,25 @@ const TOKEN_RATIO = { least: 0.5, most: 3 }
 /** Less growth than this is mostly rounding. */
 const ENOUGH_GROWTH = 2000
 
+export interface Counting {
+  calibration: Calibration
+  hidden: HiddenReasoning
+}
+
 interface Sample {
   estimate: EstimatedTokens
   count: ProviderTokens
 }
 
 /** Our estimate of each recorded request, beside the provider's count of it. */
-function samplesIn({ events }: Recording): Sample[] {
+function samplesIn({ events }: Recording, hidden: HiddenReasoning): Sample[] {
+  const size = ({ key, tokens }: Message): EstimatedTokens => tokens + (hidden.get(key) ?? 0)
   const samples: Sample[] = []
   let estimate = 0
   for (const event of events) {
-    const { reply, tokens } = event.message
+    const { reply } = event.message
     if (event.kind === "step" && reply) samples.push({ estimate, count: reply.input })
-    estimate = event.kind === "compaction" ? sum(event.context, (kept) => kept.tokens) : estimate + tokens
+    estimate = event.kind === "compaction" ? sum(event.context, size) : estimate + size(event.message)
   }
   return samples
 }
@@ -36,8 +44,7 @@ function beforeFirstShrink(samples: readonly Sample[]): readonly Sample[] {
  * The first request gives the size of the system prompt and tools. The ratio is the one at which a replay with no
  * plugin sends as many tokens as the provider counted in all.
  */
-export function recordedCalibration(recording: Recording): Calibration {
-  const samples = recording.ranWithPlugin ? beforeFirstShrink(samplesIn(recording)) : samplesIn(recording)
+function fitCalibration(samples: readonly Sample[]): Calibration {
   const [first] = samples
   if (!first) return { tokenRatio: 1, frame: USUAL_FRAME, measured: false }
   const estimated = sum(samples, ({ estimate }) => estimate - first.estimate)
@@ -45,4 +52,10 @@ export function recordedCalibration(recording: Recording): Calibration {
   const slope = estimated >= ENOUGH_GROWTH ? counted / estimated : 1
   const tokenRatio = Math.min(TOKEN_RATIO.most, Math.max(TOKEN_RATIO.least, slope))
   return { tokenRatio, frame: Math.max(0, Math.round(first.count - tokenRatio * first.estimate)), measured: true }
+}
+
+export function recordedCounting(recording: Recording): Counting {
+  const hidden = findHiddenReasoning(recording)
+  const samples = samplesIn(recording, hidden)
+  return { calibration: fitCalibration(recording.ranWithPlugin ? beforeFirstShrink(samples) : samples), hidden }
 }

@@ -1,10 +1,13 @@
 // Bills the requests of one replay, as the provider would.
+import type { Usage } from "../conversation/message.ts"
 import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
-import { describeCache } from "../cost/cache.ts"
-import { type Calibration, toProviderTokens } from "../cost/calibration.ts"
-import type { Model } from "../cost/model.ts"
+import { describeCache, weighInput } from "../cost/cache.ts"
+import { toProviderTokens } from "../cost/calibration.ts"
+import { contentBlocks } from "../cost/forecast.ts"
+import { type Model, pricesAt } from "../cost/model.ts"
 import { isShown, itemTokens, type View } from "../pipeline/view.ts"
-import { type Piece, PromptCache, weighInput } from "./prompt-cache.ts"
+import type { Counting } from "./counting.ts"
+import { type Piece, PromptCache } from "./prompt-cache.ts"
 
 export interface Bill {
   requests: number
@@ -39,45 +42,41 @@ export function addBills(a: Bill, b: Bill): Bill {
 }
 
 export interface Exchange {
+  /** With the user's settings applied. */
   model: Model
   output: ProviderTokens
-}
-
-/** The provider's count of a request, and how much of it came from the cache. */
-export interface Receipt {
-  input: ProviderTokens
-  cached: ProviderTokens
 }
 
 export class Meter {
   bill = emptyBill()
   readonly #cache = new PromptCache()
-  readonly #calibration: Calibration
+  readonly #counting: Counting
 
-  /** `calibration` is how this provider counts. */
-  constructor(calibration: Calibration) {
-    this.#calibration = calibration
+  constructor(counting: Counting) {
+    this.#counting = counting
   }
 
   count(tokens: EstimatedTokens): ProviderTokens {
-    return Math.round(toProviderTokens(this.#calibration, tokens))
+    return Math.round(toProviderTokens(this.#counting.calibration, tokens))
   }
 
-  /** One of the session's own requests. */
-  send(view: View, exchange: Exchange, now: number): Receipt {
+  /** Bills one of the session's own requests, and returns the counts that the provider would report. */
+  send(view: View, exchange: Exchange, now: number): Required<Usage> {
     const { model } = exchange
-    const pieces: Piece[] = [{ id: model.name, tokens: this.#calibration.frame, messages: 1 }]
+    const { calibration, hidden } = this.#counting
+    const pieces: Piece[] = [{ id: model.name, tokens: calibration.frame, blocks: 1 }]
     for (const item of view) {
-      const size = itemTokens(item)
+      const { key } = item.message
+      const reasoning = isShown(item) && !item.withoutReasoning ? (hidden.get(key) ?? 0) : 0
       // Whatever pruning does to a message changes its size, so the text itself need not be compared.
-      const id = `${item.message.key} ${size}`
-      pieces.push({ id, tokens: this.count(size), messages: 1 + (isShown(item) ? item.calls.length : 0) })
+      pieces.push({ id: key, tokens: this.count(itemTokens(item) + reasoning), blocks: contentBlocks(item) })
     }
-    const rules = describeCache(model)
     const input = sum(pieces, ({ tokens }) => tokens)
-    const cached = this.#cache.send(pieces, rules, now)
-    this.#charge(exchange, input, weighInput(input, cached, rules))
-    return { input, cached }
+    const cache = describeCache(model, input)
+    const cached = model.cacheMinutes === 0 ? 0 : this.#cache.send(pieces, cache, now)
+    this.#charge(exchange, input, weighInput(input, cached, cache))
+    // Only a provider that charges for writes counts them.
+    return { input, cached, written: cache.write > 1 ? input - cached : 0 }
   }
 
   /** A request to a summariser, which shares no prefix with the session. */
@@ -85,7 +84,8 @@ export class Meter {
     this.#charge(exchange, this.count(size), this.count(size))
   }
 
-  #charge({ model: { prices }, output }: Exchange, input: ProviderTokens, weighted: number): void {
+  #charge({ model, output }: Exchange, input: ProviderTokens, weighted: number): void {
+    const prices = pricesAt(model, input)
     const inputUsd = (weighted * prices.input) / 1e6
     const outputUsd = (output * prices.output) / 1e6
     this.bill = addBills(this.bill, {

@@ -1,12 +1,10 @@
 // The report's arguments, the same on the command line and after /dcp report.
 import { parseArgs } from "node:util"
-import type { Model } from "../cost/model.ts"
+import type { Prices } from "../cost/model.ts"
 import { errorMessage } from "../text/format.ts"
 
 /** A fault in what the user passed, to be shown without a stack trace. */
 export class InputError extends Error {}
-
-export type Prices = Pick<Model["prices"], "input" | "output" | "cacheRead" | "cacheWrite">
 
 export interface ReportOptions {
   /** Session ids, export files and folders. With none, the host lists the sessions. */

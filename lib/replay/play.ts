@@ -4,6 +4,7 @@ import { type Call, type Conversation, createMessage, type Message } from "../co
 import { estimateTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
 import type { Model } from "../cost/model.ts"
 import { isShown, itemTokens, type View } from "../pipeline/view.ts"
+import { writtenTokens } from "./hidden-reasoning.ts"
 import { emptyBill, type Meter } from "./meter.ts"
 import { type Needs, noHarm } from "./needs.ts"
 import type { Compaction, Recording, Step } from "./recording.ts"
@@ -49,11 +50,11 @@ export async function play({ events, copied }: Recording, stage: Stage): Promise
   let counting = false
   let conversation: Conversation = []
 
-  /** Bills the request that `message` answers, and stores the message with the count that the plugin will read. */
+  /** Bills the request that `message` answers, and stores the message with the counts that the plugin will read. */
   function answer(view: View, message: Message, model: Model, output: ProviderTokens): ProviderTokens {
-    const { input } = meter.send(view, { model, output: output || meter.count(writtenTokens(message)) }, message.time)
-    conversation = [...conversation, { ...message, reply: { model: model.name, input } }]
-    return input
+    const usage = meter.send(view, { model, output: output || meter.count(writtenTokens(message)) }, message.time)
+    conversation = [...conversation, { ...message, reply: { model: model.name, ...usage } }]
+    return usage.input
   }
 
   async function playStep({ message, model: name, output }: Step): Promise<void> {
@@ -101,8 +102,6 @@ export async function play({ events, copied }: Recording, stage: Stage): Promise
   }
   return trace
 }
-
-const writtenTokens = ({ ownTokens, calls }: Message): number => ownTokens + sum(calls, (call) => call.inputTokens)
 
 /** A step that repeats earlier calls, and gets their recorded results. */
 function refetchStep({ id, key, time }: Message, repeats: readonly Call[]): Message {

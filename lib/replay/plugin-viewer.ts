@@ -2,7 +2,7 @@
 
 import type { Config } from "../config/schema.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
-import { type Calibration, toEstimatedTokens, toProviderTokens } from "../cost/calibration.ts"
+import { toEstimatedTokens, toProviderTokens } from "../cost/calibration.ts"
 import type { Model } from "../cost/model.ts"
 import type { Prompts } from "../prompts.ts"
 import type { Host } from "../session/host.ts"
@@ -10,6 +10,7 @@ import { viewForRequest } from "../session/request.ts"
 import { createRuntime } from "../session/runtime.ts"
 import { viewForSideRequest } from "../session/side-request.ts"
 import { type Batch, describeTaken } from "./batches.ts"
+import type { Counting } from "./counting.ts"
 import { MemoryStore } from "./memory-store.ts"
 import { Meter } from "./meter.ts"
 import type { PendingStep, Viewer } from "./play.ts"
@@ -38,9 +39,9 @@ export const fillerSummary = (sourceTokens: number): string =>
   "sum ".repeat(Math.ceil(Math.min(sourceTokens * FILLER.shareOfSource, FILLER.mostTokens)))
 
 export function startPlugin(
-  { id, subagent }: Recording,
+  { id, subagent, directory, root }: Recording,
   { config, overrides }: Setup,
-  calibration: Calibration,
+  { calibration, hidden }: Counting,
   findModel: (name: string) => Model,
 ): PluginRun {
   const batches: Batch[] = []
@@ -67,11 +68,12 @@ export function startPlugin(
     batches.push({ step: pending.step, cause: entry.cause, taken: describeTaken(entry, pending.conversation) })
   })
   const loaded = { config: { ...config, debug: false }, files: [], faults: [], inert: [] }
-  const runtime = createRuntime({ host, store, loaded, overrides, now: () => pending.time })
+  const workspace = directory ? { directory, root } : undefined
+  const runtime = createRuntime({ host, store, loaded, workspace, overrides, now: () => pending.time })
   const session = runtime.sessions.get(id)
 
   const frameTokens = calibration.frame + Math.round(toProviderTokens(calibration, runtime.ownFrame))
-  const meter = new Meter({ ...calibration, frame: frameTokens })
+  const meter = new Meter({ calibration: { ...calibration, frame: frameTokens }, hidden })
   const frame = { tokens: toEstimatedTokens(calibration, frameTokens), seen: "all" } as const
   const viewer: Viewer = {
     forStep(request) {

@@ -4,32 +4,35 @@ import { LOOKBACK } from "../cost/forecast.ts"
 
 /** A part of a request that is cached whole or not at all. The first is the system prompt with the tools. */
 export interface Piece {
-  /** Equal for equal content. */
+  /** Pieces of one id and one size have the same content. */
   id: string
   tokens: ProviderTokens
-  /** How many messages it makes on the wire. */
-  messages: number
+  /** How many content blocks it makes on the wire. */
+  blocks: number
 }
 
-export type CacheRules = Pick<Cache, "read" | "write" | "breakpoints" | "lifetimeMs">
+/** The first piece has a mark of its own, so it is found however far back it lies. */
+const FRAME_MARK = 1
 
 /** A provider's prompt cache, as one session sees it. */
 export class PromptCache {
   #held: readonly Piece[] = []
+  /** Where earlier requests ended, in pieces. A breakpoint cache has entries nowhere else. */
+  #marks: number[] = []
   #usedAt = 0
 
   /** Takes the next request, and returns how much of it is read from the cache. */
-  send(pieces: readonly Piece[], { breakpoints, lifetimeMs }: CacheRules, now: number): ProviderTokens {
+  send(pieces: readonly Piece[], { breakpoints, lifetimeMs }: Cache, now: number): ProviderTokens {
     const held = now - this.#usedAt > lifetimeMs ? [] : this.#held
+    const edit = held.findIndex(({ id, tokens }, index) => id !== pieces[index]?.id || tokens !== pieces[index].tokens)
+    const unchanged = edit < 0 ? held.length : edit
+    const marks = this.#marks.filter((mark) => mark <= unchanged)
+    const mark = marks.at(-1) ?? FRAME_MARK
+    const inReach = sum(pieces.slice(mark), ({ blocks }) => blocks) <= LOOKBACK
+    const kept = breakpoints ? Math.min(unchanged, inReach ? mark : FRAME_MARK) : unchanged
     this.#held = pieces
+    this.#marks = [...marks, pieces.length]
     this.#usedAt = now
-    const edit = held.findIndex(({ id }, index) => id !== pieces[index]?.id)
-    const isTooFarBack = breakpoints && edit > 0 && sum(pieces.slice(edit), ({ messages }) => messages) > LOOKBACK
-    const kept = edit < 0 ? held.length : isTooFarBack ? 1 : edit
     return sum(pieces.slice(0, kept), ({ tokens }) => tokens)
   }
 }
-
-/** What a request costs, in tokens of plain input. */
-export const weighInput = (tokens: ProviderTokens, cached: ProviderTokens, { read, write }: CacheRules): number =>
-  cached * read + (tokens - cached) * write

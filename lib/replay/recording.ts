@@ -44,6 +44,8 @@ export interface About {
 }
 
 export interface Recording extends About {
+  /** The project's top folder, which the user's path patterns start from. */
+  root: string
   /** In the order of time. */
   events: RecordedEvent[]
   /** How many of the first events a fork copied from its parent, which is the session that paid for them. */
@@ -54,7 +56,11 @@ export const ownSteps = ({ events, copied }: Recording): Step[] =>
   events.slice(copied).filter((event) => event.kind === "step")
 
 /** Leaves out the calls to a plugin's own tools, which a session with no plugin would not have had. */
-export function createRecording(about: About, recorded: readonly RecordedEvent[], forkedAt = 0): Recording {
+export function createRecording(
+  about: Omit<Recording, "events" | "copied">,
+  recorded: readonly RecordedEvent[],
+  forkedAt = 0,
+): Recording {
   const events = recorded.flatMap((event): RecordedEvent[] => {
     if (event.kind === "compaction") return [{ ...event, context: event.context.flatMap(withoutOurCalls) }]
     return withoutOurCalls(event.message).map((message) => ({ ...event, message }))

@@ -1,6 +1,7 @@
 // Compares each session, and adds the results up. A `Report` is also what --json prints.
+import type { Config } from "../config/schema.ts"
 import { sum } from "../conversation/tokens.ts"
-import { type Model, unknownModel } from "../cost/model.ts"
+import { type Model, type Prices, unknownModel } from "../cost/model.ts"
 import type { Store } from "../ledger/store.ts"
 import { errorMessage } from "../text/format.ts"
 import { type Comparison, compare, compareBills, type Figures } from "./compare.ts"
@@ -41,20 +42,19 @@ export interface ReportInput extends Origins, Setup {
 }
 
 export async function createReport(options: ReportOptions, input: ReportInput): Promise<Report> {
-  const { library, config, overrides, store, faults, onProgress } = input
+  const { library, overrides, store, faults, onProgress } = input
+  const config = withPrices(input.config, options.prices)
   const warnings = new Set(faults)
   if (!config.enabled) warnings.add('The config sets "enabled" to false. The replay is of the plugin turned on.')
   const sources = await findSources(options, input)
 
   async function findModel(name: string, source: Source): Promise<Model> {
-    const { prices } = options
     // With a file and its prices given, opencode need not be installed.
-    if (prices && source.kind === "file") return { ...unknownModel(name), prices }
-    const listed = await library.model(name).catch((error: unknown) => {
+    if (options.prices && source.kind === "file") return unknownModel(name)
+    return library.model(name).catch((error: unknown) => {
       warnings.add(`No prices from opencode: ${errorMessage(error)}`)
       return unknownModel(name)
     })
-    return prices ? { ...listed, prices } : listed
   }
 
   async function replay(source: Source, index: number): Promise<SessionReport[]> {
@@ -85,6 +85,10 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
   }
   return { total: addUp(sessions), sessions, skipped, warnings: [...warnings] }
 }
+
+/** As a setting, so that the meter and the plugin both go by them, at every size. */
+const withPrices = (config: Config, prices?: Prices): Config =>
+  prices ? { ...config, provider: { ...config.provider, prices } } : config
 
 function hasPruned(store: Store, sessionID: string): boolean {
   const journal = store.journal(sessionID)

@@ -1,5 +1,8 @@
 import { isShown, type View } from "../pipeline/view.ts"
+import { memoize } from "../text/memo.ts"
 import { stringsIn } from "./needs.ts"
+
+const argumentTexts = memoize((input: object) => stringsIn(input))
 
 /** Whether the model can read `text` anywhere in the view. What a step uses is mostly recent, so the end comes first. */
 export function shows(view: View, text: string): boolean {
@@ -9,7 +12,7 @@ export function shows(view: View, text: string): boolean {
     if (item.texts.some(holds) || holds(item.message.reasoning) || holds(item.trailer)) return true
     return item.calls.some(
       ({ call, input = call.input, output = call.output, trailer }) =>
-        holds(output) || holds(trailer) || stringsIn(input).some(holds),
+        holds(output) || holds(trailer) || argumentTexts(input).some(holds),
     )
   })
   return index >= 0

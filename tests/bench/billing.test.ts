@@ -3,7 +3,7 @@ import { bill, CACHES } from "../../bench/billing.ts"
 
 /** Each message is 100 tokens as JSON, and so is the frame. */
 function request(names: string[], more = {}) {
-  const messages = ["s".repeat(391), ...names.map((name) => name.padEnd(398))]
+  const messages = ["s".repeat(391), ...names.map((name) => ({ role: "user", content: name.padEnd(372) }))]
   return { main: true, body: { messages }, tokens: 100 * messages.length, output: 10, ...more }
 }
 const thirty = Array.from({ length: 30 }, (_, index) => `message ${index}`)
@@ -21,8 +21,21 @@ test("an edit past the lookback rewrites every message under breakpoints, and on
   expect(costOfSecond(edited, CACHES.prefix)).toBe(60 + 2500)
 })
 
-test("an edit within the lookback keeps what precedes it", () => {
-  expect(costOfSecond(request(thirty.with(28, "edited")), CACHES.breakpoint)).toBe(290 + 250)
+test("an edit within the lookback keeps all up to the end of an earlier request", () => {
+  const earlier = [request(thirty.slice(0, 26)), request(thirty)]
+  const edited = request(thirty.with(28, "edited"))
+  expect(Math.round(bill([...earlier, edited], CACHES.breakpoint) - bill(earlier, CACHES.breakpoint))).toBe(270 + 500)
+})
+
+test("the lookback counts content blocks, and parallel results are one", () => {
+  const cachedAfter = (added: object[]): number => {
+    const { body } = request(thirty)
+    const next = { ...request(thirty), body: { messages: [...body.messages, ...added] } }
+    return (3100 * 1.25 - costOfSecond(next, CACHES.breakpoint)) / 1.15
+  }
+  const call = { role: "assistant", content: "Reading.", tool_calls: [] }
+  expect(cachedAfter([call, ...Array(30).fill({ role: "tool", content: "" })])).toBeCloseTo(3100)
+  expect(cachedAfter(Array(7).fill(call))).toBeCloseTo(100)
 })
 
 test("output is billed for compress calls and side requests only", () => {

@@ -39,6 +39,49 @@ describe("the bill with no plugin", () => {
     expect(given.without.usd * 1e6).toBeCloseTo((first + second) * 1.25 + 2 * OUTPUT_TOKENS * 2)
   })
 
+  test("takes the dearer tier for the whole of a large request, unless a price is set", async () => {
+    const prices = { input: 6, output: 30, cacheRead: 0.6, cacheWrite: 7.5 }
+    const models = { "mock/m": { tiers: [{ above: 10_000, prices }] } }
+    const { without, context } = await sessionOf(TWO_STEPS, { models })
+    const [first, second] = context.without
+    expect(without.inputUsd * 1e6).toBeCloseTo(first * 3.75 + first * 0.6 + (second - first) * 7.5)
+    expect(without.outputUsd * 1e6).toBeCloseTo(OUTPUT_TOKENS * (15 + 30))
+    const flat = await sessionOf(TWO_STEPS, { models, args: ["a.json", "--prices", "3,15,0.3,3.75"] })
+    expect(flat.without).toEqual((await sessionOf(TWO_STEPS)).without)
+  })
+
+  test("takes the prices in the user's settings, unless --prices is given", async () => {
+    const dcp = { provider: { prices: { output: 100 } } }
+    expect((await sessionOf(TWO_STEPS, { dcp })).without.outputUsd * 1e6).toBeCloseTo(2 * OUTPUT_TOKENS * 100)
+    const given = await sessionOf(TWO_STEPS, { dcp, args: ["a.json", "--prices", "1,2,0.1,1.25"] })
+    expect(given.without.outputUsd * 1e6).toBeCloseTo(2 * OUTPUT_TOKENS * 2)
+  })
+
+  test.each([
+    ["the user's setting", { dcp: { provider: { cacheMinutes: 60 } } }, 3.75, 0.3],
+    ["the hour that the host asks for", { models: { "mock/m": { cacheTtlMs: 3_600_000 } } }, 6, 0.3],
+    ["the host's warming", { models: { "mock/m": { warmingMs: 1_800_000 } } }, 3.75, 0.3],
+    ["a setting of no cache", { dcp: { provider: { cacheMinutes: 0 } } }, 3, 3],
+  ])("prices a pause of 20 minutes by %s", async (_, run, write, read) => {
+    const { without, context } = await sessionOf(TWO_STEPS.with(2, { text: "Done.", minutes: 20 }), run)
+    const [first, second] = context.without
+    expect(without.inputUsd * 1e6).toBeCloseTo(second * write + first * read)
+  })
+
+  test("gives hidden reasoning to the step that wrote it, and not to the results", async () => {
+    const counted = exportOf([
+      { prompt: "Read." },
+      ...["a", "b", "c"].map((name) => reading(name, 3000)),
+      { text: "Done." },
+    ])
+    const inputs = [20_000, 23_050, 56_100, 59_150]
+    for (const [index, input] of inputs.entries()) {
+      counted.messages[index + 1].info.tokens = { input, output: index === 1 ? 30_050 : 50 }
+    }
+    const { context } = (await reportOn({ "a.json": counted })).sessions[0]
+    expect(context.without).toEqual(inputs.map((input) => expect.closeTo(input, -2)))
+  })
+
   test("follows the provider's own counts where the recording has them", async () => {
     const counted = exportOf(TWO_STEPS)
     for (const [index, input] of [20_000, 26_000].entries()) {
@@ -60,7 +103,8 @@ describe("the bill with no plugin", () => {
 
 describe("with the plugin", () => {
   test("a long session costs less, and each batch says what it took", async () => {
-    const session = await sessionOf(LONG)
+    // The first batch waits until the session can afford it, at about task 25, and that sets the peak.
+    const session = await sessionOf(readingSession(60))
     expect(session.inputRatio).toBeCloseTo(session.with.inputUsd / session.without.inputUsd)
     expect(session.inputRatio).toBeLessThan(0.9)
     expect(session.with.peakTokens).toBeLessThan(session.without.peakTokens / 2)
@@ -85,6 +129,19 @@ describe("with the plugin", () => {
         })
       ).batches,
     ).toEqual([])
+  })
+
+  test("path patterns start from the project's top folder, on both hosts", async () => {
+    const inSubfolder = exportOf(LONG)
+    inSubfolder.messages[1].info.path = { root: "/work" }
+    const moved = (exported: object): string => JSON.stringify(exported).replaceAll('"/project', '"/work/app')
+    const files = { "1.json": moved(inSubfolder), "2.json": moved(export2Of(LONG, { subpath: "app" })) }
+    const takenUnder = async (pattern: string): Promise<boolean[]> => {
+      const { sessions } = await reportOn(files, { dcp: { protectedFilePatterns: [pattern] } })
+      return sessions.map(({ batches }) => JSON.stringify(batches).includes("read /work/app/part1.ts"))
+    }
+    expect(await takenUnder("app/part1.ts")).toEqual([false, false])
+    expect(await takenUnder("work/app/part1.ts")).toEqual([true, true])
   })
 
   test("a step that uses what was taken fetches it again, at a price", async () => {

@@ -30,6 +30,7 @@ const messageInfo = z.looseObject({
   time: z.looseObject({ created: z.number() }).optional(),
   providerID: z.string().default("unknown"),
   modelID: z.string().default("unknown"),
+  path: z.looseObject({ root: z.string().optional() }).optional(),
   tokens: tokensSchema.optional(),
 })
 
@@ -66,6 +67,8 @@ export function readExport(value: unknown): Recording {
   })
   const { id, title, directory, parentID, metadata, time } = session
   const ranWithPlugin = metadata?.dcp?.status !== undefined
-  const about = { id, title, directory, subagent: Boolean(parentID), ranWithPlugin, partial: false }
+  // Outside a repository the host gives "/".
+  const root = stored.map(({ info }) => info.path?.root).find((path) => path && path !== "/") ?? directory
+  const about = { id, title, directory, root, subagent: Boolean(parentID), ranWithPlugin, partial: false }
   return createRecording(about, events, FORK_TITLE.test(title) ? time?.created : undefined)
 }

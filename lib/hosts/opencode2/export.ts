@@ -43,6 +43,8 @@ const exportSchema = z.object({
     id: z.string(),
     title: z.string().default(""),
     location: z.looseObject({ directory: z.string() }).optional(),
+    /** From the project's top folder to the session's. */
+    subpath: z.string().nullish(),
     parentID: z.string().nullish(),
     fork: z.unknown().optional(),
     time: z.looseObject({ created: z.number() }).optional(),
@@ -76,10 +78,12 @@ export function readExport(value: unknown): Recording {
       context: [message, ...keptTail({ messages: earlier, kept }, hostTailText(row))],
     }
   })
-  const { id, title, location, parentID, fork, time } = info
+  const { id, title, location, subpath, parentID, fork, time } = info
+  const directory = location?.directory ?? ""
+  const root = subpath ? directory.slice(0, -subpath.length - 1) : directory
   const partial = events[0]?.kind === "compaction"
   return createRecording(
-    { id, title, directory: location?.directory ?? "", subagent: Boolean(parentID), ranWithPlugin: false, partial },
+    { id, title, directory, root, subagent: Boolean(parentID), ranWithPlugin: false, partial },
     events,
     fork ? time?.created : undefined,
   )
