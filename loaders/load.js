@@ -6,5 +6,6 @@ export async function load({ href }) {
   const { createJiti } = await import("jiti")
   // By default the compiled code would go to the temporary folder, where other users could change it.
   const fsCache = fileURLToPath(new URL("../node_modules/.cache/jiti", import.meta.url))
-  return createJiti(import.meta.url, { fsCache }).import(href)
+  // `interopDefault` would put a proxy in front of every module, and so of every call between two of our files.
+  return createJiti(import.meta.url, { fsCache, interopDefault: false }).import(href)
 }

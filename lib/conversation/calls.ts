@@ -58,14 +58,14 @@ const SUBJECT_KEYS = ["command", "pattern", "url", "query", "ref", "topic", "des
 const SUBJECT_LENGTH = 120
 
 /** What a call was about, in a line. Paths are whole, since a cut one would look usable. */
-export function describeCall(call: Call): string {
+export const describeCall = memoize((call: Call): string => {
   const { input } = call
   const paths = [...new Set(callPaths(call))].slice(0, 12).map((path) => oneLine(path, 400))
   const named = SUBJECT_KEYS.map((key) => input[key]).find((value) => typeof value === "string")
   const other = named ?? (paths.length ? undefined : Object.values(input).find((value) => typeof value === "string"))
   const quoted = typeof other === "string" ? [`"${oneLine(other, SUBJECT_LENGTH)}"`] : []
   return [call.tool, ...quoted, ...paths].join(" ")
-}
+})
 
 /** Equal for two calls that ask the same thing, whatever the order of their arguments. */
 export const callSignature = memoize(

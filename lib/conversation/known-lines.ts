@@ -89,7 +89,7 @@ export const formatRecord = (path: string, { excerpts, toEnd }: KnownLines): str
 /** The records in a stub's text, by path. */
 export function parseRecords(text: string): Map<string, KnownLines> {
   const records = new Map<string, KnownLines>()
-  const rows = text.split("\n")
+  const rows = hasRecord(text) ? text.split("\n") : []
   for (let index = 0; index < rows.length; index++) {
     const path = HEADER.exec(rows[index] ?? "")?.[1]
     if (path === undefined) continue

@@ -13,6 +13,7 @@ import type { Item } from "../pipeline/view.ts"
 import { isShown } from "../pipeline/view.ts"
 import { oneLine, slice } from "../text/clip.ts"
 import { listSome, plural } from "../text/format.ts"
+import { memoize } from "../text/memo.ts"
 import { quoteLines, shortFinding, viewFinding } from "./findings.ts"
 
 const INTENT_LENGTH = 200
@@ -59,7 +60,7 @@ const speaker = ({ role, synthetic }: Message): string =>
   role === "assistant" ? "Assistant" : synthetic ? "Host" : "User"
 
 /** Reasoning usually ends on what the model is about to do. */
-function intent({ reasoning }: Message): string | undefined {
+const intent = memoize(({ reasoning }: Message): string | undefined => {
   const paragraph =
     reasoning
       .trim()
@@ -69,7 +70,7 @@ function intent({ reasoning }: Message): string | undefined {
   const lastTwo = sentences.slice(-2).join(" ")
   const text = oneLine(lastTwo.length <= INTENT_LENGTH ? lastTwo : (sentences.at(-1) ?? ""), INTENT_LENGTH)
   return text ? `Intent: ${text}` : undefined
-}
+})
 
 /** A long-past stretch in a few lines: which files it changed and read, and how its reports and answers began. */
 export function writeBrief(messages: readonly Message[], ledger: Ledger): string {

@@ -2,7 +2,10 @@
 export function memoize<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new WeakMap<Key, Value>()
   return (key) => {
-    if (!known.has(key)) known.set(key, compute(key))
-    return known.get(key) as Value
+    const value = known.get(key)
+    if (value !== undefined || known.has(key)) return value as Value
+    const computed = compute(key)
+    known.set(key, computed)
+    return computed
   }
 }
