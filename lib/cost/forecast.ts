@@ -61,22 +61,27 @@ export function firstChange({ view, coverage, ledger }: Rendering, touched: Read
   return view.findIndex(({ message }) => touched.has(message.key) || keys.has(message.key))
 }
 
-/** How much of the view a warm cache holds once the messages in `touched` have changed, and how much is as it was. */
-export function cachedTokens(
-  request: PendingRequest,
-  touched: ReadonlySet<string>,
-): Record<"cached" | "unchanged", EstimatedTokens> {
+interface CachedPart {
+  /** What a warm cache holds of the view, and how much of it is as it was. */
+  cached: EstimatedTokens
+  unchanged: EstimatedTokens
+  /** The first change lies further back than a breakpoint cache looks. */
+  farChange?: boolean
+}
+
+/** Once the messages in `touched` have changed. */
+export function cachedTokens(request: PendingRequest, touched: ReadonlySet<string>): CachedPart {
   const { view, ledger } = request
   const sent = Math.min(ledger.requests.at(-1)?.view ?? 0, request.viewTokens)
   const change = firstChange(request, touched)
   if (change < 0) return { cached: sent, unchanged: sent }
   const unchanged = Math.min(sent, viewTokens(view.slice(0, change)))
-  if (!cacheFor(request).breakpoints) return { cached: unchanged, unchanged }
   // Only the end of an earlier request was marked, and each ended just before a step.
   const mark = Math.max(
     0,
     view.slice(0, change + 1).findLastIndex(({ message }) => isStep(message)),
   )
-  const inReach = sum(view.slice(mark), contentBlocks) <= LOOKBACK
-  return { cached: inReach ? Math.min(sent, viewTokens(view.slice(0, mark))) : 0, unchanged }
+  const farChange = sum(view.slice(mark), contentBlocks) > LOOKBACK
+  if (!cacheFor(request).breakpoints) return { cached: unchanged, unchanged, farChange }
+  return { cached: farChange ? 0 : Math.min(sent, viewTokens(view.slice(0, mark))), unchanged, farChange }
 }

@@ -31,13 +31,14 @@ export function priceRequest(request: PendingRequest, circumstances: Circumstanc
   const { conversation, ledger, model, calibration, requestTokens } = request
   const { now, frame, ownFrame, usage, refetched } = circumstances
   const plain = withoutPlugin(request, ownFrame, refetched)
-  const { cached, unchanged } = cachedTokens(request, ledger.rewritten)
+  const { cached, unchanged, farChange } = cachedTokens(request, ledger.rewritten)
   const forecast: Forecast = {
     cold: coldCause(request, now),
     idleMs: idleMs(request, now),
     frame: calibration.frame,
     cached: requestSize(calibration, cached),
     unchanged: requestSize(calibration, unchanged),
+    farChange,
     plainSize: Math.round(plain.size),
     plainCached: Math.round(plain.cached),
     plainDropped: Math.round(plain.dropped),

@@ -28,13 +28,12 @@ export function addEvidence(evidence: CacheEvidence, forecast: Forecast, cached:
   const { cold, idleMs, frame, unchanged } = forecast
   if ((cold && cold !== "expired") || !isTelling(forecast, unchanged)) return evidence
   const hit = cached > (frame + unchanged) / 2
-  if (forecast.cached < unchanged && !hit && !isTelling(forecast, forecast.cached)) {
-    return cold || !evidence.hits ? evidence : { ...evidence, keepsPrefix: false }
-  }
+  // After a change far back, a miss on a cache that otherwise works shows its kind, and not that it has expired.
+  if (forecast.farChange && !hit) return cold || !evidence.hits ? evidence : { ...evidence, keepsPrefix: false }
   if (hit) {
     const outlivedMs = Math.max(evidence.outlivedMs, idleMs)
     const expiredMs = (evidence.expiredMs ?? 0) > outlivedMs ? evidence.expiredMs : undefined
-    const keepsPrefix = forecast.cached < unchanged || evidence.keepsPrefix
+    const keepsPrefix = forecast.farChange || evidence.keepsPrefix
     return { hits: evidence.hits + 1, misses: evidence.misses, outlivedMs, expiredMs, keepsPrefix }
   }
   if (idleMs <= Math.max(evidence.outlivedMs, SHORTEST_LIFETIME_MS)) return { ...evidence, misses: evidence.misses + 1 }

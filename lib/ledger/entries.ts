@@ -77,6 +77,8 @@ const forecast = z.object({
   /** What a warm cache should hold, and what it would if it kept all that precedes a change. */
   cached: amount,
   unchanged: amount,
+  /** The view changed further back than a breakpoint cache looks. */
+  farChange: z.boolean().optional(),
   /** The same request with no plugin. */
   plainSize: amount,
   plainCached: amount,

@@ -26,6 +26,8 @@ function mend(view: View, conversation: Conversation): View {
     if (!isShown(item) || !isReply(item) || item.calls.length) continue
     position = conversation.indexOf(item.message, position)
     const next = items[index + 1]
+    // A native summary is followed by the tail that was kept, so no request ever ended on it.
+    if (next && item.message.checkpoint) continue
     const answered = next && (!isShown(next) || (!isReply(next) && next.message === conversation[position + 1]))
     // Several providers refuse a request that ends on the model's own text, so a note follows it. Removing the note
     // later would break the cache, so it stays after every reply that no user message follows.

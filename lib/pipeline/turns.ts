@@ -38,6 +38,11 @@ export function arrangeTurns(view: View, conversation: Conversation): Outgoing[]
       else outgoing.push({ item, as: "joined" })
       continue
     }
+    // The tail that a native compaction keeps may start on a step, with no prompt between it and the summary.
+    if (!isShown(item) && item.block && item.message.role === "assistant" && lastMessage(outgoing)?.checkpoint) {
+      outgoing.push({ item, as: "joined" })
+      continue
+    }
     const lostReply = usersTurn ? undefined : repliesBefore.get(item.message.id)
     if (lostReply && stepped) outgoing.push({ item: inserted(COVERED_REPLY, lostReply), as: "reply" })
     outgoing.push({ item, as: lostReply && !stepped ? "joined" : "message" })
@@ -47,6 +52,9 @@ export function arrangeTurns(view: View, conversation: Conversation): Outgoing[]
   }
   return outgoing
 }
+
+const lastMessage = (outgoing: readonly Outgoing[]): Message | undefined =>
+  outgoing.findLast(({ as }) => as === "message")?.item.message
 
 /** By the id of each user message, the answer that closed the turn before it, if one did. */
 function findRepliesBeforePrompts(conversation: Conversation): Map<string, Message> {

@@ -92,7 +92,7 @@ describe("the provider's counts", () => {
     const { session } = setUp({ prices: priced(0.1, 0), dcp: { contextMode: "max" } })
     await session.say("TASK", ...times(25, (n) => shell(`R${n}.`, 2000)))
     expect(cacheOf(session)[2]).toBe(false)
-    await session.say("go", compressing("R5.", "R5.", "SUMMARY"), shell("NEXT"))
+    await session.say("go", compressing("R5.", "R5.", "SUMMARY"), shell("NEXT"), shell("LAST"))
     expect(cacheOf(session)[2]).toBe(true)
   })
 

@@ -31,7 +31,7 @@ test("the tail is halved only as far as needed", async () => {
   const { session } = setUp({ dcp: limitedTo(50_000, { turnProtection: { enabled: true, turns: 30 } }) })
   session.user("TASK")
   for (let n = 0; !rewrites(session.requests.slice(-2)); n++) await session.step(shell(`RESULT-${n}.`, 1400))
-  expect(count(session.requests.at(-1).text, "RESULT-")).toBe(15)
+  expect(count(session.requests.at(-1).text, "RESULT-")).toBe(14)
 })
 
 test("prose is summarised, and the first and latest prompts stay verbatim", async () => {

@@ -35,11 +35,14 @@ test("nudges never change what was sent, and stop once three were ignored", asyn
 
 test("a nudge names the largest targets, and waits mid-turn for iterationNudgeThreshold", async () => {
   const { session } = setUp(nudging({ iterationNudgeThreshold: 16, nudgeForce: "strong" }))
-  const sizes = [500, 9000, 500, 4000, ...times(14, () => 50)]
-  await session.say("TASK", ...sizes.map((tokens, n) => ({ calls: [shell(`R${n}`, tokens), writing(`/${n}`)] })))
+  const sizes = [500, 9000, 500, 4000, ...times(12, () => 50)]
+  // The writes use up the results before them, which only then are targets.
+  const busy = (n) => shell(`R${n}`, sizes[n])
+  const steps = sizes.map((_, n) => (n % 2 === 0 && n > 3 ? writing(`/${n}`) : busy(n)))
+  await session.say("TASK", writing("/first"), ...steps)
   expect(nudged(session)).toEqual([17])
   expect(lastText(session.requests[16])).toMatch(
-    /Call compress on finished work now\. Largest: m0003\.1 tool result \(9\.\dK\); m0005\.1 /,
+    /Call compress on finished work now\. Largest: m0004 tool result \(9\.\dK\); m0006 /,
   )
 })
 

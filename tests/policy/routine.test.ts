@@ -94,7 +94,7 @@ describe("stubs", () => {
 describe("the tail", () => {
   test.each([
     [{ protectLastN: 12 }, 100, 12],
-    [{ protectLastN: 12 }, 3000, 7],
+    [{ protectLastN: 12 }, 3000, 6],
     [{ turnProtection: { enabled: true, turns: 12 } }, 3000, 12],
   ])("of %j, with results of %i tokens, keeps %i of them", async (dcp, tokens, kept) => {
     const { session } = setUp({ dcp: { ...dcp, compress: { minContextLimit: 0 } }, prices: priced(0.0001, 9) })
@@ -118,7 +118,7 @@ describe("timing", () => {
   async function firstBatch(options) {
     const { session } = setUp({ window: 1e6, dcp: { compress: { minContextLimit: 0 } }, ...options })
     await session.say("TASK", ...work(90, 1500))
-    return session.requests.findIndex(({ text }) => text.includes("<dcp-summary"))
+    return session.requests.findIndex(({ text }) => /<dcp-summary|\[dcp pruned/.test(text))
   }
 
   test("the cheaper a cache read, the later a batch pays", async () => {

@@ -50,6 +50,8 @@ async function expectRecall(world, session, request, recalled) {
     const absent = originals.some((text) => markerOf(text) && !raw.includes(markerOf(text)))
     if (!absent || recalled.has(message.key)) continue
     recalled.add(message.key)
+    // After an import, what a compaction took gets its ref with the first search.
+    if (!session.ledger.messages.has(message.key)) await recall(world.runtime, session.state, { query: "x" })
     const { text } = await recall(world.runtime, session.state, { ref: refFor(session.ledger, message) })
     expect(originals.filter((original) => !text.includes(original))).toEqual([])
   }

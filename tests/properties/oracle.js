@@ -1,9 +1,10 @@
 // The rules of coverage, written again the slow and plain way, from the journal's lines and not from the fold.
-import { readFileSync } from "node:fs"
+import { existsSync, readFileSync } from "node:fs"
 import { read } from "../../lib/hosts/opencode1/read.ts"
 
 export function expectedOf(session) {
-  const entries = readFileSync(session.state.journal.path, "utf8").trim().split("\n").map(JSON.parse)
+  const { path } = session.state.journal
+  const entries = existsSync(path) ? readFileSync(path, "utf8").trim().split("\n").map(JSON.parse) : []
   const latest = (type, matches) => entries.findLast((entry) => entry.type === type && matches(entry))
   const keyByID = new Map(entries.flatMap(({ ids = [], keys }) => ids.map((id, index) => [id, keys[index]])))
   const named = (messages) => read(messages).conversation.map((one) => ({ ...one, key: keyByID.get(one.id) ?? one.id }))
@@ -11,7 +12,7 @@ export function expectedOf(session) {
   const undone = new Set([...session.undoneIDs].map((id) => keyByID.get(id)))
 
   const blocks = []
-  for (const block of entries.flatMap((entry) => entry.blocks ?? [])) {
+  for (const block of entries.flatMap((entry) => (entry.type === "batch" ? entry.blocks : []))) {
     const inner = blocks.filter(({ id }) => block.includes.includes(id))
     const all = new Set([...block.covers, ...inner.flatMap((one) => [...one.all])])
     blocks.push({ ...block, all, present: list.filter(({ key }) => all.has(key)).map(({ key }) => key) })

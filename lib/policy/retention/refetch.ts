@@ -2,8 +2,9 @@
 
 import { COMPRESS, callSignature, changesFiles, isOurs, isShell, isTodoList, RECALL } from "../../conversation/calls.ts"
 import { filesShown } from "../../conversation/files.ts"
-import { hasRecord } from "../../conversation/known-lines.ts"
+import { hasRecord, parseRecords } from "../../conversation/known-lines.ts"
 import type { Call, Message } from "../../conversation/message.ts"
+import { mayBeSameFile } from "../../conversation/paths.ts"
 import { callSlot, callStub } from "../../ledger/ledger.ts"
 import type { Rendering } from "../../pipeline/render.ts"
 import type { Item } from "../../pipeline/view.ts"
@@ -38,6 +39,7 @@ const resultTexts = (item: Item): string[] =>
 
 function repeatsTaken(call: Call, taken: readonly Call[], visible: readonly string[]): boolean {
   if (call.media.length) return taken.some(({ media }) => media[0]?.url === call.media[0]?.url)
+  if (isExactRepeat(call, taken, visible)) return true
   // A build that is run again prints many of the same lines, but was not run to see them.
   const isRerun = (earlier: Call): boolean =>
     isShell(call.tool) &&
@@ -52,6 +54,14 @@ function repeatsTaken(call: Call, taken: readonly Call[], visible: readonly stri
   let misses = 0
   for (const line of samples) if (!isLost(line) && ++misses * 2 >= samples.length) return false
   return samples.length > 0
+}
+
+/** Logs and generated files share most of their lines, so a sample of one may well be in view in another. */
+function isExactRepeat(call: Call, taken: readonly Call[], visible: readonly string[]): boolean {
+  const { output } = call
+  if (output.length < SAMPLE_LENGTH.most || !taken.some((earlier) => earlier.output === output)) return false
+  const recorded = visible.filter(hasRecord).flatMap((text) => [...parseRecords(text).keys()])
+  return !visible.includes(output) && !filesShown(call).some((path) => recorded.some((one) => mayBeSameFile(one, path)))
 }
 
 function sampleLines(output: string): string[] {

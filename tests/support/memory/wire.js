@@ -17,11 +17,9 @@ export function requestOf(list, { tokenRatio, frame }) {
 
 function chatMessages({ info, parts }) {
   const of = (type) => parts.filter((part) => part.type === type)
-  const content = of("compaction").length
-    ? "What did we do so far?"
-    : of("text")
-        .map(({ text }) => text)
-        .join("\n")
+  const content = [...of("compaction").map(() => "What did we do so far?"), ...of("text").map(({ text }) => text)].join(
+    "\n",
+  )
   if (info.role === "user") return [{ role: "user", content, ...(of("file").length && { files: of("file").length }) }]
   const calls = of("tool")
   const reasoning = of("reasoning")[0]?.text
