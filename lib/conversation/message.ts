@@ -106,14 +106,23 @@ export function createCall(
 export function createConversation(list: readonly MessageFields[], previous: Conversation = []): Message[] {
   const known = new Map<string, Message>()
   for (const message of previous) known.set(message.id, message)
+  const newTimes = new Set<number>()
+  const reused = list.map((fields) => {
+    if (isMessage(fields)) return fields
+    const before = known.get(fields.id)
+    if (before && isUnchanged(before, fields)) return before
+    newTimes.add(fields.time)
+    return undefined
+  })
   const seen = new Map<string, number>()
-  return list.map((fields) => {
+  return list.map((fields, index) => {
+    const message = reused[index]
+    // Only a message of the same time can be a new one's twin.
+    if (message && !newTimes.has(fields.time)) return message
     const stem = keyStem(fields)
     const twins = seen.get(stem) ?? 0
     seen.set(stem, twins + 1)
-    if (isMessage(fields)) return fields
-    const before = known.get(fields.id)
-    return before && isUnchanged(before, fields) ? before : createMessage(fields, twins ? `${stem}#${twins}` : stem)
+    return message ?? createMessage(fields, twins ? `${stem}#${twins}` : stem)
   })
 }
 

@@ -130,7 +130,8 @@ function addRequest(ledger: Ledger, request: RequestRecord): void {
     const known = plain(ledger.cacheEvidence).get(previous.model) ?? NO_EVIDENCE
     ledger.cacheEvidence.set(previous.model, addEvidence(known, previous.forecast, request.previousCached))
   }
-  ledger.requests = [...earlier, request].slice(-KEPT_REQUESTS)
+  // immer searches every record for drafts, unless it is frozen.
+  ledger.requests = [...earlier, Object.freeze(request)].slice(-KEPT_REQUESTS)
   ledger.requestCount++
   ledger.saved.tokens += request.savedTokens
   ledger.saved.usd += request.savedUsd

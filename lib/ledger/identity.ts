@@ -32,7 +32,9 @@ export function identify(conversation: Conversation, ledger: Ledger): Conversati
 
 export function keysByID(ledger: Ledger, wanted: ReadonlySet<string | undefined>): Map<string, string> {
   const keys = new Map<string, string>()
-  for (const [key, { id }] of ledger.messages) if (id !== undefined && wanted.has(id)) keys.set(id, key)
+  ledger.messages.forEach(({ id }, key) => {
+    if (id !== undefined && wanted.has(id)) keys.set(id, key)
+  })
   return keys
 }
 

@@ -4,6 +4,7 @@
 
 import { withoutEcho } from "../conversation/markers.ts"
 import type { Conversation, Message } from "../conversation/message.ts"
+import { memoize } from "../text/memo.ts"
 import type { Item, Shown, View } from "./view.ts"
 import { inserted, isShown } from "./view.ts"
 
@@ -56,6 +57,8 @@ export function arrangeTurns(view: View, conversation: Conversation): Outgoing[]
 const lastMessage = (outgoing: readonly Outgoing[]): Message | undefined =>
   outgoing.findLast(({ as }) => as === "message")?.item.message
 
+const isAnswer = memoize(({ calls, texts }: Message) => !calls.length && texts.some((text) => withoutEcho(text).trim()))
+
 /** By the id of each user message, the answer that closed the turn before it, if one did. */
 function findRepliesBeforePrompts(conversation: Conversation): Map<string, Message> {
   const replies = new Map<string, Message>()
@@ -64,7 +67,7 @@ function findRepliesBeforePrompts(conversation: Conversation): Map<string, Messa
     if (message.role === "user") {
       if (reply) replies.set(message.id, reply)
       reply = undefined
-    } else if (!message.calls.length && message.texts.some((text) => withoutEcho(text).trim())) {
+    } else if (isAnswer(message)) {
       reply = message
     }
   }

@@ -3,6 +3,7 @@ import type { Call, Message } from "../conversation/message.ts"
 import type { EstimatedTokens } from "../conversation/tokens.ts"
 import { CALL_OVERHEAD, estimateJsonTokens, estimateTokens, MESSAGE_OVERHEAD, sum } from "../conversation/tokens.ts"
 import type { Block } from "../ledger/ledger.ts"
+import { memoize } from "../text/memo.ts"
 
 /** What changes about a call on its way out. An unset field goes as the host has it. */
 export interface CallView {
@@ -46,7 +47,8 @@ export type View = readonly Item[]
 
 export const isShown = (item: Item): item is Shown => item.kind === "shown"
 
-export const blocksIn = (view: View): Block[] => view.flatMap((item) => (isShown(item) ? [] : (item.block ?? [])))
+export const blocksIn = (view: View): Block[] =>
+  view.filter((item) => item.kind === "inserted").flatMap(({ block }) => block ?? [])
 
 export const inserted = (text: string, message: Message, block?: Block): Inserted => ({
   kind: "inserted",
@@ -70,13 +72,13 @@ export const callTokens = ({ call, input, output, trailer }: CallView): Estimate
   (output === undefined ? call.outputTokens : estimateTokens(output)) +
   estimateTokens(trailer)
 
-export function itemTokens(item: Item): EstimatedTokens {
+export const itemTokens = memoize((item: Item): EstimatedTokens => {
   if (!isShown(item)) return item.tokens
   const { message, shortened, withoutMedia, calls, trailer } = item
   const dropped =
     (withoutMedia ? mediaTokens(message.media) : 0) + (item.withoutReasoning ? message.reasoningTokens : 0)
   const cut = shortened === undefined ? 0 : sum(message.texts, estimateTokens) - estimateTokens(shortened)
   return message.ownTokens - dropped - cut + sum(calls, callTokens) + estimateTokens(trailer)
-}
+})
 
 export const viewTokens = (view: View): EstimatedTokens => sum(view, itemTokens)

@@ -12,6 +12,7 @@ import {
   type MessageFields,
   readReply,
 } from "../../conversation/message.ts"
+import { CALL_OVERHEAD, estimateJsonTokens } from "../../conversation/tokens.ts"
 import type { Rendering } from "../../pipeline/render.ts"
 import type { History } from "../../session/host.ts"
 
@@ -47,28 +48,65 @@ export function isWellFormedPart(part: Part | undefined): boolean {
  */
 export function read(messages: readonly unknown[], last?: Rendering): Reading {
   const known = new Map<string, Message>()
-  for (const message of last?.conversation ?? [])
-    if (last?.coverage.hidden.has(message.key)) known.set(message.id, message)
+  for (const message of last?.conversation ?? []) known.set(message.id, message)
+  const isCurrent = (before: Message, message: HostMessage): boolean =>
+    partCounts.get(before) === message.parts.length &&
+    (last?.coverage.hidden.has(before.key) || isSameStep(before, message))
   const sources = new Map<string, HostMessage>()
   const list: MessageFields[] = []
   for (const message of messages.filter(isWellFormed)) {
     // Another plugin may have added a message under an id that is in use.
     const id = sources.has(message.info.id) ? `${message.info.id}#${list.length}` : String(message.info.id)
-    const hidden = known.get(id)
-    const fields = hidden && partCounts.get(hidden) === message.parts.length ? hidden : readFields(message, id)
+    const before = known.get(id)
+    const fields = before && isCurrent(before, message) ? before : readFields(message, id)
     if (!fields) continue
     sources.set(id, message)
     list.push(fields)
   }
   const conversation = createConversation(list, last?.conversation)
-  for (const [index, message] of conversation.entries()) {
+  conversation.forEach((message, index) => {
     if (message !== list[index]) partCounts.set(message, sources.get(message.id)?.parts.length ?? 0)
-  }
+  })
   return { conversation, sources }
 }
 
-/** A covered message is read again if it has lost a part. */
+/** A message is read again if it has lost a part. */
 const partCounts = new WeakMap<Message, number>()
+
+/** A short cut for the usual step, which is as it was. Whatever is unusual gets false, and is read in full. */
+function isSameStep({ texts, calls, reasoning, reply }: Message, { info, parts }: HostMessage): boolean {
+  if (info.role !== "assistant" || info.error) return false
+  let text = 0
+  let call = 0
+  let thought: string | undefined
+  for (const part of parts) {
+    if (!part) return false
+    if (part.type === "tool") {
+      if (!isSameCall(calls[call++], part)) return false
+    } else if (part.type === "text") {
+      if (part.ignored || part.text !== texts[text++]) return false
+    } else if (part.type === "reasoning") {
+      if (thought !== undefined) return false
+      thought = part.text
+    } else if (part.type === "file") return false
+  }
+  return (
+    text === texts.length &&
+    call === calls.length &&
+    (thought ?? "") === reasoning &&
+    reply?.input === readReply("", info.tokens)?.input
+  )
+}
+
+const isSameCall = (call: Call | undefined, { callID, state }: ToolPart): boolean =>
+  state?.status === "completed" &&
+  call?.id === callID &&
+  call.output === state.output &&
+  !call.hostOwned &&
+  !call.media.length &&
+  !state.attachments?.length &&
+  !state.time?.compacted &&
+  call.inputTokens === CALL_OVERHEAD + estimateJsonTokens(state.input)
 
 /** In one loop, since this runs on every part of the session for every request. */
 function readFields({ info, parts }: HostMessage, id: string): MessageFields | undefined {

@@ -59,15 +59,18 @@ function edited(item: Shown, source: HostMessage): HostMessage {
     shortened === undefined
       ? item.texts
       : item.texts.map((_, index) => (index === item.texts.length - 1 ? shortened : ""))
-  const next = { text: 0, call: 0 }
-  const parts = source.parts.filter(isWellFormedPart).flatMap((part): Part[] => {
-    if (part.type === "reasoning") return item.withoutReasoning ? [] : [part]
-    if (part.type === "tool") return [withCallView(part, calls[next.call++])]
-    if (!isSentText(part)) return withoutMedia && isMedia(part) ? [] : [part]
-    const text = (texts[next.text++] ?? part.text) + (next.text === texts.length ? trailer : "")
-    if (text === part.text) return [part]
-    return text ? [{ ...part, text }] : []
-  })
+  const parts: Part[] = []
+  let nextText = 0
+  let nextCall = 0
+  for (const part of source.parts) {
+    if (!isWellFormedPart(part)) continue
+    if (part.type === "tool") parts.push(withCallView(part, calls[nextCall++]))
+    else if (isSentText(part)) {
+      const text = (texts[nextText++] ?? part.text) + (nextText === texts.length ? trailer : "")
+      if (text === part.text) parts.push(part)
+      else if (text) parts.push({ ...part, text })
+    } else if (!(part.type === "reasoning" ? item.withoutReasoning : withoutMedia && isMedia(part))) parts.push(part)
+  }
   if (trailer && !texts.length) parts.push(textPart(source.info, trailer.trim()))
   return { ...source, parts }
 }
