@@ -91,8 +91,7 @@ export const nudgeText = (invitation: string, targets: string): string =>
   `${invitation} Largest: ${targets}. Then carry on with the task.`
 
 export const compressRequest = (focus: string): string =>
-  `${COMPRESS_REQUEST}Call compress once, on ${focus ? `this: ${defuse(focus)}` : "the work that is finished"}. ` +
-  "Then say in a line what you compressed, and stop.</dcp-request>"
+  `Please compress ${focus ? `this: ${defuse(focus)}` : "the work that is finished."}\n${COMPRESS_REQUEST}`
 
 export const SUMMARIZER_SYSTEM =
   "You keep the running summary of a coding session, for the agent that will carry it on. " +

@@ -19,35 +19,62 @@ export const statusSchema = z.object({
   saved: z.object({ tokens: z.number(), usd: z.number() }),
   blocks: count,
   manual: z.boolean(),
+  // An earlier release sends none of the following.
+  off: z.optional(z.boolean()),
+  stubs: z.optional(count),
+  /** The share of the input bill that was saved. Unset until something has been pruned. */
+  savedShare: z.optional(z.number()),
+  compactionsAvoided: z.optional(count),
+  /** The steps in which the model fetched back what had been pruned. */
+  refetches: z.optional(count),
 })
 
-const blockRow = z.object({
-  id: count,
+/** A line of the panel: a block, a stub, or a place where a search hit. */
+const row = z.object({
+  ref: z.string(),
   topic: z.string(),
-  origin: blockOrigin,
-  state: blockState,
+  /** When and why it went; for a hit, the call that it is in. */
+  note: z.string(),
+  /** "shown" is for a hit in something that was never pruned. */
+  state: z.union([blockState, z.literal("shown")]),
+  pinned: z.boolean(),
   /** The size of what it stands in for, and its own. */
   covered: count,
   tokens: count,
+  /** The number of its first message, by which blocks and stubs are listed together. */
+  position: count,
 })
 
-export const panelRequestSchema = z.union([
-  z.object({ action: z.literal("list") }),
-  z.object({ action: z.enum(["show", "restore", "reapply"]), block: z.number() }),
-])
+const blockRow = z.extend(row, { id: count, origin: blockOrigin })
 
-/** `text` is the summary for "show", else a one-line outcome. All text is already free of control characters. */
-export const panelReplySchema = z.object({ text: z.string(), blocks: z.array(blockRow) })
+/** With `query`, the reply also has the places where that text is. `block` is how an earlier release names one. */
+export const panelRequestSchema = z.object({
+  action: z.enum(["list", "show", "restore", "reapply", "pin", "unpin"]),
+  ref: z.optional(z.string()),
+  block: z.optional(z.number()),
+  query: z.optional(z.string()),
+})
+
+/** `text` is the content for "show", else a one-line outcome. All text is already free of control characters. */
+export const panelReplySchema = z.object({
+  text: z.string(),
+  blocks: z.array(blockRow),
+  stubs: z.array(row),
+  hits: z.optional(z.array(row)),
+})
 
 export const noticeSchema = z.object({
   text: z.string(),
   level: z.enum(["info", "warning"]),
   /** The answer to a command, which the user is waiting to read. */
   answer: z.optional(z.boolean()),
+  /** Of an answer, for the terminal UI to confirm it by. */
+  id: z.optional(z.string()),
 })
 
 export type BlockState = z.infer<typeof blockState>
 export type Status = z.infer<typeof statusSchema>
+export type Row = z.infer<typeof row>
 export type BlockRow = z.infer<typeof blockRow>
 export type PanelRequest = z.infer<typeof panelRequestSchema>
 export type PanelReply = z.infer<typeof panelReplySchema>
@@ -63,10 +90,28 @@ const object = { type: "object" } as const
 
 /**
  * opencode 2's RPC. Inputs and events all carry `sessionID`: `status` returns `{ status?: Status }`, `panel` takes
- * `request` and returns a `PanelReply`, the event `status` carries `status`, and the event `notice` is a `Notice`.
+ * `request` and returns a `PanelReply`, `shown` takes the `id` of an answer, the event `status` carries
+ * `status`, and the event `notice` is a `Notice`.
  */
 export const RPC = {
   id: "opencode-dcp",
-  methods: { status: { input: object, output: object }, panel: { input: object, output: object } },
+  methods: {
+    status: { input: object, output: object },
+    panel: { input: object, output: object },
+    shown: { input: object, output: object },
+  },
   events: { status: { schema: object }, notice: { schema: object } },
 } as const
+
+const STATE_LABELS: Record<Row["state"], string> = {
+  active: "pruned",
+  restored: "restored",
+  replaced: "merged",
+  undone: "undone",
+  compacted: "compacted",
+  shown: "in view",
+}
+
+/** What the user is told of a row's state. */
+export const stateLabel = ({ state, pinned }: Pick<Row, "state" | "pinned">): string =>
+  pinned ? "pinned" : STATE_LABELS[state]

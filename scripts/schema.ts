@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process"
 import { createRequire } from "node:module"
 import { z } from "zod"
 import { configSchema } from "../lib/config/schema.ts"
-import { INERT_KEYS } from "../lib/config/settings.ts"
+import { GLOBAL_ONLY, INERT_KEYS } from "../lib/config/settings.ts"
 
 type Form = z.core.JSONSchema.JSONSchema
 
@@ -52,15 +52,28 @@ function forEditors(group: Form, prefix: string): Form {
   return { ...group, properties: Object.fromEntries([...settings, ...inert]) }
 }
 
+/** The settings that a model or an agent may have. */
+function forScopes(group: Form, prefix: string): Form {
+  const settings = membersOf(group)
+    .filter(([key]) => !GLOBAL_ONLY.has(prefix + key))
+    .map(([key, form]) => [key, form.properties ? forScopes(form, `${prefix}${key}.`) : form])
+  return { ...group, properties: Object.fromEntries(settings) }
+}
+
 export function renderEditorSchema(): string {
-  const { $schema, properties, ...rest } = forEditors(jsonSchema(), "")
+  const { $schema, properties = {}, ...rest } = forEditors(jsonSchema(), "")
+  const scoped = (key: string): object => ({
+    ...Object(properties[key]),
+    additionalProperties: { $ref: "#/definitions/scope" },
+  })
   const schema = {
     $schema,
     title: "opencode-dcp settings",
     allowComments: true,
     allowTrailingCommas: true,
     ...rest,
-    properties: { $schema: { type: "string" }, ...properties },
+    properties: { $schema: { type: "string" }, ...properties, models: scoped("models"), agents: scoped("agents") },
+    definitions: { scope: orNull(forScopes({ ...rest, properties }, "")) },
   }
   return format("dcp.schema.json", JSON.stringify(schema, null, 2))
 }

@@ -1,10 +1,16 @@
 import type { Conversation } from "../conversation/message.ts"
+import type { Entry } from "../ledger/entries.ts"
+import { fold } from "../ledger/fold.ts"
+import { render } from "../pipeline/render.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
+import { createSnapshot } from "../policy/snapshot.ts"
+import { assignRefs } from "../session/history.ts"
 import { open } from "../session/open.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
 import { loadStoredInput, snapshotGetter } from "../session/snapshot.ts"
 import { publishSoon } from "../session/status.ts"
+import { formatTokens } from "../text/format.ts"
 
 export interface CommandContext {
   runtime: Runtime
@@ -22,12 +28,14 @@ export type Handler = (context: CommandContext, argument: string) => string | Pr
 export function inContext<Result>(
   runtime: Runtime,
   session: Session,
-  { writes }: { writes: boolean },
+  { writes, needsRefs = true }: { writes: boolean; needsRefs?: boolean },
   task: (context: CommandContext) => Result | Promise<Result>,
 ): Promise<Result> {
   const run = async (): Promise<Result> => {
+    runtime.reloadSettings()
     await open(runtime, session)
     const subject = await loadStoredInput(runtime, session)
+    if (needsRefs) tryAssignRefs(session, subject.all)
     const snapshot = snapshotGetter(runtime, session, subject)
     const result = await task({ runtime, session, history: subject.all, snapshot })
     if (writes) publishSoon(runtime, session, snapshot())
@@ -35,3 +43,50 @@ export function inContext<Result>(
   }
   return writes ? session.run(run) : run()
 }
+
+function tryAssignRefs(session: Session, history: Conversation): void {
+  try {
+    assignRefs(session, history)
+  } catch {
+    // The journal cannot be written. A command that changes it says so, and the others can still answer.
+  }
+}
+
+export function requireOn({ snapshot }: CommandContext): void {
+  if (snapshot().off) throw new Error(offReason(snapshot()))
+}
+
+export const offReason = ({ ledger }: Snapshot): string =>
+  ledger.off
+    ? "Pruning is off in this session. /dcp on turns it on."
+    : 'Pruning is off here, since "enabled" is false in your settings for this model or agent.'
+
+/** The next request as it would be after these entries. */
+export const withEntries = (snapshot: Snapshot, entries: readonly Entry[]): Snapshot =>
+  createSnapshot(render(snapshot.conversation, fold(snapshot.ledger, entries)), snapshot)
+
+/** Writes the entries, unless what they bring back would overflow the model. Returns what to say of the new size. */
+export async function commitIfFits(
+  { session, snapshot }: CommandContext,
+  entries: readonly Entry[],
+  subject: string,
+): Promise<string> {
+  const before = snapshot()
+  const { requestTokens, limits } = withEntries(before, entries)
+  const size = `${formatTokens(requestTokens)} tokens`
+  if (requestTokens > limits.hardLimit && requestTokens > before.requestTokens) {
+    throw new Error(`${subject} will not fit: the request would be ${size}. /dcp show reads any message.`)
+  }
+  for (const entry of entries.slice(0, -1)) session.journal.append(entry)
+  // This one's flush takes the others to the disk too.
+  for (const entry of entries.slice(-1)) await session.journal.commit(entry)
+  const warning =
+    requestTokens > limits.max
+      ? ` That does not fit the limit of ${formatTokens(limits.max)}, so other messages may be pruned.`
+      : ""
+  return `The next request is ${size}.${warning}`
+}
+
+/** Splits at spaces outside quotes. A backslash stays, as Windows paths need. */
+export const splitWords = (line: string): string[] =>
+  (line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"))

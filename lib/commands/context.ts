@@ -1,47 +1,59 @@
 import { sum } from "../conversation/tokens.ts"
-import { activeBlocks } from "../pipeline/sync.ts"
 import { type Category, largest, splitIntoParts } from "../policy/breakdown.ts"
+import { whyItStays } from "../policy/explain.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
-import { oneLine } from "../text/clip.ts"
-import { bar, formatMoney, formatTokens, plural } from "../text/format.ts"
+import { savedShare } from "../session/status.ts"
+import { bar, formatTokens } from "../text/format.ts"
+import { describeShare } from "../text/savings.ts"
 import type { Handler } from "./command.ts"
+import { rowLines } from "./rows.ts"
 
-const exact = (tokens: number): string =>
-  Number.isFinite(tokens) ? Math.round(tokens).toLocaleString("en-US") : "none"
+const exact = (tokens: number): string => Math.round(tokens).toLocaleString("en-US")
 
-export function statusLine(snapshot: Snapshot): string {
-  const { requestTokens, limits, ledger, manual } = snapshot
-  const limit = Number.isFinite(limits.max) ? ` of ${formatTokens(limits.max)}` : ""
-  const saved = ledger.saved.usd ? formatMoney(ledger.saved.usd) : `${formatTokens(ledger.saved.tokens)} tokens`
-  const blocks = plural(activeBlocks(snapshot.coverage).length, "block")
-  return `DCP: ${formatTokens(requestTokens)}${limit} tokens, ${blocks}, saved ${saved}${manual ? ", manual mode" : ""}`
+export function statusLine({ requestTokens, limits, ledger, manual, off }: Snapshot): string {
+  const share = savedShare(ledger)
+  const limit = Number.isFinite(limits.max) && !off ? ` of ${formatTokens(limits.max)}` : ""
+  const state = off ? "pruning is off" : share === undefined ? "nothing pruned yet" : describeShare(share)
+  return `DCP: ${state}; the next request is ${formatTokens(requestTokens)}${limit} tokens${manual ? "; manual mode" : ""}`
 }
 
-export const limitsLine = ({ limits, model }: Pick<Snapshot, "limits" | "model">): string =>
-  `Limits: lower ${exact(limits.min)}, upper ${exact(limits.max)}; ` +
-  (model.window ? `window ${exact(model.window)}, host compacts at ${exact(model.compactsAt)}` : "window unknown")
+export function limitLines({ limits, model }: Snapshot): string[] {
+  const upper = Number.isFinite(limits.max) ? `, and must above ${exact(limits.max)}` : ""
+  return [
+    `Pruning may start at ${exact(limits.min)} tokens${upper}.`,
+    model.window
+      ? `The model takes ${exact(model.window)}, and opencode compacts at ${exact(model.compactsAt)}.`
+      : "opencode does not know how much this model takes.",
+  ]
+}
 
-const IN_VIEW: readonly Category[] = ["user", "assistant", "tools", "summaries"]
+const IN_VIEW: readonly [Category, label: string][] = [
+  ["user", "Your messages"],
+  ["assistant", "The model's words"],
+  ["tools", "Tool calls, results"],
+  ["summaries", "Summaries"],
+]
+const LARGEST = 6
 
 export const context: Handler = (found) => {
   const snapshot = found.snapshot()
   const { requestTokens, calibration } = snapshot
   const parts = snapshot.view.flatMap((item) => splitIntoParts(snapshot, item))
-  const sizes = IN_VIEW.map((name): [string, number] => [
-    name,
+  const sizes = IN_VIEW.map(([name, label]): [string, number] => [
+    label,
     Math.floor(sum(parts, ({ category, tokens }) => (category === name ? tokens : 0))),
   ])
-  // The frame takes the rounding, so that the rows add up.
-  sizes.unshift(["frame", requestTokens - sum(sizes, ([, tokens]) => tokens)])
+  // This row takes the rounding, so that the rows add up.
+  sizes.unshift(["System prompt, tools", requestTokens - sum(sizes, ([, tokens]) => tokens)])
   return [
-    `Next request: ${exact(requestTokens)} tokens${calibration.measured ? "" : " (not yet calibrated)"}`,
+    `Next request: ${calibration.measured ? "" : "about "}${exact(requestTokens)} tokens`,
     ...sizes.map(
-      ([name, tokens]) => `  ${name.padEnd(10)} ${bar(tokens / requestTokens, 30)} ${exact(tokens).padStart(9)}`,
+      ([label, tokens]) => `  ${label.padEnd(21)}${bar(tokens / requestTokens, 30)} ${exact(tokens).padStart(9)}`,
     ),
-    limitsLine(snapshot),
-    ...(parts.length ? ["Largest:"] : []),
-    ...largest(parts, 5).map(
-      ({ ref, what, tokens }) => `  ${ref.padEnd(9)}${formatTokens(tokens).padStart(6)}  ${oneLine(what, 56)}`,
+    ...limitLines(snapshot),
+    ...(parts.length ? ["The largest items, and why they stay:"] : []),
+    ...largest(parts, LARGEST).map(({ ref, what, tokens, item, call }) =>
+      rowLines(ref, what, `${formatTokens(tokens)}: ${item && whyItStays(snapshot, item, call)}`),
     ),
   ].join("\n")
 }

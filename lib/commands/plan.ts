@@ -1,26 +1,24 @@
 import { toProviderTokens } from "../cost/calibration.ts"
-import { stubRef } from "../ledger/ledger.ts"
 import { floorReport } from "../policy/breakdown.ts"
 import { isOverLimit, planEmergency } from "../policy/emergency/plan.ts"
+import { explainPlan } from "../policy/explain.ts"
 import { isEmpty, type Plan } from "../policy/plan.ts"
 import { planRoutine, routineOffReason, shouldRunBatch } from "../policy/routine.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
-import { oneLine } from "../text/clip.ts"
 import { formatTokens } from "../text/format.ts"
 import type { Handler } from "./command.ts"
+import { requireOn } from "./command.ts"
+import { rowLines } from "./rows.ts"
 
-const MOST_ROWS = 20
+const MOST_ROWS = 15
+const SPAN_WIDTH = "m0001-m0009".length
 
-function describe({ ledger, calibration }: Snapshot, { blocks, stubs, freed }: Plan): string[] {
-  const rows = [
-    ...blocks.map(({ span, topic }) => `  digest ${span}, old: ${oneLine(topic, 48)}`),
-    ...stubs.map((stub) => `  stub   ${stubRef(ledger, stub)}, ${stub.reason}`),
-  ]
-  const rest = rows.length > MOST_ROWS ? [`  and ${rows.length - MOST_ROWS} more`] : []
+function describe(snapshot: Snapshot, plan: Plan, cause: string): string[] {
+  const taken = explainPlan(snapshot, plan, cause)
   return [
-    `The next batch would free ${formatTokens(toProviderTokens(calibration, freed))} tokens:`,
-    ...rows.slice(0, MOST_ROWS),
-    ...rest,
+    `The next pruning would free ${formatTokens(toProviderTokens(snapshot.calibration, plan.freed))} tokens:`,
+    ...taken.slice(0, MOST_ROWS).map(({ span, what, why }) => rowLines(span, what, `since ${why}`, SPAN_WIDTH)),
+    ...(taken.length > MOST_ROWS ? [`and ${taken.length - MOST_ROWS} more`] : []),
   ]
 }
 
@@ -30,21 +28,28 @@ function emergency(snapshot: Snapshot): string[] {
   if (found.kind === "wait") return [`Over the limit, and waiting: ${found.reason}.`]
   const summarised = found.summary && formatTokens(toProviderTokens(snapshot.calibration, found.summary.tokens))
   const summary = summarised ? [`It would also summarise the oldest ${summarised} tokens.`] : []
-  return [...describe(snapshot, found.plan), ...summary, "It runs with the next request, which is over the limit."]
+  return [
+    ...describe(snapshot, found.plan, "emergency"),
+    ...summary,
+    "It runs with the next request, which is over the limit.",
+  ]
 }
 
-function routine(snapshot: Snapshot): string[] {
-  const planned = planRoutine(snapshot)
-  if (isEmpty(planned)) return ["There is nothing to take: all in view is recent, protected or in use."]
+function timing(snapshot: Snapshot, planned: Plan, now: number): string {
   const hold = routineOffReason(snapshot)
-  const { run, reason } = shouldRunBatch(snapshot, planned, Date.now())
-  const when = hold
-    ? `It waits: ${hold}. Otherwise ${reason}.`
-    : `It ${run ? "runs with the next request" : "waits"}: ${reason}.`
-  return [...describe(snapshot, planned), when]
+  if (hold) return `It waits: ${hold}.`
+  const { run, reason } = shouldRunBatch(snapshot, planned, now)
+  return run ? `It is due within the next few requests: ${reason}.` : `It waits: ${reason}.`
+}
+
+function routine(snapshot: Snapshot, now: number): string[] {
+  const planned = planRoutine(snapshot)
+  if (isEmpty(planned)) return ["There is nothing to prune: all in view is recent, protected or in use."]
+  return [...describe(snapshot, planned, "routine"), timing(snapshot, planned, now)]
 }
 
 export const plan: Handler = (context) => {
+  requireOn(context)
   const snapshot = context.snapshot()
-  return (isOverLimit(snapshot) ? emergency(snapshot) : routine(snapshot)).join("\n")
+  return (isOverLimit(snapshot) ? emergency(snapshot) : routine(snapshot, context.runtime.now())).join("\n")
 }

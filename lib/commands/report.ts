@@ -6,15 +6,12 @@ import type { Origins } from "../replay/sources.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
 import { errorMessage } from "../text/format.ts"
+import { splitWords } from "./command.ts"
 
 /** Where this host keeps its sessions. Asked only for a report. */
 export type FindOrigins = () => Promise<Origins>
 
 const PROGRESS_EVERY_MS = 5000
-
-/** Splits at spaces outside quotes. A backslash stays, as Windows paths need. */
-const splitWords = (line: string): string[] =>
-  (line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"))
 
 /** Runs outside the session's queue, so that turns go on meanwhile. */
 export async function report(
@@ -25,6 +22,7 @@ export async function report(
 ): Promise<string> {
   const options = parseOptions(splitWords(argument))
   if (options.help) return usage("/dcp report")
+  runtime.reloadSettings()
   const origins = await findOrigins()
   const { host, config, store, faults } = runtime
   const overrides = config.experimental.customPrompts ? loadOverrides(origins) : undefined

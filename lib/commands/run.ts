@@ -5,14 +5,18 @@ import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
 import { oneLine, printable } from "../text/clip.ts"
 import { errorMessage } from "../text/format.ts"
-import { decompress, listBlocks, recompress, show } from "./blocks.ts"
-import { type Handler, inContext } from "./command.ts"
+import { listBlocks } from "./blocks.ts"
+import { type Handler, inContext, requireOn } from "./command.ts"
 import { context, statusLine } from "./context.ts"
 import { doctor } from "./doctor.ts"
+import { find } from "./find.ts"
 import { manual } from "./manual.ts"
+import { turnOff, turnOn } from "./off.ts"
 import { pin, unpin } from "./pin.ts"
 import { plan } from "./plan.ts"
 import { type FindOrigins, report } from "./report.ts"
+import { decompress, recompress } from "./restore.ts"
+import { show } from "./show.ts"
 import { stats } from "./stats.ts"
 import { sweep } from "./sweep.ts"
 
@@ -36,42 +40,40 @@ const reporting =
 const [reads, writes] = [reporting(false), reporting(true)]
 
 const help: Handler = ({ snapshot }) => {
-  const rows = [...COMMANDS].map(([name, [takes, about]]) => `  ${`/dcp ${name} ${takes}`.padEnd(24)}${about}`)
+  const rows = [...COMMANDS].map(([name, [takes, about]]) => `  ${`/dcp ${name} ${takes}`.padEnd(26)}${about}`)
   return [statusLine(snapshot()), "", ...rows].join("\n")
 }
 
-const askToCompress: Action = async ({ config, legacyPlugin }, _session, focus) => {
+const askToCompress: Action = async (runtime, session, focus) => {
+  const { config, legacyPlugin } = runtime
   if (legacyPlugin) return { report: legacyPluginWarning(legacyPlugin) }
   if (config.compress.permission === "deny")
     return { report: 'compress.permission is "deny", so the model cannot compress.' }
+  await inContext(runtime, session, { writes: false }, requireOn)
   return { prompt: compressRequest(focus) }
 }
 
+const runReport: Action = async (...args) => ({ report: await report(...args) })
+const runDoctor: Action = async (runtime, session) => ({ report: await doctor(runtime, session) })
+
 const COMMANDS = new Map<string, [takes: string, about: string, action: Action]>([
-  ["context", ["", "What the next request is made of", reads(context)]],
-  ["stats", ["", "Tokens and money saved", reads(stats)]],
-  [
-    "report",
-    ["[--help]", "What it would have saved on past sessions", async (...args) => ({ report: await report(...args) })],
-  ],
-  ["blocks", ["", "The summaries and digests", reads(listBlocks)]],
-  ["show", ["<ref>", "One summary or original", reads(show)]],
-  ["plan", ["", "What the next batch would take, and when", reads(plan)]],
-  ["sweep", ["[n]", "Stub this turn's tool results, or the last n", writes(sweep)]],
-  ["compress", ["[focus]", "Have the model compress once", askToCompress]],
-  ["decompress", ["<n>", "Restore a block's messages", writes(decompress)]],
-  ["recompress", ["<n>", "Apply a restored block again", writes(recompress)]],
-  ["pin", ["<ref>", "Keep a message in view", writes(pin)]],
-  ["unpin", ["<ref>", "Let it be pruned again", writes(unpin)]],
-  ["manual", ["[on|off]", "Manual mode for this session", writes(manual)]],
-  [
-    "doctor",
-    [
-      "",
-      "Config, limits, prices and journal health",
-      async (runtime, session) => ({ report: await doctor(runtime, session) }),
-    ],
-  ],
+  ["context", ["", "What the next request holds, and why", reads(context)]],
+  ["stats", ["", "What the plugin has saved", reads(stats)]],
+  ["report", ["[--help]", "What it would have saved on past sessions", runReport]],
+  ["blocks", ["[all]", "What was pruned, when and why", reads(listBlocks)]],
+  ["plan", ["", "What would be pruned next, and when", reads(plan)]],
+  ["find", ["<text>", "Search the whole session", reads(find)]],
+  ["show", ["<ref>", "Read a summary (b3) or a message (m0042)", reads(show)]],
+  ["off", ["", "Send this session's whole history", writes(turnOff)]],
+  ["on", ["", "Prune it again", writes(turnOn)]],
+  ["pin", ["<path or ref>", "Keep a file or a message in view", writes(pin)]],
+  ["unpin", ["<path or ref>", "Let it be pruned again", writes(unpin)]],
+  ["decompress", ["<blocks>", "Bring back b3, 1-5 or all", writes(decompress)]],
+  ["recompress", ["<blocks>", "Prune them again", writes(recompress)]],
+  ["sweep", ["[n]", "Prune this turn's results, or the last n", writes(sweep)]],
+  ["compress", ["[focus]", "Have the model summarise finished work", askToCompress]],
+  ["manual", ["[on|off]", "Summarise only when you ask", writes(manual)]],
+  ["doctor", ["", "Check the settings, limits and prices", runDoctor]],
   ["help", ["", "This list", reads(help)]],
 ])
 

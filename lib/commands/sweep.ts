@@ -2,13 +2,14 @@ import { type Call, currentTurn } from "../conversation/message.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { isShown } from "../pipeline/view.ts"
 import { addTo, emptyPlan, isEmpty } from "../policy/plan.ts"
+import { pinnedCalls } from "../policy/retention/pinned-files.ts"
 import { isListed, touchesProtectedFile } from "../policy/retention/protection.ts"
 import { planStubs } from "../policy/stubs.ts"
 import { commitBatch } from "../session/commit.ts"
-import { assignRefs } from "../session/history.ts"
 import { oneLine } from "../text/clip.ts"
 import { formatTokens, plural } from "../text/format.ts"
 import type { Handler } from "./command.ts"
+import { requireOn } from "./command.ts"
 
 export const sweep: Handler = async (context, argument) => {
   if (argument && !/^[1-9]\d*$/.test(argument)) {
@@ -16,18 +17,18 @@ export const sweep: Handler = async (context, argument) => {
       `"${oneLine(argument, 40)}" is not a count. Use /dcp sweep, or /dcp sweep 5 for the last five results.`,
     )
   }
-  const { conversation } = context.snapshot()
-  // A stub needs its ref. A step with no call yet may still be running, and its key with it.
-  assignRefs(context.session, conversation.slice(0, conversation.findLastIndex(({ calls }) => calls.length > 0) + 1))
-
+  requireOn(context)
   const snapshot = context.snapshot()
-  const { config, coverage, ledger } = snapshot
+  const { conversation, config, coverage, ledger } = snapshot
   const shown = snapshot.view.filter(isShown)
   const turn = currentTurn(conversation)
   const inView = shown.flatMap(({ message }) => message.calls)
   const wanted = new Set(argument ? inView.slice(-Number(argument)) : turn.flatMap(({ calls }) => calls))
   const sweeps = (call: Call): boolean =>
-    wanted.has(call) && !isListed(config.commands.protectedTools, call) && !touchesProtectedFile(snapshot, call)
+    wanted.has(call) &&
+    !isListed(config.commands.protectedTools, call) &&
+    !touchesProtectedFile(snapshot, call) &&
+    !pinnedCalls(snapshot).has(call)
 
   const plan = emptyPlan()
   for (const item of shown.filter(({ message }) => !coverage.held.has(message.key))) {

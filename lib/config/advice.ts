@@ -29,17 +29,11 @@ const either = (names: string[]): string =>
 
 export const allowedValues = (schema: z.ZodType): string => either(acceptedForms(schema).flatMap(describeForm))
 
-function numberIn(text: string): number | undefined {
-  const [, digits, thousands] = /^(\d+(?:[,_ ]\d{3})*(?:\.\d+)?) ?(k)?$/.exec(text) ?? []
-  return digits ? Number(digits.replace(/[,_ ]/g, "")) * (thousands ? 1000 : 1) : undefined
-}
-
 /** The valid value that was probably meant by an invalid one. */
 function likelyValue(schema: z.ZodType, value: unknown): unknown {
   if (value === undefined) return undefined
   const text = String(value).trim().toLowerCase()
   const guesses = [
-    numberIn(text),
     YES.test(text) || undefined,
     NO.test(text) ? false : undefined,
     nearest(text, acceptedForms(schema).flatMap(enumWords)),
@@ -58,6 +52,7 @@ export function valueAdvice(schema: z.ZodType, value: unknown): string {
 /** How a list, map or group is written, with the user's own value in place where it fits. */
 export function allowedShape(setting: Setting, value: unknown): string {
   if (setting.kind === "list") return `a list, like ["${typeof value === "string" ? oneLine(value, 40) : "…"}"]`
+  if (setting.kind === "scopes") return `an object, like { "${setting.example}": { "enabled": false } }`
   if (setting.kind !== "group") return 'an object, like { "provider/model": … }'
   const [key] = setting.members.keys()
   return `an object, like { "${key}": ${key === "enabled" && typeof value === "boolean" ? value : "…"} }`

@@ -2,8 +2,9 @@ import type { Node } from "jsonc-parser"
 import type * as z from "zod"
 import { oneLine } from "../text/clip.ts"
 import { allowedShape, allowedValues, keyAdvice, valueAdvice } from "./advice.ts"
-import { clamp } from "./clamp.ts"
-import { type Group, INERT_KEYS, SETTINGS, type Setting } from "./settings.ts"
+import { clamp, unquote } from "./clamp.ts"
+import { olderToolsAdvice } from "./older-tools.ts"
+import { GLOBAL_ONLY, type Group, INERT_KEYS, SETTINGS, type Setting } from "./settings.ts"
 import { type Document, type Problem, parseDocument } from "./syntax.ts"
 
 /** Past this many, a file is probably not a config at all. */
@@ -19,9 +20,11 @@ export interface Layer {
   assignments: Assignment[]
   problems: Problem[]
   inert: string[]
+  /** Whether the text is valid JSONC with a value in it, which a half-saved file is not. */
+  complete: boolean
 }
 
-interface Reading extends Layer {
+interface Reading extends Omit<Layer, "complete"> {
   document: Document
 }
 
@@ -42,10 +45,11 @@ function readEntries({ document }: Reading, object: Node): { key: string; keyNod
 
 /** Undefined for a value that does not apply: a bad one, or a null that means "inherit". */
 function readValue(reading: Reading, node: Node, schema: z.ZodType, subject: string): unknown {
-  const value = clamp(schema, node.value)
+  const meant = unquote(schema, node.value)
+  const value = clamp(schema, meant)
   const source = reading.document.sourceOf(node)
   if (schema.safeParse(value).success) {
-    if (value !== node.value)
+    if (value !== meant)
       reading.inert.push(`${subject.replaceAll('"', "")}: ${source} counts as ${JSON.stringify(value)}`)
     return value
   }
@@ -66,6 +70,10 @@ function readSetting(reading: Reading, node: Node, setting: Setting, path: strin
     assign(readValue(reading, node, setting.accepts, quoted(path)))
   } else if (setting.kind === "group" && node.type === "object") {
     readGroup(reading, node, setting, path)
+  } else if (setting.kind === "scopes" && node.type === "object") {
+    for (const entry of readEntries(reading, node).filter(({ key }) => key !== "__proto__")) {
+      readSetting(reading, entry.node, SETTINGS, [...path, entry.key])
+    }
   } else if (setting.kind === "list" && node.type === "array") {
     const items = (node.children ?? []).filter((item) => !reading.document.isDamaged(item))
     const values = items.map((item) => readValue(reading, item, setting.accepts, `Each item of ${quoted(path)}`))
@@ -82,14 +90,23 @@ function readSetting(reading: Reading, node: Node, setting: Setting, path: strin
   }
 }
 
+/** The setting's own name, without the model or agent that it is set for. */
+const unscoped = (path: string[]): string[] =>
+  path.length > 2 && SETTINGS.members.get(path[0] ?? "")?.kind === "scopes" ? path.slice(2) : path
+
 function readGroup(reading: Reading, object: Node, group: Group, parent: string[]): void {
   for (const { key, keyNode, node } of readEntries(reading, object)) {
     const path = [...parent, key]
+    const name = unscoped(path).join(".")
     const setting = group.members.get(key)
-    const reason = INERT_KEYS.get(path.join("."))
-    if (setting) readSetting(reading, node, setting, path)
+    const reason = INERT_KEYS.get(name)
+    const fault = (message: () => string): void => report(reading, keyNode, message)
+    if (unscoped(path) !== path && GLOBAL_ONLY.has(name)) {
+      fault(() => `"${name}" cannot differ by model or agent. Move it out of "${path[0]}".`)
+    } else if (setting) readSetting(reading, node, setting, path)
     else if (reason) reading.inert.push(`${path.join(".")}: ${reason}`)
-    else if (key !== "$schema") report(reading, keyNode, () => `Unknown key ${quoted(path)}. ${keyAdvice(key, group)}`)
+    else if (name === "tools") fault(() => olderToolsAdvice(node))
+    else if (key !== "$schema") fault(() => `Unknown key ${quoted(path)}. ${keyAdvice(key, group)}`)
   }
 }
 
@@ -100,5 +117,6 @@ export function readLayer(text: string): Layer {
   // After a missing {, the first key looks like the whole value. The syntax error has said so.
   if (root && (root.type === "object" || !document.problems.length)) readSetting(reading, root, SETTINGS, [])
   const { assignments, problems, inert } = reading
-  return { assignments, problems: problems.sort((a, b) => a.line - b.line), inert }
+  const complete = root !== undefined && !document.problems.length
+  return { assignments, problems: problems.sort((a, b) => a.line - b.line), inert, complete }
 }

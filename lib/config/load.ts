@@ -22,8 +22,12 @@ export interface ConfigSources extends Surroundings {
   options?: unknown
 }
 
+/** By file, what it last said when it was whole. */
+export type LastGood = Map<string, Assignment[]>
+
 interface SourceResult {
   file?: string
+  complete: boolean
   assignments: Assignment[]
   faults: string[]
   inert: string[]
@@ -35,17 +39,22 @@ const OPTIONS = "plugin options"
 
 function readSource(name: string, text: () => string, placeOf: (line: number) => string): SourceResult {
   try {
-    const { assignments, problems, inert } = readLayer(text())
+    const { assignments, problems, inert, complete } = readLayer(text())
     const faults = problems.slice(0, MAX_PROBLEMS).map(({ line, message }) => `${placeOf(line)}: ${message}`)
     if (problems.length > MAX_PROBLEMS) faults.push(`${name}: More mistakes follow these ${MAX_PROBLEMS}.`)
-    return { assignments, faults, inert }
+    return { assignments, faults, inert, complete }
   } catch (error) {
-    return { assignments: [], faults: [`${name}: Skipped, because ${errorMessage(error)}.`], inert: [] }
+    return {
+      assignments: [],
+      faults: [`${name}: Skipped, because ${errorMessage(error)}.`],
+      inert: [],
+      complete: false,
+    }
   }
 }
 
 /** Of the files in one place, the first that exists counts. */
-function readPlace(paths: string[]): SourceResult[] {
+function readPlace(paths: string[], lastGood: LastGood): SourceResult[] {
   const [file, ...shadowed] = paths.filter(tryStat)
   if (!file) return []
   const result = readSource(
@@ -53,7 +62,12 @@ function readPlace(paths: string[]): SourceResult[] {
     () => readText(file),
     (line) => `${file}:${line}`,
   )
-  return [{ ...result, file, inert: [...result.inert, ...shadowed.map((path) => `${path}: ${file} is read instead`)] }]
+  const inert = [...result.inert, ...shadowed.map((path) => `${path}: ${file} is read instead`)]
+  const earlier = lastGood.get(file)
+  if (result.complete) lastGood.set(file, result.assignments)
+  if (result.complete || !earlier?.length) return [{ ...result, file, inert }]
+  const kept = `${file}: It is not complete, so its last good settings still apply. To have none, write {}.`
+  return [{ ...result, file, inert, assignments: earlier, faults: [...result.faults, kept] }]
 }
 
 function readOptions(options: unknown): SourceResult[] {
@@ -68,12 +82,19 @@ function readOptions(options: unknown): SourceResult[] {
   ]
 }
 
-/** Never throws and never writes. Whatever is valid applies, and each mistake becomes one fault. */
-export function loadConfig({ projectRoot, options, ...surroundings }: ConfigSources): LoadedConfig {
+/** For each place where a config may be, the most general first, the paths that it may have there. */
+export function configPlaces({ projectRoot, ...surroundings }: ConfigSources): string[][] {
   const places = configFolders(surroundings).map((folder) => NAMES.map((name) => join(folder, name)))
   const rootFile = join(projectRoot, OWN_NAME)
-  if (!places.flat().includes(rootFile)) places.push([rootFile])
-  const results = [...places.flatMap(readPlace), ...readOptions(options)]
+  return places.flat().includes(rootFile) ? places : [...places, [rootFile]]
+}
+
+/** Never throws and never writes a file. Whatever is valid applies, and each mistake becomes one fault. */
+export function loadConfig(sources: ConfigSources, lastGood: LastGood = new Map()): LoadedConfig {
+  const results = [
+    ...configPlaces(sources).flatMap((paths) => readPlace(paths, lastGood)),
+    ...readOptions(sources.options),
+  ]
   return {
     config: merge(results.flatMap(({ assignments }) => assignments)),
     files: results.flatMap(({ file }) => file ?? []),

@@ -13,6 +13,7 @@ const PROMPT_NAMES = [
 ] as const
 
 export type PromptName = (typeof PROMPT_NAMES)[number]
+export type Overrides = Partial<Record<PromptName, string>>
 
 const OPENING = "<dcp-system-reminder>"
 const CLOSING = "</dcp-system-reminder>"
@@ -45,17 +46,23 @@ function clean(name: PromptName, raw: string): string {
   return unwrap(text.replace(/\n{3,}/g, "\n\n").trim())
 }
 
+const overridePath = (folder: string, name: PromptName): string =>
+  join(folder, "dcp-prompts", "overrides", `${name}.md`)
+
+export const overridePaths = (surroundings: Surroundings): string[] =>
+  configFolders(surroundings).flatMap((folder) => PROMPT_NAMES.map((name) => overridePath(folder, name)))
+
 function readOverride(folder: string, name: PromptName): string {
   try {
-    return clean(name, readText(join(folder, "dcp-prompts", "overrides", `${name}.md`)))
+    return clean(name, readText(overridePath(folder, name)))
   } catch {
     return ""
   }
 }
 
 /** The user's own prompt texts. For each, the usable file in the most specific folder wins. */
-export function loadOverrides(surroundings: Surroundings): Partial<Record<PromptName, string>> {
-  const overrides: Partial<Record<PromptName, string>> = {}
+export function loadOverrides(surroundings: Surroundings): Overrides {
+  const overrides: Overrides = {}
   for (const folder of configFolders(surroundings)) {
     for (const name of PROMPT_NAMES) {
       const text = readOverride(folder, name)

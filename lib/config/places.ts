@@ -12,7 +12,7 @@ export interface Surroundings {
 /** Undefined for whatever cannot be reached: missing, a broken link, or inside a closed folder. */
 export function tryStat(path: string): Stats | undefined {
   try {
-    return statSync(path)
+    return statSync(path, { throwIfNoEntry: false })
   } catch {
     return undefined
   }

@@ -22,9 +22,12 @@ const modelLimits = (about: string) => z.record(z.string(), limit).default({}).d
 const RESULT_TOOLS = ["skill", "todowrite", "todoread"]
 const SWEEP_TOOLS = ["task", ...RESULT_TOOLS, "compress", "batch", "plan_enter", "plan_exit", "write", "edit"]
 
+/** Settings in the shape of the config itself, which the reader has checked one by one. */
+const scopes = (about: string) => z.record(z.string(), z.record(z.string(), z.unknown())).default({}).describe(about)
+
 /** The one description of every setting: types, defaults, validation and the editor schema all come from it. */
 export const configSchema = z.strictObject({
-  enabled: flag(true, "Turns the whole plugin on or off."),
+  enabled: flag(true, "Off, the whole history is sent, as with no plugin."),
   debug: flag(false, "Writes each decision, with its reason, to debug.log in the data folder."),
   contextMode: z
     .enum(["low", "max"])
@@ -125,6 +128,10 @@ export const configSchema = z.strictObject({
     allowSubAgents: flag(false, "Gives subagents the compress tool. They are pruned either way."),
     customPrompts: flag(false, "Reads prompt overrides from dcp-prompts/overrides/."),
   }),
+  models: scopes('Other settings for some models, like { "ollama/*": { "enabled": false } }; * and ? are wildcards.'),
+  agents: scopes(
+    'Other settings for some agents, like { "plan": { "contextMode": "max" } }. They win over a model\'s.',
+  ),
 })
 
 export type Config = z.output<typeof configSchema>

@@ -2,9 +2,11 @@ import * as z from "zod"
 import { configSchema } from "./schema.ts"
 
 /** The schema as a plain tree. For a list or a map, `accepts` checks one item. */
-export type Setting = Group | Leaf
+export type Setting = Group | Leaf | Scopes
 export type Group = { kind: "group"; members: Map<string, Setting> }
 export type Leaf = { kind: "value" | "list" | "map"; accepts: z.ZodType }
+/** `models` or `agents`: under each name, the settings again. */
+export type Scopes = { kind: "scopes"; example: string }
 
 function toSetting(schema: z.core.$ZodType): Setting {
   if (schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) return toSetting(schema.unwrap())
@@ -19,6 +21,19 @@ function toGroup({ shape }: z.ZodObject): Group {
 }
 
 export const SETTINGS: Group = toGroup(configSchema)
+SETTINGS.members.set("models", { kind: "scopes", example: "provider/model" })
+SETTINGS.members.set("agents", { kind: "scopes", example: "plan" })
+
+/** These decide what is registered with the host, which happens once, as it starts. */
+export const FIXED_AT_START = [
+  "commands.enabled",
+  "compress.mode",
+  "compress.permission",
+  "experimental.allowSubAgents",
+]
+
+/** These cannot differ by model or by agent. */
+export const GLOBAL_ONLY = new Set([...FIXED_AT_START, "debug", "experimental", "models", "agents"])
 
 /** The path of every group and setting under `group`. */
 export const pathsIn = (group: Group): string[][] =>

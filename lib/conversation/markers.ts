@@ -21,8 +21,8 @@ export function summaryElement(attributes: Record<string, string>, body: string)
 
 export const noteElement = (body: string): string => `<dcp-note>${defuse(body)}</dcp-note>`
 
-/** Opens the prompt that `/dcp compress` sends, which is how manual mode knows that the user asked. */
-export const COMPRESS_REQUEST = "<dcp-request>"
+/** Ends the prompt that `/dcp compress` sends, which is how manual mode knows that the user asked. The user sees it. */
+export const COMPRESS_REQUEST = "Call compress once, say in a line what you compressed, and stop."
 
 /** Refs in a summary would look like live messages to the model. */
 export const withoutRefTags = (text: string): string =>

@@ -1,6 +1,6 @@
 import type { Config, Limit } from "../config/schema.ts"
+import { matchingPatterns } from "../config/scopes.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
-import { matchesName } from "../text/wildcard.ts"
 import { toProviderTokens, UNCALIBRATED } from "./calibration.ts"
 import type { Model } from "./model.ts"
 
@@ -50,10 +50,8 @@ export function resolveLimits(
   return { min: Math.round(Math.min(min, max)), max, hardLimit: Math.round(hard - headroom / 2), ceiling: hard }
 }
 
-/** An exact name wins, then the longest pattern. */
 function forModel(limits: Record<string, Limit>, { name }: Model): Limit | undefined {
-  const patterns = Object.keys(limits).filter((pattern) => matchesName(pattern, name))
-  const best = patterns.includes(name) ? name : patterns.sort((a, b) => b.length - a.length)[0]
+  const best = matchingPatterns(limits, name).at(-1)
   return best === undefined ? undefined : limits[best]
 }
 

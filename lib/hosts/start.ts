@@ -1,5 +1,5 @@
-import { loadConfig } from "../config/load.ts"
-import { loadOverrides } from "../config/overrides.ts"
+import { liveSettings } from "../config/live.ts"
+import { isEnabledAnywhere } from "../config/scopes.ts"
 import { Store } from "../ledger/store.ts"
 import type { Stages } from "../pipeline/render.ts"
 import type { Host } from "../session/host.ts"
@@ -17,16 +17,16 @@ export function start(
   { directory, projectRoot, options }: Place,
   stages?: Stages,
 ): Runtime | undefined {
-  const loaded = loadConfig({ directory, projectRoot, options })
-  if (!loaded.config.enabled) return undefined
-  const overrides = loaded.config.experimental.customPrompts ? loadOverrides({ directory }) : undefined
+  const reload = liveSettings({ directory, projectRoot, options })
+  const loaded = reload()
+  if (!isEnabledAnywhere(loaded.config)) return undefined
   const store = new Store()
   return createRuntime({
     host: hostFor(store),
     store,
     loaded,
+    reload,
     workspace: { directory, root: projectRoot },
-    overrides,
     stages,
   })
 }

@@ -127,10 +127,25 @@ export const entrySchema = z.discriminatedUnion("type", [
   entry("reasoning", { messages: z.array(key) }),
   /** At a native compaction: how many prompts and tool calls came after the last message that we had changed. */
   entry("tail", { checkpoint: amount, prompts: amount, calls: amount }),
-  entry("batch", { cause: z.string(), blocks: z.array(blockSchema), stubs: z.array(stub), pass: emergency.optional() }),
+  entry("batch", {
+    cause: z.string(),
+    blocks: z.array(blockSchema),
+    stubs: z.array(stub),
+    pass: emergency.optional(),
+    /** The messages whose nudges it drops, since the refs that they name may have gone. */
+    nudges: z.array(key).optional(),
+  }),
   entry("prepared", { summary: preparedSummary }),
   entry("restore", { block: id, restored: z.boolean() }),
-  entry("pin", { message: key, pinned: z.boolean() }),
+  /** With `forFile`, the message came back for a pinned file, and goes again once it is not that file's latest. */
+  entry("pin", { message: key, pinned: z.boolean(), forFile: z.boolean().optional() }),
+  entry("pinFile", { pattern: z.string(), pinned: z.boolean() }),
+  /** The user's `/dcp off` and `/dcp on`. */
+  entry("off", { off: z.boolean() }),
+  /** From here on the whole history is sent, or the pruned view again. */
+  entry("whole", { whole: z.boolean() }),
+  /** Our part of the system prompt. A change to it would break the cache, so the session keeps it until a batch. */
+  entry("system", { text: z.string() }),
   entry("manual", { enabled: z.boolean() }),
   entry("nudge", { message: key, text: z.string() }),
   /** The calls of a step, by their slots, that fetched again what we had taken. */

@@ -1,7 +1,7 @@
 import { current, type Draft, enableMapSet, Immer, isDraft } from "immer"
 import { addEvidence, NO_EVIDENCE } from "./cache-evidence.ts"
 import type { Entry, NewBlock, RequestRecord, Stub } from "./entries.ts"
-import type { Ledger, MessageRecord } from "./ledger.ts"
+import type { Ledger, MessageRecord, StoredStub } from "./ledger.ts"
 import { addBills, emptyBill } from "./ledger.ts"
 
 enableMapSet()
@@ -47,8 +47,9 @@ function apply(ledger: Ledger, entry: Entry): void {
       return
     case "batch":
       ledger.lastBatchRequest = ledger.requestCount
-      for (const block of entry.blocks) addBlock(ledger, block)
-      for (const stub of entry.stubs) addStub(ledger, stub)
+      for (const block of entry.blocks) addBlock(ledger, block, entry.cause)
+      for (const stub of entry.stubs) addStub(ledger, { ...stub, cause: entry.cause })
+      for (const key of entry.nudges ?? []) ledger.nudges.set(key, "")
       if (entry.blocks.some(({ origin }) => origin === "summarizer" || origin === "extract"))
         ledger.prepared = undefined
       if (entry.pass)
@@ -67,12 +68,27 @@ function apply(ledger: Ledger, entry: Entry): void {
       return
     }
     case "pin":
-      if (entry.pinned) ledger.pins.add(entry.message)
-      else ledger.pins.delete(entry.message)
+      setMember(ledger.pins, entry.message, entry.pinned)
+      setMember(ledger.pinsForFiles, entry.message, entry.pinned && entry.forFile === true)
       // Only a pin on something pruned changes the view, and so breaks the cache.
       if (ledger.stubs.has(entry.message) || ledger.messages.get(entry.message)?.allBlockIds.length) {
         touch(ledger, entry.message)
       }
+      return
+    case "pinFile":
+      setMember(ledger.pinnedFiles, entry.pattern, entry.pinned)
+      return
+    case "off":
+      ledger.off = entry.off
+      return
+    case "whole":
+      ledger.whole = entry.whole
+      if (ledger.requestCount > 0) touchAll(ledger)
+      return
+    case "system":
+      // A journal of format 1 has had a text all along, and only did not note it.
+      if (ledger.systemText !== undefined || ledger.requestCount === 0) touchAll(ledger)
+      ledger.systemText = entry.text
       return
     case "manual":
       ledger.manual = entry.enabled
@@ -123,6 +139,16 @@ function touch(ledger: Ledger, key: string): void {
   ledger.rewritten.add(key)
 }
 
+function touchAll(ledger: Ledger): void {
+  ledger.revision++
+  ledger.rewritten = new Set(plain(ledger.messages).keys())
+}
+
+function setMember(set: Set<string>, item: string, isMember: boolean): void {
+  if (isMember) set.add(item)
+  else set.delete(item)
+}
+
 function addRequest(ledger: Ledger, request: RequestRecord): void {
   const earlier = plain(ledger.requests)
   const previous = earlier.at(-1)
@@ -133,16 +159,17 @@ function addRequest(ledger: Ledger, request: RequestRecord): void {
   // immer searches every record for drafts, unless it is frozen.
   ledger.requests = [...earlier, Object.freeze(request)].slice(-KEPT_REQUESTS)
   ledger.requestCount++
+  ledger.firstUnsentRef = ledger.nextRef
   ledger.saved.tokens += request.savedTokens
   ledger.saved.usd += request.savedUsd
   if (request.bill) ledger.bill = addBills(ledger.bill, request.bill)
   if (ledger.rewritten.size) ledger.rewritten = new Set()
 }
 
-function addBlock(ledger: Ledger, { covers, includes, ...block }: NewBlock): void {
+function addBlock(ledger: Ledger, { covers, includes, ...block }: NewBlock, cause: string): void {
   const id = Math.max(block.id, ledger.nextBlock)
   ledger.nextBlock = id + 1
-  ledger.blocks.set(id, { ...block, id, restored: false, undone: block.time === undefined ? undefined : false })
+  ledger.blocks.set(id, { ...block, id, cause, restored: false, undone: block.time === undefined ? undefined : false })
   const members = new Set(covers)
   if (includes.length) {
     const inner = new Set(includes)
@@ -157,7 +184,7 @@ function addBlock(ledger: Ledger, { covers, includes, ...block }: NewBlock): voi
 const isSamePlace = (a: Stub, b: Stub): boolean =>
   a.callID !== undefined && b.callID !== undefined ? a.callID === b.callID : a.call === b.call
 
-function addStub(ledger: Ledger, stub: Stub): void {
+function addStub(ledger: Ledger, stub: StoredStub): void {
   const others = ledger.stubs.get(stub.message)?.filter((other) => !isSamePlace(other, stub)) ?? []
   ledger.stubs.set(stub.message, [...others, stub])
   touch(ledger, stub.message)

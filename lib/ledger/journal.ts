@@ -35,6 +35,7 @@ export class Journal {
       Object.assign(this, { ledger: emptyLedger(), entries: 0, damaged: 0, newer: false })
       this.#offset = 0
       this.#torn = false
+      if (size === 0) return
     }
     const bytes = readFrom(this.path, this.#offset, size)
     const lines = decode(bytes.toString("utf8"))

@@ -4,10 +4,14 @@ import type { CacheEvidence } from "./cache-evidence.ts"
 import type { Bill, EmergencyRecord, NewBlock, PreparedSummary, RequestRecord, Stub } from "./entries.ts"
 
 export interface Block extends Omit<NewBlock, "covers" | "includes"> {
+  /** That of the batch that made it. */
+  cause: string
   restored: boolean
   /** Unset only for a block of format 1 that has not been checked against the history yet. */
   undone?: boolean
 }
+
+export type StoredStub = Stub & Pick<Block, "cause">
 
 export interface MessageRecord {
   ref?: number
@@ -35,8 +39,12 @@ export interface Ledger {
   nextRef: number
   blocks: Map<number, Block>
   nextBlock: number
-  stubs: Map<string, readonly Stub[]>
+  stubs: Map<string, readonly StoredStub[]>
   pins: Set<string>
+  /** The paths and globs that the user has pinned, and those of `pins` that only bring back such a file. */
+  pinnedFiles: Set<string>
+  pinsForFiles: Set<string>
+  /** A nudge that a batch has dropped is empty. It still counts as one that the model ignored. */
   nudges: Map<string, string>
   /** By message, the slots of the calls that fetched again what we had taken. */
   refetches: Map<string, readonly number[]>
@@ -45,6 +53,13 @@ export interface Ledger {
   cleanTails: Map<number, CleanTail>
   /** Unset, the config decides. */
   manual?: boolean
+  /** The user has turned pruning off here. */
+  off: boolean
+  /** Nothing is left out of the view or added to it. Unlike `off`, this follows the config too, and what fits. */
+  whole: boolean
+  systemText?: string
+  /** Messages from this ref on have been in no request yet. */
+  firstUnsentRef: number
   /** Counts the decisions that changed the view. */
   revision: number
   /** The messages that those decisions touched since the last request: from there on, the cache is lost. */
@@ -84,6 +99,11 @@ export const emptyLedger = (): Ledger => ({
   nextBlock: 1,
   stubs: new Map(),
   pins: new Set(),
+  pinnedFiles: new Set(),
+  pinsForFiles: new Set(),
+  off: false,
+  whole: false,
+  firstUnsentRef: 1,
   nudges: new Map(),
   refetches: new Map(),
   withoutReasoning: new Set(),
@@ -103,6 +123,9 @@ export const emptyLedger = (): Ledger => ({
 
 export const refNumber = (ledger: Ledger, message: Message): number | undefined => ledger.messages.get(message.key)?.ref
 
+export const isUnsent = (ledger: Ledger, message: Message): boolean =>
+  (refNumber(ledger, message) ?? ledger.firstUnsentRef) >= ledger.firstUnsentRef
+
 /** A message has no ref only while the journal cannot be written, and then no decision can name it either. */
 export function refFor(ledger: Ledger, message: Message, callIndex?: number): string {
   const number = refNumber(ledger, message) ?? 0
@@ -114,10 +137,10 @@ export const TEXT_SLOT = -1
 export const ATTACHMENTS_SLOT = 0
 export const callSlot = (callIndex: number): number => callIndex + 1
 
-const stubIn = (ledger: Ledger, message: Message, slot: number): Stub | undefined =>
+const stubIn = (ledger: Ledger, message: Message, slot: number): StoredStub | undefined =>
   ledger.stubs.get(message.key)?.find((stub) => stub.call === slot)
 
-export function callStub(ledger: Ledger, message: Message, callIndex: number): Stub | undefined {
+export function callStub(ledger: Ledger, message: Message, callIndex: number): StoredStub | undefined {
   const id = message.calls[callIndex]?.id
   const isAtSlot = ({ call }: Stub): boolean => call === callSlot(callIndex)
   return ledger.stubs
@@ -132,10 +155,10 @@ export function stubPlace({ key, calls }: Message, callIndex: number): Pick<Stub
   return { message: key, call: callSlot(callIndex), ...(isUnique && { callID: id }) }
 }
 
-export const attachmentsStub = (ledger: Ledger, message: Message): Stub | undefined =>
+export const attachmentsStub = (ledger: Ledger, message: Message): StoredStub | undefined =>
   stubIn(ledger, message, ATTACHMENTS_SLOT)
 
-export const textStub = (ledger: Ledger, message: Message): Stub | undefined => stubIn(ledger, message, TEXT_SLOT)
+export const textStub = (ledger: Ledger, message: Message): StoredStub | undefined => stubIn(ledger, message, TEXT_SLOT)
 
 export const isRefetch = (ledger: Ledger, message: Message, callIndex: number): boolean =>
   ledger.refetches.get(message.key)?.includes(callSlot(callIndex)) ?? false
@@ -149,3 +172,5 @@ export const blocksOver = (ledger: Ledger, message: Message): readonly number[] 
 
 export const coveredBy = (ledger: Ledger, id: number, messages: readonly Message[]): Message[] =>
   messages.filter((message) => blocksOver(ledger, message).includes(id))
+
+export const hasPruned = ({ blocks, stubs }: Ledger): boolean => blocks.size + stubs.size > 0

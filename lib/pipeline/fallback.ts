@@ -3,12 +3,13 @@
 import type { Conversation } from "../conversation/message.ts"
 import { blocksOver, type Ledger } from "../ledger/ledger.ts"
 import { summaryItem } from "./inject.ts"
-import { show } from "./prune.ts"
+import { show, wholeView } from "./prune.ts"
 import type { Rendering } from "./render.ts"
 import { type Exists, existsIn, isUndone } from "./sync.ts"
 import { asIs, type Item, type View } from "./view.ts"
 
 export function fallback(conversation: Conversation, ledger: Ledger, lastGood?: Rendering, exists?: Exists): View {
+  if (ledger.whole) return wholeView(conversation, ledger)
   const continues =
     lastGood?.ledger.revision === ledger.revision &&
     lastGood.conversation.every((message, index) => conversation[index]?.key === message.key)

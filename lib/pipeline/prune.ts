@@ -82,3 +82,7 @@ function whereStored(call: Call, ledger: Ledger, states: Showing["states"]): str
 /** A call that gave no topic got the usual one. */
 const mentions = ({ input }: Call, topic: string): boolean =>
   typeof input.topic !== "string" || JSON.stringify(input).includes(JSON.stringify(topic.slice(0, 12)).slice(1, -1))
+
+/** As with no plugin, but for reasoning that the provider would refuse since it was written under another view. */
+export const wholeView = (conversation: Conversation, { withoutReasoning }: Ledger): Shown[] =>
+  conversation.map((message) => ({ ...asIs(message), withoutReasoning: withoutReasoning.has(message.key) }))

@@ -2,7 +2,7 @@ import type { Conversation } from "../conversation/message.ts"
 import type { Ledger } from "../ledger/ledger.ts"
 import { check } from "./check.ts"
 import { inject } from "./inject.ts"
-import { prune } from "./prune.ts"
+import { prune, wholeView } from "./prune.ts"
 import { type Coverage, type Exists, sync } from "./sync.ts"
 import type { View } from "./view.ts"
 
@@ -23,6 +23,7 @@ export function render(
   { exists, stages = STAGES }: { exists?: Exists; stages?: Stages } = {},
 ): Rendering {
   const coverage = stages.sync(conversation, ledger, exists)
+  if (ledger.whole) return { conversation, ledger, coverage, view: wholeView(conversation, ledger) }
   const shown = stages.prune(conversation, ledger, coverage)
   const view = stages.check(conversation, stages.inject(conversation, shown, ledger, coverage), coverage)
   return { conversation, ledger, coverage, view }

@@ -58,7 +58,7 @@ export function sync(conversation: Conversation, ledger: Ledger, exists = exists
   return coverage
 }
 
-function membersByBlock(conversation: Conversation, ledger: Ledger): Map<number, Message[]> {
+export function membersByBlock(conversation: Conversation, ledger: Ledger): Map<number, Message[]> {
   const members = new Map<number, Message[]>()
   for (const message of conversation) {
     for (const id of blocksOver(ledger, message)) {
@@ -78,7 +78,7 @@ function decideState(
   exists: Exists,
 ): BlockState {
   if (isUndone(block, ledger, exists)) return "undone"
-  if (block.restored) return "restored"
+  if (block.restored || ledger.whole) return "restored"
   const [first] = messages
   const candidates = first ? blocksOver(ledger, first).filter((id) => newer.get(id) === "active") : []
   const inside = (id: number): boolean => messages.every((message) => blocksOver(ledger, message).lastIndexOf(id) >= 0)

@@ -40,13 +40,21 @@ export function arrangeTurns(view: View, conversation: Conversation): Outgoing[]
       continue
     }
     // The tail that a native compaction keeps may start on a step, with no prompt between it and the summary.
-    if (!isShown(item) && item.block && item.message.role === "assistant" && lastMessage(outgoing)?.checkpoint) {
+    if (
+      !isShown(item) &&
+      item.block &&
+      item.message.role === "assistant" &&
+      lastMessage(outgoing)?.message.checkpoint
+    ) {
       outgoing.push({ item, as: "joined" })
       continue
     }
     const lostReply = usersTurn ? undefined : repliesBefore.get(item.message.id)
     if (lostReply && stepped) outgoing.push({ item: inserted(COVERED_REPLY, lostReply), as: "reply" })
-    outgoing.push({ item, as: lostReply && !stepped ? "joined" : "message" })
+    // A summary has taken the user's turn already if it covers a prompt that is pinned, or one just before this.
+    const isTurnTaken =
+      !usersTurn && !stepped && (lostReply !== undefined || lastMessage(outgoing)?.kind === "inserted")
+    outgoing.push({ item, as: isTurnTaken ? "joined" : "message" })
     usersTurn = false
     stepped = false
     carrier = undefined
@@ -54,8 +62,8 @@ export function arrangeTurns(view: View, conversation: Conversation): Outgoing[]
   return outgoing
 }
 
-const lastMessage = (outgoing: readonly Outgoing[]): Message | undefined =>
-  outgoing.findLast(({ as }) => as === "message")?.item.message
+const lastMessage = (outgoing: readonly Outgoing[]): Item | undefined =>
+  outgoing.findLast(({ as }) => as === "message")?.item
 
 const isAnswer = memoize(({ calls, texts }: Message) => !calls.length && texts.some((text) => withoutEcho(text).trim()))
 

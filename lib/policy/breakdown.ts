@@ -1,6 +1,6 @@
 // What takes the room in a request.
 
-import { describeCall } from "../conversation/calls.ts"
+import type { Call } from "../conversation/message.ts"
 import { messageProse } from "../conversation/message.ts"
 import { blockRef } from "../conversation/refs.ts"
 import type { EstimatedTokens, ProviderTokens } from "../conversation/tokens.ts"
@@ -10,6 +10,7 @@ import { refFor } from "../ledger/ledger.ts"
 import { callTokens, type Item, isShown, itemTokens } from "../pipeline/view.ts"
 import { oneLine } from "../text/clip.ts"
 import { formatTokens } from "../text/format.ts"
+import { describeForUser } from "./explain.ts"
 import type { Snapshot } from "./snapshot.ts"
 
 export type Category = "frame" | "user" | "assistant" | "tools" | "summaries"
@@ -19,14 +20,17 @@ export interface Part {
   ref: string
   what: string
   tokens: ProviderTokens
+  item?: Item
+  call?: Call
 }
 
-export function splitIntoParts({ ledger, calibration }: Snapshot, item: Item): Part[] {
+export function splitIntoParts({ ledger, calibration, workspace }: Snapshot, item: Item): Part[] {
   const part = (category: Category, ref: string, what: string, estimate: EstimatedTokens): Part => ({
     category,
     ref,
     what,
     tokens: toProviderTokens(calibration, estimate),
+    item,
   })
   if (!isShown(item)) {
     return [part("summaries", item.block ? blockRef(item.block.id) : "", item.block?.topic ?? "note", itemTokens(item))]
@@ -38,10 +42,13 @@ export function splitIntoParts({ ledger, calibration }: Snapshot, item: Item): P
     part(
       message.checkpoint ? "summaries" : message.role,
       ref(),
-      oneLine(messageProse(message), 60) || "reasoning",
+      oneLine(messageProse(message), 60) || "the model's reasoning",
       own,
     ),
-    ...calls.map((view, index) => part("tools", ref(index), describeCall(view.call), callTokens(view))),
+    ...calls.map((view, index) => ({
+      ...part("tools", ref(index), describeForUser(view.call, workspace), callTokens(view)),
+      call: view.call,
+    })),
   ]
 }
 

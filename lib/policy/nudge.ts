@@ -1,8 +1,11 @@
 import { isCompression } from "../conversation/calls.ts"
 import { currentTurn, isStep, type Message } from "../conversation/message.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
+import { firstChange } from "../cost/forecast.ts"
 import { isShown, type Shown, viewTokens } from "../pipeline/view.ts"
 import { describePart, largest, splitIntoParts } from "./breakdown.ts"
+import type { Plan } from "./plan.ts"
+import { touchedBy } from "./plan.ts"
 import { createRetention, NEED } from "./retention/assess.ts"
 import { alsoProtecting, createProtection } from "./retention/protection.ts"
 import { routineTail } from "./retention/tail.ts"
@@ -71,4 +74,11 @@ function compressible(snapshot: Snapshot): Shown[] {
     .slice(0, routineTail(snapshot))
     .filter(isShown)
     .filter(({ message }) => !protection.message(message) && !snapshot.coverage.held.has(message.key))
+}
+
+/** The nudges from a plan's first change on, which cost nothing to drop. An earlier one names nothing that it takes. */
+export function outdatedNudges(snapshot: Snapshot, plan: Plan): string[] {
+  const change = firstChange(snapshot, new Set(touchedBy(plan)))
+  const later = change < 0 ? [] : snapshot.view.slice(change).filter(isShown)
+  return later.map(({ message }) => message.key).filter((key) => snapshot.ledger.nudges.get(key))
 }

@@ -1,5 +1,5 @@
 import type { EstimatedTokens } from "../conversation/tokens.ts"
-import type { Entry, NewBlock, Stub } from "../ledger/entries.ts"
+import type { EmergencyRecord, Entry, NewBlock, Stub } from "../ledger/entries.ts"
 
 /** A batch that has yet to happen. */
 export interface Plan {
@@ -7,6 +7,14 @@ export interface Plan {
   stubs: Stub[]
   /** How much smaller the view would be. */
   freed: EstimatedTokens
+}
+
+/** A plan that is to be carried out, and why. */
+export interface Batch {
+  plan: Plan
+  cause: "routine" | "emergency" | "compress" | "sweep"
+  reason: string
+  emergency?: EmergencyRecord
 }
 
 export const emptyPlan = (): Plan => ({ blocks: [], stubs: [], freed: 0 })
@@ -29,3 +37,9 @@ export const batchEntry = (
   blocks: blocks.map((block) => ({ ...block, time })),
   stubs: stubs.map((stub) => ({ ...stub, time })),
 })
+
+/** The keys of the messages at which the plan changes the view. */
+export const touchedBy = ({ blocks, stubs }: Plan): string[] => [
+  ...blocks.flatMap(({ anchor, covers }) => [anchor, ...covers.slice(0, 1)]),
+  ...stubs.map(({ message }) => message),
+]

@@ -1,13 +1,15 @@
-import { currentTurn } from "../conversation/message.ts"
+import type { Conversation } from "../conversation/message.ts"
+import { currentTurn, isPrompt, isStep } from "../conversation/message.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
 import { inputRate } from "../cost/cache.ts"
 import { requestSize, toProviderTokens } from "../cost/calibration.ts"
 import { cachedTokens, coldCause } from "../cost/forecast.ts"
 import { requestCost } from "../cost/savings.ts"
 import type { Forecast } from "../ledger/entries.ts"
-import { plural } from "../text/format.ts"
+import { formatTokens, plural } from "../text/format.ts"
 import { planBatch } from "./batch.ts"
 import type { Plan } from "./plan.ts"
+import { touchedBy } from "./plan.ts"
 import { NEED } from "./retention/assess.ts"
 import { createProtection } from "./retention/protection.ts"
 import { routineTail } from "./retention/tail.ts"
@@ -25,9 +27,10 @@ export interface Verdict {
 const PAYBACK_SHARE = 0.4
 /**
  * A batch is a bet that the session goes on, and any turn may be its last. So it may stake what the session has saved,
- * and a small share of its bill. Any more must be won back while this turn is likely to last, by the steps it has had.
+ * and a small share of its bill. Any more must be won back while this turn is likely to last.
  */
 const STAKE = { shareOfBill: 0.015, shareOfTurn: 0.25 }
+const RECENT_TURNS = 3
 /** Even a free rewrite costs the model the reasoning after it, so it has to free something. */
 const WORTH_A_BATCH = { tokens: 1000, shareOfRequest: 0.05 }
 /** A batch counts as getting under a price tier's edge if it lands below this share of it. */
@@ -50,17 +53,24 @@ export function routineOffReason({
   limits,
 }: Snapshot): string | undefined {
   if (!canRecall) return "this agent may not use dcp_recall, so it could not get anything back"
-  if (manual && !config.manualMode.automaticStrategies) return "manual mode is on, without automatic strategies"
-  if (config.contextMode === "max" && !model.local) return 'contextMode is "max"'
-  return requestTokens < limits.min ? "the request is under the lower limit" : undefined
+  if (manual && !config.manualMode.automaticStrategies) return "manual mode is on"
+  if (config.contextMode === "max" && !model.local)
+    return 'contextMode is "max", so nothing is pruned short of the limit'
+  return requestTokens < limits.min
+    ? `nothing is pruned until a request has ${formatTokens(limits.min)} tokens`
+    : undefined
 }
 
-/** Planning is most of our time, and a batch is dozens of requests apart from the next, so a warm cache is weighed only this often. */
+/**
+ * Planning is most of our time, and batches are dozens of requests apart. So with a warm cache a batch is weighed only
+ * this often, and as a turn begins.
+ */
 const PLAN_EVERY = 4
 
 export const isTimeToPlan = (snapshot: Snapshot, now: number): boolean =>
   snapshot.ledger.requestCount % PLAN_EVERY === 0 ||
   snapshot.ledger.rewritten.size > 0 ||
+  currentTurn(snapshot.conversation).length === 1 ||
   isPastEdge(snapshot, snapshot.ledger.requests.at(-1)?.size ?? 0) ||
   coldCause(snapshot, now) !== undefined
 
@@ -80,7 +90,7 @@ export function shouldRunBatch(snapshot: Snapshot, plan: Plan, now: number): Ver
   const { ledger, calibration, requestTokens, conversation } = snapshot
   const freed = toProviderTokens(calibration, plan.freed)
   if (freed < Math.max(WORTH_A_BATCH.tokens, requestTokens * WORTH_A_BATCH.shareOfRequest)) {
-    return { run: false, reason: "there is too little to take" }
+    return { run: false, reason: "there is too little to prune" }
   }
   const cold = coldCause(snapshot, now)
   if (cold) return { run: true, reason: COLD[cold] }
@@ -88,7 +98,6 @@ export function shouldRunBatch(snapshot: Snapshot, plan: Plan, now: number): Ver
   if (isPastEdge(snapshot, after / UNDER_EDGE))
     return { run: true, reason: "it gets the request back to the model's lower price" }
 
-  const touched = [...plan.blocks.map(({ anchor }) => anchor), ...plan.stubs.map(({ message }) => message)]
   const costWith = (size: ProviderTokens, changes: Iterable<string>): number =>
     requestCost(
       snapshot,
@@ -96,19 +105,31 @@ export function shouldRunBatch(snapshot: Snapshot, plan: Plan, now: number): Ver
       Math.min(size, requestSize(calibration, cachedTokens(snapshot, new Set(changes)).cached)),
     )
   // What this request costs more with the batch, and what each later one costs less.
-  const extra = costWith(after, [...ledger.rewritten, ...touched]) - costWith(requestTokens, ledger.rewritten)
+  const extra = costWith(after, [...ledger.rewritten, ...touchedBy(plan)]) - costWith(requestTokens, ledger.rewritten)
   const gain = requestCost(snapshot, requestTokens, requestTokens) - requestCost(snapshot, after, after)
   if (extra <= 0) return { run: true, reason: "it makes even this request cheaper" }
 
   const { cost, plainCost } = ledger.bill
   const affordable = Math.max(0, plainCost - cost) + plainCost * STAKE.shareOfBill
   const paysInTime = extra / gain <= (ledger.requestCount - ledger.lastBatchRequest) * PAYBACK_SHARE
-  const isSafe = (extra - affordable) / gain <= (currentTurn(conversation).length - 1) * STAKE.shareOfTurn
+  const isSafe = (extra - affordable) / gain <= requestsLeftInTurn(conversation)
   const payback = plural(Math.ceil(extra / gain), "request")
   return paysInTime && isSafe
     ? { run: true, reason: `it pays for itself within ${payback}` }
     : {
         run: false,
-        reason: `the provider would have to cache the conversation anew, and it would take ${payback} to win that cost back`,
+        reason: `pruning makes the provider cache the conversation again, and it would take ${payback} to win that cost back`,
       }
+}
+
+/** A cautious guess: a share of the steps that this turn has had, or what it lacks of the shortest of the last few. */
+function requestsLeftInTurn(conversation: Conversation): number {
+  const lengths: number[] = []
+  for (const message of conversation) {
+    if (isPrompt(message)) lengths.push(0)
+    else if (isStep(message)) lengths.push((lengths.pop() ?? 0) + 1)
+  }
+  const steps = lengths.pop() ?? 0
+  const shortest = lengths.length < RECENT_TURNS ? 0 : Math.min(...lengths.slice(-RECENT_TURNS))
+  return Math.max(steps * STAKE.shareOfTurn, shortest - steps - 1)
 }

@@ -14,10 +14,13 @@ import { viewTokens } from "../pipeline/view.ts"
 export interface Snapshot extends PendingRequest, Environment {
   limits: Limits
   manual: boolean
+  /** By `/dcp off`, or by the config. Nothing more is taken, though what has been may stay out: see policy/off.ts. */
+  off: boolean
 }
 
 /** What a snapshot holds besides the session's messages and ledger. */
 export interface Environment {
+  /** With the settings for the request's model and agent applied. */
   config: Config
   workspace: Workspace
   model: Model
@@ -46,5 +49,6 @@ export function createSnapshot(rendering: Rendering, environment: Environment): 
     viewTokens: size,
     requestTokens: requestSize(calibration, size),
     manual: rendering.ledger.manual ?? config.manualMode.enabled,
+    off: rendering.ledger.off || !config.enabled,
   }
 }

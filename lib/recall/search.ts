@@ -1,5 +1,5 @@
 import { describeCall, isOurs } from "../conversation/calls.ts"
-import type { Call, Conversation } from "../conversation/message.ts"
+import type { Call, Conversation, Message } from "../conversation/message.ts"
 import { messageProse } from "../conversation/message.ts"
 import { blockRef } from "../conversation/refs.ts"
 import { sum } from "../conversation/tokens.ts"
@@ -16,11 +16,14 @@ interface Document {
   ref: string
   what: string
   text: string
+  /** Where the text is from. A summary has neither. */
+  message?: Message
+  call?: Call
 }
 
-export interface Hit {
-  ref: string
-  what: string
+export interface Hit extends Document {
+  /** The index of the hit in `text`. */
+  at: number
   excerpt: string
 }
 
@@ -46,10 +49,10 @@ export function search(query: string, history: Conversation, ledger: Ledger, ren
   // The sort is stable, so among equals the newest comes first.
   return (exact.length ? exact : matchWords(query, documents))
     .sort((a, b) => b.score - a.score)
-    .map(({ document: { ref, what, text }, at }) => ({
-      ref,
-      what,
-      excerpt: slice(text, at - CONTEXT, at + query.length + CONTEXT),
+    .map(({ document, at }) => ({
+      ...document,
+      at,
+      excerpt: slice(document.text, at - CONTEXT, at + query.length + CONTEXT),
     }))
 }
 
@@ -101,12 +104,15 @@ function listDocuments(history: Conversation, ledger: Ledger, rendering?: Render
             ref: refFor(ledger, message, index),
             what: describeCall(call),
             text: `${call.output}\n${argumentsText(call)}`,
+            message,
+            call,
           },
     )
     const own = {
       ref: refFor(ledger, message),
       what: message.role,
       text: `${messageProse(message)}\n${message.reasoning}`,
+      message,
     }
     return item && item.shortened === undefined ? calls : [own, ...calls]
   })

@@ -1,23 +1,21 @@
 import { toProviderTokens } from "../cost/calibration.ts"
-import type { EmergencyRecord } from "../ledger/entries.ts"
-import type { Plan } from "../policy/plan.ts"
+import { outdatedNudges } from "../policy/nudge.ts"
+import type { Batch } from "../policy/plan.ts"
 import { batchEntry } from "../policy/plan.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import { announceBatch } from "./notices.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 
-export interface Batch {
-  plan: Plan
-  cause: "routine" | "emergency" | "compress" | "sweep"
-  reason: string
-  emergency?: EmergencyRecord
-}
-
 /** One entry, so that a batch is on disk whole or not at all. */
 export async function commitBatch(runtime: Runtime, session: Session, snapshot: Snapshot, batch: Batch): Promise<void> {
   const { plan, cause, reason, emergency } = batch
-  await session.journal.commit({ ...batchEntry(plan, cause, runtime.now()), pass: emergency })
+  const nudges = outdatedNudges(snapshot, plan)
+  await session.journal.commit({
+    ...batchEntry(plan, cause, runtime.now()),
+    pass: emergency,
+    ...(nudges.length && { nudges }),
+  })
   const freed = Math.round(toProviderTokens(snapshot.calibration, plan.freed))
   runtime.log(session.id, `${cause} batch`, {
     reason,
@@ -31,5 +29,5 @@ export async function commitBatch(runtime: Runtime, session: Session, snapshot: 
     })),
   })
   // A command's own answer is its notice.
-  if (cause !== "sweep") announceBatch(runtime, session, plan, freed, reason)
+  if (cause !== "sweep") announceBatch(runtime, session, snapshot, batch)
 }

@@ -88,15 +88,14 @@ export const bareSnapshot = (runtime: Runtime, { ledger }: Session, history: Con
     canRecall: true,
   })
 
-/** Gives a ref to each message that has none, and returns those. */
-export function assignRefs({ journal }: Session, conversation: Conversation): Message[] {
+/** Gives a ref to each message that has none. */
+export function assignRefs({ journal }: Session, conversation: Conversation): void {
   const fresh = conversation.filter((message) => refNumber(journal.ledger, message) === undefined)
-  if (!fresh.length) return fresh
+  if (!fresh.length) return
   journal.append({
     type: "refs",
     first: journal.ledger.nextRef,
     keys: fresh.map(({ key }) => key),
     ids: fresh.map(({ id }) => id),
   })
-  return fresh
 }

@@ -7,6 +7,7 @@ export interface SessionInfo {
   fork?: { parent: string; at: number }
   /** "provider/model", once the session has one. */
   model?: string
+  agent?: string
 }
 
 export interface History {

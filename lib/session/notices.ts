@@ -1,8 +1,10 @@
-import { blockRef } from "../conversation/refs.ts"
-import type { Plan } from "../policy/plan.ts"
+import { toProviderTokens } from "../cost/calibration.ts"
+import { describePlan, explainPlan } from "../policy/explain.ts"
+import type { Batch } from "../policy/plan.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
 import type { Notice } from "../protocol.ts"
-import { clip, printable } from "../text/clip.ts"
-import { formatTokens, plural } from "../text/format.ts"
+import { clip, oneLine, printable } from "../text/clip.ts"
+import { formatTokens } from "../text/format.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 
@@ -36,31 +38,41 @@ export function warnOncePerSession(runtime: Runtime, session: Session, topic: st
 export const legacyPluginWarning = (legacyPlugin: string): string =>
   `${legacyPlugin} is loaded too, so this plugin prunes nothing. Remove one of them from your opencode config.`
 
-/** Said at the first request, when there is a user to see it. */
+/** Said at the first request with these settings, when there is a user to see it. */
 export function warnAboutSetup(runtime: Runtime, sessionID: string): void {
   if (runtime.warnedAboutSetup) return
   runtime.warnedAboutSetup = true
   const warnings = [
     runtime.faults.slice(0, LISTED).join("\n"),
+    runtime.needsRestart?.length ? `restart opencode for the change to ${runtime.needsRestart.join(", ")}.` : "",
     runtime.legacyPlugin ? legacyPluginWarning(runtime.legacyPlugin) : "",
   ]
   for (const text of warnings.filter(Boolean)) send(runtime, sessionID, { text, level: "warning" }, "toast")
 }
 
-export function announceBatch(runtime: Runtime, session: Session, plan: Plan, freed: number, cause: string): void {
-  const { pruneNotification, pruneNotificationType, compress } = runtime.config
+const PURPOSES: Record<Batch["cause"], string> = {
+  routine: "of finished work",
+  emergency: "to stay under the limit",
+  compress: "with the model's own summary",
+  sweep: "as you asked",
+}
+
+export function announceBatch(runtime: Runtime, session: Session, snapshot: Snapshot, batch: Batch): void {
+  const { plan, cause, reason } = batch
+  const { pruneNotification, pruneNotificationType, compress } = snapshot.config
   if (pruneNotification === "off") return
-  const { blocks, stubs } = plan
-  const counts = [blocks.length && plural(blocks.length, "block"), stubs.length && plural(stubs.length, "stub")]
-  const lines = [`freed ${formatTokens(freed)} tokens (${counts.filter(Boolean).join(", ")})`]
+  const freed = formatTokens(toProviderTokens(snapshot.calibration, plan.freed))
+  const lines = [`freed ${freed} tokens ${PURPOSES[cause]}: ${describePlan(snapshot, plan)}`]
   if (pruneNotification === "detailed") {
+    const taken = explainPlan(snapshot, plan, cause)
     lines.push(
-      `Why: ${cause}`,
-      ...blocks.slice(0, LISTED).map(({ id, span, topic }) => `${blockRef(id)} ${span} ${topic}`),
+      `Why now: ${reason}.`,
+      ...taken.slice(0, LISTED).map(({ ref, what, why }) => `${ref} ${oneLine(what, 60)} (${why})`),
+      ...(taken.length > LISTED ? [`and ${taken.length - LISTED} more: see /dcp blocks`] : []),
     )
   }
   if (compress.showCompression) {
-    const written = blocks.filter(({ origin }) => origin !== "digest")
+    const written = plan.blocks.filter(({ origin }) => origin !== "digest")
     lines.push(...written.map(({ summary }) => clip(summary, SHOWN_SUMMARY_LENGTH)))
   }
   send(runtime, session.id, { text: lines.join("\n"), level: "info" }, pruneNotificationType)

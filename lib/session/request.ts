@@ -3,18 +3,21 @@
 import { COMPRESS, RECALL } from "../conversation/calls.ts"
 import type { Conversation, Message } from "../conversation/message.ts"
 import type { Frame } from "../cost/calibration.ts"
+import { coldCause } from "../cost/forecast.ts"
 import { priceRequest } from "../cost/savings.ts"
-import { refFor } from "../ledger/ledger.ts"
+import { hasPruned, isUnsent, refFor } from "../ledger/ledger.ts"
 import { fallback } from "../pipeline/fallback.ts"
 import { render } from "../pipeline/render.ts"
 import type { Exists } from "../pipeline/sync.ts"
 import type { View } from "../pipeline/view.ts"
 import { dueNudge } from "../policy/nudge.ts"
+import { shouldSendWhole } from "../policy/off.ts"
 import { staleReasoning } from "../policy/reasoning.ts"
+import { stalePins } from "../policy/retention/pinned-files.ts"
 import { findRefetches, refetchBeforeEdit } from "../policy/retention/refetch.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import type { ToolSpec } from "../prompts.ts"
-import { nudgeText } from "../prompts.ts"
+import { nudgeText, promptsFor } from "../prompts.ts"
 import { errorMessage } from "../text/format.ts"
 import { keepUnderByteCap, runDueBatch } from "./batches.ts"
 import { assignRefs, identifyList } from "./history.ts"
@@ -30,6 +33,7 @@ export interface Request {
   conversation: Conversation
   /** "provider/model". */
   model: string
+  agent?: string
   frame?: Frame
   /** Whether the host's permissions let this request offer one of our tools. */
   offers(tool: ToolSpec["name"]): Promise<boolean>
@@ -39,6 +43,7 @@ export function viewForRequest(runtime: Runtime, session: Session, request: Requ
   return session.run(async () => {
     const { signal } = session
     let { conversation } = request
+    runtime.reloadSettings()
     warnAboutSetup(runtime, session.id)
     try {
       const [model, canRecall] = await Promise.all([
@@ -47,7 +52,13 @@ export function viewForRequest(runtime: Runtime, session: Session, request: Requ
         open(runtime, session),
       ])
       conversation = await identifyList(runtime, session, conversation)
-      session.seen = { conversation, model, canRecall, frame: request.frame ?? currentFrame(session) }
+      session.seen = {
+        conversation,
+        model,
+        agent: request.agent,
+        canRecall,
+        frame: request.frame ?? currentFrame(session),
+      }
       if (!session.journal.newer && !session.deleted) await decide(runtime, session, session.seen, request, signal)
     } catch (error) {
       if (!signal.aborted) reportFault(runtime, session, error)
@@ -67,14 +78,20 @@ async function decide(
   const { conversation, frame } = input
   const now = runtime.now()
   const usage = usageOfLastRequest(session, conversation)
-  const fresh = assignRefs(session, conversation)
+  const fresh = conversation.filter((message) => isUnsent(session.ledger, message))
+  assignRefs(session, conversation)
   const current = snapshotGetter(runtime, session, { ...input, usage })
 
-  noteRefetches(runtime, session, current, fresh)
-  await keepUnderByteCap(runtime, session, current())
-  await runDueBatch(runtime, session, current(), now, signal)
+  followOffSwitch(session, current())
+  if (!current().off) {
+    noteRefetches(runtime, session, current, fresh)
+    await keepUnderByteCap(runtime, session, current())
+    await runDueBatch(runtime, session, current(), now, signal)
+    releaseStalePins(session, current(), now)
+    await nudge(runtime, session, current(), request, fresh)
+  }
+  renewSystemText(runtime, session, current(), now)
   dropStaleReasoning(session, current())
-  await nudge(runtime, session, current(), request, fresh)
 
   const snapshot = current()
   const refetched = refetchBeforeEdit(snapshot)?.tokens
@@ -87,6 +104,30 @@ async function decide(
   publishSoon(runtime, session, snapshot)
 }
 
+export function followOffSwitch({ journal }: Session, snapshot: Snapshot): void {
+  const whole = shouldSendWhole(snapshot)
+  if (whole !== snapshot.ledger.whole) journal.append({ type: "whole", whole })
+}
+
+/** For changes that can wait until the cache is lost anyway. */
+const isCacheLost = (snapshot: Snapshot, now: number): boolean =>
+  snapshot.ledger.rewritten.size > 0 || coldCause(snapshot, now) !== undefined
+
+function releaseStalePins({ journal }: Session, snapshot: Snapshot, now: number): void {
+  if (!snapshot.ledger.pinsForFiles.size || !isCacheLost(snapshot, now)) return
+  for (const message of stalePins(snapshot)) journal.append({ type: "pin", message, pinned: false })
+}
+
+function renewSystemText({ prompts }: Runtime, { journal }: Session, snapshot: Snapshot, now: number): void {
+  const { systemText, whole } = snapshot.ledger
+  if (whole || prompts.system === systemText) return
+  if (systemText === undefined || isCacheLost(snapshot, now)) journal.append({ type: "system", text: prompts.system })
+}
+
+/** What we add to the system prompt of the request that has just been decided. */
+export const systemText = ({ prompts }: Runtime, { ledger }: Session): string | undefined =>
+  ledger.whole ? undefined : (ledger.systemText ?? prompts.system)
+
 export function dropStaleReasoning({ journal }: Session, snapshot: Snapshot): void {
   const messages = staleReasoning(snapshot).map(({ key }) => key)
   if (messages.length) journal.append({ type: "reasoning", messages })
@@ -94,8 +135,7 @@ export function dropStaleReasoning({ journal }: Session, snapshot: Snapshot): vo
 
 function noteRefetches({ log }: Runtime, session: Session, current: () => Snapshot, fresh: readonly Message[]): void {
   const step = fresh.findLast(({ calls }) => calls.length > 0)
-  // Until the first batch nothing has been taken.
-  const calls = step && session.ledger.revision > 0 ? findRefetches(current(), step) : []
+  const calls = step && hasPruned(session.ledger) ? findRefetches(current(), step) : []
   if (!step || !calls.length) return
   session.journal.append({ type: "refetch", message: step.key, calls })
   log(session.id, "fetched back", { ref: refFor(session.ledger, step), calls })
@@ -114,7 +154,7 @@ async function nudge(
   session.journal.append({
     type: "nudge",
     message: due.message.key,
-    text: nudgeText(runtime.prompts[due.kind], due.targets),
+    text: nudgeText(promptsFor(snapshot.config, runtime.overrides)[due.kind], due.targets),
   })
   runtime.log(session.id, "nudge", { reason: due.kind, requestTokens: snapshot.requestTokens })
 }

@@ -1,4 +1,4 @@
-import type { LoadedConfig } from "../config/load.ts"
+import type { UserSettings } from "../config/live.ts"
 import type { Workspace } from "../conversation/paths.ts"
 import { NO_WORKSPACE } from "../conversation/paths.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
@@ -11,13 +11,15 @@ import type { Session } from "./session.ts"
 import { Sessions } from "./sessions.ts"
 
 /** One loaded plugin: what all its sessions share. None of it belongs to a session. */
-export interface Runtime extends LoadedConfig {
+export interface Runtime extends UserSettings {
   host: Host
   workspace: Workspace
   store: Store
   sessions: Sessions
   prompts: Prompts
   tools: ToolSpec[]
+  /** Takes in any change to the user's files. */
+  reloadSettings(): void
   /** The estimated size of our system text and tool schemas. */
   ownFrame: number
   stages: Stages
@@ -33,40 +35,49 @@ export interface Runtime extends LoadedConfig {
 export interface RuntimeParts {
   host: Host
   store: Store
-  loaded: LoadedConfig
+  loaded: UserSettings
+  /** Gives `loaded` again, or a new object once the files have changed. */
+  reload?: () => UserSettings
   workspace?: Workspace
   overrides?: Partial<Prompts>
   stages?: Stages
   now?: () => number
 }
 
-export function createRuntime({
-  host,
-  store,
-  loaded,
-  workspace = NO_WORKSPACE,
-  overrides,
-  stages = STAGES,
-  now = () => Date.now(),
-}: RuntimeParts): Runtime {
-  const prompts = promptsFor(loaded.config, overrides)
-  const tools = toolSpecs(loaded.config, prompts)
-  const schemas = tools.map(({ name, description, schema }) => ({ name, description, schema }))
-  return {
-    ...loaded,
+export function createRuntime(parts: RuntimeParts): Runtime {
+  const { host, store, loaded, reload, workspace = NO_WORKSPACE, stages = STAGES, now = () => Date.now() } = parts
+  const tools = toolSpecs(loaded.config, promptsFor(loaded.config, parts.overrides ?? loaded.overrides))
+  const schemas = JSON.stringify(tools.map(({ name, description, schema }) => ({ name, description, schema })))
+  const bySettings = (settings: UserSettings) => {
+    const overrides = parts.overrides ?? settings.overrides
+    const prompts = promptsFor(settings.config, overrides)
+    return {
+      ...settings,
+      overrides,
+      prompts,
+      ownFrame: estimateTokens(prompts.system) + estimateTokens(schemas),
+      log: settings.config.debug ? debugLog(store.root) : () => undefined,
+      warnedAboutSetup: false,
+    }
+  }
+  let settings = loaded
+  const runtime: Runtime = {
+    ...bySettings(loaded),
     host,
     workspace,
     store,
     sessions: new Sessions(store),
-    prompts,
     tools,
-    ownFrame: estimateTokens(prompts.system) + estimateTokens(JSON.stringify(schemas)),
     stages,
     now,
-    log: loaded.config.debug ? debugLog(store.root) : () => undefined,
-    warnedAboutSetup: false,
+    reloadSettings() {
+      const latest = reload?.() ?? settings
+      if (latest !== settings) Object.assign(runtime, bySettings(latest))
+      settings = latest
+    },
   }
+  return runtime
 }
 
-export const mayCompress = ({ config }: Runtime, { info }: Session): boolean =>
-  config.compress.permission !== "deny" && (!info?.subagent || config.experimental.allowSubAgents)
+export const mayCompress = ({ config }: Runtime, { info, ledger }: Session): boolean =>
+  !ledger.whole && config.compress.permission !== "deny" && (!info?.subagent || config.experimental.allowSubAgents)

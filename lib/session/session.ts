@@ -12,7 +12,7 @@ export class Session {
   readonly journal: Journal
   info?: SessionInfo
   /** What the latest request was made from, which is what the model's tool calls refer to. */
-  seen?: { conversation: Conversation; model: Model; frame: Frame; canRecall: boolean }
+  seen?: { conversation: Conversation; model: Model; agent?: string; frame: Frame; canRecall: boolean }
   lastGood?: Snapshot
   /** The size of the pages of the original that is being recalled. */
   pageBytes?: number

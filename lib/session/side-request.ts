@@ -49,6 +49,7 @@ export function viewForSideRequest(
         const current = snapshotGetter(runtime, session, {
           conversation,
           model,
+          agent: session.seen?.agent,
           exists,
           frame: currentFrame(session),
           canRecall: true,
@@ -83,9 +84,9 @@ async function shrinkToFit(runtime: Runtime, session: Session, given: Snapshot):
   const { conversation, coverage } = given
   const snapshotWith = (ledger: Ledger): Snapshot => createSnapshot(render(conversation, ledger, coverage), given)
   // The compaction is about to take what is pinned too.
-  const snapshot = snapshotWith({ ...given.ledger, pins: new Set() })
+  const snapshot = snapshotWith({ ...given.ledger, pins: new Set(), pinnedFiles: new Set(), whole: false })
   const emergency = planEmergency(snapshot)
-  if (emergency.kind !== "batch") return given.view
+  if (emergency.kind !== "batch") return given.ledger.whole ? snapshot.view : given.view
   const { plan, summary } = emergency
   if (summary)
     addTo(

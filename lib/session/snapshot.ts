@@ -1,10 +1,11 @@
 // Builds the snapshot that a request, a tool or a command decides on.
 
+import { configFor } from "../config/scopes.ts"
 import type { Usage } from "../conversation/message.ts"
 import { type Conversation, isStep } from "../conversation/message.ts"
 import { calibrate, type Frame } from "../cost/calibration.ts"
 import { type Model, unknownModel } from "../cost/model.ts"
-import { refNumber } from "../ledger/ledger.ts"
+import { isUnsent } from "../ledger/ledger.ts"
 import { render } from "../pipeline/render.ts"
 import type { Exists } from "../pipeline/sync.ts"
 import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
@@ -29,6 +30,7 @@ export async function loadModel({ host }: Runtime, { seen }: Session, name: stri
 export interface RequestInput {
   conversation: Conversation
   model: Model
+  agent?: string
   frame: Frame
   /** The provider's count of the last request, which the ledger gets only with the next. */
   usage?: Usage
@@ -42,10 +44,10 @@ export function takeSnapshot(
   { ledger }: Session,
   subject: RequestInput,
 ): Snapshot {
-  const { conversation, model, frame, usage, exists, canRecall } = subject
+  const { conversation, model, agent, frame, usage, exists, canRecall } = subject
   const calibration = calibrate(ledger.requests, usage?.input, model.name, frame)
   return createSnapshot(render(conversation, ledger, { stages, exists }), {
-    config,
+    config: configFor(config, { model: model.name, agent }),
     workspace,
     model,
     calibration,
@@ -76,6 +78,7 @@ export async function loadStoredInput(
     all,
     conversation: current,
     model,
+    agent: info?.agent ?? session.seen?.agent,
     frame: currentFrame(session),
     usage: usageOfLastRequest(session, current),
     canRecall: session.seen?.canRecall ?? true,
@@ -83,11 +86,11 @@ export async function loadStoredInput(
 }
 
 /**
- * The provider's count of the last request. Each request gives refs to all that it sends, so its reply is the one step
- * with no ref. If there are several, some request went out without us, and we cannot tell which count is whose.
+ * The provider's count of the last request, whose reply is the one step that has not been sent
+ * yet. If there are several, some request went out without us, and we cannot tell which count is whose.
  */
 export function usageOfLastRequest({ ledger }: Session, conversation: Conversation): Usage | undefined {
-  const steps = conversation.filter((message) => isStep(message) && refNumber(ledger, message) === undefined)
+  const steps = conversation.filter((message) => isStep(message) && isUnsent(ledger, message))
   const reply = steps.length === 1 ? steps[0]?.reply : undefined
   return reply && reply.model === ledger.requests.at(-1)?.model ? reply : undefined
 }

@@ -1,4 +1,8 @@
+import { sum } from "../conversation/tokens.ts"
+import type { Ledger } from "../ledger/ledger.ts"
+import { hasPruned } from "../ledger/ledger.ts"
 import { activeBlocks } from "../pipeline/sync.ts"
+import { isShown } from "../pipeline/view.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import type { Status } from "../protocol.ts"
 import type { Runtime } from "./runtime.ts"
@@ -11,7 +15,16 @@ export const createStatus = ({ ledger }: Session, snapshot: Snapshot): Status =>
   saved: { ...ledger.saved },
   blocks: activeBlocks(snapshot.coverage).length,
   manual: snapshot.manual,
+  off: snapshot.off,
+  stubs: sum(snapshot.view.filter(isShown), ({ message }) => ledger.stubs.get(message.key)?.length ?? 0),
+  savedShare: savedShare(ledger),
+  compactionsAvoided: ledger.bill.compactions,
+  refetches: ledger.refetches.size,
 })
+
+/** Until something has been pruned there is only our own prompt to count, which says nothing of what is to come. */
+export const savedShare = (ledger: Ledger): number | undefined =>
+  hasPruned(ledger) && ledger.bill.plainCost > 0 ? 1 - ledger.bill.cost / ledger.bill.plainCost : undefined
 
 /** After the caller has returned, so that no request waits for the sidebar. The next one makes up for a failure. */
 export function publishSoon({ host, store }: Runtime, session: Session, snapshot: Snapshot): void {

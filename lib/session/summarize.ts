@@ -1,3 +1,4 @@
+import type { Config } from "../config/schema.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
 import { toEstimatedTokens } from "../cost/calibration.ts"
 import type { Model } from "../cost/model.ts"
@@ -53,7 +54,7 @@ export async function writeSummary(
     budget,
     calibration: snapshot.calibration,
     models,
-    ask: (model, prompt) => ask(runtime, session, model, prompt, signal),
+    ask: (model, prompt) => ask(runtime, session, { model, prompt, config: snapshot.config }, signal),
     signal,
   })
   signal.throwIfAborted()
@@ -83,12 +84,11 @@ const LONGEST_WAIT_MS = 2 ** 31 - 1
 async function ask(
   runtime: Runtime,
   session: Session,
-  model: Model,
-  prompt: string,
+  { model, prompt, config }: { model: Model; prompt: string; config: Config },
   turn: AbortSignal,
 ): Promise<string> {
   const call = new AbortController()
-  const patience = Math.min(LONGEST_WAIT_MS, runtime.config.summarizer.timeoutSeconds * 1000)
+  const patience = Math.min(LONGEST_WAIT_MS, config.summarizer.timeoutSeconds * 1000)
   try {
     const completion = { sessionID: session.id, model, system: SUMMARIZER_SYSTEM, prompt, signal: call.signal }
     const { text, usd, cutOff } = await withTimeout(patience, abortable(turn, runtime.host.complete(completion)))

@@ -21,3 +21,12 @@ export const errorMessage = (error: unknown): string => (error instanceof Error 
 /** The first few, and how many more there are. */
 export const listSome = (items: readonly string[], most: number): string =>
   items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "")
+
+export function formatAge(ms: number): string {
+  const minutes = Math.floor(ms / 60_000)
+  if (minutes < 1) return "just now"
+  if (minutes < 120) return `${minutes} min ago`
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} hours ago` : `${Math.floor(minutes / 1440)} days ago`
+}
+
+export const formatPercent = (share: number, digits = 0): string => `${Number((share * 100).toFixed(digits))}%`

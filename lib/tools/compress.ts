@@ -30,6 +30,8 @@ export async function compress(
   return session.run(async () => {
     await open(runtime, session)
     const snapshot = takeSnapshot(runtime, session, await inputForCall(runtime, session))
+    if (snapshot.off)
+      throw new Error("The user has turned pruning off. Do not call compress again; carry on with the task.")
     if (snapshot.manual && !wasRequested(snapshot.conversation)) {
       throw new Error("The user has turned compression to manual. Do not call compress again; carry on with the task.")
     }

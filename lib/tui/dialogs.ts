@@ -1,4 +1,5 @@
 // The two dialogs, live: state in signals, keys bound for as long as one is open.
+
 import { createComponent, type Element, useTerminalDimensions } from "opentui:runtime-module:%40opentui%2Fsolid"
 import { createSignal } from "opentui:runtime-module:solid-js"
 import type { PanelRequest } from "../protocol.ts"
@@ -6,10 +7,10 @@ import { oneLine } from "../text/clip.ts"
 import { errorMessage } from "../text/format.ts"
 import { decodeReply } from "./decode.ts"
 import { draw, type Palette } from "./draw.ts"
-import { type Action, KEYS } from "./keys.ts"
+import { type Action, isMove, KEYS } from "./keys.ts"
 import { layoutLines } from "./layout.ts"
 import type { Line, Size } from "./line.ts"
-import { answered, failed, OPENING, type Panel, pressed } from "./panel.ts"
+import { answered, failed, OPENING, type Panel, pressed, searching } from "./panel.ts"
 import { panelLines } from "./panel-view.ts"
 import { type Reader, readerLayout, scrolled } from "./reader.ts"
 
@@ -19,6 +20,8 @@ export interface DialogHost {
   /** In the host's "large" dialog. */
   show(render: () => Element): void
   close(): void
+  /** Asks for a line of text, in the host's own dialog and in place of ours. Undefined if the user backs out. */
+  prompt(title: string): Promise<string | undefined>
   /** Called while rendering. The bindings outrank the host's own, and end with the dialog. */
   bind(bindings: { key: string; run(): void }[]): void
 }
@@ -31,11 +34,12 @@ interface Content {
 /** The palette entry that opens the panel. */
 export const PANEL_COMMAND = {
   id: "dcp.panel",
-  title: "DCP: browse blocks",
+  title: "DCP: browse what was pruned",
   slash: "dcp-panel",
-  needsSession: "Open a session to browse its blocks.",
+  needsSession: "Open a session to see what was pruned in it.",
 } as const
 
+const LONGEST_QUERY = 200
 const PADDING = { paddingLeft: 2, paddingRight: 2, paddingBottom: 1 }
 
 /** Both hosts make a large dialog 88 cells wide, or 2 less than the terminal, and start it a quarter of the way down. */
@@ -55,7 +59,7 @@ function open(host: DialogHost, content: Content): void {
 }
 
 export function openPanel(host: DialogHost, ask: (request: PanelRequest) => Promise<unknown>): void {
-  const [panel, setPanel] = createSignal<Panel>({ blocks: [], cursor: 0 })
+  const [panel, setPanel] = createSignal<Panel>({ rows: [], cursor: 0 })
 
   async function send(request: PanelRequest): Promise<void> {
     try {
@@ -72,15 +76,23 @@ export function openPanel(host: DialogHost, ask: (request: PanelRequest) => Prom
     if (request) void send(request)
   }
 
-  advance(OPENING)
-  open(host, {
+  async function askForQuery(): Promise<void> {
+    const query = oneLine((await host.prompt("Search the whole session")) ?? "", LONGEST_QUERY)
+    if (query) advance(searching(query))
+    open(host, content)
+  }
+
+  const content: Content = {
     lines: (size) => panelLines(panel(), size),
     press(action, size) {
       const next = pressed(panel(), action, size)
       if (next === "closed") host.close()
+      else if (next === "asks") void askForQuery()
       else advance(next)
     },
-  })
+  }
+  advance(OPENING)
+  open(host, content)
 }
 
 export function openReport(host: DialogHost, text: string): void {
@@ -92,7 +104,7 @@ export function openReport(host: DialogHost, text: string): void {
     },
     press(action, size) {
       if (action === "back" || action === "open") host.close()
-      else if (action !== "toggle") setReader(scrolled(reader(), action, size))
+      else if (isMove(action)) setReader(scrolled(reader(), action, size))
     },
   })
 }

@@ -1,5 +1,7 @@
-export type Move = "up" | "down" | "pageUp" | "pageDown" | "first" | "last"
-export type Action = Move | "open" | "toggle" | "back"
+const MOVES = ["up", "down", "pageUp", "pageDown", "first", "last"] as const
+
+export type Move = (typeof MOVES)[number]
+export type Action = Move | "open" | "toggle" | "pin" | "search" | "back"
 
 /** In the key names that both hosts' keymaps parse. */
 export const KEYS: Readonly<Record<string, Action>> = {
@@ -14,9 +16,13 @@ export const KEYS: Readonly<Record<string, Action>> = {
   end: "last",
   return: "open",
   r: "toggle",
+  p: "pin",
+  "/": "search",
   escape: "back",
   q: "back",
 }
+
+export const isMove = (action: Action): action is Move => MOVES.some((move) => move === action)
 
 /** Where a move leads from `position`, within 0 to `last`. */
 export function moved(position: number, move: Move, { page, last }: { page: number; last: number }): number {

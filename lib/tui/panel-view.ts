@@ -1,77 +1,101 @@
-import type { BlockRow } from "../protocol.ts"
+import type { Row } from "../protocol.ts"
+import { stateLabel } from "../protocol.ts"
 import { formatTokens } from "../text/format.ts"
 import { cellWidth, fitTo, wrap } from "./cells.ts"
-import { type Layout, layoutLines, sizeBeside } from "./layout.ts"
-import { bold, type Line, type Size, span, type Tone } from "./line.ts"
-import { listHeight, type Panel, selected, toggleAction } from "./panel.ts"
-import { type Reader, readerLayout } from "./reader.ts"
+import type { Layout } from "./layout.ts"
+import { layoutLines, sizeBeside } from "./layout.ts"
+import type { Line, Size, Tone } from "./line.ts"
+import { bold, span } from "./line.ts"
+import type { Panel } from "./panel.ts"
+import { listHeight, pinAction, selected, toggleAction } from "./panel.ts"
+import type { Reader } from "./reader.ts"
+import { readerLayout } from "./reader.ts"
 
-const TITLE = "DCP blocks"
-const EMPTY = "No blocks yet. They appear as the session is compressed; /dcp compress makes one now."
-/** Below this the topic would be squeezed out, so origin and sizes give way. */
+/** Below this the topic would be squeezed out, so the sizes give way. */
 const WIDE_ENOUGH = 64
 
-const STATE_TONES: Record<BlockRow["state"], Tone> = {
+const STATE_TONES: Record<Row["state"], Tone> = {
   active: "good",
   restored: "warning",
+  shown: "muted",
   replaced: "muted",
   undone: "muted",
   compacted: "muted",
 }
 
-type Cells = Record<"ref" | "topic" | "origin" | "covered" | "tokens" | "state", string>
+type Cells = Record<"ref" | "topic" | "covered" | "tokens" | "state", string>
 
-const HEADINGS: Cells = { ref: "", topic: "Topic", origin: "Origin", covered: "Was", tokens: "Now", state: "State" }
+const HEADINGS: Cells = { ref: "", topic: "What", covered: "Tokens", tokens: "Now", state: "" }
 
-function columns(cells: Cells, width: number): [name: string, details: string, state: string] {
-  const sizes = `${cells.covered.padStart(7)}${cells.tokens.padStart(7)}`
-  const details = width >= WIDE_ENOUGH ? ` ${cells.origin.padEnd(10)}${sizes}` : ""
+const title = ({ query }: Panel): string => (query ? `DCP: search for "${query}"` : "DCP: what was pruned")
+
+function columns(cells: Cells, { query }: Panel, width: number): [name: string, sizes: string, state: string] {
+  const sizes = width >= WIDE_ENOUGH && !query ? `${cells.covered.padStart(7)}${cells.tokens.padStart(7)}` : ""
   const state = `  ${cells.state.padEnd(9)}`
-  return [fitTo(`${cells.ref.padEnd(8)}${cells.topic}`, width - cellWidth(details + state)), details, state]
+  return [fitTo(`${cells.ref.padEnd(10)}${cells.topic}`, width - cellWidth(sizes + state)), sizes, state]
 }
 
-function rowLine(block: BlockRow, current: boolean, width: number): Line {
-  const ref = `${current ? "›" : " "} b${block.id} `
-  const sizes = { covered: formatTokens(block.covered), tokens: formatTokens(block.tokens) }
-  const [name, details, state] = columns({ ...block, ...sizes, ref }, width)
-  return [current ? bold(name, "accent") : span(name), span(details, "muted"), span(state, STATE_TONES[block.state])]
+function rowLine(row: Row, panel: Panel, width: number): Line {
+  const isCurrent = row === selected(panel)
+  const cells: Cells = {
+    ref: `${isCurrent ? "›" : " "} ${row.ref} `,
+    topic: row.topic,
+    covered: formatTokens(row.covered),
+    tokens: formatTokens(row.tokens),
+    state: stateLabel(row),
+  }
+  const [name, sizes, state] = columns(cells, panel, width)
+  const tone = row.pinned ? "warning" : STATE_TONES[row.state]
+  return [isCurrent ? bold(name, "accent") : span(name), span(sizes, "muted"), span(state, tone)]
 }
 
-function toggleHints(block: BlockRow): Layout["hints"] {
-  const action = toggleAction(block)
-  return action ? [["r", action === "restore" ? "restore" : "re-apply"]] : []
+function rowHints(row: Row): Layout["hints"] {
+  const [toggle, pin] = [toggleAction(row), pinAction(row)]
+  const hints: Layout["hints"] = pin ? [["p", pin]] : []
+  return toggle ? [...hints, ["r", toggle === "restore" ? "restore" : "re-apply"]] : hints
 }
 
-function emptyLayout({ message, waiting }: Panel, { width }: Size): Layout {
-  const body = message ? [] : wrap(waiting ? "Loading…" : EMPTY, width).map((row) => [span(row, "muted")])
-  return { title: TITLE, position: "", body, hints: [["esc", "close"]] }
+const panelHints = ({ query }: Panel): Layout["hints"] => [
+  ["/", "search"],
+  ["esc", query ? "back" : "close"],
+]
+
+function emptyLayout(panel: Panel, { width }: Size): Layout {
+  const empty = panel.query ? "That is nowhere in this session." : "Nothing has been pruned yet."
+  const body = panel.message ? [] : wrap(panel.waiting ? "Loading…" : empty, width).map((row) => [span(row, "muted")])
+  return { title: title(panel), position: "", body, hints: panelHints(panel) }
 }
 
-function listLayout({ blocks, cursor }: Panel, block: BlockRow, size: Size): Layout {
+function listLayout(panel: Panel, row: Row, size: Size): Layout {
+  const { rows, cursor, query } = panel
   const height = listHeight(size)
-  const top = Math.max(0, Math.min(cursor - Math.floor(height / 2), blocks.length - height))
-  const rows = blocks.slice(top, top + height).map((row) => rowLine(row, row === block, size.width))
+  const top = Math.max(0, Math.min(cursor - Math.floor(height / 2), rows.length - height))
   return {
-    title: TITLE,
-    position: `${cursor + 1} of ${blocks.length}`,
-    body: [[span(columns(HEADINGS, size.width).join(""), "muted")], ...rows],
-    hints: [["↑↓", "move"], ["enter", "read"], ...toggleHints(block), ["esc", "close"]],
+    title: title(panel),
+    position: `${cursor + 1} of ${rows.length}`,
+    body: [
+      [span(columns({ ...HEADINGS, topic: query ? "Text" : "What" }, panel, size.width).join(""), "muted")],
+      ...rows.slice(top, top + height).map((one) => rowLine(one, panel, size.width)),
+      [],
+      [span(fitTo(`${row.ref}, ${row.note}`, size.width), "muted")],
+    ],
+    hints: [["↑↓", "move"], ["enter", "read"], ...rowHints(row), ...panelHints(panel)],
   }
 }
 
-function summaryLayout(reader: Reader, block: BlockRow, size: Size): Layout {
+function contentLayout(reader: Reader, row: Row, size: Size): Layout {
   const layout = readerLayout(reader, size)
   return {
     ...layout,
-    title: `b${block.id} (${block.state}) ${block.topic}`,
-    hints: [...layout.hints, ...toggleHints(block), ["esc", "back"]],
+    title: `${row.ref} (${stateLabel(row)}) ${row.topic}`,
+    hints: [...layout.hints, ...rowHints(row), ["esc", "back"]],
   }
 }
 
 function panelLayout(panel: Panel, size: Size): Layout {
-  const block = selected(panel)
-  if (!block) return emptyLayout(panel, size)
-  return panel.reader ? summaryLayout(panel.reader, block, size) : listLayout(panel, block, size)
+  const row = selected(panel)
+  if (!row) return emptyLayout(panel, size)
+  return panel.reader ? contentLayout(panel.reader, row, size) : listLayout(panel, row, size)
 }
 
 export const panelLines = (panel: Panel, size: Size): Line[] =>

@@ -1,5 +1,6 @@
 import type { Status } from "../protocol.ts"
-import { bar, formatMoney, formatTokens, plural } from "../text/format.ts"
+import { bar, formatTokens, plural } from "../text/format.ts"
+import { describeMoney, describeShare, describeTokens } from "../text/savings.ts"
 import { bold, type Line, span, type Tone } from "./line.ts"
 
 /** Leaves room for a percentage in both hosts' sidebars. */
@@ -7,11 +8,11 @@ const CHART_WIDTH = 28
 const NEARLY_FULL = 0.8
 const LEVELS = "▁▂▃▄▅▆▇█"
 
-/** The latest sizes, scaled from zero so that a drop is drawn in proportion. */
-export function sparkline(sizes: number[], width: number): string {
+/** The latest sizes, on the scale of the bar above: from zero to the limit. */
+export function sparkline(sizes: number[], width: number, limit: number): string {
   const shown = sizes.slice(-width)
-  const peak = Math.max(1, ...shown)
-  return shown.map((size) => LEVELS.charAt(Math.round((size / peak) * (LEVELS.length - 1)))).join("")
+  const top = Math.max(1, limit, ...shown)
+  return shown.map((size) => LEVELS.charAt(Math.round((size / top) * (LEVELS.length - 1)))).join("")
 }
 
 function usageTone(fraction: number): Tone {
@@ -29,23 +30,30 @@ function usage({ tokens, limit }: Status): Line[] {
 }
 
 /** Tokens and money each get their own verdict: a cache rewrite can save the one and lose the other. */
-function savings({ tokens, usd }: Status["saved"]): Line {
-  const verdict = (amount: number, size: string): Line => {
-    if (amount < 0) return [span(`${size} lost`, "bad")]
-    return [span(`${size} saved`, amount > 0 ? "good" : "muted")]
-  }
-  const inTokens = verdict(tokens, `${formatTokens(Math.abs(tokens))} tokens`)
-  return usd === 0 ? inTokens : [...inTokens, span(", ", "muted"), ...verdict(usd, formatMoney(Math.abs(usd)))]
+function savings({ savedShare, saved: { tokens, usd }, compactionsAvoided, refetches }: Status): Line[] {
+  if (savedShare === undefined) return [[span("Nothing pruned yet", "muted")]]
+  const amounts = [describeTokens(tokens), ...(usd ? [describeMoney(usd)] : [])]
+  return [
+    [bold(`${describeShare(savedShare)} on input`, savedShare < 0 ? "warning" : "good")],
+    [span(amounts.join(", "), "muted")],
+    ...(compactionsAvoided ? [[span(`${plural(compactionsAvoided, "compaction")} avoided`, "muted")]] : []),
+    ...(refetches ? [[span(`Model fetched back ${plural(refetches, "time")}`, "muted")]] : []),
+  ]
 }
 
 export function sidebarLines(status: Status | undefined): Line[] {
   if (!status) return [[bold("DCP")], [span("No requests yet", "muted")]]
-  const { sizes, saved, blocks, manual } = status
+  const { sizes, limit, blocks, stubs = 0, manual, off } = status
+  if (off)
+    return [
+      [bold("DCP"), span(" off", "warning")],
+      [span(`${formatTokens(status.tokens)} tokens, not pruned`, "muted")],
+    ]
   return [
     [bold("DCP"), ...(manual ? [span(" manual", "warning")] : [])],
+    ...savings(status),
     ...usage(status),
-    ...(sizes.length > 1 ? [[span(sparkline(sizes, CHART_WIDTH), "accent")]] : []),
-    savings(saved),
-    ...(blocks > 0 ? [[span(`${plural(blocks, "block")} · /dcp-panel`, "muted")]] : []),
+    ...(sizes.length > 1 ? [[span(sparkline(sizes, CHART_WIDTH, limit), "accent")]] : []),
+    ...(blocks + stubs > 0 ? [[span(`${plural(blocks + stubs, "item")} pruned · /dcp-panel`, "muted")]] : []),
   ]
 }

@@ -13,8 +13,18 @@ test.each([
   ['"compress": { "debug": false },', "It belongs at the top level."],
   ['"compress.mode": "message",', 'Write it as "compress": { "mode": … }.'],
   ['"manualMode": { "colour": 1 },', "The keys here are enabled, automaticStrategies."],
-  ['"enabled": "false",', '"enabled" must be true or false, not "false". Write false without quotes.'],
-  ['"compress": { "maxContextLimit": "100k" },', "Write 100000 without quotes."],
+  ['"enabled": "no",', '"enabled" must be true or false, not "no". Write false without quotes.'],
+  ['"compress": { "maxContextLimit": "lots" },', "must be a number from 0 up"],
+  [
+    '"tools": { "settings": { "contextLimit": 5 } },',
+    'Use "compress.maxContextLimit" for "tools.settings.contextLimit".',
+  ],
+  ['"tools": true,', '"compress.protectedTools" for "tools.settings.protectedTools"'],
+  ['"models": ["a/b"],', 'must be an object, like { "provider/model": { "enabled": false } }'],
+  ['"agents": { "plan": false },', '"agents.plan" must be an object, like { "enabled": false }'],
+  ['"agents": { "plan": { "enabeld": false } },', 'Unknown key "agents.plan.enabeld". Did you mean "enabled"?'],
+  ['"models": { "a/*": { "compress": { "mode": "message" } } },', '"compress.mode" cannot differ by model or agent'],
+  ['"models": { "a/*": { "agents": {} } },', '"agents" cannot differ by model or agent. Move it out of "models".'],
   ['"compress": { "maxContextLimit": -1 },', 'must be a number from 0 up or a string like "80%", not -1.'],
   ['"compress": { "mode": "Mesage" },', 'must be "range" or "message", not "Mesage". Write "message".'],
   ['"summarizer": { "model": "haiku" },', 'must be a string like "provider/model" or null'],
@@ -83,4 +93,22 @@ test("a flood of mistakes is cut short, and the settings after it apply", () => 
   const { config, faults } = loadFile(`{${'"nonsense": 1,\n'.repeat(50_000)}"debug": true}`)
   expect(faults).toHaveLength(MAX_PROBLEMS + 1)
   expect(config.debug).toBe(true)
+})
+
+test.each([
+  ["150000", 150_000],
+  [" 150,000 ", 150_000],
+  ["150k", 150_000],
+  ["0.2M", 200_000],
+])("%j in quotes is a number", (text, number) => {
+  const written = { compress: { maxContextLimit: text, modelMinLimits: { "a/a": text } }, protectLastN: text }
+  const meant = { compress: { maxContextLimit: number, modelMinLimits: { "a/a": number } }, protectLastN: number }
+  expect(loadFile(written)).toEqual(loadFile(meant))
+})
+
+test("true and false may be in quotes too, and a name that looks like a number stays a name", () => {
+  expect(loadFile({ debug: "True", protectedFilePatterns: ["2024"] })).toMatchObject({
+    config: { debug: true, protectedFilePatterns: ["2024"] },
+    faults: [],
+  })
 })

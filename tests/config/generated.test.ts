@@ -23,7 +23,7 @@ test("dcp.schema.json is up to date", async () => {
 test("dcp.config.jsonc lists every setting at its default, with a comment", () => {
   const text = renderDefaults()
   expect(loadFile(text)).toMatchObject({ config: DEFAULTS, faults: [], inert: [] })
-  expect(readLayer(text).assignments).toHaveLength(leaves(DEFAULTS))
+  expect(readLayer(text).assignments).toHaveLength(leaves(DEFAULTS) - ["models", "agents"].length)
   expect(text.match(/^ +\/\/ (?!undefined)/gm)).toHaveLength(leaves(DEFAULTS))
 })
 
@@ -31,6 +31,8 @@ test.each([
   [DEFAULTS, true],
   [{ $schema: "x", autoUpdate: false, showUpdateToasts: true, compress: { flatSchema: true } }, true],
   [{ debug: null, commands: null, compress: { mode: null, maxContextLimit: null, protectedTools: null } }, true],
+  [{ models: { "a/*": { enabled: false, provider: { cacheMinutes: 60 } } }, agents: { plan: null } }, true],
+  [{ agents: { plan: { compress: { mode: "message" } } } }, false],
   [{ flatSchema: true }, false],
   [{ compress: { mode: "all" } }, false],
 ])("the editor schema judges case %# as the reader does", (config, valid) => {

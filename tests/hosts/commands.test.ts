@@ -9,21 +9,36 @@ import { dcp, eventually, NO_ROUTINE, ownHost, printing, sharedHost, turn } from
 import { compressing, extendsPrefix, gate, lastText, times } from "../support/script.js"
 
 const REPORTS = {
-  "": /^DCP: .* 1 block.*\n\n {2}\/dcp context/,
+  "": /^DCP: .* the next request is .*\n\n {2}\/dcp context/,
   help: /\/dcp doctor/,
-  context: /frame .*█/,
-  stats: /This session .* tokens, -?\$/,
-  blocks: /b1 +model +active/,
+  context: /System prompt, tools .*█[\s\S]*why they stay:\nm\d+ +ran cat out.*\n +\d+: its file is being read/,
+  stats: /^This session: \d+% [\s\S]*Money +\$[\s\S]*Compactions +0 avoided\n +Fetched back +in 0 of/,
+  blocks: /b1 +earlier work: read out-\d+\.txt\n.* just now: the model summarised it/,
+  "find raw-a": /m0002 +\(pruned\) ran cat out.*\n +RAW-A/,
   "show b1": /^SUMMARY-A$/,
   "show m0002": /RAW-A/,
-  plan: /would free|nothing to take/,
+  plan: /would free|nothing to prune/,
   decompress: /b1/,
   recompress: /No block is restored/,
   pin: /Nothing is pinned/,
   manual: /is off/,
-  doctor: /Ledger: healthy/,
+  doctor: /what was pruned: healthy/,
   stast: /Did you mean \/dcp stats\?/,
 }
+
+/** Steps that each run a command and write a file, so that the work keeps moving on. */
+const busywork = (host, length, name = "RESULT") =>
+  times(length, (n) => {
+    const { tool, args } = printing(host, `${name}-${n}.`, 2500)
+    // What `cat` prints is taken for a file that is being read, and stays far longer.
+    const command = args.command.replace("cat", "awk 1")
+    return {
+      calls: [
+        { tool, args: { command } },
+        { tool: "write", args: { [host.pathKey]: `made-${n}`, content: "x" } },
+      ],
+    }
+  })
 
 describe.each(HOSTS)("/dcp on $name", ({ start, version }) => {
   const host = sharedHost(start, { models: { other: {} }, dcp: NO_ROUTINE })
@@ -58,7 +73,7 @@ describe.each(HOSTS)("/dcp on $name", ({ start, version }) => {
     expect(host.provider.requests.length).toBe(calls)
     expect(await info(session)).toEqual(before)
     expect(before).toMatchObject({ agent: "plan", model: { id: "other" } })
-    expect((await session.say("next")).text).not.toMatch(/stast|\/dcp |net of cache|shown a report/)
+    expect((await session.say("next")).text).not.toMatch(/stast|\/dcp |This session|shown a report/)
   })
 
   test("a pending undo stays pending", async () => {
@@ -84,15 +99,15 @@ describe.each(HOSTS)("/dcp on $name", ({ start, version }) => {
     const next = await session.say("next")
     expect(session.sent()).toHaveLength(2)
     expect(next.text).toContain("final")
-    expect(next.text).not.toContain("net of cache")
-    expect(JSON.stringify(await session.messages())).toContain("net of cache")
+    expect(next.text).not.toContain("This session")
+    expect(JSON.stringify(await session.messages())).toContain("This session")
   })
 
   test("arguments never reach a shell", async () => {
     const session = await host.session()
     await dcp(host, session, "show !`touch shown`")
     await session.command("dcp-compress", "!`touch focused` $(touch focused)")
-    expect(lastText(session.sent().at(-1))).toContain("touch focused")
+    expect(lastText(session.sent().at(-1))).toMatch(/^Please compress this: .*touch focused[^<]*$/)
     expect(["shown", "focused"].filter((name) => existsSync(join(host.project, name)))).toEqual([])
   })
 
@@ -155,19 +170,21 @@ describe.each(HOSTS)("/dcp on $name", ({ start, version }) => {
     expect(next.text).not.toContain("DCP:")
     expect(extendsPrefix(before, next)).toBe(false)
     await eventually(async () => expect(JSON.stringify(await session.messages())).toMatch(/DCP: freed.*SUMMARY-B/))
-    const prompts = (await session.messages()).filter(({ info, type }) => (info?.role ?? type) === "user")
-    expect(prompts).toHaveLength(4)
+    const messages = await session.messages()
+    expect(messages.filter(({ info, type }) => (info?.role ?? type) === "user")).toHaveLength(4)
+    // Not on the prompt of the turn in which it came, which is far up the screen by then.
+    expect(JSON.stringify(messages.slice(-4))).toMatch(/DCP: freed.*SUMMARY-B/)
   })
 
   test("stats agrees with the replay's bill within 5%", async () => {
     async function play(plugin) {
       const own = await ownHost(start, { plugin })
       const session = await own.session()
-      await session.say("work", ...times(40, (n) => printing(own, `RESULT-${n}`, 2500)))
+      await session.say("work", ...busywork(own, 40))
       return { own, session, usd: (bill(own.provider.requests, CACHES.breakpoint) * 3) / 1e6 }
     }
     const [without, { own, session, usd }] = [await play("none"), await play(undefined)]
-    const [, stated] = /This session .*, \$([\d.]+)/.exec(await dcp(own, session, "stats"))
+    const [, stated] = /Money +\$([\d.]+) saved/.exec(await dcp(own, session, "stats"))
     expect(Math.abs(stated / (without.usd - usd) - 1)).toBeLessThan(0.05)
   })
 
@@ -175,15 +192,13 @@ describe.each(HOSTS)("/dcp on $name", ({ start, version }) => {
     const text = '// mine\n{\n  "debug": true,\n  "protectLast": 9,\n  "autoUpdate": true,\n}\n'
     const own = await ownHost(start, { dcp: text })
     const session = await own.session()
-    await session.say("SECRET-PROMPT", ...times(20, (n) => printing(own, `SECRET-${n}`, 2500)))
+    await session.say("SECRET-PROMPT", ...busywork(own, 32, "SECRET"))
     expect(await dcp(own, session, "doctor")).toMatch(
-      /dcp\.jsonc:4.*protectLastN[\s\S]*autoUpdate: [\s\S]*upper 1[46][06],000/,
+      /dcp\.jsonc:4.*protectLastN[\s\S]*autoUpdate: [\s\S]*must above 1[46][06],000/,
     )
     expect(readFileSync(join(own.configDir, "dcp.jsonc"), "utf8")).toBe(text)
     const log = readFileSync(join(own.dataDir, "dcp", "debug.log"), "utf8")
-    expect(log).toMatch(
-      /"no batch","reason":"the request is under the lower limit"[\s\S]*"routine batch","reason":"it /,
-    )
-    expect(log).not.toMatch(/SECRET|cat out|apiKey/)
+    expect(log).toMatch(/"no batch","reason":"nothing is pruned until.*"[\s\S]*"routine batch","reason":"it /)
+    expect(log).not.toMatch(/SECRET|out-\d|apiKey/)
   })
 })

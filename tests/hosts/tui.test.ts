@@ -23,18 +23,18 @@ test.for(HOSTS)("the sidebar and the panel work in the real terminal UI of $name
 
   const terminal = attach(host, session.id)
   await terminal.shows(/K of [\d.]+K limit/)
-  await terminal.shows(/[█░]{28} \d+%/)
+  await terminal.shows(/Nothing pruned yet[\s\S]*[█░]{28} \d+%/)
 
   // The sidebar follows the session.
   await session.say("Tidy up", COMPRESS)
-  await terminal.shows("1 block · /dcp-panel")
+  await terminal.shows(/\d+% (saved|more spent) on input[\s\S]*1 item pruned · \/dcp-panel/)
 
   // The panel fits the smallest usual terminal.
   terminal.resize(80, 24)
   terminal.type("/dcp-panel")
-  await terminal.shows("DCP: browse blocks")
+  await terminal.shows("DCP: browse what was pruned")
   terminal.press("Enter")
-  await terminal.shows(/› b1 +Reading the log +model +[\d.]+K +\d+ +active/)
+  await terminal.shows(/› b1 +Reading the log: read app\.log +[\d.]+K +\d+ +pruned[\s\S]*the model summarised it/)
   terminal.press("Enter")
   await terminal.shows("Finding 1.")
   expect(terminal.screen()).not.toContain("Finding 40.")
@@ -52,43 +52,63 @@ test.for(HOSTS)("the sidebar and the panel work in the real terminal UI of $name
   terminal.press("r")
   await terminal.shows("r restore")
   expect((await session.say("Re-applied?")).text).not.toContain("RAW-LOG-LINE")
+
+  // A slash searches the whole session, and one key pins what was found.
+  terminal.press("/")
+  await terminal.shows("Search the whole session")
+  await terminal.enter("raw-log")
+  await terminal.shows(/search for "raw-log"[\s\S]*› m0002 .*RAW-LOG-LINE.* pruned/)
+  terminal.press("p")
+  await terminal.shows("p unpin")
+  expect((await session.say("Pinned?")).text).toContain("RAW-LOG-LINE")
   terminal.press("Escape")
-  await terminal.hides("DCP blocks")
+  await terminal.shows("› b1")
+  terminal.press("Escape")
+  await terminal.hides("DCP: what was pruned")
 
   // The palette opens it too.
   terminal.press("C-p")
   await terminal.shows("Search")
-  terminal.type("browse blocks")
-  await terminal.shows("DCP: browse blocks")
+  terminal.type("browse what")
+  await terminal.shows("DCP: browse what was pruned")
   terminal.press("Enter")
   await terminal.shows("› b1")
   terminal.press("q")
-  await terminal.hides("DCP blocks")
+  await terminal.hides("DCP: what was pruned")
 
   // Plain /dcp is still the server's command: the first Enter completes it, the second sends it.
   terminal.resize(130, 50)
   terminal.type("/dcp")
-  await terminal.shows("DCP: browse blocks")
+  await terminal.shows("DCP: browse what was pruned")
   terminal.press("Enter")
-  await terminal.hides("DCP: browse blocks")
+  await terminal.hides("DCP: browse what was pruned")
   terminal.press("Enter")
   await terminal.shows("decompress")
 })
 
 // opencode 1's server shows its own toasts; on opencode 2 that falls to the UI.
-test.for(HOSTS.filter(({ version }) => version === 2))("notices reach the terminal of $name", async ({ start }) => {
-  const host = await start({ dcp: { firstMistake: 1, secondMistake: 2 }, files: FILES })
-  onTestFinished(host.close)
-  const session = await host.session()
-  const terminal = attach(host, session.id)
-  await terminal.shows("0 tokens saved")
+test.for(HOSTS.filter(({ version }) => version === 2))(
+  "notices and answers reach the terminal of $name, and are not stored",
+  async ({ start }) => {
+    const host = await start({ dcp: { firstMistake: 1, secondMistake: 2 }, files: FILES })
+    onTestFinished(host.close)
+    const session = await host.session()
+    const terminal = attach(host, session.id)
+    await terminal.shows("Nothing pruned yet")
 
-  await session.say("Read the log", { tool: "read", args: { [host.pathKey]: "app.log" } })
-  await terminal.shows(/firstMistake[\s\S]*secondMistake[\s\S]*esc close/)
-  terminal.press("Escape")
-  await terminal.hides("firstMistake")
+    await session.say("Read the log", { tool: "read", args: { [host.pathKey]: "app.log" } })
+    await terminal.shows(/firstMistake[\s\S]*secondMistake[\s\S]*esc close/)
+    terminal.press("Escape")
+    await terminal.hides("firstMistake")
 
-  await session.say("Tidy up", COMPRESS)
-  await terminal.shows("DCP: freed")
-  expect(terminal.screen()).not.toContain("esc close")
-})
+    await session.say("Tidy up", COMPRESS)
+    await terminal.shows("DCP: freed")
+    expect(terminal.screen()).not.toContain("esc close")
+
+    // Whatever is stored would reach the model after an uninstall.
+    await session.command("dcp", "blocks")
+    await terminal.shows(/What was pruned[\s\S]*esc close/)
+    await session.say("Go on")
+    expect((await session.messages()).filter(({ type }) => type === "synthetic")).toEqual([])
+  },
+)

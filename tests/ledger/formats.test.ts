@@ -27,9 +27,11 @@ test("a journal of format 1, with every kind of entry, opens whole", async () =>
     "RAW-D",
     "dcp pruned m0022",
   ])
-  expect(await session.command("blocks")).toMatch(/b1 +summarizer +active.*\nb2 +model +active.*\nb3 +model +restored/)
+  expect(await session.command("blocks")).toMatch(
+    /b1 .*\n.* → .*a model summarised it\nb2 .*\n.* → .*the model summarised it\nb3 .*\n +restored/,
+  )
   expect(await session.command("manual")).toContain("is on")
-  expect(await session.command("stats")).toContain("The summariser cost $0.0100")
+  expect(await session.command("stats")).toMatch(/Summaries +cost \$0\.0100/)
   expect([...session.ledger.warned]).toEqual(["floor:9000"])
   expect(lastText(await session.say("get", recalling({ ref: "b2" })))).toContain(filler("RAW-B", 120))
 })

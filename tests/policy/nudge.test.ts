@@ -1,6 +1,6 @@
 import { expect, test } from "vitest"
 import { setUp, shell, writing } from "../support/memory/setup.js"
-import { compressing, filler, lastText, rewrites, times } from "../support/script.js"
+import { compressing, count, filler, lastText, rewrites, times } from "../support/script.js"
 
 const nudging = (compress = {}, more = {}) => ({
   dcp: { contextMode: "max", compress: { minContextLimit: 0, ...compress } },
@@ -89,4 +89,15 @@ test("120K of a 1M window is no emergency, and near the limit the wording change
     return /<dcp-note>([^.]*)/.exec(session.requests.at(-1).text)[1]
   }
   expect([await wording(1e6), await wording(165_000)]).toEqual(["A new turn begins", "The context is getting full"])
+})
+
+test("a batch drops the nudges after its first change, and no others", async () => {
+  const { session } = setUp(nudging())
+  await chat(session, 25)
+  const before = await session.say("go", shell("BULK", 3000))
+  await session.command("sweep")
+  expect(count((await session.say("on")).text, "<dcp-note>")).toBe(count(before.text, "<dcp-note>"))
+  expect(before.text).toContain("<dcp-note>")
+  const after = await session.say("now", compressing("question 0", "question 1", "SUMMARY"))
+  expect(after.text).not.toContain("<dcp-note>")
 })

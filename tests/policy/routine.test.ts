@@ -121,6 +121,16 @@ describe("timing", () => {
     return session.requests.findIndex(({ text }) => /<dcp-summary|\[dcp pruned/.test(text))
   }
 
+  test("a session of short turns gets its first batch far under the limit", async () => {
+    const { session } = setUp({ frame: 10_000 })
+    for (const n of times(12, (n) => n)) {
+      const reads = times(3, (k) => reading(`/src/${n}-${k}.ts`, `SOURCE-${n}-${k}.`, 2500))
+      await session.say(`job ${n}`, ...reads, writing(`/out/${n}`))
+    }
+    expect(rewrites(session.requests)).toBeGreaterThan(0)
+    expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(100_000)
+  })
+
   test("the cheaper a cache read, the later a batch pays", async () => {
     const [dear, usual, cheap] = [
       await firstBatch({ prices: priced(0.5, 0) }),

@@ -71,9 +71,10 @@ async function play(actions, maxContextLimit) {
       session = (await ACTIONS[action.type](world, session, action)) ?? session
       const moved = ["compact", "fork", "undo", "remove", "move"].includes(action.type)
       if (moved || action.type === "restart") recalled.clear()
-      // The host asks the model only after a prompt or a tool result.
+      // The host asks the model only after a prompt, or after a tool result within a turn.
       const last = session.list().at(-1)
-      if (last.info.role === "assistant" && !last.parts.some(({ type }) => type === "tool")) session.user("go on")
+      const isAnswer = last.info.role === "assistant" && !last.parts.some(({ type }) => type === "tool")
+      if (isAnswer || ["fork", "undo"].includes(action.type)) session.user("go on")
 
       const input = JSON.stringify(session.stored)
       const request = await session.request()

@@ -46,7 +46,7 @@ test("a session that waits on its summariser holds up no other, nor its own repo
   const talking = talk(session, 6)
   await summary.reached
   expect((await turn(world.session(), "A")).text).toContain("RAW-A")
-  expect(await session.command("blocks")).toBe("No blocks yet.")
+  expect(await session.command("blocks")).toBe("Nothing has been pruned yet.")
   summary.release()
   await talking
   expect(session.requests.at(-1).text).toContain("SUMMARY")

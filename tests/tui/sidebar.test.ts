@@ -10,31 +10,43 @@ const STATUS: Status = {
   saved: { tokens: 123_400, usd: 0.42 },
   blocks: 2,
   manual: false,
+  stubs: 3,
+  savedShare: 0.456,
+  compactionsAvoided: 1,
+  refetches: 2,
 }
 
-const spansOf = (changes: Partial<Status>) => sidebarLines({ ...STATUS, ...changes }).flat()
+const screen = (changes: Partial<Status>) => plain(sidebarLines({ ...STATUS, ...changes }))
 
-test("shows the context against the limit, its history and the savings", () => {
-  expect(plain(sidebarLines(STATUS))).toEqual([
+test("leads with the share saved, and shows the context against the limit", () => {
+  expect(screen({})).toEqual([
     "DCP",
+    "46% saved on input",
+    "123.4K tokens saved, $0.42 saved",
+    "1 compaction avoided",
+    "Model fetched back 2 times",
     "50.0K of 100.0K limit",
     "██████████████░░░░░░░░░░░░░░ 50%",
-    "▂▅█▆",
-    "123.4K tokens saved, $0.42 saved",
-    "2 blocks · /dcp-panel",
+    "▂▄▆▅",
+    "5 items pruned · /dcp-panel",
   ])
 })
 
 test("shows a loss as a loss, also beside a gain", () => {
-  const spans = spansOf({ saved: { tokens: 2000, usd: -0.12 } })
-  expect(spans).toContainEqual({ text: "2.0K tokens saved", tone: "good" })
-  expect(spans).toContainEqual({ text: "$0.12 lost", tone: "bad" })
-  expect(spansOf({ saved: { tokens: -700, usd: 0 } })).toContainEqual({ text: "700 tokens lost", tone: "bad" })
+  expect(screen({ savedShare: -0.03, saved: { tokens: 2000, usd: -0.12 } }).slice(1, 3)).toEqual([
+    "3% more spent on input",
+    "2.0K tokens saved, $0.12 more",
+  ])
 })
 
-test("leaves out what is not known: the window, prices, a history", () => {
-  const status = { ...STATUS, limit: 0, sizes: [50_000], saved: { tokens: 0, usd: 0 }, blocks: 0, manual: true }
-  expect(plain(sidebarLines(status))).toEqual(["DCP manual", "50.0K tokens", "0 tokens saved"])
+test("shows no loss before anything was pruned, and leaves out what is not known", () => {
+  const first = { limit: 0, sizes: [50_000], saved: { tokens: -400, usd: -0.0015 }, savedShare: undefined }
+  expect(screen({ ...first, blocks: 0, stubs: 0, manual: true })).toEqual([
+    "DCP manual",
+    "Nothing pruned yet",
+    "50.0K tokens",
+  ])
+  expect(screen({ off: true })).toEqual(["DCP off", "50.0K tokens, not pruned"])
   expect(plain(sidebarLines(undefined))).toEqual(["DCP", "No requests yet"])
 })
 
@@ -43,10 +55,11 @@ test.each([
   [80_000, "warning"],
   [120_000, "bad"],
 ])("at %i tokens the bar's tone is %s", (tokens, tone) => {
-  expect(sidebarLines({ ...STATUS, tokens })[2]?.[0]?.tone).toBe(tone)
+  expect(sidebarLines({ ...STATUS, tokens })[6]?.[0]?.tone).toBe(tone)
 })
 
-test("the sparkline scales to the sizes that it shows", () => {
-  expect(sparkline([9000, 0, 40, 70], 3)).toBe("▁▅█")
-  expect(sparkline([0, 0], 3)).toBe("▁▁")
+test("the sparkline has the scale of the bar, or with no limit that of the sizes that it shows", () => {
+  expect(sparkline([10, 20, 33], 3, 100)).toBe("▂▂▃")
+  expect(sparkline([9000, 0, 40, 70], 3, 0)).toBe("▁▅█")
+  expect(sparkline([0, 0], 3, 0)).toBe("▁▁")
 })

@@ -17,6 +17,8 @@ export interface Terminal {
   shows(pattern: string | RegExp): Promise<void>
   hides(text: string): Promise<void>
   type(text: string): void
+  /** Types into a field, again until it has the focus, and submits it. */
+  enter(text: string): Promise<void>
   /** Each is a character, or a name from `KEYS`. */
   press(...keys: string[]): void
   resize(columns: number, rows: number): void
@@ -36,6 +38,8 @@ const KEYS: Record<string, string> = {
   PageDown: "\x1b[6~",
   "C-p": "\x10",
 }
+
+const CLEAR_LINE = "\x15"
 
 /** Wide enough for both hosts to show their sidebar. */
 const SIZE = { cols: 130, rows: 40 }
@@ -77,6 +81,16 @@ export function attach(host: RunningHost, sessionID: string): Terminal {
     shows: (pattern) => vi.waitFor(() => expect(screen()).toMatch(pattern), PATIENCE),
     hides: (text) => vi.waitFor(() => expect(screen()).not.toContain(text), PATIENCE),
     type: (text) => client.write(text),
+    async enter(text) {
+      await vi.waitFor(
+        () => {
+          if (!screen().includes(text)) client.write(`${CLEAR_LINE}${text}`)
+          expect(screen()).toContain(text)
+        },
+        { ...PATIENCE, interval: 500 },
+      )
+      client.write("\r")
+    },
     press: (...keys) => client.write(keys.map(sequenceFor).join("")),
     resize(columns, rows) {
       display.resize(columns, rows)

@@ -6,6 +6,7 @@ import { PANEL_PREFIX } from "../../protocol.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
 import type { Api } from "./api.ts"
+import type { ChatNotices } from "./chat-notices.ts"
 import { reportOrigins } from "./library.ts"
 import type { Part } from "./read.ts"
 import { clearLeadingReports, handled, isReportOnly, showReport } from "./transcript.ts"
@@ -16,13 +17,13 @@ export const commandNames = ({ config, legacyPlugin }: Runtime): string[] =>
     ? SLASH_COMMANDS.map(({ name }) => name).filter((name) => !legacyPlugin || name === "dcp")
     : []
 
-export const commandHooks = (runtime: Runtime, api: Api): Hooks => ({
+export const commandHooks = (runtime: Runtime, api: Api, notices: ChatNotices): Hooks => ({
   "command.execute.before": async ({ command, sessionID, arguments: line }, { parts }) => {
     const slash = SLASH_COMMANDS.find(({ name }) => name === command)
     if (!slash || !commandNames(runtime).includes(command)) return
     const session = runtime.sessions.get(sessionID)
     if (line.startsWith(PANEL_PREFIX)) {
-      const request: unknown = parse(line.slice(PANEL_PREFIX.length, 1000))
+      const request: unknown = parse(line.slice(PANEL_PREFIX.length, 4000))
       throw handled({ info: {}, parts: [], dcp: await servePanel(runtime, session, request) })
     }
 
@@ -35,7 +36,8 @@ export const commandHooks = (runtime: Runtime, api: Api): Hooks => ({
     )
   },
 
-  "chat.message": async ({ sessionID }, { parts }) => {
+  "chat.message": async ({ sessionID }, { message, parts }) => {
+    parts.push(...notices.takeFor(sessionID, message.id))
     if (isReportOnly(parts) || runtime.sessions.peek(sessionID)?.ledger.requestCount) return
     await withTimeout(TIMEOUT_MS.lookup, clearLeadingReports(api, sessionID)).catch(() => undefined)
   },

@@ -1,19 +1,21 @@
 import type { Status } from "../../protocol.ts"
 import type { Host, SessionInfo } from "../../session/host.ts"
 import type { Api, HostSession } from "./api.ts"
+import type { ChatNotices } from "./chat-notices.ts"
 import type { ModelCatalog } from "./models.ts"
 import { type HostMessage, readHistory } from "./read.ts"
 import type { SummarizerSessions } from "./summarizer.ts"
-import { appendToPrompt, toast } from "./transcript.ts"
+import { toast } from "./transcript.ts"
 
 /** A fork names no parent, but it gets a copy of the parent's metadata, in which we keep each session's own id. */
-export function readSessionInfo({ id, parentID, metadata, model, time }: HostSession): SessionInfo {
+export function readSessionInfo({ id, parentID, metadata, model, agent, time }: HostSession): SessionInfo {
   const owner = metadata?.dcp?.session
   const forked = !parentID && typeof owner === "string" && owner !== id
   return {
     subagent: Boolean(parentID),
     fork: forked ? { parent: owner, at: time.created } : undefined,
     model: model && `${model.providerID}/${model.id}`,
+    agent,
   }
 }
 
@@ -23,11 +25,16 @@ export async function stamp(api: Api, sessionID: string, status?: Status): Promi
   await api("patch", `/session/${sessionID}`, { metadata: { ...metadata, dcp: { session: sessionID, status } } })
 }
 
-export const createHost = (api: Api, catalog: ModelCatalog, summarizers: SummarizerSessions): Host => ({
+export const createHost = (
+  api: Api,
+  catalog: ModelCatalog,
+  summarizers: SummarizerSessions,
+  notices: ChatNotices,
+): Host => ({
   info: async (id) => readSessionInfo(await api<HostSession>("get", `/session/${id}`)),
   history: async (id) => readHistory(await api<HostMessage[]>("get", `/session/${id}/message`)),
   model: (name) => catalog.model(name),
   complete: (completion) => summarizers.complete(completion),
-  notify: (id, notice, where) => (where === "chat" ? appendToPrompt(api, id, notice.text) : toast(api, notice)),
+  notify: (id, notice, where) => (where === "chat" ? notices.add(id, notice) : toast(api, notice)),
   publish: (id, status) => stamp(api, id, status),
 })

@@ -3,6 +3,7 @@ import { findLegacyPlugin } from "../../legacy/detect.ts"
 import type { Stages } from "../../pipeline/render.ts"
 import { start } from "../start.ts"
 import { createApi, type HostSession } from "./api.ts"
+import { ChatNotices } from "./chat-notices.ts"
 import { commandHooks, commandNames } from "./commands.ts"
 import { type HostConfig, registerAgentAndPermissions, registerCommands } from "./configure.ts"
 import { createHost, readSessionInfo, stamp } from "./host.ts"
@@ -18,17 +19,21 @@ export const createServer =
   (stages?: Stages): Plugin =>
   async ({ client, directory, worktree }, options) => {
     const api = createApi(client)
-    const [catalog, summarizers] = [new ModelCatalog(api), new SummarizerSessions(api)]
+    const [catalog, summarizers, notices] = [new ModelCatalog(api), new SummarizerSessions(api), new ChatNotices(api)]
     // Outside a repository the host calls "/" the worktree.
     const projectRoot = worktree && worktree !== "/" ? worktree : directory
-    const runtime = start(() => createHost(api, catalog, summarizers), { directory, projectRoot, options }, stages)
+    const runtime = start(
+      () => createHost(api, catalog, summarizers, notices),
+      { directory, projectRoot, options },
+      stages,
+    )
     if (!runtime) return {}
 
     const adapter: Adapter = { runtime, api, catalog, summarizers, hasMcp: false }
     const hooks: Hooks = {
       ...requestHooks(adapter),
       ...toolHooks(runtime),
-      ...commandHooks(runtime, api),
+      ...commandHooks(runtime, api, notices),
       config: async (typed) => {
         const config = typed as HostConfig
         catalog.reserved = config.compaction?.reserved

@@ -9,7 +9,7 @@ import type { Frame } from "../../cost/calibration.ts"
 import type { View } from "../../pipeline/view.ts"
 import { SUMMARIZER_SYSTEM } from "../../prompts.ts"
 import { warnAboutSetup } from "../../session/notices.ts"
-import { reportFault, viewForRequest } from "../../session/request.ts"
+import { reportFault, systemText, viewForRequest } from "../../session/request.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
 import { viewForSideRequest } from "../../session/side-request.ts"
@@ -64,6 +64,7 @@ export function requestHooks(adapter: Adapter): Hooks {
     return viewForRequest(runtime, session, {
       conversation,
       model: user ? `${user.model.providerID}/${user.model.modelID}` : (session.seen?.model.name ?? ""),
+      agent: user?.agent,
       frame: currentFrame(session),
       offers: async (tool) =>
         user?.tools?.[tool] !== false && withTimeout(TIMEOUT_MS.lookup, catalog.allows(user?.agent, tool)),
@@ -104,9 +105,11 @@ export function requestHooks(adapter: Adapter): Hooks {
       if (summarizers.has(sessionID)) return void system.splice(0, system.length, SUMMARIZER_SYSTEM)
       // Title and compaction requests come through here too, and have no environment block.
       if (!system.some((text) => text.includes("<env>"))) return
+      const session = runtime.sessions.get(sessionID)
+      const ours = systemText(runtime, session)
       // A second entry would be a second system message, which some servers refuse.
-      system[0] += `\n\n${runtime.prompts.system}`
-      systemTokens.set(runtime.sessions.get(sessionID), sum(system, estimateTokens))
+      if (ours) system[0] += `\n\n${ours}`
+      systemTokens.set(session, sum(system, estimateTokens))
       catalog.learn(model)
     },
 

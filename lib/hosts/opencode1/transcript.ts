@@ -23,18 +23,16 @@ const partID = (): string =>
     .toString(16)
     .padStart(12, "0")}${randomBytes(7).toString("hex")}`
 
+export const reportPartFor = (sessionID: string, messageID: string, text: string): Part =>
+  ({ ...reportPart(text), id: partID(), sessionID, messageID }) as Part
+
 /** A part on an existing message starts no turn and is no undo step. */
 export async function appendToPrompt(api: Api, sessionID: string, text: string): Promise<void> {
   const [latest] = await api<HostMessage[]>("get", `/session/${sessionID}/message?limit=1`)
   if (!latest) throw new Error("the session has no message")
   const messageID = latest.info.role === "user" ? latest.info.id : latest.info.parentID
-  const id = partID()
-  await api("patch", `/session/${sessionID}/message/${messageID}/part/${id}`, {
-    ...reportPart(text),
-    id,
-    sessionID,
-    messageID,
-  })
+  const part = reportPartFor(sessionID, messageID, text)
+  await api("patch", `/session/${sessionID}/message/${messageID}/part/${part.id}`, part)
 }
 
 /** Shows a command's answer, and returns the body for the command's HTTP response. */
@@ -44,7 +42,8 @@ export async function showReport(api: Api, sessionID: string, text: string): Pro
   let body: object = { info: {}, parts: [reportPart(text)] }
   if (busy) {
     // A new message now would be answered by the model.
-    await appendToPrompt(api, sessionID, text).catch(() => toast(api, { text, level: "info" }))
+    // The prompt may be far off screen by now, so the answer is a toast too.
+    await Promise.allSettled([appendToPrompt(api, sessionID, text), toast(api, { text, level: "info" })])
     return body
   }
   if (session.revert) {

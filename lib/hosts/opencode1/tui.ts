@@ -21,6 +21,13 @@ const dialogHost = (api: TuiPluginApi): DialogHost => ({
     api.ui.dialog.setSize("large")
   },
   close: () => api.ui.dialog.clear(),
+  prompt: (title) =>
+    new Promise((resolve) => {
+      api.ui.dialog.replace(
+        () => api.ui.DialogPrompt({ title, onConfirm: resolve }),
+        () => resolve(undefined),
+      )
+    }),
   bind(bindings) {
     onCleanup(api.keymap.registerLayer({ priority: 1, bindings: bindings.map(({ key, run }) => ({ key, cmd: run })) }))
   },

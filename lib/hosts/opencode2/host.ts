@@ -17,11 +17,12 @@ export interface Adapter {
 
 export const createHost = (context: PluginContext, store: Store, { transcript, rpc, summarizer }: Adapter): Host => ({
   async info(id) {
-    const { parentID, fork, time, model } = await context.session.get(sessionRef(id))
+    const { parentID, fork, time, model, agent } = await context.session.get(sessionRef(id))
     return {
       subagent: Boolean(parentID),
       fork: fork && { parent: fork.sessionID, at: time.created },
       model: model && `${model.providerID}/${model.id}`,
+      agent,
     }
   },
 

@@ -1,12 +1,12 @@
 // The hooks through which a request passes on its way to the provider.
 
-import { COMPRESS } from "../../conversation/calls.ts"
+import { COMPRESS, RECALL } from "../../conversation/calls.ts"
 import type { Conversation } from "../../conversation/message.ts"
 import { estimateTokens, sum } from "../../conversation/tokens.ts"
 import { identify } from "../../ledger/identity.ts"
 import { identifyList } from "../../session/history.ts"
 import { open } from "../../session/open.ts"
-import { buildView, reportFault, viewForRequest } from "../../session/request.ts"
+import { buildView, reportFault, systemText, viewForRequest } from "../../session/request.ts"
 import { mayCompress, type Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
 import { viewForSideRequest } from "../../session/side-request.ts"
@@ -23,6 +23,7 @@ import { type HookMessage, sendable, write } from "./write.ts"
 /** What we use of a hook's event. The typings describe classes, where the host also takes plain objects. */
 interface HookEvent {
   sessionID: string
+  agent?: string
   model: { providerID: string; id: string }
   system: { type: "text"; text: string }[]
   messages: HookMessage[]
@@ -86,10 +87,12 @@ export async function hookRequests(context: PluginContext, runtime: Runtime, sum
     }
 
     const unreadTail = checkpoint && !tail.length ? estimateTokens(recent.trim(hostTailText(checkpoint))) : 0
+    const ownSystem = estimateTokens(systemText(runtime, session) ?? "")
     const view = await viewForRequest(runtime, session, {
       conversation,
       model,
-      frame: { tokens: frameTokens(event, conversation) + unreadTail, seen: "all" },
+      agent: event.agent,
+      frame: { tokens: frameTokens(event, conversation) + ownSystem + unreadTail, seen: "all" },
       offers: async (tool) => tool in event.tools,
     })
     return write(event.messages, conversation, view, recent)
@@ -110,10 +113,12 @@ export async function hookRequests(context: PluginContext, runtime: Runtime, sum
       const session = runtime.sessions.get(event.sessionID)
       // A throw would fail the user's turn.
       try {
-        event.system.push({ type: "text", text: runtime.prompts.system })
         event.messages = sendable(event.messages)
         event.messages = await prepare(event, session, purpose)
+        const text = systemText(runtime, session)
+        if (text) event.system.push({ type: "text", text })
         if (!mayCompress(runtime, session)) delete event.tools[COMPRESS]
+        if (session.ledger.whole) delete event.tools[RECALL]
       } catch (error) {
         reportFault(runtime, session, error)
       }

@@ -31,10 +31,11 @@ export class Transcript {
       await this.#context.session.synthetic({ ...sessionRef(sessionID), text: REPORT_TEXT, description, resume: false })
   }
 
-  /** A command's answer is wanted now, so where the transcript cannot show it yet, the terminal UI does. */
+  /**
+   * A stored message reaches the model once the plugin is uninstalled, and we cannot remove one. So an answer is stored
+   * only for a client that has no other way to show it.
+   */
   async answer(sessionID: string, text: string): Promise<void> {
-    const { revert } = await this.#context.session.get(sessionRef(sessionID))
-    if (revert || this.#waiting.has(sessionID)) await this.#rpc.notify(sessionID, { text, level: "info", answer: true })
-    await this.add(sessionID, text)
+    if (!(await this.#rpc.answer(sessionID, text))) await this.add(sessionID, text)
   }
 }

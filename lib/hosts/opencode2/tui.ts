@@ -23,6 +23,7 @@ const dialogHost = (ctx: TuiContext): DialogHost => ({
     ctx.ui.dialog.set({ size: "large" })
   },
   close: () => ctx.ui.dialog.clear(),
+  prompt: (title) => ctx.ui.dialog.prompt({ title }),
   bind(bindings) {
     const commands = bindings.map(({ key, run }) => ({ bind: key, run }))
     ctx.keymap.layer(() => ({ mode: "modal", priority: 1, commands }))
@@ -80,15 +81,23 @@ function browse(ctx: TuiContext): void {
   else ctx.ui.toast.show({ message: PANEL_COMMAND.needsSession, variant: "info" })
 }
 
+/** In characters. A toast goes away by itself. */
+const READ_AT_A_GLANCE = 80
+
 /** Every terminal on a server hears every session's notices. Only a warning is worth interrupting another for. */
 function announce(ctx: TuiContext, event: unknown): void {
   const notice = decodeNotice(event)
   const sessionID = field(event, "sessionID")
   if (!notice || typeof sessionID !== "string") return
-  const { text, level, answer } = notice
+  const { text, level, answer, id } = notice
   if (sessionID !== sessionOnScreen(ctx)) {
     if (level === "warning") ctx.ui.toast.show({ message: text, variant: level, sessionID })
-  } else if ((answer || level === "warning") && text.includes("\n")) openReport(dialogHost(ctx), text)
+    return
+  }
+  // If this is lost, the server only stores the answer as well.
+  if (answer) call(ctx, "shown", sessionID, { id }).catch(() => undefined)
+  const needsTime = text.includes("\n") || (answer && text.length > READ_AT_A_GLANCE)
+  if ((answer || level === "warning") && needsTime) openReport(dialogHost(ctx), text)
   else ctx.ui.toast.show({ message: text, variant: level })
 }
 

@@ -15,8 +15,8 @@ const RECENT_REQUESTS = 5
 
 /** The summary that an emergency batch will ask for, if one is close and digests will not be enough. */
 export function summaryAhead(snapshot: Snapshot): SummaryRequest | undefined {
-  const { limits, requestTokens, ledger, manual } = snapshot
-  if (manual || requestTokens > limits.max || requestTokens < limits.max * SOON.shareOfLimit) return undefined
+  const { limits, requestTokens, ledger, manual, off } = snapshot
+  if (manual || off || requestTokens > limits.max || requestTokens < limits.max * SOON.shareOfLimit) return undefined
   const recent = ledger.requests.slice(-RECENT_REQUESTS)
   const growth = sum(recent.entries(), ([index, { size }]) =>
     Math.max(0, (recent[index + 1]?.size ?? requestTokens) - size),

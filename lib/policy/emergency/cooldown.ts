@@ -14,9 +14,9 @@ export function cooldownReason({ ledger, limits }: Snapshot, prunable: number, f
   const last = ledger.emergencies.at(-1)
   if (!last?.weak) return undefined
   if (floor < last.floor * (1 - CHANGE) || limits.max > last.limit * (1 + CHANGE)) return undefined
-  if (isStalled(ledger)) return "two passes in a row freed little, and nothing has changed since"
+  if (isStalled(ledger)) return "the last two prunings freed little, and nothing has changed since"
   const due = ledger.requestCount - last.request >= WAIT_REQUESTS || prunable >= last.prunable * WAIT_GROWTH
-  return due ? undefined : "the last pass freed little"
+  return due ? undefined : "the last pruning freed little"
 }
 
 /** After a failure a model is not asked for a while, twice as long for each failure in a row. */

@@ -13,6 +13,7 @@ import { memoize } from "../../text/memo.ts"
 import type { Snapshot } from "../snapshot.ts"
 import type { Outdated } from "./outdated.ts"
 import { findOutdated } from "./outdated.ts"
+import { pinnedCalls } from "./pinned-files.ts"
 import { createProtection } from "./protection.ts"
 import type { Progress } from "./timeline.ts"
 import { createTimeline } from "./timeline.ts"
@@ -104,8 +105,9 @@ export const createRetention = memoize((snapshot: Snapshot): Retention => {
   function assess(view: CallView, message: Message, index: number): Assessment {
     const { call, output } = view
     if (holdsUserWords(call)) return { need: NEED.always, reason: "it holds your words" }
-    if (protection.call(call)) return { need: NEED.always, reason: "it is protected" }
-    if (output !== undefined && !hasRecord(output)) return { need: 0, reason: "it is a stub already" }
+    if (pinnedCalls(snapshot).has(call)) return { need: NEED.always, reason: "you pinned its file" }
+    if (protection.call(call)) return { need: NEED.always, reason: "your settings protect it" }
+    if (output !== undefined && !hasRecord(output)) return { need: 0, reason: "it has been shortened already" }
     const why = outdated.get(call)
     if (why) return { need: 0, reason: OUTDATED_REASONS[why], outdated: why }
     const strongest = [...reasons(view, message, index)].reduce((a, b) => (b.need > a.need ? b : a))
@@ -123,7 +125,7 @@ export const createRetention = memoize((snapshot: Snapshot): Retention => {
   }
 })
 
-const OUTDATED_REASONS: Record<Outdated, string> = {
+export const OUTDATED_REASONS: Record<Outdated, string> = {
   duplicate: "the same call was made again",
   superseded: "the same lines were read again",
   written: "its file was read back",

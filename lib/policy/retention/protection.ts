@@ -13,6 +13,7 @@ import { isShown } from "../../pipeline/view.ts"
 import { memoize } from "../../text/memo.ts"
 import { matchesName, matchesPath } from "../../text/wildcard.ts"
 import type { Snapshot } from "../snapshot.ts"
+import { pinnedCalls } from "./pinned-files.ts"
 
 export const isListed = (patterns: readonly string[], call: Call): boolean =>
   patterns.some((pattern) => toolNames(call).some((name) => matchesName(pattern, name)))
@@ -53,7 +54,7 @@ export const createProtection = memoize((snapshot: Snapshot): Protection => {
     else if (!call.failed && output === undefined && isProtected(call))
       kept.set(identity(call) ?? String(kept.size), call)
   }
-  const calls = new Set(kept.values())
+  const calls = new Set([...kept.values(), ...pinnedCalls(snapshot)])
   const call = (one: Call): boolean => calls.has(one)
   const skills = new Map(
     view.filter(isShown).flatMap(({ message }) => (message.skill ? [[messageProse(message), message] as const] : [])),

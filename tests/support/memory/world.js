@@ -8,7 +8,7 @@ import { configSchema } from "../../../lib/config/schema.ts"
 import { read, readHistory } from "../../../lib/hosts/opencode1/read.ts"
 import { write } from "../../../lib/hosts/opencode1/write.ts"
 import { Store } from "../../../lib/ledger/store.ts"
-import { viewForRequest } from "../../../lib/session/request.ts"
+import { systemText, viewForRequest } from "../../../lib/session/request.ts"
 import { createRuntime } from "../../../lib/session/runtime.ts"
 import { viewForSideRequest } from "../../../lib/session/side-request.ts"
 import { compress } from "../../../lib/tools/compress.ts"
@@ -26,7 +26,7 @@ export const modelWith = ({ name = "mock/m", window = 200_000, ...rest } = {}) =
   ...rest,
 })
 
-/** `frame` is in estimated tokens; the provider counts `tokenRatio` for each. `hiddenFrame` is never shown to the plugin. */
+/** `reload` gives settings from files, in place of `dcp`. `frame` is in estimated tokens; the provider counts `tokenRatio` for each. `hiddenFrame` is never shown to the plugin. */
 export function createWorld({
   dcp = {},
   models = [],
@@ -35,6 +35,7 @@ export function createWorld({
   hiddenFrame = 0,
   stages,
   workspace,
+  reload,
   ...model
 } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "dcp-world-"))
@@ -63,7 +64,12 @@ export function createWorld({
     /** How many of a request's tokens the provider read from its cache. By default, all that the one before shared. */
     cached: (request, before) => sharedTokens(request, before, world),
     host: {
-      info: async (id) => ({ subagent: false, fork: sessions.get(id).origin, model: sessions.get(id).model }),
+      info: async (id) => ({
+        subagent: false,
+        fork: sessions.get(id).origin,
+        model: sessions.get(id).model,
+        agent: sessions.get(id).agent,
+      }),
       history: async (id) => readHistory(sessions.get(id).stored),
       model: async (name) => catalogue.find((one) => one.name === name) ?? modelWith({ name }),
       async complete(completion) {
@@ -76,11 +82,12 @@ export function createWorld({
     },
     /** A new process on the same data folder. */
     boot() {
-      const loaded = { config: configSchema.parse(dcp), files: [], faults: [], inert: [] }
+      const loaded = reload?.() ?? { config: configSchema.parse(dcp), files: [], faults: [], inert: [] }
       return createRuntime({
         host: world.host,
         store: new Store(join(folder, "dcp")),
         loaded,
+        reload,
         stages,
         workspace,
         now: () => clock,
@@ -112,6 +119,7 @@ export function createWorld({
 
 class FakeSession {
   requests = []
+  agent = "build"
   /** Our tools that the agent may not use. */
   denied = []
   /** The ids of the messages that an undo, or the fork that made this session, has cut off. */
@@ -161,11 +169,16 @@ class FakeSession {
     const input = {
       conversation,
       model: this.model,
+      agent: this.agent,
       frame: this.frame,
       offers: async (tool) => !this.denied.includes(tool),
     }
     const view = await viewForRequest(runtime, runtime.sessions.get(this.id), input)
-    const request = { ...requestOf(write(view, { conversation, sources }), this.world), view }
+    const request = {
+      ...requestOf(write(view, { conversation, sources }), this.world),
+      view,
+      system: systemText(runtime, runtime.sessions.get(this.id)),
+    }
     this.requests.push(request)
     return request
   }

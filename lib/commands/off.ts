@@ -1,0 +1,45 @@
+// /dcp off and /dcp on.
+
+import { wholeTokens } from "../policy/off.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
+import { followOffSwitch } from "../session/request.ts"
+import { formatTokens } from "../text/format.ts"
+import type { CommandContext, Handler } from "./command.ts"
+import { offReason } from "./command.ts"
+
+async function setOff({ session, snapshot }: CommandContext, off: boolean): Promise<Snapshot> {
+  if (snapshot().ledger.off !== off) await session.journal.commit({ type: "off", off })
+  followOffSwitch(session, snapshot())
+  return snapshot()
+}
+
+export const turnOff: Handler = async (context) => {
+  const snapshot = await setOff(context, true)
+  const { model, conversation, ledger } = snapshot
+  const whole = wholeTokens(snapshot)
+  const size = `${formatTokens(whole)} tokens`
+  if (!ledger.whole) {
+    return (
+      `Pruning is off, but the whole history (${size}) will not fit this model. ` +
+      "So nothing more is pruned, and what has been stays out until it fits, as it may with a larger model. " +
+      "/dcp on turns pruning on again."
+    )
+  }
+  return [
+    `Pruning is off. The next request sends this session's whole history, ${size}.`,
+    model.compactsAt > 0 &&
+      whole >= model.compactsAt &&
+      `That will not fit for long: opencode compacts a session from ${formatTokens(model.compactsAt)} on.`,
+    conversation.some(({ checkpoint }) => checkpoint) && "What opencode's own compaction took stays out.",
+    "/dcp on brings the smaller view back.",
+  ]
+    .filter(Boolean)
+    .join(" ")
+}
+
+export const turnOn: Handler = async (context) => {
+  const snapshot = await setOff(context, false)
+  return snapshot.off
+    ? offReason(snapshot)
+    : `Pruning is on. The next request is ${formatTokens(snapshot.requestTokens)} tokens.`
+}

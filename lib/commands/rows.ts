@@ -1,0 +1,113 @@
+// The blocks, stubs and search hits of a session, as the commands and the panel list them.
+
+import type { EstimatedTokens } from "../conversation/tokens.ts"
+import { estimateTokens } from "../conversation/tokens.ts"
+import { toProviderTokens } from "../cost/calibration.ts"
+import { ATTACHMENTS_SLOT, refNumber } from "../ledger/ledger.ts"
+import { summaryText } from "../pipeline/inject.ts"
+import { showCall } from "../pipeline/prune.ts"
+import { existsIn, membersByBlock, stillStands } from "../pipeline/sync.ts"
+import { callTokens, isShown } from "../pipeline/view.ts"
+import { describeForUser, explainBlock, explainStub, stubbedCall } from "../policy/explain.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
+import type { BlockRow, Row } from "../protocol.ts"
+import { search } from "../recall/search.ts"
+import { oneLine, slice } from "../text/clip.ts"
+import { formatAge } from "../text/format.ts"
+import type { CommandContext } from "./command.ts"
+
+const EXCERPT = { before: 24, after: 120 }
+
+const inProviderTokens = ({ calibration }: Snapshot, tokens: EstimatedTokens): number =>
+  Math.round(toProviderTokens(calibration, tokens))
+
+/** Format 1 stored no times. */
+const whenAndWhy = ({ runtime }: CommandContext, time: number | undefined, why: string): string =>
+  `${time === undefined ? "earlier" : formatAge(runtime.now() - time)}: ${why}`
+
+export function blockRows(context: CommandContext): BlockRow[] {
+  const { history } = context
+  const snapshot = context.snapshot()
+  const { ledger, coverage } = snapshot
+  const exists = existsIn(history)
+  const membersOf = membersByBlock(history, ledger)
+  return [...ledger.blocks.values()].map((block) => {
+    const members = membersOf.get(block.id) ?? []
+    const { ref, what, why } = explainBlock(block, members)
+    return {
+      id: block.id,
+      ref,
+      topic: what,
+      note: whenAndWhy(context, block.time, why),
+      origin: block.origin,
+      state: coverage.states.get(block.id) ?? (stillStands(block, ledger, exists) ? "compacted" : "undone"),
+      pinned: coverage.members.get(block.id)?.every(({ key }) => ledger.pins.has(key)) ?? false,
+      covered: inProviderTokens(snapshot, block.covered),
+      tokens: inProviderTokens(snapshot, estimateTokens(summaryText(block))),
+      position: ledger.messages.get(block.anchor)?.ref ?? 0,
+    }
+  })
+}
+
+/** Only those in messages that are in view: the others have become part of a block. */
+export function stubRows(context: CommandContext): Row[] {
+  const snapshot = context.snapshot()
+  const { ledger, coverage } = snapshot
+  return snapshot.view.filter(isShown).flatMap(({ message }) =>
+    (ledger.stubs.get(message.key) ?? []).flatMap((stub): Row[] => {
+      const call = message.calls[stubbedCall(message, stub)]
+      const isLifted =
+        (stub.until !== undefined && !coverage.exists(stub.until)) || (!call && stub.call > ATTACHMENTS_SLOT)
+      if (isLifted) return []
+      const { ref, what, why } = explainStub(snapshot, message, stub)
+      const [covered, tokens] = call
+        ? [call.inputTokens + call.outputTokens, callTokens(showCall(call, stub))]
+        : [message.tokens, estimateTokens(stub.output ?? "")]
+      const row: Row = {
+        ref,
+        topic: what,
+        note: whenAndWhy(context, stub.time, why),
+        state: ledger.whole || coverage.held.has(message.key) ? "restored" : "active",
+        pinned: ledger.pins.has(message.key),
+        covered: inProviderTokens(snapshot, covered),
+        tokens: inProviderTokens(snapshot, tokens),
+        position: refNumber(ledger, message) ?? 0,
+      }
+      return [row]
+    }),
+  )
+}
+
+/** Anywhere in the session, in view or not, the best first. */
+export function hitRows({ history, snapshot, runtime }: CommandContext, query: string): Row[] {
+  const { ledger, view, conversation } = snapshot()
+  const shown = new Map(view.filter(isShown).map((item) => [item.message.key, item]))
+  const inList = existsIn(conversation)
+  return search(query, history, ledger).map(({ ref, what, message, call, text, at }) => {
+    const item = message && shown.get(message.key)
+    const isWhole =
+      item && (call ? item.calls.some((one) => one.call.id === call.id && one.output === undefined) : !item.shortened)
+    const lineStart = text.lastIndexOf("\n", at) + 1
+    const start = Math.max(lineStart, at - EXCERPT.before)
+    const [line = ""] = slice(text, start, at + EXCERPT.after).split("\n")
+    return {
+      ref,
+      topic: (start > lineStart ? "…" : "") + oneLine(line, EXCERPT.before + EXCERPT.after),
+      note: call ? describeForUser(call, runtime.workspace) : (SPEAKERS[what] ?? "a summary"),
+      state: isWhole || !message ? "shown" : inList(message.key) ? "active" : "compacted",
+      pinned: message !== undefined && ledger.pins.has(message.key),
+      covered: 0,
+      tokens: 0,
+      position: (message && refNumber(ledger, message)) ?? 0,
+    }
+  })
+}
+
+const SPEAKERS: Record<string, string> = { user: "your message", assistant: "the model's words" }
+
+/** What fits a terminal of 80 columns beside the host's margins. */
+const WIDTH = 70
+
+/** Two lines of a command's answer. */
+export const rowLines = (ref: string, first: string, second: string, refWidth = "m0001.10".length): string =>
+  `${ref.padEnd(refWidth)} ${oneLine(first, WIDTH - refWidth - 1)}\n${"".padEnd(refWidth)} ${second}`

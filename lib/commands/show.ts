@@ -1,0 +1,24 @@
+import { parseRef } from "../conversation/refs.ts"
+import type { Block } from "../ledger/ledger.ts"
+import { findOriginal } from "../recall/originals.ts"
+import { plural } from "../text/format.ts"
+import { paginate } from "../text/pages.ts"
+import { blockNamed } from "./blocks.ts"
+import type { CommandContext, Handler } from "./command.ts"
+
+const blockText = ({ summary, verbatim }: Block): string => [summary, ...verbatim].join("\n\n")
+
+/** A block's summary, or a message's original. */
+export const textFor = (context: CommandContext, name: string): string =>
+  parseRef(name, "block")?.kind === "block"
+    ? blockText(blockNamed(context, name))
+    : findOriginal(name, context.history, context.session.ledger).text
+
+export const show: Handler = (context, argument) => {
+  const [name = "", page = "1"] = argument.split(/\s+/)
+  if (!name) throw new Error("Give a ref, as in /dcp show b3 or /dcp show m0042.")
+  const pages = paginate(textFor(context, name))
+  const body = pages[Number(page) - 1]
+  if (body === undefined) throw new Error(`${name} has ${plural(pages.length, "page")}.`)
+  return pages.length > 1 ? `${body}\n(page ${page} of ${pages.length}: /dcp show ${name} <page>)` : body
+}

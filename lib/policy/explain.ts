@@ -1,0 +1,148 @@
+// What went and why, and why the rest stays, in the user's terms.
+
+import { callPaths, changesFiles, describeCall, isShell } from "../conversation/calls.ts"
+import type { Call, Message } from "../conversation/message.ts"
+import { isPrompt, messageProse } from "../conversation/message.ts"
+import type { Workspace } from "../conversation/paths.ts"
+import { blockRef } from "../conversation/refs.ts"
+import { toProviderTokens } from "../cost/calibration.ts"
+import type { NewBlock, Stub } from "../ledger/entries.ts"
+import type { Block, StoredStub } from "../ledger/ledger.ts"
+import { ATTACHMENTS_SLOT, callSlot, refFor } from "../ledger/ledger.ts"
+import type { Item } from "../pipeline/view.ts"
+import { isShown } from "../pipeline/view.ts"
+import { describeWork } from "../summary/digest.ts"
+import { oneLine } from "../text/clip.ts"
+import { formatTokens } from "../text/format.ts"
+import type { Plan } from "./plan.ts"
+import { createRetention, NEED, OUTDATED_REASONS } from "./retention/assess.ts"
+import { routineTail } from "./retention/tail.ts"
+import type { Snapshot } from "./snapshot.ts"
+import type { StubReason } from "./stubs.ts"
+
+export interface Taken {
+  ref: string
+  what: string
+  why: string
+}
+
+const MOVED_ON = "the work had moved on"
+const OVER_LIMIT = "the request was over the limit"
+
+const STUB_REASONS: Record<StubReason | "record" | "pasted", string> = {
+  ...OUTDATED_REASONS,
+  merged: "it is now part of one current copy of its file",
+  record: "it became one current copy of its file",
+  media: "the model had seen the image or attachment",
+  large: MOVED_ON,
+  old: MOVED_ON,
+  swept: "you ran /dcp sweep",
+  oversized: "it was too large to send",
+  pasted: "the paste was filling the window",
+}
+
+const BLOCK_REASONS: Record<Block["origin"], string> = {
+  digest: MOVED_ON,
+  model: "the model summarised it",
+  import: "your previous plugin summarised it",
+  summarizer: `${OVER_LIMIT}, so a model summarised it`,
+  extract: `${OVER_LIMIT}, so an extract stands for it`,
+}
+
+/** "read src/a.ts", "ran npm test". */
+export function describeForUser(call: Call, { root }: Workspace): string {
+  const paths = [...new Set(callPaths(call))].join(", ")
+  const { command } = call.input
+  const text =
+    isShell(call.tool) && typeof command === "string"
+      ? `ran ${command}`
+      : changesFiles(call.tool)
+        ? `edited ${paths}`
+        : describeCall(call)
+  return oneLine(root === "/" ? text : text.replaceAll(`${root}/`, ""), 160)
+}
+
+type BlockFacts = Pick<Block, "id" | "origin" | "topic" | "brief" | "cause">
+
+/** A digest's topic is worked out anew from `members`, since earlier releases stored only a count of its steps. */
+export function explainBlock({ id, origin, topic, brief, cause }: BlockFacts, members: readonly Message[]): Taken {
+  const work = members.some(({ calls }) => calls.length) ? describeWork(members) : ""
+  const isDigest = origin === "digest"
+  const why = brief ? "that work is long past" : isDigest && cause === "emergency" ? OVER_LIMIT : BLOCK_REASONS[origin]
+  const what = isDigest ? work || topic : [topic, work].filter(Boolean).join(": ")
+  return { ref: blockRef(id), what: oneLine(what, 160), why }
+}
+
+/** The index of the call that a stub stands for, or -1 if it is for the message's own text or attachments. */
+export const stubbedCall = ({ calls }: Message, { call: slot, callID }: Stub): number =>
+  calls.findIndex(({ id }, index) => (callID === undefined ? callSlot(index) === slot : id === callID))
+
+export function explainStub({ ledger, workspace }: Snapshot, message: Message, stub: StoredStub): Taken {
+  const index = stubbedCall(message, stub)
+  const call = message.calls[index]
+  const part = stub.call === ATTACHMENTS_SLOT ? "the attachments" : "the middle"
+  const reason = STUB_REASONS[stub.reason as StubReason] ?? BLOCK_REASONS.import
+  return {
+    ref: refFor(ledger, message, call && index),
+    what: call ? describeForUser(call, workspace) : `${part} of "${oneLine(messageProse(message), 40)}"`,
+    why:
+      reason !== MOVED_ON || stub.cause === "routine"
+        ? reason
+        : stub.cause === "emergency"
+          ? OVER_LIMIT
+          : BLOCK_REASONS.model,
+  }
+}
+
+/** A block that is only planned has no ref yet, and goes by those of its messages. */
+export function explainPlan(snapshot: Snapshot, { blocks, stubs }: Plan, cause: string): (Taken & { span: string })[] {
+  const byKey = new Map(snapshot.conversation.map((message) => [message.key, message]))
+  const forBlocks = blocks.map((block) => ({
+    ...explainBlock({ ...block, cause }, plannedMembers(snapshot, block)),
+    span: block.span,
+  }))
+  const forStubs = stubs.flatMap((stub) => {
+    const message = byKey.get(stub.message)
+    const taken = message && explainStub(snapshot, message, { ...stub, cause })
+    return taken ? { ...taken, span: taken.ref } : []
+  })
+  return [...forBlocks, ...forStubs].sort((a, b) => a.span.localeCompare(b.span, "en", { numeric: true }))
+}
+
+function plannedMembers({ conversation, coverage }: Snapshot, { covers, includes }: NewBlock): Message[] {
+  const keys = new Set([...covers, ...includes.flatMap((id) => coverage.members.get(id) ?? []).map(({ key }) => key)])
+  return conversation.filter(({ key }) => keys.has(key))
+}
+
+/** All that a plan newly takes out of view, in one line. */
+export function describePlan({ conversation }: Snapshot, { blocks, stubs }: Plan): string {
+  const covered = new Set(blocks.flatMap(({ covers }) => covers))
+  const taken = conversation.flatMap((message) => {
+    const own = stubs.filter((stub) => stub.message === message.key)
+    const calls = own.flatMap((stub) => message.calls[stubbedCall(message, stub)] ?? [])
+    return covered.has(message.key) ? message : own.length ? { ...message, calls } : []
+  })
+  return taken.length ? describeWork(taken) : "older summaries"
+}
+
+/** Of one of the item's calls, or else of its own text. */
+export function whyItStays(snapshot: Snapshot, item: Item, call?: Call): string {
+  const { ledger, coverage, view, calibration, off } = snapshot
+  const { message } = item
+  if (off) return "pruning is off"
+  if (!isShown(item)) {
+    return `it stands for ${formatTokens(toProviderTokens(calibration, item.block?.covered ?? 0))} tokens of earlier work`
+  }
+  if (ledger.pins.has(message.key)) return "you pinned it"
+  if (coverage.held.has(message.key)) return "you restored it"
+  if (message.checkpoint) return "it is what opencode's own compaction left"
+  if (message.skill || message.instructions) return "it holds instructions for the model"
+  if (isPrompt(message)) return "it holds your words"
+  const assessments = (call ? [call] : message.calls).map(createRetention(snapshot).assess)
+  const needed = assessments.find(({ need }) => need >= NEED.routine)
+  if (needed) return call ? needed.reason : "a result of the same step is still needed"
+  if (view.indexOf(item) >= routineTail(snapshot)) return "it is recent"
+  return message.calls.length
+    ? "it is waiting for the next pruning: see /dcp plan"
+    : "answers stay until their work is long past"
+}
