@@ -1,6 +1,6 @@
 // Steps as text, with no model.
 
-import { callPaths, changesFiles, describeCall, isShell, isSubagent } from "../conversation/calls.ts"
+import { callPaths, callSignature, changesFiles, describeCall, isShell, isSubagent } from "../conversation/calls.ts"
 import { fileChanges } from "../conversation/changes.ts"
 import { filesShown } from "../conversation/files.ts"
 import { withoutEcho } from "../conversation/markers.ts"
@@ -11,14 +11,14 @@ import type { Ledger } from "../ledger/ledger.ts"
 import { refFor } from "../ledger/ledger.ts"
 import type { Item } from "../pipeline/view.ts"
 import { isShown } from "../pipeline/view.ts"
-import { oneLine, slice } from "../text/clip.ts"
+import { clipMiddle, oneLine, slice } from "../text/clip.ts"
 import { listSome, plural } from "../text/format.ts"
 import { memoize } from "../text/memo.ts"
-import { quoteLines, shortFinding, viewFinding } from "./findings.ts"
+import { isOwnFinding, quoteLines, shortFinding, viewFinding } from "./findings.ts"
 
 const INTENT_LENGTH = 200
-/** What a brief keeps of each closing answer and report, and how many files it names. */
-const BRIEF = { textLength: 400, files: 12 }
+/** What a brief keeps of each closing answer and report, and how many files and outcomes of commands it names. */
+const BRIEF = { textLength: 400, files: 12, outcomes: 2, outcomeLength: 160 }
 
 /** What a digest needs to know of the rest of the session. */
 export interface Surrounding {
@@ -72,19 +72,21 @@ const intent = memoize(({ reasoning }: Message): string | undefined => {
   return text ? `Intent: ${text}` : undefined
 })
 
-/** A long-past stretch in a few lines: which files it changed and read, and how its reports and answers began. */
+/** A long-past stretch in a few lines: the files it changed and read, its last outcomes, and how its answers began. */
 export function writeBrief(messages: readonly Message[], ledger: Ledger): string {
   const calls = messages.flatMap(({ calls }) => calls)
   const changed = filesChanged(calls)
   const read = distinct(calls.flatMap(filesShown)).filter((path) => !changed.includes(path))
   const opening = (message: Message, who: string, text: string, call?: number): string =>
     `${refFor(ledger, message, call)} ${who}: ${oneLine(text, BRIEF.textLength)}`
+  const outcomes = lastOutcomes(calls)
   const conclusions = messages.flatMap((message) => {
     if (message.skill) return [`${refFor(ledger, message)} A skill, loaded again later.`]
     if (!message.calls.length) return [opening(message, speaker(message), withoutEcho(messageProse(message)))]
-    return message.calls.flatMap((call, index) =>
-      isSubagent(call.tool) ? opening(message, describeCall(call), call.output, index) : [],
-    )
+    return message.calls.flatMap((call, index) => {
+      if (isSubagent(call.tool)) return opening(message, describeCall(call), call.output, index)
+      return outcomes.includes(call) ? `${refFor(ledger, message, index)} ${outcomeLine(call)}` : []
+    })
   })
   const lines = [
     `${plural(messages.filter(isStep).length, "step")}, long past.`,
@@ -93,6 +95,20 @@ export function writeBrief(messages: readonly Message[], ledger: Ledger): string
     ...conclusions,
   ]
   return lines.filter(Boolean).join("\n")
+}
+
+/** What no file holds: a command that was left failing, or one that answered in a line, as with the id of a job. */
+function lastOutcomes(calls: readonly Call[]): Call[] {
+  const commands = calls.filter((call) => isShell(call.tool) && !filesShown(call).length)
+  const lastRuns = new Set(new Map(commands.map((call) => [callSignature(call), call])).values())
+  const isOneLine = (call: Call): boolean => isOwnFinding(call) && /^.+$/.test(call.output.trim())
+  return commands.filter((call) => lastRuns.has(call) && (call.exitCode || isOneLine(call))).slice(-BRIEF.outcomes)
+}
+
+function outcomeLine(call: Call): string {
+  const { outcome, lines } = viewFinding({ call, trailer: "" })
+  const said = clipMiddle(lines.map((line) => line.trim()).join(" | "), BRIEF.outcomeLength)
+  return `${describeCall(call)} -> ${[outcome, said].filter(Boolean).join(": ")}`
 }
 
 const distinct = (items: readonly string[]): string[] => [...new Set(items)]

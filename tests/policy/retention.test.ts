@@ -242,4 +242,20 @@ describe("long past", () => {
     )
     expect(lastText(await session.say("get", recalling({ ref: "m0005" })))).toContain(filler("ANSWER", 1000))
   })
+
+  test("a command that was left failing, and one that answered in a line, keep their outcomes", async () => {
+    const session = start()
+    const run = (command, output, exit) => ({ tool: "bash", args: { command }, output, metadata: { exit } })
+    await session.say(
+      "ship it",
+      run("submit", "queued as job-58c1e7\n", 0),
+      run("e2e", `${filler("LOG", 2000)}\n3 failed\n41 passed`, 1),
+      run("lint", "1 error", 1),
+      run("lint", filler("CLEAN", 500), 0),
+    )
+    await moveOn(session, 20)
+    expect((await afterBatch(session)).text).toMatch(
+      /long past\.\nm0002 bash "submit" -> exit 0: queued as job-58c1e7\nm0003 bash "e2e" -> exit 1: .*3 failed \| 41 passed.*\nm0006 /,
+    )
+  })
 })
