@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs"
 import { dirname } from "node:path"
 import { describe, expect, test } from "vitest"
 import { HOSTS, textOf, tokensOf } from "../support/real/index.js"
-import { eventually, journalOf, NO_ROUTINE, ownHost, printing, sharedHost, turn } from "../support/real/stage.js"
+import { eventually, journalOf, NO_ROUTINE, ownHost, printing, sharedHost, turn, work } from "../support/real/stage.js"
 import {
   compressCall,
   compressing,
@@ -179,7 +179,7 @@ describe.each(HOSTS)("compress settings on $name", ({ start, version }) => {
   ])("denied in %s, the tool is neither offered nor asked for", async (_, dcp, config) => {
     const host = await ownHost(start, { dcp: { ...dcp, contextMode: "max" }, config })
     const session = await host.session()
-    for (const name of ["A", "B", "C", "D"]) await turn(host, session, name, 3000)
+    for (const n of times(8, (n) => n)) await session.say(`job ${n}`, ...work(host, 1, 3000))
     const { tools, text } = session.sent().at(-1)
     expect(tools).toContain("dcp_recall")
     expect(tools).not.toContain("compress")

@@ -1,10 +1,20 @@
 import { readFileSync } from "node:fs"
 import { describe, expect, test } from "vitest"
 import { HOSTS, textOf } from "../support/real/index.js"
-import { dcp, eventually, journalOf, ownHost, printing, sideRequests } from "../support/real/stage.js"
+import {
+  approachLimit,
+  dcp,
+  eventually,
+  isSummarizer,
+  journalOf,
+  leapOverLimit,
+  ownHost,
+  printing,
+  sideRequests,
+  talkUntil,
+  work,
+} from "../support/real/stage.js"
 import { compressCall, filler, gate, lastText, rewrites, times } from "../support/script.js"
-
-const isSummarizer = ({ text }) => text.includes("<dcp-record>")
 
 /** No native compaction, and the first instruction still in view. `ownHost` checks that nothing was refused. */
 function expectHeld(host, session) {
@@ -29,7 +39,7 @@ describe.each(HOSTS)("the governor on $name", ({ start, version }) => {
     { tokenRatio: 1, window: 64_000, contextMode: "max" },
     { tokenRatio: 1, window: 32_000, contextMode: "low", size: 1500 },
   ])(
-    "50 results in one turn, $window window, density $density, $contextMode",
+    "50 results in one turn, $window window, ratio $tokenRatio, $contextMode",
     async ({ tokenRatio, window, contextMode, size = 3000 }) => {
       const host = await ownHost(start, { tokenRatio, window, dcp: { contextMode } })
       const session = await host.session()
@@ -88,18 +98,18 @@ describe.each(HOSTS)("the governor on $name", ({ start, version }) => {
     const dcp = { contextMode: "max", compress: { minContextLimit: 20_000, iterationNudgeThreshold: 5 } }
     const host = await ownHost(start, { dcp })
     const session = await host.session()
-    const work = times(20, (n) => printing(host, `RESULT-${n}.`, n < 10 ? 2000 : 100))
+    const steps = [...work(host, 5, 4000), ...work(host, 8, 100)].flatMap(({ calls }) => calls)
     let compressions = 0
     const obedient = (request) => {
-      if (!lastText(request).includes("<dcp-note>")) return work.shift() ?? { text: "finished" }
+      if (!lastText(request).includes("<dcp-note>")) return steps.shift() ?? { text: "finished" }
       compressions++
       const refs = request.messages
         .filter(({ role }) => role === "tool")
-        .map((message) => /m\d+(?=\]$)/.exec(textOf(message))[0])
+        .map((message) => /m\d+(?=(\.\d)?\]$)/.exec(textOf(message))[0])
       return compressCall(refs[0], refs.at(-2), "SUMMARY")
     }
-    await session.say("FIRST-INSTRUCTION", ...times(30, () => obedient))
-    expect([compressions, work.length]).toEqual([1, 0])
+    await session.say("FIRST-INSTRUCTION", ...times(35, () => obedient))
+    expect([compressions, steps.length]).toEqual([1, 0])
   })
 
   test("summarizer.model is asked first, and the session's model when that times out", async () => {
@@ -108,31 +118,43 @@ describe.each(HOSTS)("the governor on $name", ({ start, version }) => {
     host.provider.side = ({ model }) =>
       model === "cheap" ? { text: "HALF", stall: true } : { text: "FROM-SESSION-MODEL" }
     const session = await host.session()
-    await talk(session, 9)
+    await talkUntil(session, ({ text }) => text.includes("FROM-SESSION-MODEL"))
     expect(sideRequests(host).map(({ model }) => model)).toEqual(["cheap", "m"])
-    expect(session.sent().at(-1).text).toContain("FROM-SESSION-MODEL")
+    await eventually(() => expect(sideRequests(host)[0].closed).toBe(true))
   })
 
-  test("aborting the turn aborts the summariser, and its late reply is discarded", async () => {
-    const host = await ownHost(start, { dcp: { compress: { maxContextLimit: 20_000 } } })
-    const late = gate({ text: "LATE-SUMMARY" })
-    host.provider.side = late.step
-    const session = await host.session()
-    let reached = false
-    const talking = (async () => {
-      while (!reached) await session.say("FIRST-INSTRUCTION", { text: filler("PROSE", 2000) })
-    })()
-    await late.reached
-    reached = true
-    await session.abort()
-    await talking
-    // This queues behind the aborted request, so it returns only if that has let go.
-    expect(await dcp(host, session, "manual off")).toContain("off")
-    if (version === 1) await eventually(async () => expect((await host.api("GET", "/session/status")).data).toEqual({}))
-    late.release()
-    host.provider.side = () => ({ text: "TIMELY-SUMMARY" })
-    expect((await session.say("again")).text).toContain("TIMELY-SUMMARY")
-    expect(readFileSync(journalOf(host, session), "utf8")).not.toContain("LATE-SUMMARY")
+  test("aborting a turn aborts the summariser, awaited or not, and its late reply is discarded", async () => {
+    const host = await ownHost(start, { dcp: { compress: { maxContextLimit: 40_000 } } })
+    async function awaited(session, late) {
+      await leapOverLimit(session, 40_000)
+      const turn = session.say("go on")
+      await late.reached
+      return { turn }
+    }
+    async function inBackground(session, late) {
+      await approachLimit(session, 40_000)
+      await late.reached
+      const reply = gate({ text: "never" })
+      const turn = session.say("go on", reply.step)
+      await reply.reached
+      return { turn }
+    }
+    for (const reachSummarizer of [awaited, inBackground]) {
+      const late = gate({ text: "LATE-SUMMARY" })
+      host.provider.side = late.step
+      const session = await host.session()
+      const { turn } = await reachSummarizer(session, late)
+      await session.abort()
+      await turn
+      // This queues behind the aborted request, so it returns only if that has let go.
+      expect(await dcp(host, session, "manual off")).toContain("off")
+      // On opencode 2 a call can be dropped only once its reply has begun.
+      if (version === 1) await eventually(async () => expect((await late.reached).closed).toBe(true))
+      late.release()
+      host.provider.side = () => ({ text: "TIMELY-SUMMARY" })
+      await talkUntil(session, ({ text }) => text.includes("TIMELY-SUMMARY"), 3000)
+      expect(readFileSync(journalOf(host, session), "utf8")).not.toContain("LATE-SUMMARY")
+    }
   })
 
   test("after a switch to a smaller model, its first request fits", async () => {

@@ -6,6 +6,7 @@ import {
   dcp,
   fixture,
   journalOf,
+  leapOverLimit,
   NO_ROUTINE,
   ownHost,
   printing,
@@ -13,7 +14,7 @@ import {
   sideRequests,
   turn,
 } from "../support/real/stage.js"
-import { compressing, count, extendsPrefix, filler, gate, lastText, recalling, times } from "../support/script.js"
+import { compressing, count, extendsPrefix, gate, lastText, recalling } from "../support/script.js"
 
 async function compressedSession(host) {
   const session = await host.session()
@@ -85,7 +86,7 @@ describe.each(HOSTS)("a bad disk on $name", ({ start }) => {
   test("a journal from a newer release is left untouched", async () => {
     const session = await compressedSession(host)
     const journal = journalOf(host, session)
-    appendFileSync(journal, '{"v":2,"type":"unheard-of"}\n')
+    appendFileSync(journal, '{"v":99,"type":"unheard-of"}\n')
     const bytes = readFileSync(journal)
     const request = await session.say("go", compressing("ASK-B", "RAW-B", "SUMMARY-B"))
     expect(lastText(request)).toContain("newer release")
@@ -105,15 +106,14 @@ describe.each(HOSTS)("a bad disk on $name", ({ start }) => {
   })
 })
 
-describe.each(HOSTS)("a bad host on $name", ({ start, version }) => {
+describe.each(HOSTS)("a bad host on $name", ({ start }) => {
   test("kill -9 during a batch loses no finished decision, and the batch is made again", async () => {
-    const host = await ownHost(start, { window: 64_000, dcp: { compress: { maxContextLimit: 20_000 } } })
+    const host = await ownHost(start, { dcp: { compress: { maxContextLimit: 40_000 } } })
     const session = await compressedSession(host)
     const summary = gate({ text: "NEVER-SENT" })
     host.provider.side = summary.step
-    const talking = (async () => {
-      for (const n of times(12, (n) => n)) await session.say(`talk ${n}`, { text: filler(`PROSE-${n}`, 2000) })
-    })().catch(() => {})
+    await leapOverLimit(session, 40_000)
+    const talking = session.say("go on").catch(() => {})
     expect((await summary.reached).text).toContain("SUMMARY-A")
     host.provider.side = () => ({ text: "REDONE with SUMMARY-A" })
     await host.restart()
@@ -121,7 +121,7 @@ describe.each(HOSTS)("a bad host on $name", ({ start, version }) => {
     const { text, tokens } = await session.say("look")
     expect(text).toContain("REDONE")
     expect(text).not.toMatch(/RAW-A|NEVER-SENT/)
-    expect(tokens).toBeLessThan(20_000)
+    expect(tokens).toBeLessThan(40_000)
   })
 
   test("an API that fails or hangs stops no turn and leaks nothing", async () => {
@@ -134,8 +134,8 @@ describe.each(HOSTS)("a bad host on $name", ({ start, version }) => {
       expect(lastText(request)).toContain(`API-${state}`)
     }
     writeFileSync(join(host.project, "api"), "fails")
-    // opencode 2's hook gives no times, so there a process that has never had the rows cannot name the messages.
-    if (version === 1) await host.restart()
+    // A process that has never had an answer.
+    await host.restart()
     expect(markers(await session.say("again"))).toEqual(["SUMMARY-A", "RAW-B"])
     expect(lastText(await (await host.session()).say("a new session"))).toContain("a new session")
     rmSync(join(host.project, "api"))

@@ -90,7 +90,10 @@ async function play(host: Host, session: Session, otherModel: string) {
   await session.command("dcp", "sweep")
   const swept = await session.say("Go on.", answer)
 
-  const digested = await session.say("Read a lot.", ...range(10).map(readTwo), answer)
+  await session.say("Read a lot.", ...range(5).map(readTwo), answer)
+  const write = (name: number) => ({ tool: "write", args: { [host.pathKey]: `${name}.out`, content: "done" } })
+  for (const job of range(3)) await session.say(`Now job ${job}.`, step(write(job)), answer)
+  const digested = await session.say("Read a lot more.", ...range(5).map(readTwo), answer)
 
   // A digest keeps prose, so only a summary can bring this turn under the limit.
   host.provider.side = { reasoning: "Summing up.", text: "EMERGENCY-SUMMARY of the essays." }

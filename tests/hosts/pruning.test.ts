@@ -2,12 +2,12 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, test } from "vitest"
 import { HOSTS } from "../support/real/index.js"
-import { dcp, ownHost, printing, sharedHost, sideRequests, turn } from "../support/real/stage.js"
-import { compressCall, count, extendsPrefix, filler, lastText, recalling, rewrites, times } from "../support/script.js"
+import { dcp, moveOn, NO_CACHE, ownHost, printing, sessionOn, sharedHost, sideRequests, turn, work } from "../support/real/stage.js"
+import { compressCall, count, extendsPrefix, filler, lastText, recalling, rewrites } from "../support/script.js"
 
 describe.each(HOSTS)("routine batches on $name", ({ start, version }) => {
-  const host = sharedHost(start, { models: { other: {} } })
-  const bulk = (length, tokens = 2500) => times(length, (n) => printing(host, `BULK-${n}.`, tokens))
+  const host = sharedHost(start, { models: { m: { alternates: true }, twin: {}, other: { cost: NO_CACHE } } })
+  const bulk = (length, tokens = 2500, name = "BULK") => work(host, length, tokens, name).flatMap(({ calls }) => calls)
   const read = (path) => ({ tool: "read", args: { [host.pathKey]: join(host.project, path) } })
   const write = (path, content) => ({ tool: "write", args: { [host.pathKey]: join(host.project, path), content } })
   function create(path, text) {
@@ -18,21 +18,21 @@ describe.each(HOSTS)("routine batches on $name", ({ start, version }) => {
   test("old steps fold in a few batches with no model call, and come back exactly", async () => {
     const session = await host.session()
     const since = host.provider.requests.length
-    const first = { ...printing(host, "FIRST", 2500), text: "PROSE-KEPT", reasoning: "THOUGHT" }
-    const last = await session.say("TASK", first, read("missing.txt"), ...bulk(22))
+    const first = { ...bulk(1, 2500, "FIRST")[0], text: "PROSE-KEPT", reasoning: "THOUGHT" }
+    const last = await session.say("TASK", write("begun.txt", ""), first, read("missing.txt"), ...bulk(18))
     expect(last.text).toMatch(
-      /TASK[\s\S]*kind="digest"[\s\S]*PROSE-KEPT\nm0002 \w+ "cat out-\d+.txt"\nm0003 read \S+missing.txt -> FAILED/,
+      /TASK[\s\S]*kind="digest"[\s\S]*PROSE-KEPT\nm0003 \w+ "awk 1 out-\d+.txt" -> exit 0\n[^<]*m0004 read \S+missing.txt -> FAILED/,
     )
     expect(JSON.stringify(last.messages)).not.toMatch(/FIRST|THOUGHT|BULK-0\./)
-    expect(last.text).toContain(filler("BULK-21.", 2500))
+    expect(last.text).toContain(filler("BULK-17.", 2500))
     expect(last.tokens).toBeLessThan(45_000)
     expect(rewrites(session.sent())).toBeLessThanOrEqual(3)
     expect(sideRequests(host, since)).toEqual([])
 
     await dcp(host, session, "manual on")
     const asked = await session.say("get it back")
-    const recalled = await session.say("now", recalling({ ref: "m0002" }))
-    expect(lastText(recalled)).toContain(filler("FIRST", 2500))
+    const recalled = await session.say("now", recalling({ ref: "m0003" }))
+    expect(lastText(recalled)).toContain(filler("FIRST-0.", 2500))
     expect(lastText(recalled)).toContain("THOUGHT")
     expect(extendsPrefix(asked, recalled)).toBe(true)
     expect(lastText(await (await host.session()).say("peek", recalling({ query: "FIRST" })))).toContain("Nothing")
@@ -41,15 +41,14 @@ describe.each(HOSTS)("routine batches on $name", ({ start, version }) => {
   test("the file being edited and nested instructions stay in view", async () => {
     create("src/app.ts", `${filler("APP-SOURCE", 600)}\nconst old = 1\n`)
     create("pkg/AGENTS.md", "NESTED-RULE")
-    create("pkg/lib.txt", filler("LIB-TEXT", 1000))
+    create("pkg/lib.ts", filler("LIB-TEXT", 1000))
     const edit = { tool: "edit", args: { ...read("src/app.ts").args, oldString: "old = 1", newString: "fresh = 2" } }
-    const { text } = await (await host.session()).say(
-      "work",
-      read("src/app.ts"),
-      read("pkg/lib.txt"),
-      edit,
-      ...bulk(16),
-    )
+    // opencode 2 sends the instructions in a user message of its own, so this needs a model that takes one.
+    const session = await sessionOn(host, "other")
+    await session.say("work", read("pkg/lib.ts"))
+    await moveOn(host, session)
+    const { text } = await session.say("more", read("src/app.ts"), edit, ...bulk(11, 5000))
+    expect(text).not.toContain("BULK-0.")
     expect(text).toContain('kind="digest"')
     expect(text).toContain("APP-SOURCE")
     expect(text).not.toContain("LIB-TEXT")
@@ -58,10 +57,10 @@ describe.each(HOSTS)("routine batches on $name", ({ start, version }) => {
 
   test("a model switch finds the cache cold, so the batch that was waiting runs", async () => {
     const session = await host.session()
-    const warm = await session.say("work", ...bulk(6, 2800))
-    expect(warm.text).toContain("BULK-0.")
-    await session.use({ model: "other" })
-    expect((await session.say("more")).text).not.toContain("BULK-0.")
+    const warm = await session.say("work", ...bulk(8, 2800))
+    expect(warm.text).toContain("BULK-1.")
+    await session.use({ model: "twin" })
+    expect((await session.say("more")).text).not.toContain("BULK-1.")
   })
 
   test("a stub is never written to a file or run", async () => {
@@ -110,11 +109,11 @@ describe.each(HOSTS)("routine batches on $name", ({ start, version }) => {
     "the %s subagent is pruned and can recall, but is not given compress",
     async (agent) => {
       const session = await host.session()
-      const steps = [...bulk(18), { text: "SUB-ANSWER" }]
+      const steps = [...bulk(11, 5000), { text: "SUB-ANSWER" }]
       const side = host.provider.side
       host.provider.side = () => steps.shift()
       const since = host.provider.requests.length
-      const parent = await session.say("delegate", delegate(agent), ...bulk(16))
+      const parent = await session.say("delegate", delegate(agent), ...bulk(11, 5000))
       host.provider.side = side
       const child = sideRequests(host, since).at(-1)
       expect(child.text).toMatch(/SUBTASK[\s\S]*kind="digest"/)

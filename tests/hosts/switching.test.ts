@@ -4,7 +4,7 @@ import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { describe, expect, test } from "vitest"
 import { HOSTS } from "../support/real/index.js"
-import { dcp, ownHost, printing, turn } from "../support/real/stage.js"
+import { dcp, ownHost, printing, work } from "../support/real/stage.js"
 import { count, lastText, recalling, times } from "../support/script.js"
 
 // Both files were written by @tarquinen/opencode-dcp 3.1.14 and opencode 1, in a scripted session.
@@ -65,7 +65,7 @@ describe.each(HOSTS)("the other plugin's files on $name", ({ start, version }) =
     for (const [name, text] of Object.entries(overrides)) writeFileSync(join(folder, `${name}.md`), text)
     await home.restart()
     const session = await home.session()
-    for (const name of ["A", "B", "C", "D"]) await turn(home, session, name, 3000)
+    for (const n of times(8, (n) => n)) await session.say(`job ${n}`, ...work(home, 1, 3000))
     const { text, body } = session.sent().at(-1)
     expect(text).toMatch(/MY-SYSTEM[\s\S]*<dcp-note>MY-NUDGE Largest: m000\d/)
     expect(JSON.stringify(body.tools)).toContain("MY-TOOL")

@@ -1,4 +1,4 @@
-// The hook through which a provider's reply passes on its way back.
+// The hooks around a call to the provider, through which its reply passes on the way back.
 
 import { isStep } from "../../conversation/message.ts"
 import type { ProviderTokens } from "../../conversation/tokens.ts"
@@ -14,15 +14,12 @@ const DONE = "data: [DONE]"
 const STREAM_END = 4000
 
 export async function hookResponses(context: PluginContext, runtime: Runtime, summarizer: Summarizer): Promise<void> {
-  await context.session.hook("http.response", (event) => {
+  await context.session.hook("http.request", ({ sessionID }) => summarizer.beforeRequest(sessionID))
+
+  await context.session.hook("http.response", async (event) => {
     const { sessionID, kind, request, response } = event
+    if (kind === "generate") event.response = await summarizer.watch(sessionID, response)
     if (!response.ok || !response.body) return
-    const pending = kind === "generate" ? summarizer.pendingIn(sessionID) : undefined
-    if (pending)
-      pending.body = response
-        .clone()
-        .text()
-        .catch(() => "")
 
     const isStream = response.headers.get("content-type")?.includes("event-stream")
     const session = runtime.sessions.peek(sessionID)

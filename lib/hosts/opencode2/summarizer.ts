@@ -1,5 +1,6 @@
 import { splitModelName } from "../../cost/model.ts"
 import type { Completion, Reply } from "../../session/host.ts"
+import { abortable } from "../../session/timeouts.ts"
 import type { PluginContext } from "./api.ts"
 import { sessionRef } from "./api.ts"
 
@@ -10,13 +11,17 @@ const CUT_OFF =
   /"(finish_reason|finishReason|stop_reason|stopReason|reason)"\s*:\s*"(length|max_tokens|max_output_tokens|content_filter(ed)?|safety)"/i
 
 interface Pending extends Completion {
+  failure: AbortController
+  sent: boolean
   /** The provider's reply as it came, since the host hands on only its text. */
-  body?: Promise<string>
+  body: string
 }
 
 /**
  * Asks through `session.generate`, which passes the provider's request hooks as the session's own requests do. Copilot
- * has its authentication there. Our hook then puts the prompt in place of the session's messages.
+ * has its authentication there. Our hook then takes the agent's system prompt and tools off the request.
+ *
+ * The host retries that call with back-off and takes no signal to stop it, so both are done in its HTTP hooks.
  */
 export class Summarizer {
   readonly #context: PluginContext
@@ -27,34 +32,62 @@ export class Summarizer {
   }
 
   /** The call under way in this session, if there is one. */
-  pendingIn(sessionID: string): Pending | undefined {
+  pendingIn(sessionID: string): Completion | undefined {
     return this.#pending.get(sessionID)
   }
 
   async complete(completion: Completion): Promise<Reply> {
     const { session } = this.#context
-    const sessionID = await this.#sessionFor(completion)
-    const pending: Pending = { ...completion }
+    const sessionID = await this.#createChild(completion)
+    const pending: Pending = { ...completion, failure: new AbortController(), sent: false, body: "" }
     this.#pending.set(sessionID, pending)
     try {
-      const { text } = await session.generate(
-        { ...sessionRef(sessionID), prompt: completion.prompt },
-        { signal: completion.signal },
-      )
-      return { text, cutOff: CUT_OFF.test((await pending.body) ?? "") }
+      const reply = session
+        .generate({ ...sessionRef(sessionID), prompt: completion.prompt }, { signal: completion.signal })
+        .finally(() => this.#pending.delete(sessionID))
+      const { text } = await abortable(completion.signal, abortable(pending.failure.signal, reply))
+      return { text, cutOff: CUT_OFF.test(pending.body) }
     } finally {
-      if (this.#pending.get(sessionID) === pending) this.#pending.delete(sessionID)
-      if (sessionID !== completion.sessionID) session.remove(sessionRef(sessionID)).catch(() => undefined)
+      session.remove(sessionRef(sessionID)).catch(() => undefined)
     }
   }
 
-  /** A session generates only with its own model, so another model gets a session for the one call. */
-  async #sessionFor({ sessionID, model }: Completion): Promise<string> {
+  /** Throws at a second attempt: the user's turn may be waiting, and we have an extract to fall back on. */
+  beforeRequest(sessionID: string): void {
+    const pending = this.#pending.get(sessionID)
+    if (!pending) return
+    pending.signal.throwIfAborted()
+    if (pending.sent) throw new Error("the provider did not answer")
+    pending.sent = true
+  }
+
+  /** The response that the host is to read, which ends when the call is given up. */
+  async watch(sessionID: string, response: Response): Promise<Response> {
+    const pending = this.#pending.get(sessionID)
+    if (!pending || !response.body) return response
+    if (!response.ok) {
+      pending.failure.abort(new Error(`HTTP ${response.status} ${await response.clone().text()}`))
+      return response
+    }
+    const decoder = new TextDecoder()
+    const noting = new TransformStream<Uint8Array, Uint8Array>({
+      transform(chunk, stream) {
+        pending.body += decoder.decode(chunk, { stream: true })
+        stream.enqueue(chunk)
+      },
+    })
+    return new Response(response.body.pipeThrough(noting, { signal: pending.signal }), response)
+  }
+
+  /**
+   * A session for the one call. A session generates only with its own model, and Copilot would bill a call from the
+   * user's own session as one that the user began.
+   */
+  async #createChild({ sessionID, model }: Completion): Promise<string> {
     const { session } = this.#context
-    const own = await session.get(sessionRef(sessionID))
-    if (`${own.model?.providerID}/${own.model?.id}` === model.name) return sessionID
+    const { location } = await session.get(sessionRef(sessionID))
     const { providerID, modelID: id } = splitModelName(model.name)
-    const fields = { title: "DCP summary", parentID: sessionID, model: { providerID, id }, location: own.location }
+    const fields = { title: "DCP summary", parentID: sessionID, model: { providerID, id }, location }
     return (await session.create(fields as Parameters<SessionApi["create"]>[0])).id
   }
 }

@@ -10,6 +10,14 @@ export function textOf(message) {
 
 export const hasImage = ({ content }) => Array.isArray(content) && content.some((part) => part.type === "image_url")
 
+/** An image is billed by its pixels, whatever its bytes. This is a full-size screenshot. */
+const BILLED_IMAGE = "x".repeat(6000)
+
+export const withBilledImages = (message) =>
+  hasImage(message)
+    ? { ...message, content: message.content.map((part) => (part.type === "image_url" ? BILLED_IMAGE : part)) }
+    : message
+
 export const toolCall = (id, name, args) => ({
   id,
   type: "function",

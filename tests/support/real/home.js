@@ -20,8 +20,15 @@ const homes = new Set()
 // After an interrupted benchmark, a home would still hold a copy of the user's session.
 process.once("exit", () => homes.forEach(removeHome))
 
-/** opencode downloads ripgrep where it finds none. With this one, a test that needs it fails alike on every machine. */
-const NO_RIPGREP = '#!/bin/sh\necho "The tests run without ripgrep: use the shell tool." >&2\nexit 2\n'
+/**
+ * opencode downloads ripgrep where it finds none. With this one, a test that needs it fails alike on every machine.
+ * Only when the skill tool lists a skill's other files does it answer, that there are none.
+ */
+const NO_RIPGREP = `#!/bin/sh
+[ -f SKILL.md ] && exit 1
+echo "The tests run without ripgrep: use the shell tool." >&2
+exit 2
+`
 
 export function makeHome() {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "dcp-rig-")))

@@ -15,6 +15,13 @@ const PRICES = { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 }
 /**
  * @typedef {string | URL | [string | URL, object]} Plugin A folder or file (path or `file:` URL), alone or with its options.
  *
+ * @typedef {object} Model
+ * @property {number} [window] With `input` and `output`, its limits.
+ * @property {object} [cost] `{ input, output, cache_read, cache_write }`, and the same again in `context_over_200k`.
+ * @property {object} [settings] For opencode 2: the model's own provider settings.
+ * @property {boolean} [alternates] Its server refuses a request unless user and assistant take turns.
+ * @property {number} [maxBytes] Its server refuses a larger request.
+ *
  * @typedef {object} Options
  * @property {Plugin} [plugin] The plugin under test: this checkout unless told, or "none".
  * @property {Plugin[]} [before] Plugins loaded before it.
@@ -25,9 +32,10 @@ const PRICES = { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 }
  * @property {boolean} [lenient] Marks invalid requests, but answers them.
  * @property {string} [modelID] The default model. Each wire has its own; the compatible one's is "m".
  * @property {number} [window] The context window of every model that does not give its own.
- * @property {number} [density] Tokens that the provider counts for every four characters.
- * @property {object} [models] By id: `{ window, output, input, cost: { input, output, cache_read, cache_write } }`.
+ * @property {number} [tokenRatio] Tokens that the provider counts for every four characters.
+ * @property {Record<string, Model>} [models] By id.
  * @property {object} [files] Written to the project before the start, by relative path.
+ * @property {object} [userFiles] Likewise, to the user's config folder.
  * @property {object} [env] More environment variables for the server.
  * @property {string} [password] The server's password. opencode 2 always has one.
  */
@@ -58,6 +66,7 @@ export async function startHost(dialect, options = {}) {
   writeFiles(project, files)
   writeFiles(configDir, {
     "dcp.jsonc": dcp,
+    ...options.userFiles,
     ...dialect.configFiles({ configDir, provider, wire, modelID, models, plugins: pluginsOf(options), config }),
   })
   const env = {

@@ -6,10 +6,19 @@ import { pathToFileURL } from "node:url"
 // Built-in plugins that use the network. The ollama, lmstudio and vllm providers poll local ports unasked.
 const ONLINE = ["provider.*", "websearch.*", "models.dev", "wellknown", "warming", "tool.webfetch", "tool.websearch"]
 
-const modelEntry = ({ window, output, input, cost }) => ({
+const prices = ({ input, output, cache_read = 0, cache_write = 0 }) => ({
+  input,
+  output,
+  cache: { read: cache_read, write: cache_write },
+})
+
+const modelEntry = ({ window, output, input, cost, settings }) => ({
   capabilities: { tools: true, input: ["text", "image"], output: ["text"] },
   limit: { context: window, output, input },
-  cost: { input: cost.input, output: cost.output, cache: { read: cost.cache_read ?? 0, write: cost.cache_write ?? 0 } },
+  cost: cost.context_over_200k
+    ? [prices(cost), { ...prices(cost.context_over_200k), tier: { type: "context", size: 200_000 } }]
+    : prices(cost),
+  settings,
 })
 
 /** This host loads only folders, so a plugin that is a single file gets a package around it. */

@@ -1,8 +1,8 @@
 // A scripted model on loopback. It records every request, and refuses what the real provider would.
 import { once } from "node:events"
 import { createServer } from "node:http"
-import { json } from "node:stream/consumers"
-import { replyDelta, textOf, tokensOf } from "./chat.js"
+import { buffer } from "node:stream/consumers"
+import { replyDelta, takesTurns, textOf, tokensOf, withBilledImages } from "./chat.js"
 
 // In opencode 2 a compaction request carries the session's tools too, and its reply needs a template heading.
 const COMPACTION = /<template>\n## Objective|required summary template/
@@ -14,14 +14,23 @@ const SIDE_REPLY = { text: "## Objective\nSIDE-SUMMARY of earlier work." }
  * - `text` and `reasoning`;
  * - `tool` and `args`, or `calls: [{ id?, tool, args }]`;
  * - `stall: true`, to send all that and never finish;
+ * - `cutOff: true`, to end as at the output limit;
  * - `status`, to fail with that HTTP status instead.
+ *
+ * `usage` gives what a reply reports of its request: `{ input, cached }`, or nothing for a provider that does not count.
  */
 export async function startProvider({ wire, models, tokenRatio = 1, lenient = false }) {
-  const provider = { requests: [], scripts: new Map(), side: () => SIDE_REPLY }
+  const provider = {
+    requests: [],
+    scripts: new Map(),
+    side: () => SIDE_REPLY,
+    usage: ({ tokens }) => ({ input: tokens }),
+  }
   const issued = new Map()
   let callCount = 0
 
-  function record({ headers, url }, body) {
+  function record({ headers, url }, bytes) {
+    const body = JSON.parse(bytes)
     const session = headers["x-opencode-session-id"] ?? headers["x-session-affinity"]
     const { model, messages, tools } = wire.read(body, url)
     const hasShell = tools.includes("bash") || tools.includes("shell")
@@ -31,14 +40,15 @@ export async function startProvider({ wire, models, tokenRatio = 1, lenient = fa
       session,
       headers,
       body,
+      bytes: bytes.length,
       model,
       messages,
       tools,
       main: hasShell && provider.scripts.has(session) && !COMPACTION.test(textOf(messages.at(-1))),
       text: messages.map(textOf).join("\n"),
-      tokens: Math.ceil(tokenRatio * tokensOf([messages, body.tools ?? []])),
+      tokens: Math.ceil(tokenRatio * tokensOf([messages.map(withBilledImages), body.tools ?? []])),
     }
-    request.invalid = wire.check(request, issued)
+    request.invalid = wire.check(request, issued) ?? checkGateway(request, models[model])
     provider.requests.push(request)
     return request
   }
@@ -60,7 +70,8 @@ export async function startProvider({ wire, models, tokenRatio = 1, lenient = fa
   }
 
   async function answer(incoming, response) {
-    const request = record(incoming, await json(incoming))
+    const request = record(incoming, await buffer(incoming))
+    response.once("close", () => Object.assign(request, { closed: true }))
     const { window } = models[request.model]
     if (request.tokens > window) {
       request.overflow = true
@@ -71,6 +82,7 @@ export async function startProvider({ wire, models, tokenRatio = 1, lenient = fa
     if (reply.status) return refuse(response, reply.status, wire.error("scripted failure"))
 
     request.output = tokensOf(replyDelta(reply))
+    request.usage = provider.usage(request)
     const { content, ending } = wire.stream(reply, request, issued)
     response.writeHead(200, { "content-type": "text/event-stream" }).write(content.map(serverEvent).join(""))
     if (!reply.stall) response.end(ending.map(serverEvent).join(""))
@@ -89,6 +101,12 @@ export async function startProvider({ wire, models, tokenRatio = 1, lenient = fa
     server.close()
   }
   return provider
+}
+
+/** What a chat template or a gateway in front of the model refuses, whatever the wire. */
+function checkGateway({ messages, bytes }, { alternates, maxBytes = Number.POSITIVE_INFINITY }) {
+  if (alternates && !takesTurns(messages)) return "roles must alternate"
+  if (bytes > maxBytes) return `a request of ${bytes} bytes is too large`
 }
 
 function refuse(response, status, body) {

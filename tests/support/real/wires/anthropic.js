@@ -37,7 +37,7 @@ function checkBlocks({ system, tools = [], messages }) {
   if (marks.length > MAX_BREAKPOINTS) return "too many cache breakpoints"
 }
 
-function stream({ text, reasoning, calls }, request, issued) {
+function stream({ text, reasoning, calls, cutOff }, request, issued) {
   const blocks = []
   if (reasoning) {
     const signature = signThinking(reasoning, request, issued)
@@ -58,7 +58,13 @@ function stream({ text, reasoning, calls }, request, issued) {
       { type: "input_json_delta", partial_json: JSON.stringify(args) },
     ])
   }
-  const usage = { input_tokens: request.tokens, output_tokens: request.output }
+  const { input, cached } = request.usage
+  // Here the three counts add up to the request, and all that was not read from the cache is written to it.
+  const counts =
+    cached === undefined
+      ? { input_tokens: input }
+      : { input_tokens: 0, cache_read_input_tokens: cached, cache_creation_input_tokens: input - cached }
+  const usage = { ...counts, output_tokens: request.output }
   const message = { id: "msg", type: "message", role: "assistant", model: request.model, content: [], usage }
   return {
     content: [
@@ -70,7 +76,11 @@ function stream({ text, reasoning, calls }, request, issued) {
       ]),
     ],
     ending: [
-      { type: "message_delta", delta: { stop_reason: calls.length ? "tool_use" : "end_turn" }, usage },
+      {
+        type: "message_delta",
+        delta: { stop_reason: cutOff ? "max_tokens" : calls.length ? "tool_use" : "end_turn" },
+        usage,
+      },
       { type: "message_stop" },
     ],
   }

@@ -7,14 +7,19 @@ function check({ model, messages }, issued) {
   return invalid(messages) ?? (messages.some(lostReasoning) ? "tool call without its reasoning_content" : undefined)
 }
 
-function stream(reply, { model, tokens, output }, issued) {
-  const { reasoning, calls } = reply
+function stream(reply, { model, usage, output }, issued) {
+  const { reasoning, calls, cutOff } = reply
   for (const { id } of calls) issued.set(id, reasoning ? model : undefined)
   const chunk = (choice, usage) => ({ id: "c", model, choices: [{ index: 0, ...choice }], usage })
-  const finish_reason = calls.length ? "tool_calls" : "stop"
+  const finish_reason = cutOff ? "length" : calls.length ? "tool_calls" : "stop"
+  const counts = usage && {
+    prompt_tokens: usage.input,
+    completion_tokens: output,
+    prompt_tokens_details: { cached_tokens: usage.cached },
+  }
   return {
     content: [chunk({ delta: replyDelta(reply) })],
-    ending: [chunk({ delta: {}, finish_reason }, { prompt_tokens: tokens, completion_tokens: output }), "[DONE]"],
+    ending: [chunk({ delta: {}, finish_reason }, counts), "[DONE]"],
   }
 }
 

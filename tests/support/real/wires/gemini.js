@@ -49,7 +49,7 @@ function checkSignatures({ contents }, issued) {
   if (!firstCalls.every(signed)) return "function call without its thought signature"
 }
 
-function stream({ text, reasoning, calls }, { tokens, output, serial }, issued) {
+function stream({ text, reasoning, calls, cutOff }, { usage, output, serial }, issued) {
   const thoughtSignature = btoa(`signature-${serial}`)
   issued.set(thoughtSignature, true)
   const parts = [
@@ -61,10 +61,15 @@ function stream({ text, reasoning, calls }, { tokens, output, serial }, issued) 
     })),
   ]
   const candidate = (some, more) => ({ candidates: [{ content: { role: "model", parts: some }, ...more }] })
-  const usageMetadata = { promptTokenCount: tokens, candidatesTokenCount: output, totalTokenCount: tokens + output }
+  const usageMetadata = {
+    promptTokenCount: usage.input,
+    cachedContentTokenCount: usage.cached,
+    candidatesTokenCount: output,
+    totalTokenCount: usage.input + output,
+  }
   return {
     content: parts.map((part) => candidate([part])),
-    ending: [{ ...candidate([], { finishReason: "STOP" }), usageMetadata }],
+    ending: [{ ...candidate([], { finishReason: cutOff ? "MAX_TOKENS" : "STOP" }), usageMetadata }],
   }
 }
 

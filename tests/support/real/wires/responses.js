@@ -102,7 +102,7 @@ const callItem = ({ id, tool, args }) => ({
   deltas: [{ type: "response.function_call_arguments.delta", delta: JSON.stringify(args) }],
 })
 
-function stream({ text, reasoning, calls }, { model, tokens, output, serial }, issued) {
+function stream({ text, reasoning, calls, cutOff }, { model, usage, output, serial }, issued) {
   const items = [...(text ? [messageItem(text, serial)] : []), ...calls.map(callItem)]
   if (reasoning) {
     const encrypted = `encrypted-${serial}`
@@ -111,10 +111,17 @@ function stream({ text, reasoning, calls }, { model, tokens, output, serial }, i
     for (const { id } of calls) issued.set(id, { model, reasoning: encrypted })
   }
   const response = { id: `resp_${serial}`, created_at: 0, model }
-  const usage = { input_tokens: tokens, output_tokens: output }
+  const counts = {
+    input_tokens: usage.input,
+    input_tokens_details: { cached_tokens: usage.cached ?? 0 },
+    output_tokens: output,
+  }
+  const end = cutOff
+    ? { status: "incomplete", incomplete_details: { reason: "max_output_tokens" } }
+    : { status: "completed" }
   return {
     content: [{ type: "response.created", response }, ...items.flatMap(itemEvents)],
-    ending: [{ type: "response.completed", response: { ...response, status: "completed", usage } }],
+    ending: [{ type: `response.${end.status}`, response: { ...response, ...end, usage: counts } }],
   }
 }
 
