@@ -77,7 +77,10 @@ export function explainBlock({ id, origin, topic, brief, cause }: BlockFacts, me
 export const stubbedCall = ({ calls }: Message, { call: slot, callID }: Stub): number =>
   calls.findIndex(({ id }, index) => (callID === undefined ? callSlot(index) === slot : id === callID))
 
-export function explainStub({ ledger, workspace }: Snapshot, message: Message, stub: StoredStub): Taken {
+/** What it takes to give a call its ref and its short path. */
+export type Naming = Pick<Snapshot, "ledger" | "workspace">
+
+export function explainStub({ ledger, workspace }: Naming, message: Message, stub: StoredStub): Taken {
   const index = stubbedCall(message, stub)
   const call = message.calls[index]
   const part = stub.call === ATTACHMENTS_SLOT ? "the attachments" : "the middle"

@@ -1,38 +1,44 @@
 // What a batch took, in words for the report.
-import { describeCall } from "../conversation/calls.ts"
-import type { Conversation } from "../conversation/message.ts"
+import type { Call, Conversation } from "../conversation/message.ts"
 import type { Entry } from "../ledger/entries.ts"
-import { callSlot } from "../ledger/ledger.ts"
+import { describeForUser, explainBlock, explainStub, type Naming } from "../policy/explain.ts"
 
 export type BatchEntry = Extract<Entry, { type: "batch" }>
 
 export interface Taken {
-  /** What became of it, and why. */
-  outcome: string
-  /** The calls whose results went. */
-  calls: string[]
+  why: string
+  /** The calls whose results went, or else the messages. */
+  what: string[]
 }
 
 export interface Batch {
   /** The step that it ran before, counting from 1. */
   step: number
   cause: string
+  /** By reason. */
   taken: Taken[]
 }
 
-export function describeTaken({ blocks, stubs }: BatchEntry, conversation: Conversation): Taken[] {
-  const callsByKey = new Map(conversation.map(({ key, calls }) => [key, calls]))
-  const callsIn = (key: string) => callsByKey.get(key) ?? []
-  return [
-    ...blocks.map(({ origin, topic, covers }) => ({
-      outcome: `${origin === "digest" ? "Digest" : "Summary"}: ${topic}`,
-      calls: [...new Set(covers.flatMap(callsIn).map(describeCall))],
-    })),
-    ...stubs.map(({ message, call: slot, reason }) => ({
-      outcome: `Stub: ${reason}`,
-      calls: callsIn(message)
-        .filter((_, index) => callSlot(index) === slot)
-        .map(describeCall),
-    })),
-  ]
+export function describeTaken(naming: Naming, batch: BatchEntry, conversation: Conversation): Taken[] {
+  const { blocks, stubs, cause } = batch
+  const byKey = new Map(conversation.map((message) => [message.key, message]))
+  const byReason = new Map<string, Set<string>>()
+  const add = (why: string, what: readonly string[]): void => {
+    byReason.set(why, new Set([...(byReason.get(why) ?? []), ...what]))
+  }
+  const describe = (call: Call): string => describeForUser(call, naming.workspace)
+
+  for (const block of blocks) {
+    const members = block.covers.flatMap((key) => byKey.get(key) ?? [])
+    const { what, why } = explainBlock({ ...block, cause }, members)
+    const calls = members.flatMap((message) => message.calls)
+    add(why, calls.length ? calls.map(describe) : [what])
+  }
+  for (const stub of stubs) {
+    const message = byKey.get(stub.message)
+    if (!message) continue
+    const { what, why } = explainStub(naming, message, { ...stub, cause })
+    add(why, [what])
+  }
+  return [...byReason].map(([why, what]) => ({ why, what: [...what] }))
 }

@@ -1,4 +1,5 @@
 // One session, played without the plugin and with it.
+import { configFor } from "../config/scopes.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
 import { type Model, unknownModel, withSettings } from "../cost/model.ts"
 import { asIs } from "../pipeline/view.ts"
@@ -72,13 +73,14 @@ export async function compare(recording: Recording, conditions: Conditions): Pro
   for (const name of [...used, conditions.config.summarizer.model]) {
     if (name) catalogue.set(name, await conditions.model(name))
   }
-  const listed = (name: string): Model => withSettings(catalogue.get(name) ?? unknownModel(name), conditions.config)
+  const listed = (name: string, agent?: string): Model =>
+    withSettings(catalogue.get(name) ?? unknownModel(name), configFor(conditions.config, { model: name, agent }))
   const counting = recordedCounting(recording)
 
   const plainMeter = new Meter(counting)
   const plain = await play(recording, { viewer: NO_PLUGIN, meter: plainMeter, model: listed })
 
-  const model = (name: string): Model => fitted(listed(name), plainMeter.bill.peakTokens)
+  const model = (name: string, agent?: string): Model => fitted(listed(name, agent), plainMeter.bill.peakTokens)
   const { viewer, meter, batches, warnings, close } = startPlugin(recording, conditions, counting, model)
   const needs = new Needs()
   const pruned = await play(recording, { viewer, meter, model, needs, onStep: conditions.onStep }).finally(close)

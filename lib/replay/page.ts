@@ -68,7 +68,7 @@ function overview(report: Report): Markup {
 function batchDetails({ step, cause, taken }: Batch, { context }: SessionReport): Markup {
   const size = (sizes: number[]): string => formatTokens(sizes[step - 1] ?? 0)
   const items = taken.map(
-    ({ outcome, calls }) => html`<li>${outcome}${calls.map((call) => html`<br><code>${call}</code>`)}</li>`,
+    ({ why, what }) => html`<li>Since ${why}:${what.map((one) => html`<br><code>${one}</code>`)}</li>`,
   )
   return html`<details><summary>Step ${step}, ${cause}: sent ${size(context.with)} in place of ${size(context.without)}</summary>
 <ul>${items}</ul></details>\n`

@@ -13,6 +13,7 @@ import { shows } from "./view-text.ts"
 export interface PendingStep {
   conversation: Conversation
   model: Model
+  agent?: string
   time: number
   /** The recorded step that it is for, counting from 1. 0 for those that a fork copied. */
   step: number
@@ -27,7 +28,7 @@ export interface Viewer {
 export interface Stage {
   viewer: Viewer
   meter: Meter
-  model(name: string): Model
+  model(name: string, agent?: string): Model
   /** Unset when nothing is ever taken. */
   needs?: Needs
   onStep?(step: number): void
@@ -57,10 +58,10 @@ export async function play({ events, copied }: Recording, stage: Stage): Promise
     return usage.input
   }
 
-  async function playStep({ message, model: name, output }: Step): Promise<void> {
-    const model = stage.model(name)
+  async function playStep({ message, model: name, agent, output }: Step): Promise<void> {
+    const model = stage.model(name, agent)
     const step = counting ? trace.context.length + 1 : 0
-    const nextView = (): Promise<View> => viewer.forStep({ conversation, model, time: message.time, step })
+    const nextView = (): Promise<View> => viewer.forStep({ conversation, model, agent, time: message.time, step })
     let view = await nextView()
     const repeats = needs?.check(message, (text) => shows(view, text)) ?? []
     if (repeats.length) {

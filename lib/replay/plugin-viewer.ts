@@ -65,7 +65,8 @@ export function startPlugin(
   }
   const store = new MemoryStore((entry) => {
     if (entry.type !== "batch" || !pending.step) return
-    batches.push({ step: pending.step, cause: entry.cause, taken: describeTaken(entry, pending.conversation) })
+    const naming = { ledger: session.ledger, workspace: runtime.workspace }
+    batches.push({ step: pending.step, cause: entry.cause, taken: describeTaken(naming, entry, pending.conversation) })
   })
   const loaded = { config: { ...config, debug: false }, files: [], faults: [], inert: [] }
   const workspace = directory ? { directory, root } : undefined
@@ -78,10 +79,11 @@ export function startPlugin(
   const viewer: Viewer = {
     forStep(request) {
       pending = request
-      const { conversation, model } = request
+      const { conversation, model, agent } = request
       return viewForRequest(runtime, session, {
         conversation,
         model: model.name,
+        agent,
         frame,
         offers: async () => true,
       })

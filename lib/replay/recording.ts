@@ -17,6 +17,7 @@ export interface Prompt {
 
 export interface Step extends Usage {
   kind: "step"
+  agent?: string
   message: Message
 }
 

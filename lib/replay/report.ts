@@ -1,5 +1,6 @@
 // Compares each session, and adds the results up. A `Report` is also what --json prints.
 import type { Config } from "../config/schema.ts"
+import { isEnabledAnywhere } from "../config/scopes.ts"
 import { sum } from "../conversation/tokens.ts"
 import { type Model, type Prices, unknownModel } from "../cost/model.ts"
 import type { Store } from "../ledger/store.ts"
@@ -43,9 +44,10 @@ export interface ReportInput extends Origins, Setup {
 
 export async function createReport(options: ReportOptions, input: ReportInput): Promise<Report> {
   const { library, overrides, store, faults, onProgress } = input
-  const config = withPrices(input.config, options.prices)
+  const isOff = !isEnabledAnywhere(input.config)
+  const config = withPrices(isOff ? { ...input.config, enabled: true } : input.config, options.prices)
   const warnings = new Set(faults)
-  if (!config.enabled) warnings.add('The config sets "enabled" to false. The replay is of the plugin turned on.')
+  if (isOff) warnings.add('The config sets "enabled" to false. The replay is of the plugin turned on.')
   const sources = await findSources(options, input)
 
   async function findModel(name: string, source: Source): Promise<Model> {
@@ -86,9 +88,17 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
   return { total: addUp(sessions), sessions, skipped, warnings: [...warnings] }
 }
 
-/** As a setting, so that the meter and the plugin both go by them, at every size. */
-const withPrices = (config: Config, prices?: Prices): Config =>
-  prices ? { ...config, provider: { ...config.provider, prices } } : config
+/** As a setting, so that the meter and the plugin both go by them: at every size, and for every model and agent. */
+function withPrices(config: Config, prices?: Prices): Config {
+  if (!prices) return config
+  const priced = <Settings extends { provider?: object }>(settings: Settings): Settings => ({
+    ...settings,
+    provider: { ...settings.provider, prices },
+  })
+  const eachPriced = (scopes: Config["models"]): Config["models"] =>
+    Object.fromEntries(Object.entries(scopes).map(([pattern, settings]) => [pattern, priced(settings)]))
+  return { ...priced(config), models: eachPriced(config.models), agents: eachPriced(config.agents) }
+}
 
 function hasPruned(store: Store, sessionID: string): boolean {
   const journal = store.journal(sessionID)

@@ -49,7 +49,7 @@ test("the page draws each step of both runs, and every batch", async () => {
   const steps = report.sessions[0].batches.map(({ step }) => `${step}`)
   expect(page.match(/(?<=<summary>Step )\d+/g)).toEqual(steps)
   expect(page.match(/<line class="batch"/g)).toHaveLength(steps.length)
-  expect(page).toContain("<code>read /project/part1.ts</code>")
+  expect(page).toContain("<code>read part1.ts</code>")
 })
 
 test("titles, paths and commands stay text, and the page loads nothing", async () => {

@@ -50,8 +50,8 @@ describe("the bill with no plugin", () => {
     expect(flat.without).toEqual((await sessionOf(TWO_STEPS)).without)
   })
 
-  test("takes the prices in the user's settings, unless --prices is given", async () => {
-    const dcp = { provider: { prices: { output: 100 } } }
+  const DEAR = { provider: { prices: { output: 100 } } }
+  test.each([DEAR, { models: { "mock/*": DEAR } }])("takes the prices in %j, unless --prices is given", async (dcp) => {
     expect((await sessionOf(TWO_STEPS, { dcp })).without.outputUsd * 1e6).toBeCloseTo(2 * OUTPUT_TOKENS * 100)
     const given = await sessionOf(TWO_STEPS, { dcp, args: ["a.json", "--prices", "1,2,0.1,1.25"] })
     expect(given.without.outputUsd * 1e6).toBeCloseTo(2 * OUTPUT_TOKENS * 2)
@@ -110,7 +110,7 @@ describe("with the plugin", () => {
     expect(session.with.peakTokens).toBeLessThan(session.without.peakTokens / 2)
     const [{ step, taken }] = session.batches
     expect(session.context.with[step - 1]).toBeLessThan(session.context.with[step - 2])
-    expect(taken.flatMap(({ calls }) => calls)).toContain("read /project/part1.ts")
+    expect(taken).toContainEqual({ why: "the work had moved on", what: expect.arrayContaining(["read part1.ts"]) })
   })
 
   test("a short one is a loss, since it pays for the plugin's prompt", async () => {
@@ -131,6 +131,22 @@ describe("with the plugin", () => {
     ).toEqual([])
   })
 
+  test("so do the settings for a step's model and agent, on both hosts", async () => {
+    const planning = LONG.map((entry) => ({ ...entry, agent: "plan" }))
+    const files = { "1.json": exportOf(planning), "2.json": export2Of(planning) }
+    const pruned = async (dcp: object): Promise<boolean[]> =>
+      (await reportOn(files, { dcp })).sessions.map(({ batches }) => batches.length > 0)
+    expect(await pruned({ agents: { plan: { enabled: false } } })).toEqual([false, false])
+    expect(await pruned({ models: { "mock/*": { enabled: false } } })).toEqual([false, false])
+    expect(await pruned({ agents: { build: { enabled: false } } })).toEqual([true, true])
+  })
+
+  test("a plugin that is turned off everywhere is replayed as on, and the report says so", async () => {
+    const { sessions, warnings } = await reportOn({ "a.json": exportOf(LONG) }, { dcp: { enabled: false } })
+    expect(sessions[0].batches).not.toEqual([])
+    expect(warnings).toEqual([expect.stringContaining("turned on")])
+  })
+
   test("path patterns start from the project's top folder, on both hosts", async () => {
     const inSubfolder = exportOf(LONG)
     inSubfolder.messages[1].info.path = { root: "/work" }
@@ -138,7 +154,7 @@ describe("with the plugin", () => {
     const files = { "1.json": moved(inSubfolder), "2.json": moved(export2Of(LONG, { subpath: "app" })) }
     const takenUnder = async (pattern: string): Promise<boolean[]> => {
       const { sessions } = await reportOn(files, { dcp: { protectedFilePatterns: [pattern] } })
-      return sessions.map(({ batches }) => JSON.stringify(batches).includes("read /work/app/part1.ts"))
+      return sessions.map(({ batches }) => JSON.stringify(batches).includes("read app/part1.ts"))
     }
     expect(await takenUnder("app/part1.ts")).toEqual([false, false])
     expect(await takenUnder("work/app/part1.ts")).toEqual([true, true])

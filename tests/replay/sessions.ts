@@ -8,6 +8,7 @@ export interface Entry {
   text?: string
   call?: { tool: string; args: object; output: string }
   model?: string
+  agent?: string
   /** The pause before it. */
   minutes?: number
 }
@@ -41,9 +42,9 @@ const tokens = { input: 0, output: OUTPUT_TOKENS, reasoning: 0, cache: { read: 0
 
 /** As opencode 1 exports it. */
 export function exportOf(entries: Entry[], info: object = {}) {
-  const messages = timed(entries).flatMap(({ id, time, prompt, compaction, text, call, model }): object[] => {
+  const messages = timed(entries).flatMap(({ id, time, prompt, compaction, text, call, model, agent }): object[] => {
     if (prompt) return [{ info: { id, role: "user", time }, parts: [{ type: "text", text: prompt }] }]
-    const step = { id, role: "assistant", time, providerID: "mock", modelID: model, tokens, finish: "stop" }
+    const step = { id, role: "assistant", time, providerID: "mock", modelID: model, agent, tokens, finish: "stop" }
     if (compaction) {
       const parentID = `${id}-request`
       return [
@@ -60,9 +61,9 @@ export function exportOf(entries: Entry[], info: object = {}) {
 
 /** As opencode 2 exports it. */
 export function export2Of(entries: Entry[], info: object = {}) {
-  const messages = timed(entries).map(({ id, time, prompt, compaction, text, call, model }) => {
+  const messages = timed(entries).map(({ id, time, prompt, compaction, text, call, model, agent }) => {
     if (prompt) return { id, type: "user", time, text: prompt }
-    const step = { id, time, model: { providerID: "mock", id: model }, tokens }
+    const step = { id, time, model: { providerID: "mock", id: model }, agent, tokens }
     if (compaction) return { ...step, type: "compaction", status: "completed", summary: compaction, recent: "" }
     if (!call) return { ...step, type: "assistant", content: [{ type: "text", text }] }
     const state = { status: "completed", input: call.args, content: [{ type: "text", text: call.output }] }

@@ -28,6 +28,7 @@ const messageInfo = z.looseObject({
   id: z.string().optional(),
   role: z.enum(["user", "assistant"]),
   time: z.looseObject({ created: z.number() }).optional(),
+  agent: z.string().optional(),
   providerID: z.string().default("unknown"),
   modelID: z.string().default("unknown"),
   path: z.looseObject({ root: z.string().optional() }).optional(),
@@ -61,7 +62,7 @@ export function readExport(value: unknown): Recording {
     if (!place || message.role === "user") return message.checkpoint ? [] : [{ kind: "prompt", message }]
     const { info, index } = place
     const usage = { model: `${info.providerID}/${info.modelID}`, output: outputTokens(info.tokens) }
-    if (!message.checkpoint) return [{ kind: "step", message, ...usage }]
+    if (!message.checkpoint) return [{ kind: "step", message, agent: info.agent, ...usage }]
     const context = historyUpTo(index + 1).current
     return [{ kind: "compaction", message, ...usage, context, resultLength: RESULT_LENGTH }]
   })

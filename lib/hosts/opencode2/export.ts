@@ -29,6 +29,7 @@ const row = z
     time: z.looseObject({ created: z.number() }),
     text: z.string().optional(),
     content: z.array(content).optional(),
+    agent: z.string().optional(),
     model: model.optional(),
     tokens: tokensSchema.optional(),
   })
@@ -64,10 +65,10 @@ export function readExport(value: unknown): Recording {
   const events = messages.map((message, index): RecordedEvent => {
     if (message.role === "user" && !message.checkpoint) return { kind: "prompt", message }
     const place = places.get(message.id) ?? 0
-    const { model = info.model, tokens } = stored[place] ?? {}
+    const { model = info.model, agent, tokens } = stored[place] ?? {}
     const usage = { model: model ? `${model.providerID}/${model.id}` : "unknown/unknown", output: outputTokens(tokens) }
     const row = rows[place]
-    if (!row || !isCheckpoint(row)) return { kind: "step", message, ...usage }
+    if (!row || !isCheckpoint(row)) return { kind: "step", message, agent, ...usage }
     const tailStart = places.get(String(row.metadata?.keepID)) ?? place
     const earlier = messages.slice(0, index)
     const kept = earlier.filter(({ id }) => (places.get(id) ?? 0) >= tailStart).length
