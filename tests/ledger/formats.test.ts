@@ -6,13 +6,19 @@ import { Archive } from "../../lib/hosts/opencode2/archive.ts"
 import { setUp } from "../support/memory/setup.js"
 import { filler, lastText, recalling } from "../support/script.js"
 
-const fixture = (name) => fileURLToPath(new URL(`../fixtures/format-1/${name}`, import.meta.url))
+const fixture = (format, name) => fileURLToPath(new URL(`../fixtures/format-${format}/${name}`, import.meta.url))
+
+function storedSession(format) {
+  const session = setUp().world.session(JSON.parse(readFileSync(fixture(format, "messages.json"), "utf8")))
+  cpSync(fixture(format, "journal.jsonl"), session.state.journal.path)
+  return session
+}
+
+const storedOriginals = (format) =>
+  new Archive(fixture(format, "originals")).before({ time: { created: 1798207492025 } })
 
 test("a journal of format 1, with every kind of entry, opens whole", async () => {
-  const { world } = setUp()
-  const session = world.session(JSON.parse(readFileSync(fixture("messages.json"), "utf8")))
-  cpSync(fixture("journal.jsonl"), session.state.journal.path)
-
+  const session = storedSession(1)
   const { text } = await session.say("look")
   expect(session.state.journal).toMatchObject({ damaged: 0, newer: false })
   expect(text.match(/(RAW|SUMMARY|PROSE)-\w|MODEL-SUMMARY|PROTECTED|dcp pruned m\d+|dcp-note>A/g)).toEqual([
@@ -37,7 +43,7 @@ test("a journal of format 1, with every kind of entry, opens whole", async () =>
 })
 
 test("originals of format 1 open whole", () => {
-  const { messages, kept } = new Archive(fixture("originals")).before({ time: { created: 1798207492025 } })
+  const { messages, kept } = storedOriginals(1)
   expect(kept).toBe(2)
   expect(messages).toMatchObject([
     { key: "1798207491399u", texts: ["ASK-A"] },
@@ -49,5 +55,45 @@ test("originals of format 1 open whole", () => {
     { texts: ["done"] },
     { role: "user" },
     { texts: ["done"] },
+  ])
+})
+
+test("a journal of format 2, with every kind of entry, opens whole", async () => {
+  const session = storedSession(2)
+  const { text } = await session.say("look")
+  expect(session.state.journal).toMatchObject({ damaged: 0, newer: false })
+  expect(text.match(/(RAW|SUMMARY|PROSE|THOUGHT)-\w|MODEL-SUMMARY|FILE-PINNED|dcp pruned m\d+/g)).toEqual([
+    "MODEL-SUMMARY",
+    "RAW-A",
+    "RAW-C",
+    "RAW-U",
+    "RAW-B",
+    "FILE-PINNED",
+    "dcp pruned m0038",
+    "RAW-E",
+  ])
+  expect((await session.command("blocks all")).match(/merged|undone|pinned,|restored/g)).toEqual([
+    "merged",
+    "merged",
+    "undone",
+    "pinned,",
+    "restored",
+  ])
+  expect(await session.command("pin")).toBe("Pinned: pinned.ts")
+  expect(await session.command("manual")).toContain("is on")
+  expect(await session.command("stats")).toMatch(/Fetched back +in 1 of [\s\S]*Summaries +cost \$0\.0100/)
+  expect(session.ledger.cleanTails.get(1798207492025)).toMatchObject({ prompts: 1, calls: 2 })
+  expect(lastText(await session.say("get", recalling({ ref: "m0004" })))).toContain(filler("PROSE-1", 450))
+})
+
+test("the model's blocks that format 2 put in a session apply without its journal", async () => {
+  expect((await storedSession(2).exported().say("look")).text.match(/(RAW|SUMMARY)-E/g)).toEqual(["SUMMARY-E"])
+})
+
+test("originals that were stored beside format 2 open with what the host said of each call", () => {
+  expect(storedOriginals(2).messages).toMatchObject([
+    { texts: ["ASK-A"] },
+    { calls: [{ output: "RAW-A", exitCode: 1 }, { innerTools: ["docs.find"] }, { refused: true }] },
+    { texts: ["NESTED-RULE"], instructions: true },
   ])
 })
