@@ -2,7 +2,7 @@
 import { sum } from "../lib/conversation/tokens.ts"
 import { type Cache, weighInput } from "../lib/cost/cache.ts"
 import { type Piece, PromptCache } from "../lib/replay/prompt-cache.ts"
-import type { WireMessage, WireRequest } from "./host.ts"
+import type { Rig, WireMessage, WireRequest } from "./host.ts"
 
 export const CACHES = {
   breakpoint: { write: 1.25, read: 0.1, breakpoints: true, lifetimeMs: Number.POSITIVE_INFINITY },
@@ -36,6 +36,15 @@ const toPieces = ({ tools, messages: [system, ...rest] }: WireRequest["body"]): 
   toPiece([tools, system], 1),
   ...rest.map((message) => toPiece(message, contentBlocks(message))),
 ]
+
+/** What a provider with such a cache reports with each reply. The plugin goes by that, as it would by a real one's. */
+export function reportingCache(rules: Cache): Rig["provider"]["usage"] {
+  const cache = new PromptCache()
+  return ({ main, body, tokens }) => ({
+    input: tokens,
+    cached: main ? Math.min(tokens, Math.floor(cache.send(toPieces(body), rules, 0))) : 0,
+  })
+}
 
 /** Output is billed only where it depends on the plugin: compress calls, and side requests such as summaries. */
 export function bill(requests: readonly WireRequest[], rules: Cache): number {

@@ -1,65 +1,67 @@
 import { ProgressLine } from "../lib/replay/progress.ts"
 import { alignColumns } from "../lib/replay/table.ts"
-import { type Measures, measure } from "./billing.ts"
+import { CACHES, type Measures, measure, reportingCache } from "./billing.ts"
 import { parseCommand, runCommand } from "./command-line.ts"
-import { type Answer, type Reply, type RigOptions, startRig } from "./host.ts"
-import { compressResults } from "./player.ts"
+import { type Reply, type RigOptions, startRig } from "./host.ts"
 
-interface DemoStep {
-  label: string
-  reply: Reply | Answer
+interface Task {
+  prompt: string
+  replies: Reply[]
 }
 
 interface DemoRun extends Measures {
-  /** The size of the request that a step answered. */
-  sizeAt(step: DemoStep): number | undefined
+  /** The size of each task's last request. */
+  ends: number[]
 }
 
 const USAGE = `Usage: npm start
 
-Runs one scripted session in the real opencode 1, with and without the plugin, and prints the size of each request.
+Runs one scripted session in the real opencode 1, with and without the plugin, and prints how the requests grow.
 It needs no key or network.`
 
-const FILE_COUNT = 30
-const READS_BEFORE_COMPRESS = 6
+const ROUTES = 20
 const BAR_WIDTH = 30
 
-const handler = (file: number, line: number): string =>
-  `export const handle${file}x${line} = (order) => ship(order, { route: ${file * line} })`
-const FILES = Object.fromEntries(
-  Array.from({ length: FILE_COUNT }, (_, index) => [
-    `src/route-${index + 1}.js`,
-    Array.from({ length: 200 }, (_, line) => handler(index + 1, line)).join("\n"),
-  ]),
-)
+const handlers = (route: number): string =>
+  Array.from(
+    { length: 300 },
+    (_, line) => `export const handle${route}x${line} = (order) => ship(order, { route: ${route * line} })`,
+  ).join("\n")
 
-const compressSoFar: Answer = ({ messages }) => {
-  const summary = `Routes 1 to ${READS_BEFORE_COMPRESS} each export 200 handlers, which only pass the order on to ship().`
-  return compressResults(messages, "first routes", summary) ?? { text: "No result has a ref." }
+const routes = Array.from({ length: ROUTES }, (_, index) => index + 1)
+const pathOf = (route: number): string => `src/route-${route}.js`
+const FILES = Object.fromEntries(routes.map((route) => [pathOf(route), handlers(route)]))
+
+/** The model never calls compress. */
+function task(route: number): Task {
+  const filePath = pathOf(route)
+  const edit = { filePath, oldString: `handle${route}x0 =`, newString: `handle${route}First =` }
+  return {
+    prompt: `Rename the first handler of route ${route}.`,
+    replies: [
+      { calls: [{ tool: "read", args: { filePath } }] },
+      { calls: [{ tool: "edit", args: edit }] },
+      { text: "Renamed." },
+    ],
+  }
 }
 
-const READS: DemoStep[] = Object.keys(FILES).map((filePath) => ({
-  label: `read ${filePath}`,
-  reply: { calls: [{ tool: "read", args: { filePath } }] },
-}))
-const COMPRESS = { label: "compress", reply: compressSoFar }
-const STEPS: DemoStep[] = [
-  ...READS.toSpliced(READS_BEFORE_COMPRESS, 0, COMPRESS),
-  { label: "answer", reply: { text: "Every handler passes its order on to ship()." } },
-]
-
-async function run(label: string, steps: DemoStep[], options?: RigOptions): Promise<DemoRun> {
+async function run(label: string, options?: RigOptions): Promise<DemoRun> {
   const line = new ProgressLine()
   line.show(label)
   const host = await startRig({ ...options, files: FILES })
   try {
+    host.provider.usage = reportingCache(CACHES.breakpoint)
     const session = await host.session()
-    await session.say("What do the route handlers do?", ...steps.map(({ reply }) => reply))
-    const sent = session.sent()
-    if (sent.length < steps.length)
-      throw new Error(`the session stopped early: ${sent.at(-1)?.invalid ?? host.log.slice(-500)}`)
-    for (const [index, request] of sent.entries()) request.compresses = steps[index] === COMPRESS
-    return { ...measure(host.provider.requests), sizeAt: (step) => sent[steps.indexOf(step)]?.tokens }
+    const ends: number[] = []
+    for (const { prompt, replies } of routes.map(task)) {
+      const before = session.sent().length
+      await session.say(prompt, ...replies)
+      const last = session.sent()[before + replies.length - 1]
+      if (!last) throw new Error(`the session stopped early: ${session.sent().at(-1)?.invalid ?? host.log.slice(-500)}`)
+      ends.push(last.tokens)
+    }
+    return { ...measure(host.provider.requests), ends }
   } finally {
     line.clear()
     await host.close()
@@ -68,23 +70,19 @@ async function run(label: string, steps: DemoStep[], options?: RigOptions): Prom
 
 await runCommand(async () => {
   parseCommand(USAGE, {})
-  const plain = await run(
-    "Running opencode without the plugin",
-    STEPS.filter((step) => step !== COMPRESS),
-    { plugin: "none" },
-  )
-  const pruned = await run("Running opencode with the plugin", STEPS)
+  const plain = await run("Running opencode without the plugin", { plugin: "none" })
+  const pruned = await run("Running opencode with the plugin")
 
-  const count = (tokens?: number): string => tokens?.toLocaleString("en-US") ?? "-"
+  const count = (tokens = 0): string => tokens.toLocaleString("en-US")
   const cells = (tokens = 0): number => Math.round((tokens / plain.peak) * BAR_WIDTH)
-  const rows = STEPS.map((step) => {
-    const [without, withPlugin] = [plain.sizeAt(step), pruned.sizeAt(step)]
+  const rows = routes.map((route, index) => {
+    const [without, withPlugin] = [plain.ends[index], pruned.ends[index]]
     const bar = "█".repeat(cells(withPlugin)).padEnd(cells(without), "░").padEnd(BAR_WIDTH)
-    return [step.label, count(without), count(withPlugin), bar]
+    return [`edit ${pathOf(route)}`, count(without), count(withPlugin), bar]
   })
   const percent = (key: "tokens" | "breakpoint"): string => `${Math.round((100 * pruned[key]) / plain[key])}%`
-  console.log(`\nTokens in each request, without and with the plugin:\n`)
-  console.log(alignColumns([["the model's reply", "without", "with", "█ sent  ░ saved".padEnd(BAR_WIDTH)], ...rows], 0))
+  console.log(`\nTokens in each task's last request, without and with the plugin:\n`)
+  console.log(alignColumns([["task", "without", "with", "█ sent  ░ saved".padEnd(BAR_WIDTH)], ...rows], 0))
   console.log(
     `\nWith the plugin: ${percent("tokens")} of the tokens, and ${percent("breakpoint")} of the input bill under a prompt cache.`,
   )

@@ -50,7 +50,12 @@ export interface Rig {
   project: string
   env: NodeJS.ProcessEnv
   log: string
-  provider: { requests: WireRequest[]; scripts: Map<string, (Reply | Answer)[]>; side: Answer }
+  provider: {
+    requests: WireRequest[]
+    scripts: Map<string, (Reply | Answer)[]>
+    side: Answer
+    usage(request: WireRequest): { input: number; cached: number }
+  }
   session(id?: string): Promise<RigSession>
   close(): Promise<void>
 }

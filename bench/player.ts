@@ -19,7 +19,7 @@ function textInView(messages: readonly WireMessage[]): string {
 }
 
 /** A call that compresses all the tool results among these messages, by the refs at their ends. */
-export function compressResults(messages: readonly WireMessage[], topic: string, summary: string): Reply | undefined {
+function compressResults(messages: readonly WireMessage[], topic: string, summary: string): Reply | undefined {
   const results = messages.filter(({ role }) => role === "tool").map(messageText)
   const refs = results.flatMap((text) => text.match(/\bm\d{4,}\b/g)?.slice(-1) ?? [])
   const args = { topic, content: [{ startId: refs[0], endId: refs.at(-1), summary }] }

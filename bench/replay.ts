@@ -1,7 +1,7 @@
 // Plays a script through the real opencode 1, and measures what the provider received.
 import type { Harm } from "../lib/replay/needs.ts"
 import { fillerSummary } from "../lib/replay/plugin-viewer.ts"
-import { type Measures, measure } from "./billing.ts"
+import { CACHES, type Measures, measure, reportingCache } from "./billing.ts"
 import { type Answer, type RigOptions, startRig } from "./host.ts"
 import { Player } from "./player.ts"
 import { type Script, stepCount } from "./script.ts"
@@ -33,6 +33,7 @@ export async function replay(script: Script, { compress, onStep, ...options }: R
   })
   try {
     const { provider } = host
+    provider.usage = reportingCache(CACHES.breakpoint)
     const session = await host.session()
     const player = new Player({ compress })
     for (const stretch of stretches) {

@@ -91,7 +91,8 @@ function correctPrevious(request: PendingRequest, usage: Usage | undefined): Cos
   if (usage?.cached === undefined || model !== request.model.name || !size || !forecast)
     return { cost: 0, plainCost: 0 }
   const { input, cached, written = 0 } = usage
-  const writtenShare = written / Math.max(1, input - cached)
+  // Chat Completions has no count of writes, but what a later request reads from the cache was written to it.
+  const writtenShare = !written && cached > 0 ? 1 : written / Math.max(1, input - cached)
   const billed = (tokens: ProviderTokens, fromCache: ProviderTokens): number => {
     const { read, write } = cacheFor(request, tokens)
     return (

@@ -14,50 +14,51 @@ export interface Outgoing {
   as: "message" | "joined" | "reply"
 }
 
-/** For a covered answer between a step and the next prompt. It is the only text that we put in the model's mouth. */
-const COVERED_REPLY = "(Summarised above.)"
+/**
+ * Holds the place of a covered prompt or answer, where the turns around it stay. For an answer it is the only text that
+ * we put in the model's mouth.
+ */
+const COVERED = "(Summarised above.)"
 
 export function arrangeTurns(view: View, conversation: Conversation): Outgoing[] {
-  const repliesBefore = findRepliesBeforePrompts(conversation)
+  const turnBefore = findTurnsBefore(conversation)
   const outgoing: Outgoing[] = []
   let usersTurn = true
-  /** The latest step since the last user message, and the latest one with a result that we may add to. */
+  /** The latest step since the last user message or answer, and the latest one with a result that we may add to. */
   let stepped = false
   let carrier: { item: Shown } | undefined
 
-  for (const item of view) {
-    if (isShown(item) && item.message.role === "assistant") {
-      const entry = { item, as: "message" as const }
-      outgoing.push(entry)
-      if (!item.calls.length) usersTurn = true
-      else stepped = true
-      if (item.calls.some(({ call }) => !call.hostOwned)) carrier = entry
-      continue
-    }
-    if (!isShown(item) && !usersTurn) {
-      if (carrier) carrier.item = withTrailer(carrier.item, item.text)
-      else outgoing.push({ item, as: "joined" })
-      continue
-    }
-    // The tail that a native compaction keeps may start on a step, with no prompt between it and the summary.
-    if (
-      !isShown(item) &&
-      item.block &&
-      item.message.role === "assistant" &&
-      lastMessage(outgoing)?.message.checkpoint
-    ) {
-      outgoing.push({ item, as: "joined" })
-      continue
-    }
-    const lostReply = usersTurn ? undefined : repliesBefore.get(item.message.id)
-    if (lostReply && stepped) outgoing.push({ item: inserted(COVERED_REPLY, lostReply), as: "reply" })
-    // A summary has taken the user's turn already if it covers a prompt that is pinned, or one just before this.
-    const isTurnTaken =
-      !usersTurn && !stepped && (lostReply !== undefined || lastMessage(outgoing)?.kind === "inserted")
-    outgoing.push({ item, as: isTurnTaken ? "joined" : "message" })
-    usersTurn = false
+  function takeTurn(entry: Outgoing, by: Message["role"]): void {
+    outgoing.push(entry)
+    usersTurn = by === "assistant"
     stepped = false
     carrier = undefined
+  }
+
+  for (const item of view) {
+    const isModels = item.message.role === "assistant"
+    // The history had the other side speak here, and the view has not.
+    const lost = usersTurn === isModels ? turnBefore.get(item.message.id) : undefined
+    // The tail that a native compaction keeps may start on a step, so a summary of that has no prompt to stand for.
+    const standsForPrompt = usersTurn && (!isModels || lost !== undefined || !outgoing.length)
+
+    if (isShown(item) && isModels) {
+      if (lost) takeTurn({ item: inserted(COVERED, lost), as: "message" }, "user")
+      const entry = { item, as: "message" as const }
+      if (!item.calls.length) takeTurn(entry, "assistant")
+      else outgoing.push(entry)
+      stepped ||= item.calls.length > 0
+      if (item.calls.some(({ call }) => !call.hostOwned)) carrier = entry
+    } else if (!isShown(item) && !standsForPrompt) {
+      if (carrier) carrier.item = withTrailer(carrier.item, item.text)
+      else outgoing.push({ item, as: "joined" })
+    } else {
+      if (lost && !isModels && stepped) takeTurn({ item: inserted(COVERED, lost), as: "reply" }, "assistant")
+      // A summary has taken the user's turn already if it covers a prompt that is pinned, or one just before this.
+      const followsSummary = lastMessage(outgoing)?.kind === "inserted" && outgoing.at(-1)?.item.kind === "inserted"
+      const isTurnTaken = !usersTurn && !stepped && (lost !== undefined || followsSummary)
+      takeTurn({ item, as: isTurnTaken ? "joined" : "message" }, "user")
+    }
   }
   return outgoing
 }
@@ -67,19 +68,18 @@ const lastMessage = (outgoing: readonly Outgoing[]): Item | undefined =>
 
 const isAnswer = memoize(({ calls, texts }: Message) => !calls.length && texts.some((text) => withoutEcho(text).trim()))
 
-/** By the id of each user message, the answer that closed the turn before it, if one did. */
-function findRepliesBeforePrompts(conversation: Conversation): Map<string, Message> {
-  const replies = new Map<string, Message>()
-  let reply: Message | undefined
+/** By id: for a user message, the answer just before it; for a step, the prompt that opened its turn. */
+function findTurnsBefore(conversation: Conversation): Map<string, Message> {
+  const turns = new Map<string, Message>()
+  let prompt: Message | undefined
+  let answer: Message | undefined
   for (const message of conversation) {
-    if (message.role === "user") {
-      if (reply) replies.set(message.id, reply)
-      reply = undefined
-    } else if (isAnswer(message)) {
-      reply = message
-    }
+    const before = message.role === "user" ? answer : prompt
+    if (before) turns.set(message.id, before)
+    if (message.role === "user") [prompt, answer] = [message, undefined]
+    else if (!message.calls.length) [prompt, answer] = [undefined, isAnswer(message) ? message : answer]
   }
-  return replies
+  return turns
 }
 
 function withTrailer(step: Shown, text: string): Shown {

@@ -49,6 +49,13 @@ const BLOCK_REASONS: Record<Block["origin"], string> = {
   extract: `${OVER_LIMIT}, so an extract stands for it`,
 }
 
+/** For a stub with no reason of its own, unless its batch was a routine one. */
+const BATCH_CAUSES: Partial<Record<string, string>> = {
+  emergency: OVER_LIMIT,
+  compress: BLOCK_REASONS.model,
+  import: "your previous plugin pruned it",
+}
+
 /** "read src/a.ts", "ran npm test". */
 export function describeForUser(call: Call, { root }: Workspace): string {
   const paths = [...new Set(callPaths(call))].join(", ")
@@ -88,12 +95,7 @@ export function explainStub({ ledger, workspace }: Naming, message: Message, stu
   return {
     ref: refFor(ledger, message, call && index),
     what: call ? describeForUser(call, workspace) : `${part} of "${oneLine(messageProse(message), 40)}"`,
-    why:
-      reason !== MOVED_ON || stub.cause === "routine"
-        ? reason
-        : stub.cause === "emergency"
-          ? OVER_LIMIT
-          : BLOCK_REASONS.model,
+    why: (reason === MOVED_ON && BATCH_CAUSES[stub.cause]) || reason,
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Message } from "../conversation/message.ts"
 import { isStep } from "../conversation/message.ts"
-import { firstChange } from "../cost/forecast.ts"
+import { firstChange, latestCheckpoint } from "../cost/forecast.ts"
 import { isShown } from "../pipeline/view.ts"
 import type { Snapshot } from "./snapshot.ts"
 
@@ -10,9 +10,17 @@ import type { Snapshot } from "./snapshot.ts"
  */
 export function staleReasoning(snapshot: Snapshot): Message[] {
   const { model, view, ledger } = snapshot
-  const change = model.bindsReasoning ? firstChange(snapshot, ledger.rewritten) : -1
+  if (!model.bindsReasoning) return []
+  const change = isJustCompacted(snapshot) ? 0 : firstChange(snapshot, ledger.rewritten)
   if (change < 0) return []
   return view
     .slice(change)
     .flatMap((item) => (isShown(item) && isStep(item.message) && !item.withoutReasoning ? item.message : []))
+}
+
+/** The steps that a native compaction keeps now follow a summary, and no longer what they were written after. */
+function isJustCompacted({ conversation, ledger }: Snapshot): boolean {
+  const checkpoint = latestCheckpoint(conversation)
+  const before = ledger.requests.at(-1)?.forecast
+  return checkpoint !== undefined && before !== undefined && before.checkpoint !== checkpoint
 }

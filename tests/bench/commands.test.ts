@@ -87,7 +87,7 @@ test("npm run bench:latency times a session made from an export", () => {
 
 test("npm start shows the plugin sending less", () => {
   const { stdout, stderr } = run("start")
-  const [, without, withPlugin] = /^answer +(\d+) +(\d+)/m.exec(stdout.replaceAll(",", "")) ?? []
+  const [, without, withPlugin] = /^edit src\/route-20.js +(\d+) +(\d+)/m.exec(stdout.replaceAll(",", "")) ?? []
   expect(Number(without), stderr).toBeGreaterThan(60_000)
   expect(Number(withPlugin)).toBeLessThan(Number(without) / 2)
 })

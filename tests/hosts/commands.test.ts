@@ -3,15 +3,15 @@ import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { promisify } from "node:util"
 import { describe, expect, test } from "vitest"
-import { bill, CACHES } from "../../bench/billing.ts"
+import { bill, CACHES, reportingCache } from "../../bench/billing.ts"
 import { HOSTS } from "../support/real/index.js"
-import { dcp, eventually, NO_ROUTINE, ownHost, printing, sharedHost, turn } from "../support/real/stage.js"
-import { compressing, extendsPrefix, gate, lastText, times } from "../support/script.js"
+import { dcp, eventually, NO_CACHE, NO_ROUTINE, ownHost, sharedHost, turn, work } from "../support/real/stage.js"
+import { compressing, extendsPrefix, gate, lastText } from "../support/script.js"
 
 const REPORTS = {
   "": /^DCP: .* the next request is .*\n\n {2}\/dcp context/,
   help: /\/dcp doctor/,
-  context: /System prompt, tools .*█[\s\S]*why they stay:\nm\d+ +ran cat out.*\n +\d+: its file is being read/,
+  context: /System prompt, tools .*█[\s\S]*why they stay:\nm\d+ +ran cat out.*\n +\d+: its file is part of the task/,
   stats: /^This session: \d+% [\s\S]*Money +\$[\s\S]*Compactions +0 avoided\n +Fetched back +in 0 of/,
   blocks: /b1 +earlier work: read out-\d+\.txt\n.* just now: the model summarised it/,
   "find raw-a": /m0002 +\(pruned\) ran cat out.*\n +RAW-A/,
@@ -25,20 +25,6 @@ const REPORTS = {
   doctor: /what was pruned: healthy/,
   stast: /Did you mean \/dcp stats\?/,
 }
-
-/** Steps that each run a command and write a file, so that the work keeps moving on. */
-const busywork = (host, length, name = "RESULT") =>
-  times(length, (n) => {
-    const { tool, args } = printing(host, `${name}-${n}.`, 2500)
-    // What `cat` prints is taken for a file that is being read, and stays far longer.
-    const command = args.command.replace("cat", "awk 1")
-    return {
-      calls: [
-        { tool, args: { command } },
-        { tool: "write", args: { [host.pathKey]: `made-${n}`, content: "x" } },
-      ],
-    }
-  })
 
 describe.each(HOSTS)("/dcp on $name", ({ start, version }) => {
   const host = sharedHost(start, { models: { other: {} }, dcp: NO_ROUTINE })
@@ -179,20 +165,21 @@ describe.each(HOSTS)("/dcp on $name", ({ start, version }) => {
   test("stats agrees with the replay's bill within 5%", async () => {
     async function play(plugin) {
       const own = await ownHost(start, { plugin })
+      own.provider.usage = reportingCache(CACHES.breakpoint)
       const session = await own.session()
-      await session.say("work", ...busywork(own, 40))
+      await session.say("work", ...work(own, 26, 6000))
       return { own, session, usd: (bill(own.provider.requests, CACHES.breakpoint) * 3) / 1e6 }
     }
     const [without, { own, session, usd }] = [await play("none"), await play(undefined)]
     const [, stated] = /Money +\$([\d.]+) saved/.exec(await dcp(own, session, "stats"))
-    expect(Math.abs(stated / (without.usd - usd) - 1)).toBeLessThan(0.05)
+    expect(stated / (without.usd - usd)).toBeCloseTo(1, 1)
   })
 
   test("a config with a comment and an unknown key applies, is reported, and is left as it is", async () => {
     const text = '// mine\n{\n  "debug": true,\n  "protectLast": 9,\n  "autoUpdate": true,\n}\n'
-    const own = await ownHost(start, { dcp: text })
+    const own = await ownHost(start, { dcp: text, models: { m: { cost: NO_CACHE } } })
     const session = await own.session()
-    await session.say("SECRET-PROMPT", ...busywork(own, 32, "SECRET"))
+    await session.say("SECRET-PROMPT", ...work(own, 12, 4000, "SECRET"))
     expect(await dcp(own, session, "doctor")).toMatch(
       /dcp\.jsonc:4.*protectLastN[\s\S]*autoUpdate: [\s\S]*must above 1[46][06],000/,
     )

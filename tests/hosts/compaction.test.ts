@@ -139,7 +139,7 @@ describe.each(HOSTS)("native compaction on $name", ({ start, version }) => {
       .map((line) => Number(/[\d,]{1,}(?= tokens|$)/.exec(line)[0].replaceAll(",", "")))
     expect(rows.reduce((a, b) => a + b)).toBe(total)
     expect(Math.abs(total - tokens) / tokens).toBeLessThan(0.05)
-    expect(await dcp(host, session, "decompress 1")).toContain("native compaction took its messages")
+    expect(await dcp(host, session, "decompress 1")).toContain("own compaction took its messages")
   })
 
   test("a report before /compact causes no model call after it", async () => {

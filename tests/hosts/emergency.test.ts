@@ -1,103 +1,117 @@
 import { readFileSync } from "node:fs"
-import { describe, expect, test } from "vitest"
+import { beforeEach, describe, expect, test } from "vitest"
 import { HOSTS, textOf } from "../support/real/index.js"
 import {
   approachLimit,
+  compactions,
   dcp,
   eventually,
-  isSummarizer,
   journalOf,
   leapOverLimit,
   ownHost,
   printing,
+  sessionOn,
+  sharedHost,
   sideRequests,
   talkUntil,
   work,
 } from "../support/real/stage.js"
 import { compressCall, filler, gate, lastText, rewrites, times } from "../support/script.js"
 
-/** No native compaction, and the first instruction still in view. `ownHost` checks that nothing was refused. */
-function expectHeld(host, session) {
-  expect(
-    sideRequests(host)
-      .filter((request) => !isSummarizer(request))
-      .map(({ text }) => text.slice(-200)),
-  ).toEqual([])
-  expect(session.sent().at(-1).text).toContain("FIRST-INSTRUCTION")
+const upTo = (maxContextLimit) => ({ compress: { maxContextLimit } })
+
+/** Each model with its settings. */
+const MODELS = {
+  small: [{ window: 64_000 }],
+  dense: [{ window: 100_000, tokenRatio: 1.7 }],
+  hoarding: [{ window: 64_000 }, { contextMode: "max" }],
+  tiny: [{ window: 32_000 }],
+  nudged: [{}, { contextMode: "max", compress: { minContextLimit: 20_000, iterationNudgeThreshold: 5 } }],
+  delegating: [{}, { ...upTo(20_000), summarizer: { model: "mock/cheap", timeoutSeconds: 2 } }],
+  cheap: [{}],
+  capped: [{}, upTo(40_000)],
+  huge: [{ window: 1_000_000 }, { contextMode: "max" }],
+  smaller: [{ window: 100_000 }, { contextMode: "max", compress: { modelMaxLimits: { "mock/sm*": "30%" } } }],
+}
+const OPTIONS = {
+  models: Object.fromEntries(Object.entries(MODELS).map(([id, [model]]) => [id, model])),
+  dcp: { models: Object.fromEntries(Object.entries(MODELS).map(([id, [, dcp = {}]]) => [`mock/${id}`, dcp])) },
 }
 
-async function talk(session, turns) {
-  for (const n of times(turns, (n) => n)) {
-    await session.say(n ? `question ${n}` : "FIRST-INSTRUCTION", { text: filler(`PROSE-${n}.`, 2000) })
+async function talk(session) {
+  for (const n of times(25, (n) => n)) {
+    await session.say(n ? `question ${n}` : "FIRST-INSTRUCTION", { text: filler(`PROSE-${n}.`, 3300) })
   }
 }
 
-describe.each(HOSTS)("the governor on $name", ({ start, version }) => {
-  test.each([
-    { tokenRatio: 1, window: 64_000, contextMode: "low" },
-    { tokenRatio: 1.7, window: 100_000, contextMode: "low" },
-    { tokenRatio: 1, window: 64_000, contextMode: "max" },
-    { tokenRatio: 1, window: 32_000, contextMode: "low", size: 1500 },
-  ])(
-    "50 results in one turn, $window window, ratio $tokenRatio, $contextMode",
-    async ({ tokenRatio, window, contextMode, size = 3000 }) => {
-      const host = await ownHost(start, { tokenRatio, window, dcp: { contextMode } })
-      const session = await host.session()
-      const last = await session.say("FIRST-INSTRUCTION", ...times(50, (n) => printing(host, `RESULT-${n}.`, size)))
-      expectHeld(host, session)
-      expect(lastText(last)).toContain(filler("RESULT-49.", size))
-      // The window of 32K has room for only a few results beside the frame.
-      expect(rewrites(session.sent())).toBeLessThanOrEqual(window > 32_000 ? 12 : 25)
-    },
-  )
+describe.each(HOSTS)("the upper limit on $name", ({ start, version }) => {
+  const host = sharedHost(start, OPTIONS)
+  let since = 0
+  beforeEach(() => {
+    since = host.provider.requests.length
+  })
+  const asked = () => sideRequests(host, since)
 
-  test("40 turns of prose are held by a hidden, tool-less summariser, whose cost stays visible", async () => {
-    const host = await ownHost(start, { window: 64_000 })
+  /** No native compaction, and the first instruction still in view. The host checks that nothing was refused. */
+  async function expectHeld(session) {
+    expect(await compactions(session)).toBe(0)
+    expect(session.sent().at(-1).text).toContain("FIRST-INSTRUCTION")
+  }
+
+  // The window of 32K has room for only a few results beside the frame.
+  test.each([
+    { model: "small", size: 4000, mostRewrites: 7 },
+    { model: "dense", size: 4000, mostRewrites: 7 },
+    { model: "hoarding", size: 4000, mostRewrites: 7 },
+    { model: "tiny", size: 1800, mostRewrites: 15 },
+  ])("30 results in one turn fit the $model model", async ({ model, size, mostRewrites }) => {
+    const session = await sessionOn(host, model)
+    const last = await session.say("FIRST-INSTRUCTION", ...times(30, (n) => printing(host, `RESULT-${n}.`, size)))
+    await expectHeld(session)
+    expect(lastText(last)).toContain(filler("RESULT-29.", size))
+    expect(rewrites(session.sent())).toBeLessThanOrEqual(mostRewrites)
+  })
+
+  test("25 turns of prose are held by a hidden, tool-less summariser, whose cost stays visible", async () => {
     let calls = 0
     host.provider.side = () => ({ text: `RUNNING-SUMMARY-${++calls}` })
-    const session = await host.session()
-    await talk(session, 40)
-    expectHeld(host, session)
-    const asked = sideRequests(host)
-    expect(asked.length).toBeGreaterThan(1)
-    expect(asked.flatMap(({ tools }) => tools)).toEqual([])
-    expect(asked[1].text).toMatch(/<dcp-previous>\nRUNNING-SUMMARY-1/)
-    expect(
-      session
-        .sent()
-        .at(-1)
-        .text.match(/RUNNING-SUMMARY-\d/g),
-    ).toEqual([`RUNNING-SUMMARY-${calls}`])
-    expect(JSON.stringify(session.sent().at(-1).body.tools)).not.toContain("summarizer")
-    expect(await dcp(host, session, "stats")).toMatch(/The summariser cost \$0\.\d*[1-9]/)
+    const session = await sessionOn(host, "small")
+    await talk(session)
+    await expectHeld(session)
+    expect(asked().length).toBeGreaterThan(1)
+    expect(asked().flatMap(({ tools }) => tools)).toEqual([])
+    expect(asked()[1].text).toMatch(/<dcp-previous>\nRUNNING-SUMMARY-1/)
+    const { text, body } = session.sent().at(-1)
+    expect(text.match(/RUNNING-SUMMARY-\d/g)).toEqual([`RUNNING-SUMMARY-${calls}`])
+    expect(JSON.stringify(body.tools)).not.toContain("summarizer")
+    expect(await dcp(host, session, "stats")).toMatch(/Summaries +cost \$0\.\d*[1-9]/)
   })
 
   test("the same with the summariser failing", async () => {
-    const host = await ownHost(start, { window: 64_000 })
     host.provider.side = () => ({ status: 500 })
-    const session = await host.session()
-    await talk(session, 40)
-    expectHeld(host, session)
-    expect(sideRequests(host).length).toBeGreaterThan(0)
-    expect(sideRequests(host).length).toBeLessThanOrEqual(4)
-    expect(await dcp(host, session, "blocks")).toMatch(/extract +active/)
+    const session = await sessionOn(host, "small")
+    await talk(session)
+    await expectHeld(session)
+    expect(asked().length).toBeGreaterThan(0)
+    expect(asked().length).toBeLessThanOrEqual(4)
+    expect(await dcp(host, session, "blocks")).toMatch(/ → .*an extract stands for it/)
   })
 
   test("a frame that is over the limit causes no rewrite, no summary and no demand", async () => {
-    const files = { "AGENTS.md": filler("RULES", 12_000) }
-    const host = await ownHost(start, { window: 100_000, files, dcp: { compress: { maxContextLimit: 15_000 } } })
-    const session = await host.session()
-    const last = await session.say("FIRST-INSTRUCTION", ...times(35, (n) => printing(host, `RESULT-${n}.`, 1000)))
-    expectHeld(host, session)
-    expect([rewrites(session.sent()), sideRequests(host).length]).toEqual([0, 0])
+    const own = await ownHost(start, { files: { "AGENTS.md": filler("RULES", 12_000) }, dcp: upTo(15_000) })
+    const session = await own.session()
+    const last = await session.say("FIRST-INSTRUCTION", ...times(20, (n) => printing(own, `RESULT-${n}.`, 1500)))
+    await expectHeld(session)
+    expect({ rewrites: rewrites(session.sent()), summaries: sideRequests(own).length }).toEqual({
+      rewrites: 0,
+      summaries: 0,
+    })
     expect(last.text).not.toContain("<dcp-note>")
-    expect(await dcp(host, session, "plan")).toMatch(/The room goes to the system prompt and tools/)
+    expect(await dcp(own, session, "plan")).toMatch(/The room goes to the system prompt and tools/)
   })
 
   test("a model that obeys every nudge compresses once and goes back to work", async () => {
-    const dcp = { contextMode: "max", compress: { minContextLimit: 20_000, iterationNudgeThreshold: 5 } }
-    const host = await ownHost(start, { dcp })
-    const session = await host.session()
+    const session = await sessionOn(host, "nudged")
     const steps = [...work(host, 5, 4000), ...work(host, 8, 100)].flatMap(({ calls }) => calls)
     let compressions = 0
     const obedient = (request) => {
@@ -113,18 +127,15 @@ describe.each(HOSTS)("the governor on $name", ({ start, version }) => {
   })
 
   test("summarizer.model is asked first, and the session's model when that times out", async () => {
-    const dcp = { compress: { maxContextLimit: 20_000 }, summarizer: { model: "mock/cheap", timeoutSeconds: 2 } }
-    const host = await ownHost(start, { models: { cheap: {} }, dcp })
     host.provider.side = ({ model }) =>
       model === "cheap" ? { text: "HALF", stall: true } : { text: "FROM-SESSION-MODEL" }
-    const session = await host.session()
+    const session = await sessionOn(host, "delegating")
     await talkUntil(session, ({ text }) => text.includes("FROM-SESSION-MODEL"))
-    expect(sideRequests(host).map(({ model }) => model)).toEqual(["cheap", "m"])
-    await eventually(() => expect(sideRequests(host)[0].closed).toBe(true))
+    expect(asked().map(({ model }) => model)).toEqual(["cheap", "delegating"])
+    await eventually(() => expect(asked()[0].closed).toBe(true))
   })
 
   test("aborting a turn aborts the summariser, awaited or not, and its late reply is discarded", async () => {
-    const host = await ownHost(start, { dcp: { compress: { maxContextLimit: 40_000 } } })
     async function awaited(session, late) {
       await leapOverLimit(session, 40_000)
       const turn = session.say("go on")
@@ -142,7 +153,7 @@ describe.each(HOSTS)("the governor on $name", ({ start, version }) => {
     for (const reachSummarizer of [awaited, inBackground]) {
       const late = gate({ text: "LATE-SUMMARY" })
       host.provider.side = late.step
-      const session = await host.session()
+      const session = await sessionOn(host, "capped")
       const { turn } = await reachSummarizer(session, late)
       await session.abort()
       await turn
@@ -158,17 +169,12 @@ describe.each(HOSTS)("the governor on $name", ({ start, version }) => {
   })
 
   test("after a switch to a smaller model, its first request fits", async () => {
-    const host = await ownHost(start, {
-      window: 1_000_000,
-      models: { small: { window: 100_000 } },
-      dcp: { contextMode: "max", compress: { modelMaxLimits: { "mock/sm*": "30%" } } },
-    })
-    const session = await host.session()
+    const session = await sessionOn(host, "huge")
     const large = await session.say("FIRST-INSTRUCTION", ...times(8, (n) => printing(host, `RESULT-${n}.`, 6000)))
     expect(large.tokens).toBeGreaterThan(50_000)
     await host.restart()
-    await session.use({ model: "small" })
+    await session.use({ model: "smaller" })
     expect((await session.say("go on")).tokens).toBeLessThan(30_000)
-    expectHeld(host, session)
+    await expectHeld(session)
   })
 })

@@ -72,8 +72,14 @@ describe.each(HOSTS)("an injected fault on $name", ({ start }) => {
   })
 })
 
-describe.each(HOSTS)("a bad disk on $name", ({ start }) => {
-  const host = sharedHost(start, { dcp: NO_ROUTINE })
+describe.each(HOSTS)("a bad disk, and a locked server, on $name", ({ start }) => {
+  const host = sharedHost(start, { dcp: NO_ROUTINE, password: "open sesame" })
+
+  test("the server's password keeps out neither a fork nor a command", async () => {
+    const session = await compressedSession(host)
+    expect(markers(await (await session.fork()).say("look"))).toEqual(["SUMMARY-A", "RAW-B"])
+    expect(await dcp(host, session, "blocks")).toMatch(/b1 .*\n.* → .*the model summarised it/)
+  })
 
   test("a torn journal keeps its whole entries, and takes new ones", async () => {
     const session = await compressedSession(host)
@@ -140,13 +146,6 @@ describe.each(HOSTS)("a bad host on $name", ({ start }) => {
     expect(lastText(await (await host.session()).say("a new session"))).toContain("a new session")
     rmSync(join(host.project, "api"))
     expect(lastText(await session.say("get", recalling({ ref: "b1" })))).toContain("RAW-A")
-  })
-
-  test("a server with a password", async () => {
-    const host = await ownHost(start, { password: "open sesame" })
-    const session = await compressedSession(host)
-    expect(markers(await (await session.fork()).say("look"))).toEqual(["SUMMARY-A", "RAW-B"])
-    expect(await dcp(host, session, "blocks")).toMatch(/b1 +model +active/)
   })
 
   test.each(["before", "after"])("another plugin that edits and appends, loaded %s ours", async (order) => {

@@ -61,7 +61,8 @@ describe.each(HOSTS)("at the limit on $name", ({ start, version }) => {
     expect(text.match(/NOTE-\d|WORK-1\./g)).toEqual(times(5, (n) => `NOTE-${n}`))
   })
 
-  test("in a small window a page of a recall is small enough to be sent", async () => {
+  // opencode 2 compacts such a result before the plugin is asked.
+  test.runIf(version === 1)("in a small window a page of a recall is small enough to be sent", async () => {
     const lines = times(700, (n) => `${n === 20 ? "NEEDLE " : ""}line ${n} of some plain words that only take up room`)
     writeFiles(host.project, { "log.txt": lines.join("\n") })
     const session = await sessionOn(host, "tiny")
@@ -92,7 +93,7 @@ describe.each(HOSTS)("at the limit on $name", ({ start, version }) => {
       .filter(isSummarizer)
       .map(({ text }) => text)
       .join("\n")
-    expect(asked).toMatch(/<dcp-originals>[\s\S]*37 calls[\s\S]*## Goal[\s\S]*## Open/i)
+    expect(asked).toMatch(/<dcp-originals>[\s\S]*37 calls[\s\S]*## Goal[\s\S]*## What is open/)
   })
 
   test("a summary is written while the turns go on, and enters the view only with a batch", async () => {
@@ -142,7 +143,7 @@ describe.each(HOSTS)("a summary cut off at the output limit on $name", ({ start,
       host.provider.side = { text: "Invoices are ROUNDED-HALF-UP." }
       await talkUntil(session, has("ROUNDED-HALF-UP"), 3000)
       host.provider.side = { text: "## Goal\nCUT-OFF at", cutOff: true }
-      const { text } = await talkUntil(session, has('kind="extract"'), 3000)
+      const { text } = await talkUntil(session, has("User: topic"), 3000)
       expect(text.match(/ROUNDED-HALF-UP|CUT-OFF/g)).toEqual(["ROUNDED-HALF-UP"])
     },
   )

@@ -3,7 +3,9 @@ import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest"
 import { HOSTS, hasImage, textOf } from "../support/real/index.js"
+import { journalEntries } from "../support/real/stage.js"
 import { promptBlocks } from "../support/real/wires/anthropic-thinking.js"
+import { filler } from "../support/script.js"
 
 type Host = Awaited<ReturnType<(typeof HOSTS)[number]["start"]>>
 type Session = Awaited<ReturnType<Host["session"]>>
@@ -20,8 +22,7 @@ const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwA
 const UPPER_LIMIT = 50_000
 const PATIENTLY = { timeout: 30_000, interval: 20 }
 
-/** About 2,000 tokens. */
-const lines = (word: string) => `${word} is followed by some words that only take up room\n`.repeat(140)
+const lines = (word: string) => filler(`${word} `, 2000)
 const range = (length: number) => Array.from({ length }, (_, index) => index)
 const FILES = {
   ...Object.fromEntries(range(40).map((index) => [`${index}.txt`, lines(`FILE-${index}`)])),
@@ -157,7 +158,7 @@ describe.each(HOSTS)("$name", ({ start }) => {
 
     test("old steps fold into digests", () => {
       expect(digestsIn(after.digested)).not.toEqual([])
-      expect(after.digested.text).not.toContain("FILE-5 ")
+      expect(after.digested.text).not.toContain("FILE-9 ")
     })
 
     test("the steps that a batch keeps still carry their reasoning", () => {
@@ -184,6 +185,18 @@ describe.each(HOSTS)("$name", ({ start }) => {
       const readByFirstModel = "FILE-35 "
       expect(after.compacted.text).toContain(readByFirstModel)
       expect(after.switched.text).not.toContain(readByFirstModel)
+    })
+
+    test("the provider's counts of its cache reach the journal", async () => {
+      host.provider.usage = ({ tokens }) => ({ input: tokens, cached: 4000 })
+      const session = await host.session()
+      const { tokens } = await session.say("hello")
+      await session.say("again")
+      expect(journalEntries(host, session).findLast(({ type }) => type === "request").request).toMatchObject({
+        previousCount: tokens,
+        previousCached: 4000,
+        previousWritten: wire === "anthropic" ? tokens - 4000 : 0,
+      })
     })
 
     if (wire !== "anthropic") return

@@ -2,7 +2,18 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, test } from "vitest"
 import { HOSTS } from "../support/real/index.js"
-import { dcp, moveOn, NO_CACHE, ownHost, printing, sessionOn, sharedHost, sideRequests, turn, work } from "../support/real/stage.js"
+import {
+  dcp,
+  moveOn,
+  NO_CACHE,
+  ownHost,
+  printing,
+  sessionOn,
+  sharedHost,
+  sideRequests,
+  turn,
+  work,
+} from "../support/real/stage.js"
 import { compressCall, count, extendsPrefix, filler, lastText, recalling, rewrites } from "../support/script.js"
 
 describe.each(HOSTS)("routine batches on $name", ({ start, version }) => {
@@ -92,7 +103,8 @@ describe.each(HOSTS)("routine batches on $name", ({ start, version }) => {
   test("an image that was pruned comes back by recall", async () => {
     const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
     create("shot.png", Buffer.from(pixel, "base64"))
-    const session = await host.session()
+    // The hosts send a tool's image in a user message of its own, so this needs a model that takes one.
+    const session = await sessionOn(host, "twin")
     const images = ({ body }) => count(JSON.stringify(body), "data:image/png")
     expect(images(await session.say("look", read("shot.png")))).toBe(1)
     await dcp(host, session, "sweep")

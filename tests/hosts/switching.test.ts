@@ -27,7 +27,9 @@ test("a session's blocks and pruned calls are imported on first use, and the sta
   const results = Object.fromEntries(messages.map(({ tool_call_id, content }) => [tool_call_id, content]))
   expect(results.call_dup).toMatch(/^\[dcp pruned/)
   expect(results.call_dup_again).toContain("RAW-DUP")
-  expect(await dcp(host, session, "blocks")).toMatch(/b2 +import +active.*\nb3 +import +active/)
+  expect(await dcp(host, session, "blocks")).toMatch(
+    /(?:\n\w+ .*\n.* → .*your previous plugin (?:summarised|pruned) it){3}/,
+  )
   expect(lastText(await session.say("get", recalling({ ref: "b3" })))).toContain("RAW-THREE")
   expect(readFileSync(join(folder, `${id}.json`))).toEqual(readFileSync(recorded("state")))
 })
@@ -53,17 +55,15 @@ test("beside the other plugin, ours prunes nothing, keeps out of its way, and sa
 describe.each(HOSTS)("the other plugin's files on $name", ({ start, version }) => {
   test("prompt overrides replace the system text, the tool's description and a nudge", async () => {
     const overrides = { system: "MY-SYSTEM", "compress-range": "MY-TOOL", "turn-nudge": "<!-- note -->MY-NUDGE" }
+    const files = Object.entries(overrides).map(([name, text]) => [`dcp-prompts/overrides/${name}.md`, text])
     const home = await ownHost(start, {
+      userFiles: Object.fromEntries(files),
       dcp: {
         contextMode: "max",
         experimental: { customPrompts: true },
         compress: { minContextLimit: 0, nudgeFrequency: 2 },
       },
     })
-    const folder = join(home.configDir, "dcp-prompts", "overrides")
-    mkdirSync(folder, { recursive: true })
-    for (const [name, text] of Object.entries(overrides)) writeFileSync(join(folder, `${name}.md`), text)
-    await home.restart()
     const session = await home.session()
     for (const n of times(8, (n) => n)) await session.say(`job ${n}`, ...work(home, 1, 3000))
     const { text, body } = session.sent().at(-1)

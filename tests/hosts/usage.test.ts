@@ -4,7 +4,6 @@ import { HOSTS } from "../support/real/index.js"
 import {
   compactions,
   dcp,
-  journalEntries,
   ownHost,
   printing,
   sessionOn,
@@ -71,21 +70,10 @@ describe.each(HOSTS)("a provider's counts on $name", ({ start }) => {
   })
 })
 
-describe.each(HOSTS)("a provider's cache on $name", ({ start, version }) => {
-  test.each(["anthropic", "responses", "gemini"])("the %s wire's cached tokens reach the journal", async (wire) => {
-    const host = await ownHost(start, { wire })
-    host.provider.usage = ({ tokens }) => ({ input: tokens, cached: 4000 })
-    const session = await host.session()
-    const { tokens } = await session.say("hello")
-    await session.say("again")
-    expect(journalEntries(host, session).findLast(({ type }) => type === "request").request).toMatchObject({
-      previousCount: tokens,
-      previousCached: 4000,
-      previousWritten: wire === "anthropic" ? tokens - 4000 : 0,
-    })
-  })
+describe("opencode 2", () => {
+  const { start } = HOSTS[1]
 
-  test.runIf(version === 2)("a cache that the host asks to keep for an hour is priced and timed so", async () => {
+  test("a cache that the host asks to keep for an hour is priced and timed so", async () => {
     const host = await ownHost(start, {
       wire: "anthropic",
       modelID: "claude",
@@ -93,6 +81,6 @@ describe.each(HOSTS)("a provider's cache on $name", ({ start, version }) => {
     })
     const session = await host.session()
     expect(JSON.stringify((await session.say("hello")).body)).toContain('"ttl":"1h"')
-    expect(await dcp(host, session, "doctor")).toMatch(/write 2x.* 60 minutes/)
+    expect(await dcp(host, session, "doctor")).toMatch(/writing 200%.* 60 minutes/)
   })
 })

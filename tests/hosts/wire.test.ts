@@ -76,11 +76,11 @@ describe.each(HOSTS)("a strict gateway on $name", ({ start, version }) => {
 
   test("screenshots stay under the cap in bytes, and the newest is in view", async () => {
     const session = await sessionOn(host, "lenient")
-    const shots = times(8, (n) => reading(host, `shot${n}.png`, noisePng(350)))
+    const shots = times(10, (n) => reading(host, `shot${n}.png`, noisePng(350)))
     const last = await session.say("check each screen", ...shots)
-    expect(session.sent()).toHaveLength(9)
+    expect(session.sent()).toHaveLength(11)
     expect(Math.max(...session.sent().map(({ bytes }) => bytes))).toBeGreaterThan(MAX_BYTES / 2)
-    expect(last.text).toMatch(/\[dcp pruned m0002/)
+    expect(last.text).toMatch(/\[dcp pruned m\d+: read \S+shot0/)
     expect(hasImage(last.messages.at(-1))).toBe(true)
   })
 

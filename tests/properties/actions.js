@@ -84,7 +84,11 @@ export const ACTIONS = {
       "leaked to the host's summariser",
     ).toEqual([])
   },
-  fork: (_, session, { at }) => session.fork(cutPoint(session, at)),
+  fork(world, session, { at }) {
+    // Messages may share a millisecond, but nobody forks a session and types a prompt within one.
+    world.pause(0.1)
+    return session.fork(cutPoint(session, at))
+  },
   undo: (_, session, { at }) => session.undo(cutPoint(session, at)),
   async restore(_, session, { block }) {
     const { id, restored } = among([...session.ledger.blocks.values()], block) ?? { id: 1 }
@@ -95,13 +99,13 @@ export const ACTIONS = {
     await session.command(`${session.ledger.pins.has(key) ? "unpin" : "pin"} m${ref}`)
   },
   /** Deletes a message or one of its calls. The latest two stay, since to delete from the end is to undo. */
-  remove(_, { stored }, { at, call }) {
+  remove(_, session, { at, call }) {
+    const { stored } = session
     const steps = stored.slice(0, -2).filter(({ parts }) => parts.some(({ type }) => type === "tool"))
     const step = among(steps, at)
     const calls = step?.parts.filter(({ type }) => type === "tool") ?? []
     if (call && calls.length > 1) step.parts.splice(step.parts.indexOf(calls[0]), 1)
-    else if (step && !stored.some(({ parts }) => parts[0]?.tail_start_id === step.info.id))
-      stored.splice(stored.indexOf(step), 1)
+    else if (step && !stored.some(({ parts }) => parts[0]?.tail_start_id === step.info.id)) session.delete(step)
   },
   move: (_, session) => session.exported(),
   clock(world, _, { step }) {

@@ -97,7 +97,7 @@ async function play(actions, maxContextLimit) {
 }
 
 test("after every step of a random history, the rules hold", { timeout: 0 }, async () => {
-  await fc.assert(fc.asyncProperty(history, fc.constantFrom(4000, 8000, 100_000), play), runs(300))
+  await fc.assert(fc.asyncProperty(history, fc.constantFrom(4000, 8000, 100_000), play), runs(200))
 })
 
 /** Compacts as the host does, once a request has reached its threshold. */

@@ -142,7 +142,7 @@ test("with any bytes spliced into the journal, the request is valid and the doct
     session.requests.length = 0
     expect(request.invalid).toBeUndefined()
     expect(request.text).toMatch(/RAW-A|<dcp-summary/)
-    expect(await session.command("doctor")).toMatch(/Density[\s\S]*Ledger: /)
+    expect(await session.command("doctor")).toMatch(/Sizes: [\s\S]*Record of what was pruned: /)
   }
   const noise = fc.oneof(
     fc.uint8Array({ maxLength: 8 }),

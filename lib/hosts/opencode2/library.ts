@@ -3,7 +3,7 @@ import type { Library, Origins, SessionFilter } from "../../replay/sources.ts"
 import { readExportFile } from "../export.ts"
 import { type PluginContext, sessionRef } from "./api.ts"
 import { readExport } from "./export.ts"
-import { findModel } from "./models.ts"
+import { findModel, type ModelList, readModel } from "./models.ts"
 
 type Query = { limit: number; project?: string; cursor?: string }
 
@@ -52,16 +52,18 @@ export const reportOrigins = async (context: PluginContext): Promise<Origins> =>
 export function createServerLibrary(get: <Reply>(url: string) => Promise<Reply>): Library {
   const page = (query: Query): Promise<Page> =>
     get(`/api/session?${new URLSearchParams({ ...query, limit: `${query.limit}` })}`)
-  let models: Promise<unknown> | undefined
-  // The route answers as the plugin's `model.list` does.
-  const context = { model: { list: () => (models ??= get("/api/model")) } } as PluginContext
+  let models: Promise<ModelList> | undefined
+  let located: Promise<PluginContext["location"]> | undefined
+  const location = (): Promise<PluginContext["location"]> => (located ??= get("/api/location"))
   return {
-    list: async (filter) =>
-      listSessions(page, (await get<PluginContext["location"]>("/api/location")).project.id, filter),
+    list: async (filter) => listSessions(page, (await location()).project.id, filter),
     async load(id) {
       const { data } = await get<{ data: unknown }>(`/api/experimental/session/${encodeURIComponent(id)}/export`)
       return readExport(data)
     },
-    model: (name) => findModel(context, name),
+    async model(name) {
+      models ??= get("/api/model")
+      return readModel(await models, name, await location())
+    },
   }
 }

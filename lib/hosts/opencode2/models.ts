@@ -4,11 +4,17 @@ import type { PluginContext } from "./api.ts"
 import type { HostSettings } from "./settings.ts"
 import { durationMs, readHostSettings } from "./settings.ts"
 
-export async function findModel(context: PluginContext, name: string): Promise<Model> {
-  const found = (await context.model.list()).data.find(({ providerID, id }) => `${providerID}/${id}` === name)
+export type ModelList = Awaited<ReturnType<PluginContext["model"]["list"]>>
+
+export const findModel = async (context: PluginContext, name: string): Promise<Model> =>
+  readModel(await context.model.list(), name, context.location)
+
+/** `location` is where the host's config files are looked for. */
+export function readModel({ data }: ModelList, name: string, location: PluginContext["location"]): Model {
+  const found = data.find(({ providerID, id }) => `${providerID}/${id}` === name)
   if (!found) return unknownModel(name)
   const { cost, limit, settings, modelID: apiID } = found
-  const { buffer, warmingMs } = readHostSettings(context.location)
+  const { buffer, warmingMs } = readHostSettings(location)
   const prices = readPrices(cost.find(({ tier }) => !tier))
   // The host's own rule for asking the provider to drop thinking that an edit has made invalid.
   const dropsStaleReasoning =

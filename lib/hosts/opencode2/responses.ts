@@ -14,6 +14,9 @@ const DONE = "data: [DONE]"
 const STREAM_END = 4000
 
 export async function hookResponses(context: PluginContext, runtime: Runtime, summarizer: Summarizer): Promise<void> {
+  /** Their steps have counts from here on, but those are ours. */
+  const uncounted = new WeakSet<Session>()
+
   await context.session.hook("http.request", ({ sessionID }) => summarizer.beforeRequest(sessionID))
 
   await context.session.hook("http.response", async (event) => {
@@ -23,9 +26,12 @@ export async function hookResponses(context: PluginContext, runtime: Runtime, su
 
     const isStream = response.headers.get("content-type")?.includes("event-stream")
     const session = runtime.sessions.peek(sessionID)
-    const size =
-      kind === "primary" && isStream && request.url.includes("/chat/completions") && session && unreportedSize(session)
-    if (size) event.response = new Response(withUsage(response.body, size), response)
+    if (kind !== "primary" || !isStream || !request.url.includes("/chat/completions") || !session) return
+    if (session.lastGood?.conversation.findLast(isStep)?.reply && !uncounted.has(session)) return
+    const size = sizeToReport(session)
+    if (!size) return
+    uncounted.add(session)
+    event.response = new Response(withUsage(response.body, size), response)
   })
 }
 
@@ -33,8 +39,8 @@ export async function hookResponses(context: PluginContext, runtime: Runtime, su
  * With no count from the provider, this host goes by the size of all that it has stored, and compacts however little we
  * send. So once that comes near, it is told our own estimate of the request.
  */
-function unreportedSize({ lastGood, seen }: Session): ProviderTokens | undefined {
-  if (!lastGood || !seen || lastGood.conversation.findLast(isStep)?.reply) return undefined
+function sizeToReport({ lastGood, seen }: Session): ProviderTokens | undefined {
+  if (!lastGood || !seen) return undefined
   const stored = toProviderTokens(CAUTIOUS, seen.frame.tokens + sum(lastGood.conversation, ({ tokens }) => tokens))
   const isNear = lastGood.ledger.revision > 0 && stored > lastGood.limits.ceiling / 2
   return isNear ? Math.round(toProviderTokens(CAUTIOUS, seen.frame.tokens + lastGood.viewTokens)) : undefined

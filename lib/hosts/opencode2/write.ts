@@ -79,9 +79,13 @@ function append(written: HookMessage[], { item, as }: Outgoing, step: readonly H
     : [{ role: as === "reply" ? "assistant" : "user", content: [text(item.text)] }]
   const index = as === "joined" ? written.findLastIndex(({ role }) => role === "user") : -1
   const joins = written[index]
-  if (joins) written[index] = { ...joins, content: [joins, ...messages].flatMap(({ content }) => content) }
+  if (joins) written[index] = { ...joins, content: [...joins.content, ...messages.flatMap(onNewParagraph)] }
   else written.push(...messages)
 }
+
+/** On some wires the host joins a message's texts with nothing between them. */
+const onNewParagraph = ({ content }: HookMessage): HookPart[] =>
+  content.map((part, index) => (index === 0 && part.type === "text" ? { ...part, text: `\n\n${part.text}` } : part))
 
 /** Each message, with the tool results that answer it. */
 export function groupSteps(messages: readonly HookMessage[]): [HookMessage, ...HookMessage[]][] {

@@ -51,6 +51,9 @@ export function findFloor(snapshot: Snapshot, urgent: boolean): Floor {
     const unprotected = floorWith(alsoProtecting(NO_PROTECTION, isFetchedBack))
     if (fitsUnder(unprotected.floor, limits.hardLimit)) return unprotected
     if (hostWouldMakeRoom(snapshot)) return { ...sparing, leftToHost: true }
+    // With no room to spare, the task still finishes.
+    const tight = [sparing, unprotected].find(({ floor }) => floor < limits.ceiling)
+    if (tight) return tight
   }
 
   const { protection, floor } = floorWith(protectedFillsWindow(snapshot, usual) ? NO_PROTECTION : usual)

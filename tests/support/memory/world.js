@@ -124,6 +124,7 @@ class FakeSession {
   denied = []
   /** The ids of the messages that an undo, or the fork that made this session, has cut off. */
   undoneIDs = new Set()
+  deletedIDs = []
 
   constructor(world, fields) {
     Object.assign(this, { world, id: `ses_${world.nextID()}`, ...fields })
@@ -244,9 +245,22 @@ class FakeSession {
     return requestOf(write(view, { conversation, sources }), this.world)
   }
 
+  delete(message) {
+    this.stored.splice(this.stored.indexOf(message), 1)
+    this.deletedIDs.push(message.info.id)
+  }
+
   /** Deletes the message at `index` and all after it. */
   undo(index) {
-    for (const { info } of this.stored.splice(index)) this.undoneIDs.add(info.id)
+    this.undoneIDs = this.#idsCutAt(index)
+    this.stored.splice(index)
+  }
+
+  /** A cut also passes over the messages that had been deleted after it. */
+  #idsCutAt(index) {
+    const serial = (id = "") => Number(id.split("_")[1] ?? 0)
+    const passed = this.deletedIDs.filter((id) => serial(id) > serial(this.stored[index - 1]?.info.id))
+    return new Set([...this.undoneIDs, ...passed, ...this.stored.slice(index).map(({ info }) => info.id)])
   }
 
   /** Copies the first `length` messages under new ids. */
@@ -255,7 +269,7 @@ class FakeSession {
     const renew = (key, value) => (["id", "parentID", "tail_start_id"].includes(key) ? value + suffix : value)
     const origin = { parent: this.id, at: Date.now() }
     const fork = this.world.session(JSON.parse(JSON.stringify(this.stored.slice(0, length)), renew), origin)
-    fork.undoneIDs = new Set([...this.undoneIDs, ...this.stored.slice(length).map(({ info }) => info.id)])
+    Object.assign(fork, { undoneIDs: this.#idsCutAt(length), deletedIDs: [...this.deletedIDs] })
     this.world.runtime.store.inherit(fork.id, origin.parent)
     return fork
   }

@@ -18,6 +18,7 @@ const PRICES = { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 }
  * @typedef {object} Model
  * @property {number} [window] With `input` and `output`, its limits.
  * @property {object} [cost] `{ input, output, cache_read, cache_write }`, and the same again in `context_over_200k`.
+ * @property {number} [tokenRatio] Tokens that the provider counts for every four characters.
  * @property {object} [settings] For opencode 2: the model's own provider settings.
  * @property {boolean} [alternates] Its server refuses a request unless user and assistant take turns.
  * @property {number} [maxBytes] Its server refuses a larger request.
@@ -32,7 +33,6 @@ const PRICES = { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 }
  * @property {boolean} [lenient] Marks invalid requests, but answers them.
  * @property {string} [modelID] The default model. Each wire has its own; the compatible one's is "m".
  * @property {number} [window] The context window of every model that does not give its own.
- * @property {number} [tokenRatio] Tokens that the provider counts for every four characters.
  * @property {Record<string, Model>} [models] By id.
  * @property {object} [files] Written to the project before the start, by relative path.
  * @property {object} [userFiles] Likewise, to the user's config folder.
@@ -43,15 +43,7 @@ const PRICES = { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 }
 /** @param {Options} options */
 export async function startHost(dialect, options = {}) {
   const wire = WIRES[options.wire ?? "compatible"]
-  const {
-    modelID = wire.defaultModel,
-    window = 200_000,
-    tokenRatio,
-    lenient,
-    dcp = {},
-    config = {},
-    files = {},
-  } = options
+  const { modelID = wire.defaultModel, window = 200_000, lenient, dcp = {}, config = {}, files = {} } = options
   const binary = findBinary(dialect.binary)
   const password = options.password ?? (dialect.needsPassword ? randomUUID() : undefined)
   const models = Object.fromEntries(
@@ -60,7 +52,7 @@ export async function startHost(dialect, options = {}) {
       { window, output: 4000, cost: PRICES, ...model },
     ]),
   )
-  const provider = await startProvider({ wire, models, tokenRatio, lenient })
+  const provider = await startProvider({ wire, models, lenient })
   const folders = makeHome()
   const { home, project, configDir } = folders
   writeFiles(project, files)
@@ -76,6 +68,7 @@ export async function startHost(dialect, options = {}) {
     TMPDIR: home,
     ...Object.fromEntries(dialect.disabled.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
     ...(password && { [dialect.passwordVariable]: password }),
+    ...dialect.env?.(folders),
     ...options.env,
   }
 

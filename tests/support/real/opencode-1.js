@@ -1,4 +1,5 @@
 // The config format and routes of opencode 1.x.
+import { join } from "node:path"
 import { pathToFileURL } from "node:url"
 
 // With these files the config folder looks installed, so the host fetches nothing into it.
@@ -22,14 +23,25 @@ function pluginEntry({ path, options }) {
   return options ? [url, options] : url
 }
 
+/** This host takes price tiers only from its catalogue, and not from a user's config. */
+function catalogue(models) {
+  const tiered = Object.entries(models).filter(([, { cost }]) => cost.context_over_200k)
+  const entry = (id, model) => ({ id, name: id, release_date: "", temperature: true, ...modelEntry(model) })
+  const listed = Object.fromEntries(tiered.map(([id, model]) => [id, entry(id, model)]))
+  return { mock: { id: "mock", name: "mock", env: [], models: listed } }
+}
+
 function configFiles({ provider, wire, modelID, models, plugins, config }) {
+  const listed = catalogue(models)
+  const unlisted = Object.entries(models).filter(([id]) => !listed.mock.models[id])
   const mock = {
     npm: wire.packages[1],
     options: { baseURL: provider.url, apiKey: "none" },
-    models: Object.fromEntries(Object.entries(models).map(([id, model]) => [id, modelEntry(model)])),
+    models: Object.fromEntries(unlisted.map(([id, model]) => [id, modelEntry(model)])),
   }
   return {
     ...INSTALLED,
+    "catalogue.json": listed,
     "opencode.json": {
       model: `mock/${modelID}`,
       enabled_providers: ["mock"],
@@ -81,7 +93,9 @@ export const opencode1 = {
   facts: { shell: "bash", pathKey: "filePath", subagentTool: "task" },
   binary: { packagePrefix: "opencode", override: "OPENCODE_BIN" },
   serve: ["serve"],
-  disabled: ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE", "EXTERNAL_SKILLS"],
+  disabled: ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE", "EXTERNAL_SKILLS", "FFF"],
+  // In place of the built-in catalogue, which takes seconds to read.
+  env: ({ configDir }) => ({ OPENCODE_MODELS_PATH: join(configDir, "catalogue.json") }),
   passwordVariable: "OPENCODE_SERVER_PASSWORD",
   configFiles,
   createSession: async ({ must }) => (await must("POST", "/session", { title: "rig" })).id,

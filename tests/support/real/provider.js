@@ -19,7 +19,7 @@ const SIDE_REPLY = { text: "## Objective\nSIDE-SUMMARY of earlier work." }
  *
  * `usage` gives what a reply reports of its request: `{ input, cached }`, or nothing for a provider that does not count.
  */
-export async function startProvider({ wire, models, tokenRatio = 1, lenient = false }) {
+export async function startProvider({ wire, models, lenient = false }) {
   const provider = {
     requests: [],
     scripts: new Map(),
@@ -33,6 +33,7 @@ export async function startProvider({ wire, models, tokenRatio = 1, lenient = fa
     const body = JSON.parse(bytes)
     const session = headers["x-opencode-session-id"] ?? headers["x-session-affinity"]
     const { model, messages, tools } = wire.read(body, url)
+    const { tokenRatio = 1 } = models[model]
     const hasShell = tools.includes("bash") || tools.includes("shell")
     const request = {
       serial: provider.requests.length,

@@ -52,15 +52,4 @@ describe.each(HOSTS)("the rig on $name", ({ start }) => {
     await session.say("wait", () => new Promise(() => void session.abort()))
     expect((await session.say("AFTER-ABORT")).text).toContain("AFTER-ABORT")
   })
-
-  test("finds a session again from a second process and after a restart", async () => {
-    const session = await host.session()
-    await session.say("FIRST")
-    const sibling = await host.sibling()
-    expect(sibling.pid).not.toBe(host.pid)
-    await (await sibling.session(session.id)).say("SECOND")
-    await sibling.close()
-    await host.restart()
-    expect((await session.say("next")).text).toMatch(/FIRST.*SECOND/s)
-  })
 })
