@@ -1,3 +1,4 @@
+import { memoize } from "../text/memo.ts"
 import type { Media } from "./media.ts"
 import { mediaTokens } from "./media.ts"
 import type { EstimatedTokens, ProviderTokens } from "./tokens.ts"
@@ -104,8 +105,7 @@ export function createCall(
  * in `previous` stays the same object, so that whatever was worked out about it need not be again.
  */
 export function createConversation(list: readonly MessageFields[], previous: Conversation = []): Message[] {
-  const known = new Map<string, Message>()
-  for (const message of previous) known.set(message.id, message)
+  const known = byID(previous)
   const newTimes = new Set<number>()
   const reused = list.map((fields) => {
     if (isMessage(fields)) return fields
@@ -125,6 +125,12 @@ export function createConversation(list: readonly MessageFields[], previous: Con
     return message ?? createMessage(fields, twins ? `${stem}#${twins}` : stem)
   })
 }
+
+export const byID = memoize((conversation: Conversation): ReadonlyMap<string, Message> => {
+  const messages = new Map<string, Message>()
+  for (const message of conversation) messages.set(message.id, message)
+  return messages
+})
 
 /** The part of a key that no edit of the message changes. */
 export const keyMoment = ({ time, role }: MessageFields): string => `${time}${role[0]}`

@@ -1,11 +1,7 @@
-import { current, type Draft, enableMapSet, Immer, isDraft } from "immer"
 import { addEvidence, NO_EVIDENCE } from "./cache-evidence.ts"
 import type { Entry, NewBlock, RequestRecord, Stub } from "./entries.ts"
 import type { Ledger, MessageRecord, StoredStub } from "./ledger.ts"
 import { addBills, emptyBill } from "./ledger.ts"
-
-enableMapSet()
-const immer = new Immer({ autoFreeze: false })
 
 /** Enough for calibration and the sparkline. */
 const KEPT_REQUESTS = 60
@@ -15,28 +11,50 @@ const KEPT_EMERGENCIES = 8
  * Two processes may have claimed the same ref or block id. The file's order settles it: the later claim moves up,
  * and since both fold the same file they agree.
  */
-export const fold = (ledger: Ledger, entries: readonly Entry[]): Ledger =>
-  immer.produce(ledger, (draft) => {
-    for (const entry of entries) apply(draft as Ledger, entry)
-  })
+export function fold(ledger: Ledger, entries: readonly Entry[]): Ledger {
+  if (!entries.length) return ledger
+  const next = copy(ledger)
+  for (const entry of entries) apply(next, entry)
+  return next
+}
+
+/** `apply` changes these collections, but replaces what is in them, so an earlier ledger stays as it was. */
+const copy = (ledger: Ledger): Ledger => ({
+  ...ledger,
+  messages: new Map(ledger.messages),
+  blocks: new Map(ledger.blocks),
+  stubs: new Map(ledger.stubs),
+  pins: new Set(ledger.pins),
+  pinnedFiles: new Set(ledger.pinnedFiles),
+  pinsForFiles: new Set(ledger.pinsForFiles),
+  nudges: new Map(ledger.nudges),
+  refetches: new Map(ledger.refetches),
+  withoutReasoning: new Set(ledger.withoutReasoning),
+  cleanTails: new Map(ledger.cleanTails),
+  rewritten: new Set(ledger.rewritten),
+  cacheEvidence: new Map(ledger.cacheEvidence),
+  warned: new Set(ledger.warned),
+  saved: { ...ledger.saved },
+  bill: { ...ledger.bill },
+})
 
 function apply(ledger: Ledger, entry: Entry): void {
   switch (entry.type) {
     case "refs":
       ledger.nextRef = Math.max(ledger.nextRef, entry.first)
       for (const [index, key] of entry.keys.entries()) {
-        const record = ensureRecord(ledger, key)
-        record.ref ??= ledger.nextRef++
-        record.id = entry.ids?.[index]
+        updateRecord(ledger, key, { ref: ledger.messages.get(key)?.ref ?? ledger.nextRef++, id: entry.ids?.[index] })
       }
       if (!entry.ids) ledger.unbound = true
       return
     case "ids":
-      for (const [index, key] of entry.keys.entries()) ensureRecord(ledger, key).id = entry.ids[index]
+      for (const [index, key] of entry.keys.entries()) updateRecord(ledger, key, { id: entry.ids[index] })
       ledger.unbound = false
       return
     case "undo":
-      for (const block of ledger.blocks.values()) block.undone ||= entry.blocks.includes(block.id)
+      for (const [id, block] of ledger.blocks) {
+        ledger.blocks.set(id, { ...block, undone: block.undone || entry.blocks.includes(id) })
+      }
       return
     case "reasoning":
       for (const key of entry.messages) ledger.withoutReasoning.add(key)
@@ -63,7 +81,7 @@ function apply(ledger: Ledger, entry: Entry): void {
     case "restore": {
       const block = ledger.blocks.get(entry.block)
       if (!block) return
-      block.restored = entry.restored
+      ledger.blocks.set(block.id, { ...block, restored: entry.restored })
       touch(ledger, block.anchor)
       return
     }
@@ -124,13 +142,8 @@ function apply(ledger: Ledger, entry: Entry): void {
   }
 }
 
-/** Reading through a draft makes a proxy of every item, so a scan takes a snapshot first. */
-const plain = <Value>(value: Value): Value => (isDraft(value) ? current(value as Draft<Value>) : value)
-
-function ensureRecord(ledger: Ledger, key: string): MessageRecord {
-  const record = ledger.messages.get(key) ?? { allBlockIds: [] }
-  ledger.messages.set(key, record)
-  return record
+function updateRecord({ messages }: Ledger, key: string, change: Partial<MessageRecord>): void {
+  messages.set(key, { allBlockIds: [], ...messages.get(key), ...change })
 }
 
 /** Notes that the view has changed at this message, so that the provider's cache is lost from there on. */
@@ -141,7 +154,7 @@ function touch(ledger: Ledger, key: string): void {
 
 function touchAll(ledger: Ledger): void {
   ledger.revision++
-  ledger.rewritten = new Set(plain(ledger.messages).keys())
+  ledger.rewritten = new Set(ledger.messages.keys())
 }
 
 function setMember(set: Set<string>, item: string, isMember: boolean): void {
@@ -150,20 +163,18 @@ function setMember(set: Set<string>, item: string, isMember: boolean): void {
 }
 
 function addRequest(ledger: Ledger, request: RequestRecord): void {
-  const earlier = plain(ledger.requests)
-  const previous = earlier.at(-1)
+  const previous = ledger.requests.at(-1)
   if (previous?.forecast && request.previousCached !== undefined) {
-    const known = plain(ledger.cacheEvidence).get(previous.model) ?? NO_EVIDENCE
+    const known = ledger.cacheEvidence.get(previous.model) ?? NO_EVIDENCE
     ledger.cacheEvidence.set(previous.model, addEvidence(known, previous.forecast, request.previousCached))
   }
-  // immer searches every record for drafts, unless it is frozen.
-  ledger.requests = [...earlier, Object.freeze(request)].slice(-KEPT_REQUESTS)
+  ledger.requests = [...ledger.requests, request].slice(-KEPT_REQUESTS)
   ledger.requestCount++
   ledger.firstUnsentRef = ledger.nextRef
   ledger.saved.tokens += request.savedTokens
   ledger.saved.usd += request.savedUsd
   if (request.bill) ledger.bill = addBills(ledger.bill, request.bill)
-  if (ledger.rewritten.size) ledger.rewritten = new Set()
+  ledger.rewritten.clear()
 }
 
 function addBlock(ledger: Ledger, { covers, includes, ...block }: NewBlock, cause: string): void {
@@ -173,11 +184,12 @@ function addBlock(ledger: Ledger, { covers, includes, ...block }: NewBlock, caus
   const members = new Set(covers)
   if (includes.length) {
     const inner = new Set(includes)
-    for (const [key, record] of plain(ledger.messages)) {
+    for (const [key, record] of ledger.messages) {
       if (record.allBlockIds.some((other) => inner.has(other))) members.add(key)
     }
   }
-  for (const key of members) ensureRecord(ledger, key).allBlockIds.push(id)
+  for (const key of members)
+    updateRecord(ledger, key, { allBlockIds: [...(ledger.messages.get(key)?.allBlockIds ?? []), id] })
   touch(ledger, covers[0] ?? block.anchor)
 }
 

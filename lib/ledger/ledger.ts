@@ -18,7 +18,7 @@ export interface MessageRecord {
   /** The host's id for it in this session. */
   id?: string
   /** The only record of what covers the message, oldest block first. */
-  allBlockIds: number[]
+  allBlockIds: readonly number[]
 }
 
 export interface CleanTail {
@@ -33,11 +33,11 @@ export interface Savings {
 
 /** Everything known about a session: the fold of its journal. Messages go by their keys. */
 export interface Ledger {
-  messages: Map<string, MessageRecord>
+  messages: Map<string, Readonly<MessageRecord>>
   /** Some records have no id yet, as in a fork or after format 1. */
   unbound: boolean
   nextRef: number
-  blocks: Map<number, Block>
+  blocks: Map<number, Readonly<Block>>
   nextBlock: number
   stubs: Map<string, readonly StoredStub[]>
   pins: Set<string>

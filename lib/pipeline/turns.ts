@@ -21,7 +21,6 @@ export interface Outgoing {
 const COVERED = "(Summarised above.)"
 
 export function arrangeTurns(view: View, conversation: Conversation): Outgoing[] {
-  const turnBefore = findTurnsBefore(conversation)
   const outgoing: Outgoing[] = []
   let usersTurn = true
   /** The latest step since the last user message or answer, and the latest one with a result that we may add to. */
@@ -38,7 +37,7 @@ export function arrangeTurns(view: View, conversation: Conversation): Outgoing[]
   for (const item of view) {
     const isModels = item.message.role === "assistant"
     // The history had the other side speak here, and the view has not.
-    const lost = usersTurn === isModels ? turnBefore.get(item.message.id) : undefined
+    const lost = usersTurn === isModels ? turnsBefore(conversation).get(item.message.id) : undefined
     // The tail that a native compaction keeps may start on a step, so a summary of that has no prompt to stand for.
     const standsForPrompt = usersTurn && (!isModels || lost !== undefined || !outgoing.length)
 
@@ -69,7 +68,7 @@ const lastMessage = (outgoing: readonly Outgoing[]): Item | undefined =>
 const isAnswer = memoize(({ calls, texts }: Message) => !calls.length && texts.some((text) => withoutEcho(text).trim()))
 
 /** By id: for a user message, the answer just before it; for a step, the prompt that opened its turn. */
-function findTurnsBefore(conversation: Conversation): Map<string, Message> {
+const turnsBefore = memoize((conversation: Conversation): Map<string, Message> => {
   const turns = new Map<string, Message>()
   let prompt: Message | undefined
   let answer: Message | undefined
@@ -80,7 +79,7 @@ function findTurnsBefore(conversation: Conversation): Map<string, Message> {
     else if (!message.calls.length) [prompt, answer] = [undefined, isAnswer(message) ? message : answer]
   }
   return turns
-}
+})
 
 function withTrailer(step: Shown, text: string): Shown {
   const last = step.calls.findLastIndex(({ call }) => !call.hostOwned)

@@ -85,7 +85,7 @@ describe("the tarball", () => {
     const scripts = filesIn(unpacked).filter((path) => path.endsWith(".js"))
     const source = scripts.map((path) => readFileSync(path, "utf8")).join("\n")
     const bundled = new Set(source.match(/(?<=^\/\/ node_modules\/)[^/]+/gm))
-    expect([...bundled]).toEqual(expect.arrayContaining(["immer", "jsonc-parser", "wrap-ansi", "zod"]))
+    expect([...bundled]).toEqual(expect.arrayContaining(["jsonc-parser", "wrap-ansi", "zod"]))
     for (const name of bundled) expect(notices).toMatch(new RegExp(`## ${name} [^#]+Copyright`))
   })
 

@@ -142,3 +142,13 @@ test("a session id cannot lead out of the data folder", () => {
   const { store } = world.runtime
   expect(store.journal("../..").path).toBe(join(store.root, "sessions", "%2e%2e%2f%2e%2e", "journal.jsonl"))
 })
+
+test("folding leaves every earlier ledger as it was", () => {
+  const text = fs.readFileSync(new URL("../fixtures/format-2/journal.jsonl", import.meta.url), "utf8")
+  let ledger = emptyLedger()
+  for (const { entry } of decode(text)) {
+    const [before, copy] = [ledger, structuredClone(ledger)]
+    ledger = fold(before, [entry])
+    expect(before, entry.type).toEqual(copy)
+  }
+})

@@ -95,3 +95,20 @@ test("a compress call whose block is nowhere keeps its summary", async () => {
   for (const { state } of imported.stored.flatMap(({ parts }) => parts)) if (state) state.metadata = { dcp: "damaged" }
   expect(markers(await imported.say("look"))).toEqual(["RAW-A", "RAW-B", "RAW-C", "SUMMARY-A", "RAW-D"])
 })
+
+test("what another plugin changes in a finished step is sent as changed", async () => {
+  const { session } = setUp()
+  await session.say("ASK", { text: "SECRET", calls: [shell("SECRET"), { tool: "bash", error: "SECRET" }] })
+  await session.say("again")
+  session.stored = JSON.parse(JSON.stringify(session.stored).replaceAll("SECRET", "******"))
+  expect((await session.say("look")).text.match(/SECRET|\*{6}/g)).toEqual(["******", "******", "******"])
+})
+
+test("a result that the host's own pruning clears is no longer counted", async () => {
+  const { session } = setUp()
+  await turn(session, "A", 5000)
+  await session.say("again")
+  session.stored[1].parts[0].state.time.compacted = 1
+  await session.say("look")
+  expect(session.ledger.requests.at(-1).view).toBeLessThan(500)
+})

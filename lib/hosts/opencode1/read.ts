@@ -3,6 +3,7 @@
 import type { Hooks } from "@opencode-ai/plugin"
 import type { Media } from "../../conversation/media.ts"
 import {
+  byID,
   type Call,
   type Conversation,
   createCall,
@@ -12,7 +13,6 @@ import {
   type MessageFields,
   readReply,
 } from "../../conversation/message.ts"
-import { CALL_OVERHEAD, estimateJsonTokens } from "../../conversation/tokens.ts"
 import type { Rendering } from "../../pipeline/render.ts"
 import type { History } from "../../session/host.ts"
 
@@ -43,18 +43,18 @@ export function isWellFormedPart(part: Part | undefined): boolean {
 }
 
 /**
- * Leaves out what the host would not send, and whatever another plugin left malformed. Most of a long session is
- * covered and goes nowhere, so what `last` hid is not read again.
+ * Leaves out what the host would not send, and whatever another plugin left malformed. What `last` hid, and
+ * its finished steps, are not read again.
  */
 export function read(messages: readonly unknown[], last?: Rendering): Reading {
-  const known = new Map<string, Message>()
-  for (const message of last?.conversation ?? []) known.set(message.id, message)
+  const known = byID(last?.conversation ?? [])
   const isCurrent = (before: Message, message: HostMessage): boolean =>
     partCounts.get(before) === message.parts.length &&
-    (last?.coverage.hidden.has(before.key) || isSameStep(before, message))
+    (last?.coverage.hidden.has(before.key) || isSettled(before, message))
   const sources = new Map<string, HostMessage>()
   const list: MessageFields[] = []
-  for (const message of messages.filter(isWellFormed)) {
+  for (const message of messages) {
+    if (!isWellFormed(message)) continue
     // Another plugin may have added a message under an id that is in use.
     const id = sources.has(message.info.id) ? `${message.info.id}#${list.length}` : String(message.info.id)
     const before = known.get(id)
@@ -73,40 +73,17 @@ export function read(messages: readonly unknown[], last?: Rendering): Reading {
 /** A message is read again if it has lost a part. */
 const partCounts = new WeakMap<Message, number>()
 
-/** A short cut for the usual step, which is as it was. Whatever is unusual gets false, and is read in full. */
-function isSameStep({ texts, calls, reasoning, reply }: Message, { info, parts }: HostMessage): boolean {
+/**
+ * A finished step changes only when the host's own pruning clears a result. If another plugin edits one, its sizes go
+ * stale, but the edit is still sent: see write.ts.
+ */
+function isSettled({ calls }: Message, { info, parts }: HostMessage): boolean {
   if (info.role !== "assistant" || info.error) return false
-  let text = 0
-  let call = 0
-  let thought: string | undefined
-  for (const part of parts) {
-    if (!part) return false
-    if (part.type === "tool") {
-      if (!isSameCall(calls[call++], part)) return false
-    } else if (part.type === "text") {
-      if (part.ignored || part.text !== texts[text++]) return false
-    } else if (part.type === "reasoning") {
-      if (thought !== undefined) return false
-      thought = part.text
-    } else if (part.type === "file") return false
-  }
-  return (
-    text === texts.length &&
-    call === calls.length &&
-    (thought ?? "") === reasoning &&
-    reply?.input === readReply("", info.tokens)?.input
-  )
+  for (const call of calls) if (call.hostOwned) return false
+  for (const part of parts)
+    if (part?.type === "tool" && part.state?.status === "completed" && part.state.time?.compacted) return false
+  return true
 }
-
-const isSameCall = (call: Call | undefined, { callID, state }: ToolPart): boolean =>
-  state?.status === "completed" &&
-  call?.id === callID &&
-  call.output === state.output &&
-  !call.hostOwned &&
-  !call.media.length &&
-  !state.attachments?.length &&
-  !state.time?.compacted &&
-  call.inputTokens === CALL_OVERHEAD + estimateJsonTokens(state.input)
 
 /** In one loop, since this runs on every part of the session for every request. */
 function readFields({ info, parts }: HostMessage, id: string): MessageFields | undefined {

@@ -66,7 +66,9 @@ function edited(item: Shown, source: HostMessage): HostMessage {
     if (!isWellFormedPart(part)) continue
     if (part.type === "tool") parts.push(withCallView(part, calls[nextCall++]))
     else if (isSentText(part)) {
-      const text = (texts[nextText++] ?? part.text) + (nextText === texts.length ? trailer : "")
+      // What the view leaves as it was goes as the host has it now.
+      const own = texts[nextText] === item.message.texts[nextText] ? part.text : texts[nextText]
+      const text = (own ?? part.text) + (++nextText === texts.length ? trailer : "")
       if (text === part.text) parts.push(part)
       else if (text) parts.push({ ...part, text })
     } else if (!(part.type === "reasoning" ? item.withoutReasoning : withoutMedia && isMedia(part))) parts.push(part)
@@ -79,7 +81,9 @@ function withCallView(part: ToolPart, view: CallView | undefined): ToolPart {
   if (!view) return part
   const { state } = part
   const input = view.input ?? state.input
-  const text = (view.output ?? view.call.output) + view.trailer
+  const own =
+    state.status === "completed" ? state.output : state.status === "error" && (partialOutput(part) ?? state.error)
+  const text = (view.output ?? (typeof own === "string" ? own : view.call.output)) + view.trailer
   if (view.call.hostOwned || (state.status !== "completed" && state.status !== "error"))
     return { ...part, state: { ...state, input } }
   if (state.status === "completed") {

@@ -5,8 +5,9 @@ import { mediaBytes } from "../../conversation/media.ts"
 import { sum } from "../../conversation/tokens.ts"
 import { toEstimatedTokens } from "../../cost/calibration.ts"
 import { maxRequestBytes, WIRE_BYTES_PER_TOKEN } from "../../cost/limits.ts"
-import type { Shown } from "../../pipeline/view.ts"
+import type { Item } from "../../pipeline/view.ts"
 import { isShown } from "../../pipeline/view.ts"
+import { memoize } from "../../text/memo.ts"
 import type { Plan } from "../plan.ts"
 import { addTo, emptyPlan, isEmpty } from "../plan.ts"
 import { minimalTail } from "../retention/tail.ts"
@@ -16,16 +17,18 @@ import { planAttachmentStub, planStubs } from "../stubs.ts"
 /** A batch lands at this share of the cap, so that the next is many screenshots away. */
 const LANDING = 0.5
 
+const attachedBytes = memoize((item: Item): number =>
+  isShown(item)
+    ? (item.withoutMedia ? 0 : mediaBytes(item.message.media)) +
+      sum(item.calls, ({ call, output }) => (output === undefined ? mediaBytes(call.media) : 0))
+    : 0,
+)
+
 /** Stubs for the oldest media, if the request is over the cap. What the model has yet to see goes only if it must. */
 export function planUnderByteCap(snapshot: Snapshot): Plan {
   const { view, ledger, coverage, config, calibration, requestTokens } = snapshot
   const cap = maxRequestBytes(config)
-  const bytesOf = ({ message, withoutMedia, calls }: Shown): number =>
-    (withoutMedia ? 0 : mediaBytes(message.media)) +
-    sum(calls, ({ call, output }) => (output === undefined ? mediaBytes(call.media) : 0))
-  let bytes =
-    toEstimatedTokens(calibration, requestTokens) * WIRE_BYTES_PER_TOKEN +
-    sum(view, (item) => (isShown(item) ? bytesOf(item) : 0))
+  let bytes = toEstimatedTokens(calibration, requestTokens) * WIRE_BYTES_PER_TOKEN + sum(view, attachedBytes)
   const plan = emptyPlan()
   if (bytes <= cap) return plan
 
