@@ -5,6 +5,8 @@ import type { Handler } from "./command.ts"
 import { hitRows, rowLines } from "./rows.ts"
 
 const MOST_HITS = 12
+/** What fits beside the refs in a terminal of 80 columns. */
+const EXCERPT_WIDTH = 61
 
 export const find: Handler = (context, argument) => {
   const query = argument.replace(/^(["'])(.+)\1$/s, "$2")
@@ -14,7 +16,9 @@ export const find: Handler = (context, argument) => {
   const best = hits.length > MOST_HITS ? `; these ${MOST_HITS} match best` : ""
   return [
     `Found in ${plural(hits.length, "place")}${best}:`,
-    ...hits.slice(0, MOST_HITS).map((hit) => rowLines(hit.ref, `(${stateLabel(hit)}) ${hit.note}`, hit.topic)),
+    ...hits
+      .slice(0, MOST_HITS)
+      .map((hit) => rowLines(hit.ref, `(${stateLabel(hit)}) ${hit.note}`, oneLine(hit.topic, EXCERPT_WIDTH))),
     "/dcp show <ref> reads one, and /dcp pin <ref> keeps it in view.",
   ].join("\n")
 }
