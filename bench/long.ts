@@ -1,8 +1,9 @@
-// One session of 5,000 steps on the host in memory, since the real one rereads its whole history for every step.
+// One very long session on the host in memory, since the real one rereads its whole history for every step.
 
 import { sum } from "../lib/conversation/tokens.ts"
 import { createWorld } from "../tests/support/memory/world.js"
 import { filler } from "../tests/support/script.js"
+import { InputError, parseCommand, runCommand } from "./command-line.ts"
 
 /** What this uses of the tests' host in memory. */
 interface World {
@@ -12,15 +13,12 @@ interface World {
   close(): void
 }
 
-const STEPS = 5000
-const STRETCH = 500
-const LIMIT = 51_000
+const USAGE = `Usage: npm run bench:long -- [STEPS]
 
-const settings = { window: 64_000, frame: 8000 }
-const world = createWorld(settings) as World
-// A summariser that always overshoots, so that only the budget keeps summaries bounded.
-world.summarizer = () => filler("summary", 20_000)
-const session = world.session()
+Plays one session of 5,000 steps, or of STEPS, in a 64K window, and prints the sizes of its requests.`
+
+const STRETCH = 250
+const LIMIT = 51_000
 
 function step(n: number): object {
   const args = { filePath: `/project/src/module${n % 97}.ts` }
@@ -30,18 +28,29 @@ function step(n: number): object {
   return { text: `Step ${n}.`, tool: "read", args, output: filler(`read ${n}`, 200 + ((n * 7919) % 2000)) }
 }
 
-const rows: Record<"steps" | "mean" | "peak" | "summariser calls", number>[] = []
-for (let n = 0; n < STEPS; n++) {
-  if (n % 25 === 0) session.user(`Task ${n / 25}: carry on with the next module.`)
-  await session.step(step(n))
-  if (session.requests.length < STRETCH) continue
-  const sizes = session.requests.splice(0).map(({ tokens }) => tokens)
-  const mean = Math.round(sum(sizes, (size) => size) / STRETCH)
-  rows.push({ steps: n + 1, mean, peak: Math.max(...sizes), "summariser calls": world.completions.splice(0).length })
-  console.error(`${n + 1} of ${STEPS} steps`)
-}
-world.close()
-console.table(rows)
-const peak = Math.max(...rows.map((row) => row.peak))
-console.log(`Peak ${peak} tokens, against a limit of ${LIMIT}.`)
-process.exitCode = peak > LIMIT ? 1 : 0
+await runCommand(async () => {
+  const [count = "5000"] = parseCommand(USAGE, {}).positionals
+  if (!/^[1-9]\d*$/.test(count)) throw new InputError(USAGE)
+  const steps = Number(count)
+  const settings = { window: 64_000, frame: 8000 }
+  const world = createWorld(settings) as World
+  // A summariser that always overshoots, so that only the budget keeps summaries bounded.
+  world.summarizer = () => filler("summary", 20_000)
+  const session = world.session()
+
+  const rows: Record<"steps" | "mean" | "peak" | "summariser calls", number>[] = []
+  for (let n = 0; n < steps; n++) {
+    if (n % 25 === 0) session.user(`Task ${n / 25}: carry on with the next module.`)
+    await session.step(step(n))
+    if (session.requests.length < STRETCH && n + 1 < steps) continue
+    const sizes = session.requests.splice(0).map(({ tokens }) => tokens)
+    const mean = Math.round(sum(sizes, (size) => size) / sizes.length)
+    rows.push({ steps: n + 1, mean, peak: Math.max(...sizes), "summariser calls": world.completions.splice(0).length })
+    console.error(`${n + 1} of ${steps} steps`)
+  }
+  world.close()
+  console.table(rows)
+  const peak = Math.max(...rows.map((row) => row.peak))
+  console.log(`Peak ${peak} tokens, against a limit of ${LIMIT}.`)
+  process.exitCode = peak > LIMIT ? 1 : 0
+})
