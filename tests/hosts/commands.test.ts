@@ -5,7 +5,17 @@ import { promisify } from "node:util"
 import { describe, expect, test } from "vitest"
 import { bill, CACHES, reportingCache } from "../../bench/billing.ts"
 import { HOSTS } from "../support/real/index.js"
-import { dcp, eventually, NO_CACHE, NO_ROUTINE, ownHost, sharedHost, turn, work } from "../support/real/stage.js"
+import {
+  dcp,
+  eventually,
+  NO_CACHE,
+  NO_ROUTINE,
+  onOneHost,
+  ownHost,
+  sharedHost,
+  turn,
+  work,
+} from "../support/real/stage.js"
 import { compressing, extendsPrefix, gate, lastText } from "../support/script.js"
 
 const REPORTS = {
@@ -162,7 +172,7 @@ describe.each(HOSTS)("/dcp on $name", ({ start, version }) => {
     expect(JSON.stringify(messages.slice(-4))).toMatch(/DCP: freed.*SUMMARY-B/)
   })
 
-  test("stats agrees with the replay's bill within 5%", async () => {
+  onOneHost(version)("stats agrees with the replay's bill within 5%", async () => {
     async function play(plugin) {
       const own = await ownHost(start, { plugin })
       own.provider.usage = reportingCache(CACHES.breakpoint)
@@ -175,17 +185,20 @@ describe.each(HOSTS)("/dcp on $name", ({ start, version }) => {
     expect(stated / (without.usd - usd)).toBeCloseTo(1, 1)
   })
 
-  test("a config with a comment and an unknown key applies, is reported, and is left as it is", async () => {
-    const text = '// mine\n{\n  "debug": true,\n  "protectLast": 9,\n  "autoUpdate": true,\n}\n'
-    const own = await ownHost(start, { dcp: text, models: { m: { cost: NO_CACHE } } })
-    const session = await own.session()
-    await session.say("SECRET-PROMPT", ...work(own, 12, 4000, "SECRET"))
-    expect(await dcp(own, session, "doctor")).toMatch(
-      /dcp\.jsonc:4.*protectLastN[\s\S]*autoUpdate: [\s\S]*must above 1[46][06],000/,
-    )
-    expect(readFileSync(join(own.configDir, "dcp.jsonc"), "utf8")).toBe(text)
-    const log = readFileSync(join(own.dataDir, "dcp", "debug.log"), "utf8")
-    expect(log).toMatch(/"no batch","reason":"nothing is pruned until.*"[\s\S]*"routine batch","reason":"it /)
-    expect(log).not.toMatch(/SECRET|out-\d|apiKey/)
-  })
+  onOneHost(version)(
+    "a config with a comment and an unknown key applies, is reported, and is left as it is",
+    async () => {
+      const text = '// mine\n{\n  "debug": true,\n  "protectLast": 9,\n  "autoUpdate": true,\n}\n'
+      const own = await ownHost(start, { dcp: text, models: { m: { cost: NO_CACHE } } })
+      const session = await own.session()
+      await session.say("SECRET-PROMPT", ...work(own, 12, 4000, "SECRET"))
+      expect(await dcp(own, session, "doctor")).toMatch(
+        /dcp\.jsonc:4.*protectLastN[\s\S]*autoUpdate: [\s\S]*must above 1[46][06],000/,
+      )
+      expect(readFileSync(join(own.configDir, "dcp.jsonc"), "utf8")).toBe(text)
+      const log = readFileSync(join(own.dataDir, "dcp", "debug.log"), "utf8")
+      expect(log).toMatch(/"no batch","reason":"nothing is pruned until.*"[\s\S]*"routine batch","reason":"it /)
+      expect(log).not.toMatch(/SECRET|out-\d|apiKey/)
+    },
+  )
 })

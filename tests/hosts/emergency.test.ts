@@ -8,6 +8,7 @@ import {
   eventually,
   journalOf,
   leapOverLimit,
+  onOneHost,
   ownHost,
   printing,
   sessionOn,
@@ -58,13 +59,15 @@ describe.each(HOSTS)("the upper limit on $name", ({ start, version }) => {
     expect(session.sent().at(-1).text).toContain("FIRST-INSTRUCTION")
   }
 
-  // The window of 32K has room for only a few results beside the frame.
-  test.each([
-    { model: "small", size: 4000, mostRewrites: 7 },
-    { model: "dense", size: 4000, mostRewrites: 7 },
-    { model: "hoarding", size: 4000, mostRewrites: 7 },
-    { model: "tiny", size: 1800, mostRewrites: 15 },
-  ])("30 results in one turn fit the $model model", async ({ model, size, mostRewrites }) => {
+  // The hosts share these out. The window of 32K has room for only a few results beside the frame.
+  test.each(
+    [
+      { on: 1, model: "dense", size: 4000, mostRewrites: 7 },
+      { on: 1, model: "tiny", size: 1800, mostRewrites: 15 },
+      { on: 2, model: "small", size: 4000, mostRewrites: 7 },
+      { on: 2, model: "hoarding", size: 4000, mostRewrites: 7 },
+    ].filter(({ on }) => on === version),
+  )("30 results in one turn fit the $model model", async ({ model, size, mostRewrites }) => {
     const session = await sessionOn(host, model)
     const last = await session.say("FIRST-INSTRUCTION", ...times(30, (n) => printing(host, `RESULT-${n}.`, size)))
     await expectHeld(session)
@@ -97,7 +100,7 @@ describe.each(HOSTS)("the upper limit on $name", ({ start, version }) => {
     expect(await dcp(host, session, "blocks")).toMatch(/ → .*an extract stands for it/)
   })
 
-  test("a frame that is over the limit causes no rewrite, no summary and no demand", async () => {
+  onOneHost(version)("a frame that is over the limit causes no rewrite, no summary and no demand", async () => {
     const own = await ownHost(start, { files: { "AGENTS.md": filler("RULES", 12_000) }, dcp: upTo(15_000) })
     const session = await own.session()
     const last = await session.say("FIRST-INSTRUCTION", ...times(20, (n) => printing(own, `RESULT-${n}.`, 1500)))
@@ -110,7 +113,7 @@ describe.each(HOSTS)("the upper limit on $name", ({ start, version }) => {
     expect(await dcp(own, session, "plan")).toMatch(/The room goes to the system prompt and tools/)
   })
 
-  test("a model that obeys every nudge compresses once and goes back to work", async () => {
+  onOneHost(version)("a model that obeys every nudge compresses once and goes back to work", async () => {
     const session = await sessionOn(host, "nudged")
     const steps = [...work(host, 5, 4000), ...work(host, 8, 100)].flatMap(({ calls }) => calls)
     let compressions = 0

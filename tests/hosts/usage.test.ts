@@ -4,6 +4,7 @@ import { HOSTS } from "../support/real/index.js"
 import {
   compactions,
   dcp,
+  onOneHost,
   ownHost,
   printing,
   sessionOn,
@@ -17,7 +18,7 @@ import { filler, rewrites, times } from "../support/script.js"
 const CHEAP_READS = { input: 3, output: 15, cache_read: 0.003, cache_write: 3.75 }
 const DOUBLED = Object.fromEntries(Object.entries(CHEAP_READS).map(([name, price]) => [name, 2 * price]))
 
-describe.each(HOSTS)("a provider's counts on $name", ({ start }) => {
+describe.each(HOSTS)("a provider's counts on $name", ({ start, version }) => {
   const host = sharedHost(start, {
     models: {
       small: { window: 64_000 },
@@ -48,15 +49,21 @@ describe.each(HOSTS)("a provider's counts on $name", ({ start }) => {
     expect(last.text).toMatch(/FIRST-INSTRUCTION[\s\S]*RESULT-23\./)
   })
 
-  test("a model with no price for a cache read is pruned sooner if it reports no reads than if it does", async () => {
-    async function firstBatch(share) {
-      host.provider.usage = ({ tokens }) => ({ input: tokens, cached: Math.round(tokens * share) })
-      const session = await sessionOn(host, "unpriced")
-      await session.say("work", ...work(host, 13))
-      return session.sent().some(({ text }) => !text.includes("WORK-1.") && text.includes("WORK-9."))
-    }
-    expect({ uncached: await firstBatch(0), cached: await firstBatch(0.9) }).toEqual({ uncached: true, cached: false })
-  })
+  onOneHost(version)(
+    "a model with no price for a cache read is pruned sooner if it reports no reads than if it does",
+    async () => {
+      async function firstBatch(share) {
+        host.provider.usage = ({ tokens }) => ({ input: tokens, cached: Math.round(tokens * share) })
+        const session = await sessionOn(host, "unpriced")
+        await session.say("work", ...work(host, 13))
+        return session.sent().some(({ text }) => !text.includes("WORK-1.") && text.includes("WORK-9."))
+      }
+      expect({ uncached: await firstBatch(0), cached: await firstBatch(0.9) }).toEqual({
+        uncached: true,
+        cached: false,
+      })
+    },
+  )
 
   test("a request that passes a price tier's edge is brought back under it", async () => {
     async function largest(model) {

@@ -96,8 +96,20 @@ async function play(actions, maxContextLimit) {
   }
 }
 
+const CALL = { type: "call", calls: [{ tool: "bash", file: 0, size: 10, fails: false }], thinks: false }
+const REPLY = { type: "reply", size: 10 }
+const compress = (from, to) => ({ type: "compress", from, to, blocks: false })
+
+/** Too rare for a short run to find. */
+const RARE = {
+  summaryInCompactionTail: [CALL, CALL, CALL, CALL, compress(307, 2), { type: "compact", keep: 5 }],
+  twoPromptsAfterSummary: [REPLY, compress(319, 0), { type: "undo", at: 698 }, { type: "say", size: 10 }],
+  littleRoomLeft: [{ type: "say", size: 1200 }, REPLY, { type: "compact", keep: 2 }, CALL, REPLY, REPLY, CALL],
+}
+
 test("after every step of a random history, the rules hold", { timeout: 0 }, async () => {
-  await fc.assert(fc.asyncProperty(history, fc.constantFrom(4000, 8000, 100_000), play), runs(200))
+  const examples = Object.values(RARE).map((actions) => [actions, 4000])
+  await fc.assert(fc.asyncProperty(history, fc.constantFrom(4000, 8000, 100_000), play), { ...runs(150), examples })
 })
 
 /** Compacts as the host does, once a request has reached its threshold. */
@@ -142,5 +154,6 @@ test("after any history, a model that only fetches what it lacks finishes a task
       world.close()
     }
   }
-  await fc.assert(fc.asyncProperty(history, task, finishes), runs(100))
+  const examples = [[RARE.littleRoomLeft, { window: 16_000, share: 78, files: 3 }]]
+  await fc.assert(fc.asyncProperty(history, task, finishes), { ...runs(100), examples })
 })

@@ -1,7 +1,7 @@
 // What the scenarios on the real hosts share.
 import { readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, vi } from "vitest"
+import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest"
 import { filler, times } from "../script.js"
 import { writeFiles } from "./home.js"
 
@@ -36,6 +36,9 @@ export function sharedHost(start, options) {
   afterAll(() => holder.close?.())
   return holder
 }
+
+/** For a long scenario in which the two adapters do nothing different. It runs on the quicker host alone. */
+export const onOneHost = (version) => test.runIf(version === 2)
 
 /** A host for the current test alone. */
 export async function ownHost(start, options) {
@@ -141,13 +144,13 @@ export async function sessionOn(host, model) {
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 50 })
 
-/** Turns of long prose, which only a summary can shorten, until a request passes `test`. Returns that request. */
-export async function talkUntil(session, test, tokens = 2000) {
+/** Turns of long prose, which only a summary can shorten, until a request passes `isWanted`. Returns that request. */
+export async function talkUntil(session, isWanted, tokens = 2000) {
   for (let n = 0; n < 40; n++) {
     const last = await session.say(`topic ${n}`, { text: filler(`PROSE-${n}.`, tokens) })
-    if (test(last)) return last
+    if (isWanted(last)) return last
   }
-  throw new Error(`forty turns, and no request passed ${test}`)
+  throw new Error(`forty turns, and no request passed ${isWanted}`)
 }
 
 /** Talks until a request is just under this limit, so that a summary is prepared and not yet needed. */
