@@ -1,4 +1,3 @@
-import { memoize } from "../text/memo.ts"
 import type { Media } from "./media.ts"
 import { mediaTokens } from "./media.ts"
 import type { EstimatedTokens, ProviderTokens } from "./tokens.ts"
@@ -58,6 +57,8 @@ export interface Message {
   calls: Call[]
   /** For a finished step: who answered, and the provider's count of the request. */
   reply?: Usage & { model: string }
+  /** For a finished step on opencode 1: how many parts it was read from. While it has as many, it is not read again. */
+  partCount?: number
   /** The size without the calls. */
   ownTokens: EstimatedTokens
   tokens: EstimatedTokens
@@ -105,12 +106,12 @@ export function createCall(
  * in `previous` stays the same object, so that whatever was worked out about it need not be again.
  */
 export function createConversation(list: readonly MessageFields[], previous: Conversation = []): Message[] {
-  const known = byID(previous)
+  const hasShifted = list[previous.length - 1]?.id !== previous.at(-1)?.id
+  const byID = hasShifted ? new Map(previous.map((message) => [message.id, message])) : undefined
   const newTimes = new Set<number>()
-  const reused = list.map((fields) => {
-    if (isMessage(fields)) return fields
-    const before = known.get(fields.id)
-    if (before && isUnchanged(before, fields)) return before
+  const reused = list.map((fields, index) => {
+    const before = byID ? byID.get(fields.id) : previous[index]
+    if (before && (before === fields || isUnchanged(before, fields))) return before
     newTimes.add(fields.time)
     return undefined
   })
@@ -126,12 +127,6 @@ export function createConversation(list: readonly MessageFields[], previous: Con
   })
 }
 
-export const byID = memoize((conversation: Conversation): ReadonlyMap<string, Message> => {
-  const messages = new Map<string, Message>()
-  for (const message of conversation) messages.set(message.id, message)
-  return messages
-})
-
 /** The part of a key that no edit of the message changes. */
 export const keyMoment = ({ time, role }: MessageFields): string => `${time}${role[0]}`
 
@@ -141,11 +136,13 @@ export const keyCall = ({ calls }: MessageFields): string => calls?.[0]?.id.slic
 
 function isUnchanged(
   message: Message,
-  { texts = [], calls = [], media = [], reasoning = "", reply }: MessageFields,
+  { id, texts = [], calls = [], media = [], reasoning = "", reply, partCount }: MessageFields,
 ): boolean {
   const same = <Item>(a: readonly Item[], b: readonly Item[], equal: (a: Item, b: Item) => boolean): boolean =>
     a.length === b.length && a.every((item, index) => equal(item, b[index] as Item))
   return (
+    message.id === id &&
+    message.partCount === partCount &&
     message.reasoning === reasoning &&
     message.reply?.input === reply?.input &&
     message.media.length === media.length &&
@@ -158,8 +155,6 @@ function isUnchanged(
     )
   )
 }
-
-const isMessage = (fields: MessageFields): fields is Message => fields.key !== undefined
 
 export function createMessage(fields: MessageFields, key: string): Message {
   const {
@@ -191,6 +186,7 @@ export function createMessage(fields: MessageFields, key: string): Message {
     media,
     calls,
     reply: fields.reply,
+    partCount: fields.partCount,
     ownTokens,
     tokens,
   }

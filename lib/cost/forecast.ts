@@ -8,6 +8,7 @@ import type { Forecast } from "../ledger/entries.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import type { Item } from "../pipeline/view.ts"
 import { isShown, viewTokens } from "../pipeline/view.ts"
+import { memoize } from "../text/memo.ts"
 import type { Cache } from "./cache.ts"
 import { describeCache } from "./cache.ts"
 import type { Calibration } from "./calibration.ts"
@@ -28,8 +29,9 @@ export const LOOKBACK = 20
 export const cacheFor = ({ model, ledger, requestTokens }: PendingRequest, size = requestTokens): Cache =>
   describeCache(model, size, ledger.cacheEvidence.get(model.name))
 
-export const latestCheckpoint = (conversation: Conversation): string | undefined =>
-  conversation.findLast(({ checkpoint }) => checkpoint)?.key
+export const latestCheckpoint = memoize(
+  (conversation: Conversation): string | undefined => conversation.findLast(({ checkpoint }) => checkpoint)?.key,
+)
 
 /** A cache's lifetime counts from the start of the last request, which is when its step was created. */
 export const idleMs = ({ conversation }: PendingRequest, now: number): number =>

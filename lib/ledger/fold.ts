@@ -13,15 +13,33 @@ const KEPT_EMERGENCIES = 8
  */
 export function fold(ledger: Ledger, entries: readonly Entry[]): Ledger {
   if (!entries.length) return ledger
-  const next = copy(ledger)
+  // `apply` changes collections but replaces what is in them, so copying those keeps the earlier ledger as it was.
+  const next = {
+    ...ledger,
+    ...copyAccounts(ledger),
+    ...(entries.some(({ type }) => type !== "request") && copyMessages(ledger)),
+    ...(entries.some(isDecision) && copyDecisions(ledger)),
+  }
   for (const entry of entries) apply(next, entry)
   return next
 }
 
-/** `apply` changes these collections, but replaces what is in them, so an earlier ledger stays as it was. */
-const copy = (ledger: Ledger): Ledger => ({
-  ...ledger,
+/** Every request adds the other two. */
+const isDecision = ({ type }: Entry): boolean => type !== "refs" && type !== "request"
+
+const copyAccounts = (ledger: Ledger): Partial<Ledger> => ({
+  rewritten: new Set(ledger.rewritten),
+  cacheEvidence: new Map(ledger.cacheEvidence),
+  saved: { ...ledger.saved },
+  bill: { ...ledger.bill },
+})
+
+const copyMessages = (ledger: Ledger): Partial<Ledger> => ({
   messages: new Map(ledger.messages),
+  keysByID: new Map(ledger.keysByID),
+})
+
+const copyDecisions = (ledger: Ledger): Partial<Ledger> => ({
   blocks: new Map(ledger.blocks),
   stubs: new Map(ledger.stubs),
   pins: new Set(ledger.pins),
@@ -31,14 +49,11 @@ const copy = (ledger: Ledger): Ledger => ({
   refetches: new Map(ledger.refetches),
   withoutReasoning: new Set(ledger.withoutReasoning),
   cleanTails: new Map(ledger.cleanTails),
-  rewritten: new Set(ledger.rewritten),
-  cacheEvidence: new Map(ledger.cacheEvidence),
   warned: new Set(ledger.warned),
-  saved: { ...ledger.saved },
-  bill: { ...ledger.bill },
 })
 
 function apply(ledger: Ledger, entry: Entry): void {
+  if (isDecision(entry)) ledger.lastDecision = entry
   switch (entry.type) {
     case "refs":
       ledger.nextRef = Math.max(ledger.nextRef, entry.first)
@@ -142,8 +157,12 @@ function apply(ledger: Ledger, entry: Entry): void {
   }
 }
 
-function updateRecord({ messages }: Ledger, key: string, change: Partial<MessageRecord>): void {
-  messages.set(key, { allBlockIds: [], ...messages.get(key), ...change })
+function updateRecord({ messages, keysByID }: Ledger, key: string, change: Partial<MessageRecord>): void {
+  const before = messages.get(key)
+  messages.set(key, { allBlockIds: [], ...before, ...change })
+  if (!("id" in change)) return
+  if (before?.id !== undefined && keysByID.get(before.id) === key) keysByID.delete(before.id)
+  if (change.id !== undefined) keysByID.set(change.id, key)
 }
 
 /** Notes that the view has changed at this message, so that the provider's cache is lost from there on. */

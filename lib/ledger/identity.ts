@@ -8,34 +8,21 @@ import { keyMoment, keyStem } from "../conversation/message.ts"
 import type { Entry } from "./entries.ts"
 import type { Ledger } from "./ledger.ts"
 
-const withKey = (message: Message, key: string): Message => (message.key === key ? message : { ...message, key })
-
 /** The conversation under the ledger's keys. A message that the ledger does not have gets a key that is free. */
 export function identify(conversation: Conversation, ledger: Ledger): Conversation {
-  const isSettled = ({ key, id }: Message): boolean => ledger.messages.get(key)?.id === id
-  const open = ledger.unbound ? [] : conversation.filter((message) => !isSettled(message))
-  if (!open.length) return conversation
-
-  const keys = keysByID(ledger, new Set(open.map(({ id }) => id)))
+  if (ledger.unbound) return conversation
   const taken = new Set<string>()
-  const renamed = new Map(
-    open.map((message) => {
-      const key = keys.get(message.id) ?? freeKey(message, (one) => ledger.messages.has(one) || taken.has(one))
-      taken.add(key)
-      return [message, withKey(message, key)]
-    }),
-  )
-  return open.every((message) => renamed.get(message) === message)
-    ? conversation
-    : conversation.map((message) => renamed.get(message) ?? message)
-}
-
-export function keysByID(ledger: Ledger, wanted: ReadonlySet<string | undefined>): Map<string, string> {
-  const keys = new Map<string, string>()
-  ledger.messages.forEach(({ id }, key) => {
-    if (id !== undefined && wanted.has(id)) keys.set(id, key)
+  const isTaken = (key: string): boolean => ledger.messages.has(key) || taken.has(key)
+  let isRenamed = false
+  const named = conversation.map((message) => {
+    if (ledger.messages.get(message.key)?.id === message.id) return message
+    const key = ledger.keysByID.get(message.id) ?? freeKey(message, isTaken)
+    taken.add(key)
+    if (key === message.key) return message
+    isRenamed = true
+    return { ...message, key }
   })
-  return keys
+  return isRenamed ? named : conversation
 }
 
 function freeKey(message: Message, isTaken: (key: string) => boolean): string {
@@ -47,10 +34,12 @@ function freeKey(message: Message, isTaken: (key: string) => boolean): string {
 /** Matches a whole history to the ledger's keys: by time, role, first call and order, or failing that by time and role. */
 export function matchIDs(history: Conversation, ledger: Ledger): Extract<Entry, { type: "ids" }> {
   const ids = new Map<string, string>()
-  const byID = keysByID(ledger, new Set(history.map(({ id }) => id)))
-  for (const [id, key] of byID) ids.set(key, id)
+  for (const { id } of history) {
+    const key = ledger.keysByID.get(id)
+    if (key !== undefined) ids.set(key, id)
+  }
   const unmatched = history.filter(({ id, key }) => {
-    if (byID.has(id)) return false
+    if (ledger.keysByID.has(id)) return false
     if (!ledger.messages.has(key) || ids.has(key)) return true
     ids.set(key, id)
     return false

@@ -11,7 +11,7 @@ const NEWLINE = 10
 export const PRIVATE_FILE = 0o600
 export const PRIVATE_FOLDER = 0o700
 
-/** One session's append-only file. The ledger only ever changes by reading it, so it is never ahead of the disk. */
+/** One session's append-only file. The ledger only ever changes by lines that are in it, so it is never ahead of the disk. */
 export class Journal {
   readonly path: string
   ledger: Ledger = emptyLedger()
@@ -29,6 +29,11 @@ export class Journal {
 
   /** Takes in what was appended since the last call, by this process or another. */
   refresh(): void {
+    this.#takeIn()
+  }
+
+  /** If the file has grown by just what we have `written`, that need not be read from it. */
+  #takeIn(written?: Buffer): void {
     const size = statSync(this.path, { throwIfNoEntry: false })?.size ?? 0
     if (size === this.#offset) return
     if (size < this.#offset) {
@@ -37,7 +42,7 @@ export class Journal {
       this.#torn = false
       if (size === 0) return
     }
-    const bytes = readFrom(this.path, this.#offset, size)
+    const bytes = written?.length === size - this.#offset ? written : readFrom(this.path, this.#offset, size)
     const lines = decode(bytes.toString("utf8"))
     const entries = lines.flatMap((line) => (line.kind === "entry" ? [line.entry] : []))
     this.ledger = fold(this.ledger, entries)
@@ -52,13 +57,14 @@ export class Journal {
   append(entry: Entry): void {
     this.refresh()
     if (this.newer) throw new Error("the session's journal was written by a newer release of the plugin")
+    const line = Buffer.from((this.#torn ? "\n" : "") + encode(entry, Date.now()))
     try {
       if (this.#offset === 0) mkdirSync(dirname(this.path), { recursive: true, mode: PRIVATE_FOLDER })
-      appendFileSync(this.path, (this.#torn ? "\n" : "") + encode(entry, Date.now()), { mode: PRIVATE_FILE })
+      appendFileSync(this.path, line, { mode: PRIVATE_FILE })
     } catch (error) {
       throw new Error(`the session's journal cannot be written (${errorMessage(error)})`, { cause: error })
     }
-    this.refresh()
+    this.#takeIn(line)
   }
 
   /** For decisions, which should survive a power cut too. */

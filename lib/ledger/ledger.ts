@@ -1,7 +1,7 @@
 import type { Message } from "../conversation/message.ts"
 import { callRef, messageRef } from "../conversation/refs.ts"
 import type { CacheEvidence } from "./cache-evidence.ts"
-import type { Bill, EmergencyRecord, NewBlock, PreparedSummary, RequestRecord, Stub } from "./entries.ts"
+import type { Bill, EmergencyRecord, Entry, NewBlock, PreparedSummary, RequestRecord, Stub } from "./entries.ts"
 
 export interface Block extends Omit<NewBlock, "covers" | "includes"> {
   /** That of the batch that made it. */
@@ -34,6 +34,8 @@ export interface Savings {
 /** Everything known about a session: the fold of its journal. Messages go by their keys. */
 export interface Ledger {
   messages: Map<string, Readonly<MessageRecord>>
+  /** The key of each of the host's ids. */
+  keysByID: Map<string, string>
   /** Some records have no id yet, as in a fork or after format 1. */
   unbound: boolean
   nextRef: number
@@ -60,6 +62,8 @@ export interface Ledger {
   systemText?: string
   /** Messages from this ref on have been in no request yet. */
   firstUnsentRef: number
+  /** The latest entry other than the two that every request adds. While it stays, so does each sent message's view. */
+  lastDecision?: Entry
   /** Counts the decisions that changed the view. */
   revision: number
   /** The messages that those decisions touched since the last request: from there on, the cache is lost. */
@@ -93,6 +97,7 @@ export const addBills = (a: Bill, b: Bill): Bill => ({
 
 export const emptyLedger = (): Ledger => ({
   messages: new Map(),
+  keysByID: new Map(),
   unbound: false,
   nextRef: 1,
   blocks: new Map(),

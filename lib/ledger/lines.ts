@@ -1,3 +1,4 @@
+import * as z from "zod"
 import { isRecord } from "../conversation/message.ts"
 import { type Entry, entrySchema, FORMAT } from "./entries.ts"
 
@@ -31,6 +32,9 @@ export function linesForFork(text: string, forkedAt: number, hasMessage: (key: s
     .join("")
 }
 
+/** Every request decodes the lines that it has written. */
+const compiledSchema = z.compile(entrySchema)
+
 function decodeLine(line: string): JournalLine {
   let value: unknown
   try {
@@ -41,6 +45,6 @@ function decodeLine(line: string): JournalLine {
   }
   if (!isRecord(value)) return { kind: "damaged" }
   if (typeof value.v === "number" && value.v > FORMAT) return { kind: "newer" }
-  const { data: entry } = entrySchema.safeParse(value)
+  const { data: entry } = compiledSchema.safeParse(value)
   return entry && typeof value.at === "number" ? { kind: "entry", entry, at: value.at } : { kind: "damaged" }
 }

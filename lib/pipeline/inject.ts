@@ -40,23 +40,12 @@ export function summaryItem(block: Block, message: Message): Inserted {
   return item
 }
 
-const labelled = new WeakMap<Shown, { number: number; nudge?: string; item: Shown }>()
-
+/** Refs go on what the user and the tools wrote, never on the model's own text, which it would imitate. */
 function label(item: Shown, ledger: Ledger): Shown {
   const { message } = item
   const number = refNumber(ledger, message)
   if (number === undefined || message.checkpoint) return item
   const nudge = ledger.nudges.get(message.key)
-  const known = labelled.get(item)
-  if (known?.number === number && known.nudge === nudge) return known.item
-  const result = withRefs(item, number, nudge)
-  labelled.set(item, { number, nudge, item: result })
-  return result
-}
-
-/** Refs go on what the user and the tools wrote, never on the model's own text, which it would imitate. */
-function withRefs(item: Shown, number: number, nudge: string | undefined): Shown {
-  const { message } = item
   const note = nudge ? `\n${noteElement(nudge)}` : ""
   if (message.role === "user") return { ...item, trailer: `${item.trailer}${note}\n${refTag(messageRef(number))}` }
 

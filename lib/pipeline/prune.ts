@@ -6,7 +6,6 @@ import { readCarried } from "../ledger/carried.ts"
 import type { Stub } from "../ledger/entries.ts"
 import type { Block, Ledger } from "../ledger/ledger.ts"
 import { attachmentsStub, callStub, textStub } from "../ledger/ledger.ts"
-import { memoize } from "../text/memo.ts"
 import type { Coverage } from "./sync.ts"
 import { asIs, type CallView, type Shown } from "./view.ts"
 
@@ -25,26 +24,14 @@ interface Showing extends Pick<Coverage, "exists">, Partial<Pick<Coverage, "stat
   stubs: boolean
 }
 
-/** Most messages go whole, and stay one object from request to request, so that later stages need not redo their work. */
-const whole = memoize((message: Message): Shown | undefined =>
-  message.calls.some(isCompression) ? undefined : { ...asIs(message), texts: sentTexts(message) },
-)
-
-const sentTexts = ({ role, texts }: Message): string[] => (role === "assistant" ? texts.map(withoutEcho) : texts)
-
-export function show(message: Message, ledger: Ledger, showing: Showing): Shown {
-  const isChanged = ledger.stubs.has(message.key) || ledger.withoutReasoning.has(message.key)
-  return (isChanged ? undefined : whole(message)) ?? showChanged(message, ledger, showing)
-}
-
-function showChanged(message: Message, ledger: Ledger, { stubs, exists, states }: Showing): Shown {
+export function show(message: Message, ledger: Ledger, { stubs, exists, states }: Showing): Shown {
   const inForce = (stub: Stub | undefined): Stub | undefined =>
     stubs && (stub?.until === undefined || exists(stub.until)) ? stub : undefined
   const attachments = inForce(attachmentsStub(ledger, message))?.output
   return {
     kind: "shown",
     message,
-    texts: sentTexts(message),
+    texts: message.role === "assistant" ? message.texts.map(withoutEcho) : message.texts,
     shortened: inForce(textStub(ledger, message))?.output,
     withoutMedia: attachments !== undefined,
     withoutReasoning: ledger.withoutReasoning.has(message.key),

@@ -22,9 +22,11 @@ export const activeBlocks = ({ anchors }: Coverage): Block[] => [...anchors.valu
 export type Exists = (key: string) => boolean
 
 export function existsIn(conversation: Conversation): Exists {
-  const keys = new Set<string>()
-  for (const { key } of conversation) keys.add(key)
-  return (key) => keys.has(key)
+  let keys: Set<string> | undefined
+  return (key) => {
+    keys ??= new Set(conversation.map((message) => message.key))
+    return keys.has(key)
+  }
 }
 
 /** Pass `exists` when the list is only a part of the session, as the one that the host hands over to compact. */
@@ -60,6 +62,7 @@ export function sync(conversation: Conversation, ledger: Ledger, exists = exists
 
 export function membersByBlock(conversation: Conversation, ledger: Ledger): Map<number, Message[]> {
   const members = new Map<number, Message[]>()
+  if (!ledger.blocks.size) return members
   for (const message of conversation) {
     for (const id of blocksOver(ledger, message)) {
       const messages = members.get(id)

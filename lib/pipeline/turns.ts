@@ -4,7 +4,6 @@
 
 import { withoutEcho } from "../conversation/markers.ts"
 import type { Conversation, Message } from "../conversation/message.ts"
-import { memoize } from "../text/memo.ts"
 import type { Item, Shown, View } from "./view.ts"
 import { inserted, isShown } from "./view.ts"
 
@@ -37,7 +36,7 @@ export function arrangeTurns(view: View, conversation: Conversation): Outgoing[]
   for (const item of view) {
     const isModels = item.message.role === "assistant"
     // The history had the other side speak here, and the view has not.
-    const lost = usersTurn === isModels ? turnsBefore(conversation).get(item.message.id) : undefined
+    const lost = usersTurn === isModels ? turnBefore(item.message, conversation) : undefined
     // The tail that a native compaction keeps may start on a step, so a summary of that has no prompt to stand for.
     const standsForPrompt = usersTurn && (!isModels || lost !== undefined || !outgoing.length)
 
@@ -65,21 +64,18 @@ export function arrangeTurns(view: View, conversation: Conversation): Outgoing[]
 const lastMessage = (outgoing: readonly Outgoing[]): Item | undefined =>
   outgoing.findLast(({ as }) => as === "message")?.item
 
-const isAnswer = memoize(({ calls, texts }: Message) => !calls.length && texts.some((text) => withoutEcho(text).trim()))
-
-/** By id: for a user message, the answer just before it; for a step, the prompt that opened its turn. */
-const turnsBefore = memoize((conversation: Conversation): Map<string, Message> => {
-  const turns = new Map<string, Message>()
-  let prompt: Message | undefined
-  let answer: Message | undefined
-  for (const message of conversation) {
-    const before = message.role === "user" ? answer : prompt
-    if (before) turns.set(message.id, before)
-    if (message.role === "user") [prompt, answer] = [message, undefined]
-    else if (!message.calls.length) [prompt, answer] = [undefined, isAnswer(message) ? message : answer]
+/** For a user message, the answer just before it; for a step, the prompt that opened its turn. */
+function turnBefore(message: Message, conversation: Conversation): Message | undefined {
+  const isStep = message.role === "assistant"
+  for (let index = conversation.indexOf(message) - 1; index >= 0; index--) {
+    const before = conversation[index]
+    if (before?.role !== "assistant") return isStep ? before : undefined
+    if (before.calls.length) continue
+    if (isStep) return undefined
+    if (before.texts.some((text) => withoutEcho(text).trim())) return before
   }
-  return turns
-})
+  return undefined
+}
 
 function withTrailer(step: Shown, text: string): Shown {
   const last = step.calls.findLastIndex(({ call }) => !call.hostOwned)

@@ -42,10 +42,9 @@ export async function identifyList(runtime: Runtime, session: Session, list: Con
 }
 
 function isOutOfStep(conversation: Conversation, ledger: Ledger): boolean {
-  const isUnnamed = (message: Message): boolean => refNumber(ledger, message) === undefined
   return (
     ledger.unbound ||
-    conversation.some((message) => isUnnamed(message) && unknownBlocks(message, ledger).length > 0) ||
+    conversation.some((message) => !ledger.keysByID.has(message.id) && unknownBlocks(message, ledger).length > 0) ||
     cutBlocks(conversation, ledger).length > 0
   )
 }

@@ -77,9 +77,9 @@ async function decide(
 ): Promise<void> {
   const { conversation, frame } = input
   const now = runtime.now()
-  const usage = usageOfLastRequest(session, conversation)
   const fresh = conversation.filter((message) => isUnsent(session.ledger, message))
-  assignRefs(session, conversation)
+  const usage = usageOfLastRequest(session, fresh)
+  assignRefs(session, fresh)
   const current = snapshotGetter(runtime, session, { ...input, usage })
 
   followOffSwitch(session, current())

@@ -41,12 +41,12 @@ export interface RequestInput {
 
 export function takeSnapshot(
   { config, workspace, stages }: Runtime,
-  { ledger }: Session,
+  { ledger, lastGood }: Session,
   subject: RequestInput,
 ): Snapshot {
   const { conversation, model, agent, frame, usage, exists, canRecall } = subject
   const calibration = calibrate(ledger.requests, usage?.input, model.name, frame)
-  return createSnapshot(render(conversation, ledger, { stages, exists }), {
+  return createSnapshot(render(conversation, ledger, { stages, exists, previous: exists ? undefined : lastGood }), {
     config: configFor(config, { model: model.name, agent }),
     workspace,
     model,

@@ -12,7 +12,8 @@ export function abortable<Value>(signal: AbortSignal, work: Promise<Value>): Pro
 export const TIMEOUT_MS = { lookup: 3000, history: 15_000 }
 
 export function withTimeout<Value>(ms: number, work: Promise<Value>): Promise<Value> {
-  const deadline = new AbortController()
-  const timer = setTimeout(() => deadline.abort(new Error(`no answer within ${ms / 1000} s`)), ms)
-  return abortable(deadline.signal, work).finally(() => clearTimeout(timer))
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error(`no answer within ${ms / 1000} s`)), ms)
+    work.then(resolve, reject).then(() => clearTimeout(timer))
+  })
 }

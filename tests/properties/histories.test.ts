@@ -2,6 +2,7 @@ import fc from "fast-check"
 import { expect, test } from "vitest"
 import { Journal } from "../../lib/ledger/journal.ts"
 import { refFor } from "../../lib/ledger/ledger.ts"
+import { render } from "../../lib/pipeline/render.ts"
 import { loadHistory } from "../../lib/session/history.ts"
 import { recall } from "../../lib/tools/recall.ts"
 import { reading, runs } from "../support/memory/setup.js"
@@ -81,6 +82,8 @@ async function play(actions, maxContextLimit) {
       expect(JSON.stringify(session.stored) === input, "the input is unchanged").toBe(true)
       const expected = expectedOf(session)
       expectView(request, expected)
+      const { conversation, ledger, view } = session.state.lastGood
+      expect(view, "the view is as if rendered from scratch").toEqual(render(conversation, ledger).view)
       expectTurns(request, requestOf(session.list(), world))
       await expectRecall(world, session, request, recalled)
       if (!moved && expected.decisions === before.decisions)

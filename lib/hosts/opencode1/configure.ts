@@ -10,7 +10,7 @@ export interface HostConfig {
   agent?: Record<string, { model?: string; [setting: string]: unknown } | undefined>
   permission?: Record<string, unknown>
   experimental?: { primary_tools?: string[] }
-  compaction?: { reserved?: number }
+  compaction?: { reserved?: number; prune?: boolean }
   mcp?: Record<string, { enabled?: boolean }>
 }
 

@@ -37,6 +37,7 @@ export const createServer =
       config: async (typed) => {
         const config = typed as HostConfig
         catalog.reserved = config.compaction?.reserved
+        adapter.hostPrunes = config.compaction?.prune
         adapter.compactionModel = config.agent?.compaction?.model
         adapter.hasMcp = Object.values(config.mcp ?? {}).some(({ enabled }) => enabled !== false)
         runtime.legacyPlugin = findLegacyPlugin(

@@ -3,17 +3,14 @@
 import type { Hooks } from "@opencode-ai/plugin"
 import type { Media } from "../../conversation/media.ts"
 import {
-  byID,
   type Call,
   type Conversation,
   createCall,
   createConversation,
   isRecord,
-  type Message,
   type MessageFields,
   readReply,
 } from "../../conversation/message.ts"
-import type { Rendering } from "../../pipeline/render.ts"
 import type { History } from "../../session/host.ts"
 
 type Transform = NonNullable<Hooks["experimental.chat.messages.transform"]>
@@ -34,55 +31,38 @@ export const isSentText = (part: Part): part is TextPart => part.type === "text"
 export const isMedia = (part: Part): part is Extract<Part, { type: "file" }> =>
   part.type === "file" && part.mime !== "text/plain" && part.mime !== "application/x-directory"
 
-export const isWellFormed = (message: unknown): message is HostMessage =>
-  isRecord(message) && isRecord(message.info) && typeof message.info.role === "string" && Array.isArray(message.parts)
+export function isWellFormed(message: unknown): message is HostMessage {
+  const { info, parts } = (message ?? {}) as Partial<HostMessage>
+  return typeof info?.role === "string" && Array.isArray(parts)
+}
 
 export function isWellFormedPart(part: Part | undefined): boolean {
-  if (part?.type === "tool") return isRecord(part.state) && typeof part.tool === "string"
-  return part?.type === "text" || part?.type === "reasoning" ? typeof part.text === "string" : Boolean(part?.type)
+  const type = part?.type
+  if (type === "tool") return isRecord(part.state) && typeof part.tool === "string"
+  return type === "text" || type === "reasoning" ? typeof part.text === "string" : Boolean(type)
 }
 
 /**
- * Leaves out what the host would not send, and whatever another plugin left malformed. What `last` hid, and
- * its finished steps, are not read again.
+ * Leaves out what the host would not send, and whatever another plugin left malformed. The finished steps of `previous`
+ * are not read again, unless the host's own pruning is on and may have cleared their results. If another plugin edits
+ * one, its sizes go stale, but the edit is still sent: see write.ts.
  */
-export function read(messages: readonly unknown[], last?: Rendering): Reading {
-  const known = byID(last?.conversation ?? [])
-  const isCurrent = (before: Message, message: HostMessage): boolean =>
-    partCounts.get(before) === message.parts.length &&
-    (last?.coverage.hidden.has(before.key) || isSettled(before, message))
+export function read(messages: readonly unknown[], previous: Conversation = [], hostPrunes = false): Reading {
   const sources = new Map<string, HostMessage>()
   const list: MessageFields[] = []
   for (const message of messages) {
     if (!isWellFormed(message)) continue
+    let id = `${message.info.id}`
     // Another plugin may have added a message under an id that is in use.
-    const id = sources.has(message.info.id) ? `${message.info.id}#${list.length}` : String(message.info.id)
-    const before = known.get(id)
-    const fields = before && isCurrent(before, message) ? before : readFields(message, id)
+    if (sources.has(id)) id += `#${list.length}`
+    const before = previous[list.length]
+    const isSame = !hostPrunes && before?.id === id && before.partCount === message.parts.length
+    const fields = isSame ? before : readFields(message, id)
     if (!fields) continue
     sources.set(id, message)
     list.push(fields)
   }
-  const conversation = createConversation(list, last?.conversation)
-  conversation.forEach((message, index) => {
-    if (message !== list[index]) partCounts.set(message, sources.get(message.id)?.parts.length ?? 0)
-  })
-  return { conversation, sources }
-}
-
-/** A message is read again if it has lost a part. */
-const partCounts = new WeakMap<Message, number>()
-
-/**
- * A finished step changes only when the host's own pruning clears a result. If another plugin edits one, its sizes go
- * stale, but the edit is still sent: see write.ts.
- */
-function isSettled({ calls }: Message, { info, parts }: HostMessage): boolean {
-  if (info.role !== "assistant" || info.error) return false
-  for (const call of calls) if (call.hostOwned) return false
-  for (const part of parts)
-    if (part?.type === "tool" && part.state?.status === "completed" && part.state.time?.compacted) return false
-  return true
+  return { conversation: createConversation(list, previous), sources }
 }
 
 /** In one loop, since this runs on every part of the session for every request. */
@@ -118,6 +98,7 @@ function readFields({ info, parts }: HostMessage, id: string): MessageFields | u
     reasoningTokens: thoughts.length ? info.tokens?.reasoning : 0,
     checkpoint: info.summary === true,
     reply: readReply(`${info.providerID}/${info.modelID}`, info.tokens),
+    partCount: info.error || calls.some(({ hostOwned }) => hostOwned) ? undefined : parts.length,
   }
 }
 

@@ -29,6 +29,8 @@ export interface Adapter {
   summarizers: SummarizerSessions
   /** MCP tools are in the frame, but pass through no hook. */
   hasMcp: boolean
+  /** The user has turned on `compaction.prune`, with which the host clears old results itself. */
+  hostPrunes?: boolean
   /** Set if the user has given native compaction a model of its own. */
   compactionModel?: string
 }
@@ -73,17 +75,16 @@ export function requestHooks(adapter: Adapter): Hooks {
 
   return {
     "experimental.chat.messages.transform": async (_input, { messages }) => {
-      const infos = messages.filter(isWellFormed).map(({ info }) => info)
-      const sessionID = infos.find((info) => info.sessionID)?.sessionID
-      const user = latestPrompt(infos)
+      const sessionID = messages.find((message) => isWellFormed(message) && message.info.sessionID)?.info.sessionID
+      const user = messages.findLast(isPromptWithModel)?.info
       if (!sessionID || user?.agent === SUMMARIZER_AGENT) return
       if (runtime.legacyPlugin) return warnAboutSetup(runtime, sessionID)
       const session = runtime.sessions.get(sessionID)
       try {
-        const reading = read(messages, session.lastGood)
+        const reading = read(messages, session.lastGood?.conversation, adapter.hostPrunes)
         const view = write(await buildView(session, reading.conversation, user), reading)
         // The host starts its title request on this same array, a tick later.
-        if (infos.length === 1) await tick()
+        if (reading.sources.size === 1) await tick()
         messages.length = 0
         for (const message of view) messages.push(message)
       } catch (error) {
@@ -123,5 +124,5 @@ export function requestHooks(adapter: Adapter): Hooks {
   }
 }
 
-const latestPrompt = (infos: readonly HostMessage["info"][]): UserInfo | undefined =>
-  infos.findLast((info): info is UserInfo => info.role === "user" && Boolean(info.model && info.time))
+const isPromptWithModel = (message: HostMessage): message is HostMessage & { info: UserInfo } =>
+  isWellFormed(message) && message.info.role === "user" && Boolean(message.info.model && message.info.time)

@@ -54,27 +54,29 @@ function inserted({ text, block }: Inserted, { info }: HostMessage): HostMessage
 }
 
 function edited(item: Shown, source: HostMessage): HostMessage {
-  const { shortened, calls, withoutMedia, trailer } = item
-  const texts =
-    shortened === undefined
-      ? item.texts
-      : item.texts.map((_, index) => (index === item.texts.length - 1 ? shortened : ""))
   const parts: Part[] = []
   let nextText = 0
   let nextCall = 0
   for (const part of source.parts) {
     if (!isWellFormedPart(part)) continue
-    if (part.type === "tool") parts.push(withCallView(part, calls[nextCall++]))
-    else if (isSentText(part)) {
-      // What the view leaves as it was goes as the host has it now.
-      const own = texts[nextText] === item.message.texts[nextText] ? part.text : texts[nextText]
-      const text = (own ?? part.text) + (++nextText === texts.length ? trailer : "")
+    const { type } = part
+    if (type === "tool") parts.push(withCallView(part, item.calls[nextCall++]))
+    else if (type === "text" && isSentText(part)) {
+      const text = textToSend(item, nextText++, part.text)
       if (text === part.text) parts.push(part)
       else if (text) parts.push({ ...part, text })
-    } else if (!(part.type === "reasoning" ? item.withoutReasoning : withoutMedia && isMedia(part))) parts.push(part)
+    } else if (!(type === "reasoning" ? item.withoutReasoning : item.withoutMedia && isMedia(part))) parts.push(part)
   }
-  if (trailer && !texts.length) parts.push(textPart(source.info, trailer.trim()))
+  if (item.trailer && !item.texts.length) parts.push(textPart(source.info, item.trailer.trim()))
   return { ...source, parts }
+}
+
+/** What the view leaves as it was goes as the host has it now. */
+function textToSend({ message, texts, shortened, trailer }: Shown, index: number, hostText: string): string {
+  const isLast = index === texts.length - 1
+  if (shortened !== undefined && index < texts.length) return isLast ? shortened + trailer : ""
+  const text = texts[index] === message.texts[index] ? hostText : (texts[index] ?? hostText)
+  return isLast ? text + trailer : text
 }
 
 function withCallView(part: ToolPart, view: CallView | undefined): ToolPart {

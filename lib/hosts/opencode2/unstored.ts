@@ -3,14 +3,13 @@
 
 import type { Conversation, MessageFields } from "../../conversation/message.ts"
 import { createCall, createMessage, keyCall } from "../../conversation/message.ts"
-import { keysByID } from "../../ledger/identity.ts"
 import type { Ledger } from "../../ledger/ledger.ts"
 import type { HookMessage } from "./write.ts"
 import { groupSteps } from "./write.ts"
 
 export function readUnstored(messages: readonly HookMessage[], ledger: Ledger): Conversation {
   const list = groupSteps(messages).flatMap(([head, ...results]) => readFields(head, results) ?? [])
-  const known = keysByID(ledger, new Set(list.map(({ id }) => id)))
+  const known = ledger.keysByID
   // A fork's ids are new, so there a step goes by its call, and any other message by the one before it.
   const keys = ledger.unbound ? [...ledger.messages.keys()] : []
   let position = -1

@@ -166,7 +166,8 @@ class FakeSession {
 
   /** Sends the session as it stands. */
   async request(runtime = this.world.runtime) {
-    const { conversation, sources } = read(this.list(), runtime.sessions.get(this.id).lastGood)
+    const { lastGood } = runtime.sessions.get(this.id)
+    const { conversation, sources } = read(this.list(), lastGood?.conversation, this.world.hostPrunes)
     const input = {
       conversation,
       model: this.model,
