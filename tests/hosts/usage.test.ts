@@ -4,6 +4,9 @@ import { HOSTS } from "../support/real/index.js"
 import {
   compactions,
   dcp,
+  eventually,
+  journalEntries,
+  NO_ROUTINE,
   onOneHost,
   ownHost,
   printing,
@@ -17,6 +20,9 @@ import { filler, rewrites, times } from "../support/script.js"
 /** Reads are so cheap that no batch pays for its rewrite. */
 const CHEAP_READS = { input: 3, output: 15, cache_read: 0.003, cache_write: 3.75 }
 const DOUBLED = Object.fromEntries(Object.entries(CHEAP_READS).map(([name, price]) => [name, 2 * price]))
+
+/** Our estimate of the session's latest view. */
+const estimate = (host, session) => journalEntries(host, session).findLast(({ request }) => request).request.view
 
 describe.each(HOSTS)("a provider's counts on $name", ({ start, version }) => {
   const host = sharedHost(start, {
@@ -49,6 +55,23 @@ describe.each(HOSTS)("a provider's counts on $name", ({ start, version }) => {
     expect(last.text).toMatch(/FIRST-INSTRUCTION[\s\S]*RESULT-23\./)
   })
 
+  test("reasoning that the provider hides is as large as the provider counted it", async () => {
+    host.provider.usage = ({ tokens }) => ({ input: tokens, reasoning: 9000 })
+    const session = await host.session()
+    const last = await session.say("think", { reasoning: "SHORT-SUMMARY", ...printing(host, "RESULT", 100) })
+    expect(JSON.stringify(last.body)).toContain("SHORT-SUMMARY")
+    expect(estimate(host, session) / 9000).toBeCloseTo(1, 1)
+  })
+
+  test("an attached PDF is as large as its pages, however few its bytes", async () => {
+    const pdf = Buffer.from(`%PDF-1.4\n${times(10, (n) => `${n + 1} 0 obj <</Type /Page>> endobj\n`).join("")}%%EOF`)
+    const url = `data:application/pdf;base64,${pdf.toString("base64")}`
+    const session = await host.session()
+    const last = await session.say({ text: "read this", files: [{ url, mime: "application/pdf" }] })
+    expect(JSON.stringify(last.body)).toContain(pdf.toString("base64"))
+    expect(estimate(host, session) / 22_500).toBeCloseTo(1, 1)
+  })
+
   onOneHost(version)(
     "a model with no price for a cache read is pruned sooner if it reports no reads than if it does",
     async () => {
@@ -77,17 +100,33 @@ describe.each(HOSTS)("a provider's counts on $name", ({ start, version }) => {
   })
 })
 
+describe("opencode 1", () => {
+  const { start } = HOSTS[0]
+
+  test("results that the host's own pruning has cleared no longer count", async () => {
+    const host = await ownHost(start, { dcp: NO_ROUTINE, config: { compaction: { prune: true } } })
+    const session = await host.session()
+    await session.say("work", { calls: times(9, (n) => printing(host, `RESULT-${n}.`, 10_000)) })
+    const before = estimate(host, session)
+    for (const prompt of ["next", "and next"]) await session.say(prompt)
+    await eventually(async () => expect(JSON.stringify(await session.messages())).toContain('"compacted"'))
+    expect((await session.say("look")).text).not.toContain("RESULT-0.")
+    expect(estimate(host, session)).toBeLessThan(before - 20_000)
+  })
+})
+
 describe("opencode 2", () => {
   const { start } = HOSTS[1]
 
-  test("a cache that the host asks to keep for an hour is priced and timed so", async () => {
+  test("a cache that the host asks to keep for an hour, and warms, is priced and timed so", async () => {
     const host = await ownHost(start, {
       wire: "anthropic",
       modelID: "claude",
       models: { claude: { settings: { cache: { ttl: "1h" } } } },
+      config: { warming: { duration: "10 minutes" } },
     })
     const session = await host.session()
     expect(JSON.stringify((await session.say("hello")).body)).toContain('"ttl":"1h"')
-    expect(await dcp(host, session, "doctor")).toMatch(/writing 200%.* 60 minutes/)
+    expect(await dcp(host, session, "doctor")).toMatch(/writing 200%.* 70 minutes/)
   })
 })

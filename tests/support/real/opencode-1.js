@@ -13,7 +13,7 @@ const INSTALLED = {
 const modelEntry = ({ window, output, input, cost }) => ({
   tool_call: true,
   reasoning: true,
-  modalities: { input: ["text", "image"], output: ["text"] },
+  modalities: { input: ["text", "image", "pdf"], output: ["text"] },
   limit: { context: window, output, input },
   cost,
 })

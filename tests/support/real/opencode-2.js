@@ -13,7 +13,7 @@ const prices = ({ input, output, cache_read = 0, cache_write = 0 }) => ({
 })
 
 const modelEntry = ({ window, output, input, cost, settings }) => ({
-  capabilities: { tools: true, input: ["text", "image"], output: ["text"] },
+  capabilities: { tools: true, input: ["text", "image", "pdf"], output: ["text"] },
   limit: { context: window, output, input },
   cost: cost.context_over_200k
     ? [prices(cost), { ...prices(cost.context_over_200k), tier: { type: "context", size: 200_000 } }]

@@ -17,7 +17,7 @@ const SIDE_REPLY = { text: "## Objective\nSIDE-SUMMARY of earlier work." }
  * - `cutOff: true`, to end as at the output limit;
  * - `status`, to fail with that HTTP status instead.
  *
- * `usage` gives what a reply reports of its request: `{ input, cached }`, or nothing for a provider that does not count.
+ * `usage` gives what a reply reports of its request: `{ input, cached, reasoning }`, or nothing if it does not count.
  */
 export async function startProvider({ wire, models, lenient = false }) {
   const provider = {

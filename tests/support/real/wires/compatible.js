@@ -14,7 +14,8 @@ function stream(reply, { model, usage, output }, issued) {
   const finish_reason = cutOff ? "length" : calls.length ? "tool_calls" : "stop"
   const counts = usage && {
     prompt_tokens: usage.input,
-    completion_tokens: output,
+    completion_tokens: output + (usage.reasoning ?? 0),
+    completion_tokens_details: { reasoning_tokens: usage.reasoning },
     prompt_tokens_details: { cached_tokens: usage.cached },
   }
   return {
