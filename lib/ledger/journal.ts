@@ -11,7 +11,7 @@ const NEWLINE = 10
 export const PRIVATE_FILE = 0o600
 export const PRIVATE_FOLDER = 0o700
 
-/** One session's append-only file. The ledger only ever changes by lines that are in it, so it is never ahead of the disk. */
+/** One session's append-only file. The ledger changes only by lines that are in it, so is never ahead of the disk. */
 export class Journal {
   readonly path: string
   ledger: Ledger = emptyLedger()

@@ -1,5 +1,5 @@
 import { noteElement } from "../conversation/markers.ts"
-import type { Conversation } from "../conversation/message.ts"
+import type { Conversation, Message } from "../conversation/message.ts"
 import type { Block } from "../ledger/ledger.ts"
 import { activeBlocks, type Coverage } from "./sync.ts"
 import { type Inserted, type Item, inserted, isShown, type Shown, type View } from "./view.ts"
@@ -8,10 +8,9 @@ import { type Inserted, type Item, inserted, isShown, type Shown, type View } fr
 export function check(conversation: Conversation, view: View, coverage: Coverage): View {
   const shown: Block[] = []
   for (const item of view) {
-    if (item.kind === "inserted") {
-      if (item.block) shown.push(item.block)
-    } else if (coverage.hidden.has(item.message.key))
+    if (item.kind === "shown" && coverage.hidden.has(item.message.key))
       throw new Error(`covered message ${item.message.id} is in the view`)
+    if (item.kind === "inserted" && item.block) shown.push(item.block)
   }
 
   const active = activeBlocks(coverage)
@@ -26,12 +25,16 @@ function mend(view: View, conversation: Conversation): View {
   const mended: Item[] = []
   /** The last item, if it is a reply with no call. */
   let answer: Shown | undefined
+  let position = 0
   for (const item of view) {
     const isReply = item.kind === "shown" && item.message.role === "assistant"
     const isAnswer = isReply && !item.calls.length
     if (isAnswer && !item.texts.some((text) => text.trim())) continue
     if (isReply && !mended.length) mended.push(note(item, "The conversation resumes here."))
-    if (answer && !isAnsweredBy(answer, item, conversation)) mended.push(note(answer, "Continue."))
+    if (answer) {
+      position = conversation.indexOf(answer.message, position)
+      if (!isAnsweredBy(answer, item, conversation[position + 1])) mended.push(note(answer, "Continue."))
+    }
     mended.push(item)
     answer = isAnswer ? item : undefined
   }
@@ -43,9 +46,7 @@ function mend(view: View, conversation: Conversation): View {
  * would break the cache, so it stays after every reply that no user message follows. A native summary is followed by
  * the tail that was kept, so no request ever ended on it.
  */
-const isAnsweredBy = ({ message }: Shown, next: Item, conversation: Conversation): boolean =>
-  message.checkpoint ||
-  !isShown(next) ||
-  (next.message.role === "user" && next.message === conversation[conversation.indexOf(message) + 1])
+const isAnsweredBy = ({ message }: Shown, next: Item, nextInHistory: Message | undefined): boolean =>
+  message.checkpoint || !isShown(next) || (next.message.role === "user" && next.message === nextInHistory)
 
 const note = ({ message }: Item, text: string): Inserted => inserted(noteElement(text), message)

@@ -67,7 +67,9 @@ const lastMessage = (outgoing: readonly Outgoing[]): Item | undefined =>
 /** For a user message, the answer just before it; for a step, the prompt that opened its turn. */
 function turnBefore(message: Message, conversation: Conversation): Message | undefined {
   const isStep = message.role === "assistant"
-  for (let index = conversation.indexOf(message) - 1; index >= 0; index--) {
+  // By id, since the ledger may have given the view's message another key, and so made it a copy.
+  const position = conversation.findIndex(({ id }) => id === message.id)
+  for (let index = position - 1; index >= 0; index--) {
     const before = conversation[index]
     if (before?.role !== "assistant") return isStep ? before : undefined
     if (before.calls.length) continue

@@ -107,6 +107,26 @@ const compress = (from, to) => ({ type: "compress", from, to, blocks: false })
 const RARE = {
   summaryInCompactionTail: [CALL, CALL, CALL, CALL, compress(307, 2), { type: "compact", keep: 5 }],
   twoPromptsAfterSummary: [REPLY, compress(319, 0), { type: "undo", at: 698 }, { type: "say", size: 10 }],
+  promptRenamedAfterUndo: [
+    { ...CALL, calls: [{ tool: "skill", file: 0, size: 400, fails: false }] },
+    { type: "clock", step: "stop" },
+    {
+      type: "call",
+      calls: [
+        { tool: "bash", file: 0, size: 60, fails: false },
+        { tool: "todowrite", file: 0, size: 1200, fails: false },
+        { tool: "bash", file: 0, size: 1200, fails: false },
+      ],
+      thinks: true,
+    },
+    { type: "reply", size: 1200 },
+    CALL,
+    { type: "undo", at: 447 },
+    compress(0, 0),
+    { type: "clock", step: "back" },
+    CALL,
+    CALL,
+  ],
   littleRoomLeft: [{ type: "say", size: 1200 }, REPLY, { type: "compact", keep: 2 }, CALL, REPLY, REPLY, CALL],
 }
 
