@@ -22,7 +22,9 @@ export interface Measures {
   sizes: number[]
 }
 
-/** As Anthropic counts them: parallel calls are one block, and so are their results, which are counted with the calls. */
+/**
+ * As Anthropic counts them: parallel calls are one block, and so are their results, which are counted with the calls.
+ */
 function contentBlocks({ role, content, reasoning_content, tool_calls }: WireMessage): number {
   return role === "tool" ? 0 : (reasoning_content ? 1 : 0) + (content ? 1 : 0) + (tool_calls ? 2 : 0)
 }

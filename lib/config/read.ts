@@ -11,7 +11,9 @@ function detectEncoding(bytes: Uint8Array): string {
   return isUtf8(bytes) ? "utf-8" : "windows-1252"
 }
 
-/** A file that a person saved, without its byte-order mark and with \n line ends. Throws the reason it cannot be read. */
+/**
+ * A file that a person saved, without its byte-order mark and with \n line ends. Throws the reason it cannot be read.
+ */
 export function readText(path: string, maxBytes = MAX_BYTES): string {
   const stats = statSync(path)
   // Opening a FIFO would block the host.

@@ -61,7 +61,9 @@ export function withSettings(model: Model, { provider }: Config): Model {
   }
 }
 
-/** Major and minor version as one number that compares rightly, such as 5.01 for 5.1. Undefined for any other family. */
+/**
+ * Major and minor version as one number that compares rightly, such as 5.01 for 5.1. Undefined for any other family.
+ */
 export function versionIn(id: string, family: "claude" | "gpt"): number | undefined {
   const [, major, minor = 0] =
     new RegExp(`${family}-(?:[a-z]+-)?(\\d{1,2})(?:[.-](\\d{1,2}))?(?!\\d)`, "i").exec(id) ?? []
@@ -94,7 +96,9 @@ const LOCAL_ADDRESS = /^https?:\/\/(localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0|10\
 /** Nobody runs these on their own machine. */
 const HOSTED_ONLY = /claude|gemini|grok|gpt-\d|codex/i
 
-/** Behind a local address, a model with a price is a proxy to a paid one, and a hosted one a proxy to a subscription. */
+/**
+ * Behind a local address, a model with a price is a proxy to a paid one, and a hosted one a proxy to a subscription.
+ */
 export const isLocal = (name: string, address: unknown, inputPrice: number): boolean =>
   inputPrice === 0 &&
   (LOCAL_PROVIDER.test(name.split("/")[0] ?? "") ||

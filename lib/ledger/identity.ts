@@ -31,15 +31,31 @@ function freeKey(message: Message, isTaken: (key: string) => boolean): string {
   return key
 }
 
-/** Matches a whole history to the ledger's keys: by time, role, first call and order, or failing that by time and role. */
-export function matchIDs(history: Conversation, ledger: Ledger): Extract<Entry, { type: "ids" }> {
+/** For each of the ledger's keys, the one that the message would get on a machine with no journal. */
+export function portableKeys(history: Conversation, ledger: Ledger): Map<string, string> {
+  return new Map(identify(history, ledger).map(({ key }, index) => [key, history[index]?.key ?? key]))
+}
+
+/** Whether some messages differ only by their order, which an undo or a deletion may have changed. */
+export const hasTwins = ({ messages }: Ledger): boolean => [...messages.keys()].some((key) => key.includes("#"))
+
+/**
+ * Matches a whole history to the ledger's keys. A fork's message is the one at its place in the `parent`'s history.
+ * Failing that, it goes by time, role, first call and order, and at last by time and role.
+ */
+export function matchIDs(
+  history: Conversation,
+  ledger: Ledger,
+  parent: Conversation = [],
+): Extract<Entry, { type: "ids" }> {
   const ids = new Map<string, string>()
-  for (const { id } of history) {
-    const key = ledger.keysByID.get(id)
-    if (key !== undefined) ids.set(key, id)
-  }
-  const unmatched = history.filter(({ id, key }) => {
-    if (ledger.keysByID.has(id)) return false
+  const unknown = history.filter(({ id, key }, index) => {
+    const original = parent[index]?.key === key ? parent[index].id : id
+    const known = ledger.keysByID.get(id) ?? ledger.keysByID.get(original)
+    if (known !== undefined) ids.set(known, id)
+    return known === undefined
+  })
+  const unmatched = unknown.filter(({ id, key }) => {
     if (!ledger.messages.has(key) || ids.has(key)) return true
     ids.set(key, id)
     return false

@@ -9,7 +9,9 @@ import { planStubs, type StubReason } from "../policy/stubs.ts"
 import { oneLine } from "../text/clip.ts"
 import type { LegacyState } from "./state.ts"
 
-/** The other plugin's blocks and pruned calls as a batch of ours. `snapshot` shows the whole history, with no blocks. */
+/**
+ * The other plugin's blocks and pruned calls as a batch of ours. `snapshot` shows the whole history, with no blocks.
+ */
 export function planImport(snapshot: Snapshot, state: LegacyState): Plan {
   const plan = emptyPlan()
   const shown = snapshot.view.filter(isShown).filter(({ message }) => !message.checkpoint)

@@ -108,6 +108,8 @@ export function isUndone(block: Block, ledger: Ledger, exists: Exists): boolean 
   return true
 }
 
-/** Whether the session still has the block's work, in its list or before a compaction. `exists` is of its whole history. */
+/**
+ * Whether the session still has the block's work, in its list or before a compaction. `exists` is of its whole history.
+ */
 export const stillStands = (block: Block, ledger: Ledger, exists: Exists): boolean =>
   [block.anchor, ...block.end].some(exists) && !isUndone(block, ledger, exists)

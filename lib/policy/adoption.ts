@@ -5,13 +5,16 @@ import type { Plan } from "./plan.ts"
 import { emptyPlan } from "./plan.ts"
 import type { Snapshot } from "./snapshot.ts"
 
+/** By the ledger's key, the one that every machine gives the message. Carried blocks name their messages by that. */
+type PortableKeys = ReadonlyMap<string, string>
+
 /** The blocks that came with a session's compress calls, over those of their messages that the session has. */
-export function planAdoption(snapshot: Snapshot, carried: readonly Carried[]): Plan {
+export function planAdoption(snapshot: Snapshot, carried: readonly Carried[], portable: PortableKeys): Plan {
   const plan = emptyPlan()
   for (const { call, blocks } of carried) {
     for (const { id, topic, summary, verbatim, covers } of blocks) {
       const keys = new Set(covers)
-      const members = snapshot.conversation.filter(({ key }) => keys.has(key))
+      const members = snapshot.conversation.filter(({ key }) => keys.has(portable.get(key) ?? key))
       const [block] = members.length
         ? planBlock(snapshot, [], { id, origin: "model", topic, summary }, members).blocks
         : []
@@ -22,10 +25,12 @@ export function planAdoption(snapshot: Snapshot, carried: readonly Carried[]): P
 }
 
 /** What the compress call of this name is to carry. */
-export function carry(call: string, ledger: Ledger): Carried {
+export function carry(call: string, ledger: Ledger, portable: PortableKeys): Carried {
   const blocks = [...ledger.blocks.values()].filter((block) => block.call === call)
   const covers = (id: number): string[] =>
-    [...ledger.messages].flatMap(([key, { allBlockIds }]) => (allBlockIds.includes(id) ? key : []))
+    [...ledger.messages].flatMap(([key, { allBlockIds }]) =>
+      allBlockIds.includes(id) ? (portable.get(key) ?? key) : [],
+    )
   return {
     call,
     blocks: blocks.map(({ id, topic, summary, verbatim }) => ({ id, topic, summary, verbatim, covers: covers(id) })),

@@ -33,7 +33,10 @@ export interface BatchScope {
 /** What becomes of an item: a digest with its findings, or a few lines if its work is long past. */
 type Fate = "stays" | "digest" | "brief"
 
-/** A closing answer reads best as the model's own message; until it is long past, it folds only to be rid of this much reasoning. */
+/**
+ * A closing answer reads best as the model's own message; until it is long past, it folds only to be rid of this much
+ * reasoning.
+ */
 const BULKY_REASONING_LENGTH = 1200
 
 const SMALL_DIGEST: EstimatedTokens = 600

@@ -12,7 +12,9 @@ export interface Original {
   media: Media[]
 }
 
-/** What `name` stood for, word for word, or only these lines of its results. Throws if the session has no such thing. */
+/**
+ * What `name` stood for, word for word, or only these lines of its results. Throws if the session has no such thing.
+ */
 export function findOriginal(name: string, history: Conversation, ledger: Ledger, lines?: LineRange): Original {
   const ref = parseRef(name)
   if (ref?.kind === "block") {

@@ -4,7 +4,9 @@ import { stringsIn } from "./needs.ts"
 
 const argumentTexts = memoize((input: object) => stringsIn(input))
 
-/** Whether the model can read `text` anywhere in the view. What a step uses is mostly recent, so the end comes first. */
+/**
+ * Whether the model can read `text` anywhere in the view. What a step uses is mostly recent, so the end comes first.
+ */
 export function shows(view: View, text: string): boolean {
   const holds = (part: string): boolean => part.includes(text)
   const index = view.findLastIndex((item) => {

@@ -5,7 +5,7 @@ import { UNCALIBRATED } from "../cost/calibration.ts"
 import { unknownModel } from "../cost/model.ts"
 import type { Carried } from "../ledger/carried.ts"
 import { readCarried } from "../ledger/carried.ts"
-import { identify, matchIDs } from "../ledger/identity.ts"
+import { hasTwins, identify, matchIDs, portableKeys } from "../ledger/identity.ts"
 import type { Ledger } from "../ledger/ledger.ts"
 import { blocksOver, refNumber } from "../ledger/ledger.ts"
 import { render } from "../pipeline/render.ts"
@@ -19,21 +19,30 @@ import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 import { TIMEOUT_MS, withTimeout } from "./timeouts.ts"
 
-export const loadStoredHistory = ({ host }: Runtime, { id }: Session): Promise<History> =>
+export const loadStoredHistory = ({ host }: Runtime, { id }: Pick<Session, "id">): Promise<History> =>
   withTimeout(TIMEOUT_MS.history, host.history(id))
 
 /** The session's messages under the ledger's keys, once the journal has caught up with them. */
 export async function loadHistory(runtime: Runtime, session: Session): Promise<History> {
   const stored = await loadStoredHistory(runtime, session)
+  const parent = await loadParentHistory(runtime, session)
   try {
-    if (session.info && !session.journal.newer && !session.deleted) catchUp(runtime, session, stored.all)
+    if (session.info && !session.journal.newer && !session.deleted) catchUp(runtime, session, stored.all, parent)
   } catch {
     // The journal cannot be written. The next request says so, and reading goes on meanwhile.
   }
   return { all: identify(stored.all, session.ledger), current: identify(stored.current, session.ledger) }
 }
 
-/** The list under the ledger's keys. The whole history is slow to get, so only a list that looks out of step asks for it. */
+/** Only for a new fork whose messages cannot all be told apart without it. The parent may have been deleted. */
+async function loadParentHistory(runtime: Runtime, { info, ledger }: Session): Promise<Conversation | undefined> {
+  if (!info?.fork || !ledger.unbound || !hasTwins(ledger)) return undefined
+  return (await loadStoredHistory(runtime, { id: info.fork.parent }).catch(() => undefined))?.all
+}
+
+/**
+ * The list under the ledger's keys. The whole history is slow to get, so only a list that is out of step asks for it.
+ */
 export async function identifyList(runtime: Runtime, session: Session, list: Conversation): Promise<Conversation> {
   const conversation = identify(list, session.ledger)
   if (!isOutOfStep(conversation, session.ledger)) return conversation
@@ -44,6 +53,8 @@ export async function identifyList(runtime: Runtime, session: Session, list: Con
 function isOutOfStep(conversation: Conversation, ledger: Ledger): boolean {
   return (
     ledger.unbound ||
+    // An imported session may carry blocks from before its compaction.
+    (!ledger.messages.size && conversation[0]?.checkpoint === true) ||
     conversation.some((message) => !ledger.keysByID.has(message.id) && unknownBlocks(message, ledger).length > 0) ||
     cutBlocks(conversation, ledger).length > 0
   )
@@ -57,9 +68,9 @@ function cutBlocks(conversation: Conversation, ledger: Ledger): number[] {
   return doubtful.filter((block) => present.has(block.id) && isUndone(block, ledger, exists)).map(({ id }) => id)
 }
 
-function catchUp(runtime: Runtime, session: Session, stored: Conversation): void {
+function catchUp(runtime: Runtime, session: Session, stored: Conversation, parent?: Conversation): void {
   const { journal } = session
-  if (session.ledger.unbound) journal.append(matchIDs(stored, session.ledger))
+  if (session.ledger.unbound) journal.append(matchIDs(stored, session.ledger, parent))
   const history = identify(stored, session.ledger)
 
   const blocks = cutBlocks(history, session.ledger)
@@ -69,7 +80,7 @@ function catchUp(runtime: Runtime, session: Session, stored: Conversation): void
   const carried = history.flatMap((message) => unknownBlocks(message, session.ledger))
   if (!carried.length) return
   assignRefs(session, history)
-  const plan = planAdoption(bareSnapshot(runtime, session, history), carried)
+  const plan = planAdoption(bareSnapshot(runtime, session, history), carried, portableKeys(stored, session.ledger))
   if (!isEmpty(plan)) journal.append(batchEntry(plan, "adopted", runtime.now()))
 }
 

@@ -1,4 +1,5 @@
-// A list that the host sends for its own ends, such as a compaction. It gets the ledger as it stands, and never rejects.
+// A list that the host sends for its own ends, such as a compaction. It gets the ledger as it stands, and never
+// rejects.
 
 import type { Conversation } from "../conversation/message.ts"
 import { estimateTokens, sum } from "../conversation/tokens.ts"

@@ -15,7 +15,9 @@ const LONGEST = 16_000
 /** Code can be read again from its file, and an edit is in its digest. A page, a report or a failure cannot. */
 const WEIGHT = { code: 1, other: 4 }
 
-/** The latest result of each call, and the answers that are `inBriefs`. Those come first that say most for their size. */
+/**
+ * The latest result of each call, and the answers that are `inBriefs`. Those come first that say most for their size.
+ */
 export function rankOriginals(messages: readonly Message[], ledger: Ledger, inBriefs: ReadonlySet<Message>): string[] {
   const latest = new Map<string, { text: string; score: number }>()
   for (const [position, message] of messages.entries()) {

@@ -5,11 +5,12 @@ import { type Conversation, currentTurn, isPrompt, messageProse } from "../conve
 import { blockRef } from "../conversation/refs.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import type { Carried } from "../ledger/carried.ts"
+import { portableKeys } from "../ledger/identity.ts"
 import { existsIn } from "../pipeline/sync.ts"
 import { carry } from "../policy/adoption.ts"
 import { planCompress } from "../policy/compress.ts"
 import { commitBatch } from "../session/commit.ts"
-import { loadHistory } from "../session/history.ts"
+import { loadHistory, loadStoredHistory } from "../session/history.ts"
 import { open } from "../session/open.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
@@ -17,7 +18,10 @@ import { loadStoredInput, type RequestInput, takeSnapshot } from "../session/sna
 import { formatTokens } from "../text/format.ts"
 import { readCompressArguments } from "./arguments.ts"
 
-/** Rejects with a message for the model, and then has changed nothing. `permit` may ask the user. The host is to store `carried` with the result. */
+/**
+ * Rejects with a message for the model, and then has changed nothing. `permit` may ask the user. The host is to store
+ * `carried` with the result.
+ */
 export async function compress(
   runtime: Runtime,
   session: Session,
@@ -38,8 +42,9 @@ export async function compress(
     const call = randomUUID()
     const planned = planCompress(snapshot, args)
     const plan = { ...planned, blocks: planned.blocks.map((block) => ({ ...block, call })) }
+    const stored = await loadStoredHistory(runtime, session).catch(() => undefined)
     await commitBatch(runtime, session, snapshot, { plan, cause: "compress", reason: "the model called compress" })
-    const carried = carry(call, session.ledger)
+    const carried = carry(call, session.ledger, portableKeys(stored?.all ?? [], session.ledger))
     const made = carried.blocks.map(({ id }) => blockRef(id)).join(", ")
     const freed = formatTokens(toProviderTokens(snapshot.calibration, plan.freed))
     return { text: `Compressed into ${made}, freeing ${freed} tokens. Carry on.`, carried }

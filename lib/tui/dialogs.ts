@@ -42,7 +42,9 @@ export const PANEL_COMMAND = {
 const LONGEST_QUERY = 200
 const PADDING = { paddingLeft: 2, paddingRight: 2, paddingBottom: 1 }
 
-/** Both hosts make a large dialog 88 cells wide, or 2 less than the terminal, and start it a quarter of the way down. */
+/**
+ * Both hosts make a large dialog 88 cells wide, or 2 less than the terminal, and start it a quarter of the way down.
+ */
 const roomIn = (terminal: Size): Size => ({
   width: Math.min(88, terminal.width - 2) - PADDING.paddingLeft - PADDING.paddingRight,
   height: Math.floor(terminal.height * 0.75) - 3,

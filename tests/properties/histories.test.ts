@@ -101,6 +101,7 @@ async function play(actions, maxContextLimit) {
 
 const CALL = { type: "call", calls: [{ tool: "bash", file: 0, size: 10, fails: false }], thinks: false }
 const REPLY = { type: "reply", size: 10 }
+const STOP = { type: "clock", step: "stop" }
 const compress = (from, to) => ({ type: "compress", from, to, blocks: false })
 
 /** Too rare for a short run to find. */
@@ -109,7 +110,7 @@ const RARE = {
   twoPromptsAfterSummary: [REPLY, compress(319, 0), { type: "undo", at: 698 }, { type: "say", size: 10 }],
   promptRenamedAfterUndo: [
     { ...CALL, calls: [{ tool: "skill", file: 0, size: 400, fails: false }] },
-    { type: "clock", step: "stop" },
+    STOP,
     {
       type: "call",
       calls: [
@@ -126,6 +127,16 @@ const RARE = {
     { type: "clock", step: "back" },
     CALL,
     CALL,
+  ],
+  forkAfterUndoInOneMoment: [STOP, REPLY, { type: "undo", at: 37 }, compress(0, 383), { type: "fork", at: 546 }],
+  importAfterUndoInOneMoment: [STOP, REPLY, { type: "undo", at: 37 }, REPLY, compress(0, 383), { type: "move" }],
+  importAfterCompactionInOneMoment: [
+    STOP,
+    CALL,
+    compress(0, 241),
+    { type: "compact", keep: 0 },
+    { type: "move" },
+    { type: "undo", at: 451 },
   ],
   littleRoomLeft: [{ type: "say", size: 1200 }, REPLY, { type: "compact", keep: 2 }, CALL, REPLY, REPLY, CALL],
 }

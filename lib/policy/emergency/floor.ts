@@ -30,7 +30,10 @@ const WORTH_COMPACTING = 0.25
 
 export const fitsUnder = (floor: ProviderTokens, limit: ProviderTokens): boolean => floor + SHORTEST_SUMMARY < limit
 
-/** `urgent` is when the host is about to compact. Until then nothing protected goes, nor what the model has just fetched back. */
+/**
+ * `urgent` is when the host is about to compact. Until then nothing protected goes, nor what the model has just fetched
+ * back.
+ */
 export function findFloor(snapshot: Snapshot, urgent: boolean): Floor {
   const { calibration, limits } = snapshot
   const { assess } = createRetention(snapshot)
@@ -77,7 +80,10 @@ function protectedFillsWindow(snapshot: Snapshot, protection: Protection): boole
   return fitsUnder(unprotected, limits.hardLimit) && floor - unprotected > newestTokens(snapshot)
 }
 
-/** The newest results and pastes go only if the model could not be sent them, the largest first. It can read them in pages. */
+/**
+ * The newest results and pastes go only if the model could not be sent them, the largest first. It can read them in
+ * pages.
+ */
 function planOversized(snapshot: Snapshot, floor: ProviderTokens): Plan {
   const { view, coverage, ledger, calibration, limits } = snapshot
   const newest = view

@@ -71,7 +71,10 @@ const summaryBudget = ({ config, calibration }: Snapshot, room: ProviderTokens):
     Math.max(SHORTEST_SUMMARY, Math.min(config.summarizer.maxTokens, room * SUMMARY_SHARE_OF_ROOM)),
   )
 
-/** Over a limit that no batch can get under, what the model has done with still goes, once it is this share of the request. */
+/**
+ * Over a limit that no batch can get under, what the model has done with still goes, once it is this share of the
+ * request.
+ */
 const FINISHED_SHARE = 0.25
 
 export function planOverLimit(snapshot: Snapshot): Plan {
