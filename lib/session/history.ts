@@ -53,12 +53,15 @@ export async function identifyList(runtime: Runtime, session: Session, list: Con
 function isOutOfStep(conversation: Conversation, ledger: Ledger): boolean {
   return (
     ledger.unbound ||
-    // An imported session may carry blocks from before its compaction.
-    (!ledger.messages.size && conversation[0]?.checkpoint === true) ||
+    isFirstSeenCompacted(conversation, ledger) ||
     conversation.some((message) => !ledger.keysByID.has(message.id) && unknownBlocks(message, ledger).length > 0) ||
     cutBlocks(conversation, ledger).length > 0
   )
 }
+
+/** Its earlier messages may carry blocks. They also need their refs first, since refs tell what came after what. */
+const isFirstSeenCompacted = (conversation: Conversation, ledger: Ledger): boolean =>
+  !ledger.messages.size && conversation.some(({ checkpoint }) => checkpoint)
 
 /** The blocks that still have messages here, but that an undo has cut since the journal last heard of them. */
 function cutBlocks(conversation: Conversation, ledger: Ledger): number[] {
@@ -78,8 +81,8 @@ function catchUp(runtime: Runtime, session: Session, stored: Conversation, paren
   if (blocks.length || isUnchecked) journal.append({ type: "undo", blocks })
 
   const carried = history.flatMap((message) => unknownBlocks(message, session.ledger))
+  if (carried.length || isFirstSeenCompacted(history, session.ledger)) assignRefs(session, history)
   if (!carried.length) return
-  assignRefs(session, history)
   const plan = planAdoption(bareSnapshot(runtime, session, history), carried, portableKeys(stored, session.ledger))
   if (!isEmpty(plan)) journal.append(batchEntry(plan, "adopted", runtime.now()))
 }

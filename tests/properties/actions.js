@@ -101,7 +101,9 @@ export const ACTIONS = {
   /** Deletes a message or one of its calls. The latest two stay, since to delete from the end is to undo. */
   remove(_, session, { at, call }) {
     const { stored } = session
-    const steps = stored.slice(0, -2).filter(({ parts }) => parts.some(({ type }) => type === "tool"))
+    // After a compaction, the list that is sent ends on its kept tail, and not as it is stored.
+    const last = session.list().at(-1)
+    const steps = stored.slice(0, -2).filter((one) => one !== last && one.parts.some(({ type }) => type === "tool"))
     const step = among(steps, at)
     const calls = step?.parts.filter(({ type }) => type === "tool") ?? []
     if (call && calls.length > 1) step.parts.splice(step.parts.indexOf(calls[0]), 1)

@@ -129,7 +129,6 @@ const RARE = {
     CALL,
   ],
   forkAfterUndoInOneMoment: [STOP, REPLY, { type: "undo", at: 37 }, compress(0, 383), { type: "fork", at: 546 }],
-  importAfterUndoInOneMoment: [STOP, REPLY, { type: "undo", at: 37 }, REPLY, compress(0, 383), { type: "move" }],
   importAfterCompactionInOneMoment: [
     STOP,
     CALL,
@@ -137,6 +136,15 @@ const RARE = {
     { type: "compact", keep: 0 },
     { type: "move" },
     { type: "undo", at: 451 },
+  ],
+  undoInSessionFirstSeenCompacted: [
+    { type: "compact", keep: 0 },
+    { type: "moveOn" },
+    { type: "move" },
+    { type: "restore", block: 0 },
+    compress(0, 58),
+    { type: "compact", keep: 0 },
+    { type: "fork", at: 104 },
   ],
   littleRoomLeft: [{ type: "say", size: 1200 }, REPLY, { type: "compact", keep: 2 }, CALL, REPLY, REPLY, CALL],
 }

@@ -113,3 +113,14 @@ test("a result that the host's own pruning clears is no longer counted", async (
   await session.say("look")
   expect(session.ledger.requests.at(-1).view).toBeLessThan(500)
 })
+
+test("an import covers the right one of two prompts of one millisecond, when an undo took a third", async () => {
+  const { world, session } = setUp()
+  world.tick = 0
+  await turn(session, "A")
+  await session.say("UNDONE")
+  session.undo(3)
+  await session.say("RAW-B", shell("RAW-C"))
+  await session.say("RAW-D", compressing("RAW-B", "RAW-C", "SUMMARY-A"))
+  expect(markers(await session.exported().say("look"))).toEqual(["RAW-A", "SUMMARY-A", "RAW-D"])
+})
