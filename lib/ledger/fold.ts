@@ -24,7 +24,7 @@ export function fold(ledger: Ledger, entries: readonly Entry[]): Ledger {
   return next
 }
 
-/** Every request adds the other two. */
+/** Every request adds "refs" and "request", and neither changes how an earlier message is shown. */
 const isDecision = ({ type }: Entry): boolean => type !== "refs" && type !== "request"
 
 const copyAccounts = (ledger: Ledger): Partial<Ledger> => ({

@@ -1,19 +1,15 @@
 import { noteElement } from "../conversation/markers.ts"
 import type { Conversation, Message } from "../conversation/message.ts"
-import type { Block } from "../ledger/ledger.ts"
 import { activeBlocks, type Coverage } from "./sync.ts"
-import { type Inserted, type Item, inserted, isShown, type Shown, type View } from "./view.ts"
+import { blocksIn, type Inserted, type Item, inserted, isShown, type Shown, type View } from "./view.ts"
 
 /** Throws if the view leaks or has a hole; mends what a provider would refuse. */
 export function check(conversation: Conversation, view: View, coverage: Coverage): View {
-  const shown: Block[] = []
-  for (const item of view) {
-    if (item.kind === "shown" && coverage.hidden.has(item.message.key))
-      throw new Error(`covered message ${item.message.id} is in the view`)
-    if (item.kind === "inserted" && item.block) shown.push(item.block)
-  }
+  const leak = view.find((item) => isShown(item) && coverage.hidden.has(item.message.key))
+  if (leak) throw new Error(`covered message ${leak.message.id} is in the view`)
 
   const active = activeBlocks(coverage)
+  const shown = blocksIn(view)
   const distinct = new Set(shown)
   if (shown.length !== active.length || !active.every((block) => distinct.has(block))) {
     throw new Error(`${shown.length} summaries are in the view, for ${active.length} blocks`)

@@ -33,7 +33,8 @@ export function render(conversation: Conversation, ledger: Ledger, options: Opti
     const view = wholeView(conversation, ledger)
     return { conversation, ledger, coverage, items: view, view }
   }
-  const { kept, rest } = reuse(previous, { conversation, ledger, coverage })
+  // With `exists` the list is only a part of the session, and which stubs are in force no longer follows from it.
+  const { kept, rest } = reuse(exists ? undefined : previous, { conversation, ledger, coverage })
   const items = kept.concat(stages.inject(rest, stages.prune(rest, ledger, coverage), ledger, coverage))
   return { conversation, ledger, coverage, items, view: stages.check(conversation, items, coverage) }
 }

@@ -22,8 +22,13 @@ import { TIMEOUT_MS, withTimeout } from "./timeouts.ts"
 export const loadStoredHistory = ({ host }: Runtime, { id }: Pick<Session, "id">): Promise<History> =>
   withTimeout(TIMEOUT_MS.history, host.history(id))
 
+interface LoadedHistory extends History {
+  /** `all`, under the keys that it would have with no journal. */
+  stored: Conversation
+}
+
 /** The session's messages under the ledger's keys, once the journal has caught up with them. */
-export async function loadHistory(runtime: Runtime, session: Session): Promise<History> {
+export async function loadHistory(runtime: Runtime, session: Session): Promise<LoadedHistory> {
   const stored = await loadStoredHistory(runtime, session)
   const parent = await loadParentHistory(runtime, session)
   try {
@@ -31,7 +36,11 @@ export async function loadHistory(runtime: Runtime, session: Session): Promise<H
   } catch {
     // The journal cannot be written. The next request says so, and reading goes on meanwhile.
   }
-  return { all: identify(stored.all, session.ledger), current: identify(stored.current, session.ledger) }
+  return {
+    all: identify(stored.all, session.ledger),
+    current: identify(stored.current, session.ledger),
+    stored: stored.all,
+  }
 }
 
 /** Only for a new fork whose messages cannot all be told apart without it. The parent may have been deleted. */

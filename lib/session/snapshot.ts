@@ -46,7 +46,7 @@ export function takeSnapshot(
 ): Snapshot {
   const { conversation, model, agent, frame, usage, exists, canRecall } = subject
   const calibration = calibrate(ledger.requests, usage?.input, model.name, frame)
-  return createSnapshot(render(conversation, ledger, { stages, exists, previous: exists ? undefined : lastGood }), {
+  return createSnapshot(render(conversation, ledger, { stages, exists, previous: lastGood }), {
     config: configFor(config, { model: model.name, agent }),
     workspace,
     model,

@@ -10,7 +10,7 @@ import { existsIn } from "../pipeline/sync.ts"
 import { carry } from "../policy/adoption.ts"
 import { planCompress } from "../policy/compress.ts"
 import { commitBatch } from "../session/commit.ts"
-import { loadHistory, loadStoredHistory } from "../session/history.ts"
+import { loadHistory } from "../session/history.ts"
 import { open } from "../session/open.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
@@ -33,7 +33,8 @@ export async function compress(
   await permit()
   return session.run(async () => {
     await open(runtime, session)
-    const snapshot = takeSnapshot(runtime, session, await inputForCall(runtime, session))
+    const history = await loadHistory(runtime, session).catch(() => undefined)
+    const snapshot = takeSnapshot(runtime, session, await inputForCall(runtime, session, history?.all))
     if (snapshot.off)
       throw new Error("The user has turned pruning off. Do not call compress again; carry on with the task.")
     if (snapshot.manual && !wasRequested(snapshot.conversation)) {
@@ -42,22 +43,20 @@ export async function compress(
     const call = randomUUID()
     const planned = planCompress(snapshot, args)
     const plan = { ...planned, blocks: planned.blocks.map((block) => ({ ...block, call })) }
-    const stored = await loadStoredHistory(runtime, session).catch(() => undefined)
     await commitBatch(runtime, session, snapshot, { plan, cause: "compress", reason: "the model called compress" })
-    const carried = carry(call, session.ledger, portableKeys(stored?.all ?? [], session.ledger))
+    const carried = carry(call, session.ledger, portableKeys(history?.stored ?? [], session.ledger))
     const made = carried.blocks.map(({ id }) => blockRef(id)).join(", ")
     const freed = formatTokens(toProviderTokens(snapshot.calibration, plan.freed))
     return { text: `Compressed into ${made}, freeing ${freed} tokens. Carry on.`, carried }
   })
 }
 
-async function inputForCall(runtime: Runtime, session: Session): Promise<RequestInput> {
+async function inputForCall(runtime: Runtime, session: Session, history?: Conversation): Promise<RequestInput> {
   const { seen } = session
   if (!seen) return loadStoredInput(runtime, session)
   if (seen.conversation.at(-1)?.role !== "user") return seen
   // Another plugin may have appended this message for one request. A block that ended on it would look undone.
-  const history = await loadHistory(runtime, session).catch(() => undefined)
-  const isStored = existsIn(history?.all ?? seen.conversation)
+  const isStored = existsIn(history ?? seen.conversation)
   return { ...seen, conversation: seen.conversation.filter(({ key }) => isStored(key)) }
 }
 

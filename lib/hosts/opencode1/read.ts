@@ -65,7 +65,7 @@ export function read(messages: readonly unknown[], previous: Conversation = [], 
   return { conversation: createConversation(list, previous), sources }
 }
 
-/** In one loop, since this runs on every part of the session for every request. */
+/** In one loop, since this runs on every part of the session for its first request. */
 function readFields({ info, parts }: HostMessage, id: string): MessageFields | undefined {
   const texts: string[] = []
   const thoughts: string[] = []

@@ -9,7 +9,6 @@ import { groupSteps } from "./write.ts"
 
 export function readUnstored(messages: readonly HookMessage[], ledger: Ledger): Conversation {
   const list = groupSteps(messages).flatMap(([head, ...results]) => readFields(head, results) ?? [])
-  const known = ledger.keysByID
   // A fork's ids are new, so there a step goes by its call, and any other message by the one before it.
   const keys = ledger.unbound ? [...ledger.messages.keys()] : []
   let position = -1
@@ -23,7 +22,7 @@ export function readUnstored(messages: readonly HookMessage[], ledger: Ledger): 
         ? position + 1
         : -1
     if (found >= 0) position = found
-    return createMessage(fields, known.get(fields.id) ?? keys[found] ?? `unknown ${fields.id}`)
+    return createMessage(fields, ledger.keysByID.get(fields.id) ?? keys[found] ?? `unknown ${fields.id}`)
   })
 }
 
