@@ -1,10 +1,12 @@
 // The model of a replay. It repeats its recorded steps, and departs from them in two ways:
 // - Before a step that uses what is no longer in view, it fetches that again, which costs a request.
 // - If told to, it calls compress whenever the results before its last few steps grow large.
-import { type Call, type Message, messageProse } from "../lib/conversation/message.ts"
+import type { Call } from "../lib/conversation/call.ts"
+import { type Message, messageProse } from "../lib/conversation/message.ts"
 import { sum } from "../lib/conversation/tokens.ts"
-import { Needs, stringsIn } from "../lib/replay/needs.ts"
+import { Needs } from "../lib/replay/needs.ts"
 import { fillerSummary } from "../lib/replay/plugin-viewer.ts"
+import { stringsIn } from "../lib/text/values.ts"
 import { type Answer, messageText, type Reply, type ScriptedCall, type WireMessage, type WireRequest } from "./host.ts"
 
 const COMPRESS_AT_TOKENS = 30_000
@@ -34,7 +36,7 @@ function dueCompression(messages: readonly WireMessage[]): Reply | undefined {
   return tokens < COMPRESS_AT_TOKENS ? undefined : compressResults(old, "earlier work", fillerSummary(tokens))
 }
 
-const scripted = ({ id, tool, input }: Call): ScriptedCall => ({ id, tool, args: input })
+const scripted = ({ id, raw }: Call): ScriptedCall => ({ id, tool: raw.tool, args: raw.input ?? {} })
 
 export class Player {
   readonly needs = new Needs()

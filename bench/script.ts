@@ -1,10 +1,11 @@
 // Turns a recording into what a scripted model needs to repeat it on a real host.
-import { type Call, createMessage, type Message, messageProse } from "../lib/conversation/message.ts"
+import type { Call, RawCall } from "../lib/conversation/call.ts"
+import { createMessage, type Message, messageProse } from "../lib/conversation/message.ts"
 import type { Recording } from "../lib/replay/recording.ts"
 
 export type Stretch = { kind: "turn"; prompt: string; steps: Message[] } | { kind: "compaction"; summary: string }
 
-export type Results = Record<string, Pick<Call, "tool" | "output" | "failed">>
+export type Results = Record<string, Pick<RawCall, "tool" | "output" | "failed">>
 
 export interface Script {
   stretches: Stretch[]
@@ -20,7 +21,7 @@ export function toScript({ events }: Recording): Script {
   /** Some providers use the same id for every call. */
   function renumber(call: Call): Call {
     const id = `call_${callCount++}`
-    results[id] = { tool: call.tool, output: call.output, failed: call.failed }
+    results[id] = { tool: call.raw.tool, output: call.output, failed: call.failed }
     return { ...call, id }
   }
 
@@ -33,7 +34,7 @@ export function toScript({ events }: Recording): Script {
       if (last) stretches.push({ kind, summary: text })
     } else {
       // "invalid" is the host's own stand-in for a malformed call.
-      const calls = message.calls.filter(({ tool }) => tool !== "invalid").map(renumber)
+      const calls = message.calls.filter(({ raw }) => raw.tool !== "invalid").map(renumber)
       if (!text && !calls.length) continue
       const step = createMessage({ ...message, calls }, message.key)
       // The host ends a turn at a step without calls, so going on takes a new prompt.

@@ -3,8 +3,10 @@
 import * as z from "zod"
 import type { PromptName } from "./config/overrides.ts"
 import type { Config } from "./config/schema.ts"
-import { COMPRESS, RECALL } from "./conversation/calls.ts"
 import { COMPRESS_REQUEST, defuse } from "./conversation/markers.ts"
+
+export const COMPRESS = "compress"
+export const RECALL = "dcp_recall"
 
 export type Prompts = Record<PromptName, string>
 

@@ -29,8 +29,9 @@ const LAYERS = [
 
 const layer = (file) => LAYERS.indexOf(file.split(sep)[0])
 
+const files = readdirSync(LIB, { recursive: true }).filter((file) => file.endsWith(".ts"))
+
 test("imports point one way", () => {
-  const files = readdirSync(LIB, { recursive: true }).filter((file) => file.endsWith(".ts"))
   const upward = files.flatMap((file) =>
     [...readFileSync(join(LIB, file), "utf8").matchAll(/from "(\.[^"]+)"/g)]
       .map(([, path]) => relative(LIB, join(LIB, dirname(file), path)))
@@ -39,4 +40,22 @@ test("imports point one way", () => {
   )
   expect(files.filter((file) => layer(file) < 0)).toEqual([])
   expect(upward).toEqual([])
+})
+
+test("past the adapters, nothing tests a tool's name or looks into raw arguments", () => {
+  const forbidden = [
+    /\bcall\w*\.raw\b|\{[^{}]*\braw\b[^{}]*\}: Call|\bRawCall\b|\.tool\b/,
+    /\b(label|title|signature|argumentsText|aliases)( [=!]== "|\.(includes|startsWith|match)\(["/])/,
+    /"(bash|task|edit|multiedit|apply_patch|patch|grep|glob|webfetch|todowrite|question)"/,
+    /\b(filePath|oldString|newString|patchText|workdir)\b/,
+  ]
+  // The settings' defaults list tools by name, and call.ts declares the raw call.
+  const core = files.filter((file) => !/^(hosts|config)\b|^conversation.call\.ts/.test(file))
+  const found = core.flatMap((file) =>
+    readFileSync(join(LIB, file), "utf8")
+      .split("\n")
+      .filter((line) => forbidden.some((pattern) => pattern.test(line)))
+      .map((line) => `${file}: ${line}`),
+  )
+  expect(found).toEqual([])
 })

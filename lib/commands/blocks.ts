@@ -1,7 +1,6 @@
 import { parseRef } from "../conversation/refs.ts"
 import type { Block } from "../ledger/ledger.ts"
-import type { Row } from "../protocol.ts"
-import { stateLabel } from "../protocol.ts"
+import { type Row, stateLabel } from "../protocol.ts"
 import { oneLine } from "../text/clip.ts"
 import { formatTokens } from "../text/format.ts"
 import type { CommandContext, Handler } from "./command.ts"
@@ -34,7 +33,7 @@ export const listBlocks: Handler = (context, argument) => {
 
 export function blockNamed({ session }: CommandContext, name: string): Block {
   const ref = parseRef(name, "block")
-  const block = ref?.kind === "block" ? session.ledger.blocks.get(ref.block) : undefined
+  const block = ref?.kind === "block" ? session.ledger.decisions.blocks.get(ref.block) : undefined
   if (!block) throw new Error(`There is no block "${oneLine(name, 40)}". /dcp blocks lists them.`)
   return block
 }

@@ -5,8 +5,7 @@ import { legacyPluginWarning } from "../session/notices.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
 import { errorMessage, formatPercent, plural } from "../text/format.ts"
-import type { CommandContext } from "./command.ts"
-import { inContext, offReason } from "./command.ts"
+import { type CommandContext, inContext, offReason } from "./command.ts"
 import { limitLines } from "./context.ts"
 
 const section = (title: string, lines: readonly string[], whenEmpty = "none"): string[] =>

@@ -4,8 +4,7 @@ import { wholeTokens } from "../policy/off.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import { followOffSwitch } from "../session/request.ts"
 import { formatTokens } from "../text/format.ts"
-import type { CommandContext, Handler } from "./command.ts"
-import { offReason } from "./command.ts"
+import { type CommandContext, type Handler, offReason } from "./command.ts"
 
 async function setOff({ session, snapshot }: CommandContext, off: boolean): Promise<Snapshot> {
   if (snapshot().ledger.off !== off) await session.journal.commit({ type: "off", off })
@@ -18,7 +17,7 @@ export const turnOff: Handler = async (context) => {
   const { model, conversation, ledger } = snapshot
   const whole = wholeTokens(snapshot)
   const size = `${formatTokens(whole)} tokens`
-  if (!ledger.whole) {
+  if (!ledger.decisions.whole) {
     return (
       `Pruning is off, but the whole history (${size}) will not fit this model. ` +
       "So nothing more is pruned, and what has been stays out until it fits, as it may with a larger model. " +

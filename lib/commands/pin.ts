@@ -6,8 +6,7 @@ import type { Message } from "../conversation/message.ts"
 import { fileName, resolvePath } from "../conversation/paths.ts"
 import { blockRef, parseRef } from "../conversation/refs.ts"
 import type { Entry } from "../ledger/entries.ts"
-import type { Block } from "../ledger/ledger.ts"
-import { refFor } from "../ledger/ledger.ts"
+import { type Block, refFor } from "../ledger/ledger.ts"
 import { existsIn } from "../pipeline/sync.ts"
 import { isShown } from "../pipeline/view.ts"
 import { latestContent, stalePins } from "../policy/retention/pinned-files.ts"
@@ -16,8 +15,7 @@ import { messageNamed } from "../recall/originals.ts"
 import { oneLine } from "../text/clip.ts"
 import { listSome, plural } from "../text/format.ts"
 import { blockNamed } from "./blocks.ts"
-import type { CommandContext, Handler } from "./command.ts"
-import { commitIfFits, splitWords, withEntries } from "./command.ts"
+import { type CommandContext, commitIfFits, type Handler, splitWords, withEntries } from "./command.ts"
 
 interface Change {
   entries: Entry[]
@@ -44,7 +42,7 @@ export const [pin, unpin] = [setPinned(true), setPinned(false)]
 
 function listPins({ history, snapshot }: CommandContext): string {
   const { ledger } = snapshot()
-  const messages = history.filter(({ key }) => ledger.pins.has(key) && !ledger.pinsForFiles.has(key))
+  const messages = history.filter(({ key }) => ledger.decisions.pins.has(key) && !ledger.pinsForFiles.has(key))
   const pins = [...ledger.pinnedFiles, ...messages.map((message) => refFor(ledger, message))]
   return pins.length
     ? `Pinned: ${pins.join(", ")}`
@@ -85,7 +83,7 @@ const cannotPin = (ref: string): Error =>
 function forMessage({ ledger, conversation }: Snapshot, message: Message, pinned: boolean): Change {
   const { key } = message
   const ref = refFor(ledger, message)
-  if (ledger.pins.has(key) === pinned && !ledger.pinsForFiles.has(key)) {
+  if (ledger.decisions.pins.has(key) === pinned && !ledger.pinsForFiles.has(key)) {
     return { entries: [], answer: `${ref} is ${pinned ? "pinned already" : "not pinned"}.` }
   }
   if (pinned && !existsIn(conversation)(key)) throw cannotPin(ref)
@@ -96,10 +94,10 @@ function forMessage({ ledger, conversation }: Snapshot, message: Message, pinned
 /** Its messages come back in place of its summary. */
 function forBlock({ ledger, coverage }: Snapshot, { id, restored }: Block, pinned: boolean): Change {
   const ref = blockRef(id)
-  const members = coverage.states.get(id) === "undone" ? [] : (coverage.members.get(id) ?? [])
+  const members = coverage.states.get(id) === "undone" ? [] : coverage.members(id)
   if (pinned && !members.length) throw cannotPin(ref)
   const entries = members
-    .filter(({ key }) => ledger.pins.has(key) !== pinned)
+    .filter(({ key }) => ledger.decisions.pins.has(key) !== pinned)
     .map(({ key }): Entry => ({ type: "pin", message: key, pinned }))
   if (!entries.length) return { entries, answer: `${ref} is ${pinned ? "pinned already" : "not pinned"}.` }
   if (restored !== pinned) entries.push({ type: "restore", block: id, restored: pinned })

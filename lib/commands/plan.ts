@@ -6,8 +6,7 @@ import { isEmpty, type Plan } from "../policy/plan.ts"
 import { planRoutine, routineOffReason, shouldRunBatch } from "../policy/routine.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import { formatTokens } from "../text/format.ts"
-import type { Handler } from "./command.ts"
-import { requireOn } from "./command.ts"
+import { type Handler, requireOn } from "./command.ts"
 import { rowLines } from "./rows.ts"
 
 const MOST_ROWS = 15

@@ -6,8 +6,7 @@ import type { Snapshot } from "../policy/snapshot.ts"
 import type { BlockRow } from "../protocol.ts"
 import { listSome, plural } from "../text/format.ts"
 import { blockNamed, table } from "./blocks.ts"
-import type { CommandContext, Handler } from "./command.ts"
-import { commitIfFits, requireOn, withEntries } from "./command.ts"
+import { type CommandContext, commitIfFits, type Handler, requireOn, withEntries } from "./command.ts"
 import { blockRows, stubRows } from "./rows.ts"
 
 const setRestored =
@@ -35,7 +34,7 @@ const setRestored =
       names,
     )
     const isPartlyCompacted = (id: number): boolean =>
-      coveredBy(before.ledger, id, context.history).length > (before.coverage.members.get(id)?.length ?? 0)
+      coveredBy(before.ledger, id, context.history).length > before.coverage.members(id).length
     const stubs = restored && isAll ? stubRows(context).filter(({ state }) => state === "active").length : 0
     return [
       `${restored ? "Restored" : "Re-applied"} ${names}. ${size}`,
@@ -53,7 +52,7 @@ const MOST_NAMED = 6
 
 /** The blocks in "3", "b1 b2" or "1-5". A range may run past the last block. */
 function idsIn(context: CommandContext, list: string): number[] {
-  const known = [...context.session.ledger.blocks.keys()]
+  const known = [...context.session.ledger.decisions.blocks.keys()]
   const ids = splitRefs(list).flatMap(([first, last]) => {
     const [start, end] = [parseRef(first, "block"), parseRef(last, "block")]
     if (start?.kind !== "block" || end?.kind !== "block")
@@ -82,7 +81,7 @@ function whyNot({ coverage, ledger }: Snapshot, { id, state }: BlockRow): string
     return "cannot be changed: opencode's own compaction took its messages. /dcp show still reads them"
   if (state === "undone") return "is gone, since its messages were undone"
   if (state !== "replaced") return state === "active" ? "is in use already" : "is restored already"
-  const [member] = coverage.members.get(id) ?? []
+  const [member] = coverage.members(id)
   const outer = member && blocksOver(ledger, member).findLast((other) => coverage.states.get(other) === "active")
   return `is inside ${blockRef(outer ?? id)}; restore that first`
 }

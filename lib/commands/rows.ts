@@ -1,12 +1,11 @@
 // The blocks, stubs and search hits of a session, as the commands and the panel list them.
 
-import type { EstimatedTokens } from "../conversation/tokens.ts"
-import { estimateTokens } from "../conversation/tokens.ts"
+import { type EstimatedTokens, estimateTokens } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { ATTACHMENTS_SLOT, refNumber } from "../ledger/ledger.ts"
 import { summaryText } from "../pipeline/inject.ts"
 import { showCall } from "../pipeline/prune.ts"
-import { existsIn, membersByBlock, stillStands } from "../pipeline/sync.ts"
+import { existsIn, indexCoverage, stillStands } from "../pipeline/sync.ts"
 import { callTokens, isShown } from "../pipeline/view.ts"
 import { describeForUser, explainBlock, explainStub, stubbedCall } from "../policy/explain.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
@@ -21,18 +20,17 @@ const EXCERPT = { before: 24, after: 120 }
 const inProviderTokens = ({ calibration }: Snapshot, tokens: EstimatedTokens): number =>
   Math.round(toProviderTokens(calibration, tokens))
 
-/** Format 1 stored no times. */
-const whenAndWhy = ({ runtime }: CommandContext, time: number | undefined, why: string): string =>
-  `${time === undefined ? "earlier" : formatAge(runtime.now() - time)}: ${why}`
+const whenAndWhy = ({ runtime }: CommandContext, time = 0, why = ""): string =>
+  `${formatAge(runtime.now() - time)}: ${why}`
 
 export function blockRows(context: CommandContext): BlockRow[] {
   const { history } = context
   const snapshot = context.snapshot()
   const { ledger, coverage } = snapshot
   const exists = existsIn(history)
-  const membersOf = membersByBlock(history, ledger)
-  return [...ledger.blocks.values()].map((block) => {
-    const members = membersOf.get(block.id) ?? []
+  const membersOf = indexCoverage(history, ledger).members
+  return [...ledger.decisions.blocks.values()].map((block) => {
+    const members = membersOf(block.id)
     const { ref, what, why } = explainBlock(block, members)
     return {
       id: block.id,
@@ -41,7 +39,8 @@ export function blockRows(context: CommandContext): BlockRow[] {
       note: whenAndWhy(context, block.time, why),
       origin: block.origin,
       state: coverage.states.get(block.id) ?? (stillStands(block, ledger, exists) ? "compacted" : "undone"),
-      pinned: coverage.members.get(block.id)?.every(({ key }) => ledger.pins.has(key)) ?? false,
+      pinned:
+        coverage.states.has(block.id) && coverage.members(block.id).every(({ key }) => ledger.decisions.pins.has(key)),
       covered: inProviderTokens(snapshot, block.covered),
       tokens: inProviderTokens(snapshot, estimateTokens(summaryText(block))),
       position: ledger.messages.get(block.anchor)?.ref ?? 0,
@@ -54,7 +53,7 @@ export function stubRows(context: CommandContext): Row[] {
   const snapshot = context.snapshot()
   const { ledger, coverage } = snapshot
   return snapshot.view.filter(isShown).flatMap(({ message }) =>
-    (ledger.stubs.get(message.key) ?? []).flatMap((stub): Row[] => {
+    (ledger.decisions.stubs.get(message.key) ?? []).flatMap((stub): Row[] => {
       const call = message.calls[stubbedCall(message, stub)]
       const isLifted =
         (stub.until !== undefined && !coverage.exists(stub.until)) || (!call && stub.call > ATTACHMENTS_SLOT)
@@ -67,8 +66,8 @@ export function stubRows(context: CommandContext): Row[] {
         ref,
         topic: what,
         note: whenAndWhy(context, stub.time, why),
-        state: ledger.whole || coverage.held.has(message.key) ? "restored" : "active",
-        pinned: ledger.pins.has(message.key),
+        state: ledger.decisions.whole || coverage.held.has(message.key) ? "restored" : "active",
+        pinned: ledger.decisions.pins.has(message.key),
         covered: inProviderTokens(snapshot, covered),
         tokens: inProviderTokens(snapshot, tokens),
         position: refNumber(ledger, message) ?? 0,
@@ -95,7 +94,7 @@ export function hitRows({ history, snapshot, runtime }: CommandContext, query: s
       topic: (start > lineStart ? "…" : "") + oneLine(line, EXCERPT.before + EXCERPT.after),
       note: call ? describeForUser(call, runtime.workspace) : (SPEAKERS[what] ?? "a summary"),
       state: isWhole || !message ? "shown" : inList(message.key) ? "active" : "compacted",
-      pinned: message !== undefined && ledger.pins.has(message.key),
+      pinned: message !== undefined && ledger.decisions.pins.has(message.key),
       covered: 0,
       tokens: 0,
       position: (message && refNumber(ledger, message)) ?? 0,

@@ -16,7 +16,6 @@ function sessionLines({ runtime, session: { ledger }, snapshot }: CommandContext
     return [`This session: nothing saved yet. The plugin adds ${own} tokens to a request.`]
   }
   return [
-    // A journal of format 1 has totals, but no bill to set them against.
     `This session${share === undefined ? "" : `: ${describeShare(share)} on input`}, against no plugin.`,
     row("Tokens", describeTokens(saved.tokens)),
     row("Money", model.prices.input > 0 || saved.usd ? describeMoney(saved.usd) : "this model has no price"),

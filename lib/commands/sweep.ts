@@ -1,4 +1,5 @@
-import { type Call, currentTurn } from "../conversation/message.ts"
+import type { Call } from "../conversation/call.ts"
+import { currentTurn } from "../conversation/message.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { isShown } from "../pipeline/view.ts"
 import { addTo, emptyPlan, isEmpty } from "../policy/plan.ts"
@@ -8,8 +9,7 @@ import { planStubs } from "../policy/stubs.ts"
 import { commitBatch } from "../session/commit.ts"
 import { oneLine } from "../text/clip.ts"
 import { formatTokens, plural } from "../text/format.ts"
-import type { Handler } from "./command.ts"
-import { requireOn } from "./command.ts"
+import { type Handler, requireOn } from "./command.ts"
 
 export const sweep: Handler = async (context, argument) => {
   if (argument && !/^[1-9]\d*$/.test(argument)) {

@@ -1,5 +1,6 @@
 // The user's config and prompt files, read again whenever one of them has changed.
 
+import { isDeepStrictEqual } from "node:util"
 import { type ConfigSources, configPlaces, type LastGood, type LoadedConfig, loadConfig } from "./load.ts"
 import { merge } from "./merge.ts"
 import { loadOverrides, type Overrides, overridePaths } from "./overrides.ts"
@@ -52,7 +53,9 @@ export function liveSettings(sources: ConfigSources): () => UserSettings {
 }
 
 function withFixedSettings(fresh: UserSettings, atStart: UserSettings): UserSettings {
-  const changed = FIXED_AT_START.filter((name) => valueAt(fresh.config, name) !== valueAt(atStart.config, name))
+  const changed = FIXED_AT_START.filter(
+    (name) => !isDeepStrictEqual(valueAt(fresh.config, name), valueAt(atStart.config, name)),
+  )
   const kept = changed.map((name) => ({ path: name.split("."), value: valueAt(atStart.config, name) }))
   // The tool's description is registered along with the tool.
   const description = `compress-${atStart.config.compress.mode}` as const

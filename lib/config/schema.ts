@@ -19,6 +19,19 @@ const price = (what: string) =>
 const limit = z.union([z.number().min(0), z.string().regex(/^\d+(\.\d+)?%$/)])
 const modelLimits = (about: string) => z.record(z.string(), limit).default({}).describe(about)
 
+const TOOL_ACTIONS = [
+  "read",
+  "change",
+  "shell",
+  "search",
+  "subagent",
+  "fetch",
+  "plan",
+  "todo",
+  "answer",
+  "other",
+] as const
+
 const RESULT_TOOLS = ["skill", "todowrite", "todoread"]
 const SWEEP_TOOLS = ["task", ...RESULT_TOOLS, "compress", "batch", "plan_enter", "plan_exit", "write", "edit"]
 
@@ -35,6 +48,10 @@ export const configSchema = z.strictObject({
     .describe('"low" prunes whenever it pays. "max" keeps everything until the limit, except on a local model.'),
   protectLastN: count(10, "The newest messages that routine batches leave alone, as far as they fit the tail's cap."),
   protectedFilePatterns: names([], "Globs of files whose reads and edits stay in view."),
+  toolActions: z
+    .record(z.string(), z.enum(TOOL_ACTIONS))
+    .default({})
+    .describe('What other tools do, like { "fs_read_file": "read", "fs_edit*": "change" }.'),
   pruneNotification: z.enum(["off", "minimal", "detailed"]).default("minimal").describe("How much a notice says."),
   pruneNotificationType: z.enum(["chat", "toast"]).default("toast").describe("Where a notice appears."),
   commands: group({

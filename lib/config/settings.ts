@@ -24,12 +24,13 @@ export const SETTINGS: Group = toGroup(configSchema)
 SETTINGS.members.set("models", { kind: "scopes", example: "provider/model" })
 SETTINGS.members.set("agents", { kind: "scopes", example: "plan" })
 
-/** These decide what is registered with the host, which happens once, as it starts. */
+/** These decide what is registered with the host and how calls are read, which is settled once, as it starts. */
 export const FIXED_AT_START = [
   "commands.enabled",
   "compress.mode",
   "compress.permission",
   "experimental.allowSubAgents",
+  "toolActions",
 ]
 
 /** These cannot differ by model or by agent. */

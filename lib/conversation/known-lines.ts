@@ -1,8 +1,7 @@
 // What the model has seen of one file, kept up to date through its edits.
 
-import type { FileChange } from "./changes.ts"
-import type { Excerpt } from "./files.ts"
-import { lastLine, numberLines, parseExcerpt } from "./files.ts"
+import type { FileChange } from "./action.ts"
+import { type Excerpt, lastLine, numberLines, parseExcerpt } from "./lines.ts"
 import { sum } from "./tokens.ts"
 
 /** The parts of a file that are known, in order, none touching the next. */

@@ -2,8 +2,7 @@
 
 import { createHash } from "node:crypto"
 import { inflateSync } from "node:zlib"
-import type { EstimatedTokens } from "./tokens.ts"
-import { sum } from "./tokens.ts"
+import { type EstimatedTokens, sum } from "./tokens.ts"
 
 export interface Media {
   mime: string

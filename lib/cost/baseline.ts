@@ -1,14 +1,11 @@
 // The same session with no plugin, native compactions included.
 
-import { isOurs } from "../conversation/calls.ts"
-import type { EstimatedTokens, ProviderTokens } from "../conversation/tokens.ts"
-import { sum } from "../conversation/tokens.ts"
+import { isOurs } from "../conversation/call.ts"
+import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { inputRate } from "./cache.ts"
 import { requestSize, toEstimatedTokens, toProviderTokens } from "./calibration.ts"
-import type { PendingRequest } from "./forecast.ts"
-import { cacheFor } from "./forecast.ts"
-import type { Model } from "./model.ts"
-import { pricesAt } from "./model.ts"
+import { cacheFor, type PendingRequest } from "./forecast.ts"
+import { type Model, pricesAt } from "./model.ts"
 
 export interface Baseline {
   /** The stored conversation; the steps in it that only the plugin caused; what the host would have compacted away. */

@@ -2,10 +2,8 @@
 // catalogue's prices, then by the model's family.
 
 import type { ProviderTokens } from "../conversation/tokens.ts"
-import type { CacheEvidence } from "../ledger/cache-evidence.ts"
-import { NO_EVIDENCE } from "../ledger/cache-evidence.ts"
-import type { Model } from "./model.ts"
-import { pricesAt, versionIn } from "./model.ts"
+import { type CacheEvidence, NO_EVIDENCE } from "../ledger/cache-evidence.ts"
+import { type Model, pricesAt, versionIn } from "./model.ts"
 
 /** Prices are multiples of plain input. With no cache, both are 1. */
 export interface Cache {

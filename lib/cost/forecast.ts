@@ -1,16 +1,12 @@
 // What the provider's cache still holds of the next request.
 
-import type { Conversation } from "../conversation/message.ts"
-import { isStep } from "../conversation/message.ts"
-import type { EstimatedTokens, ProviderTokens } from "../conversation/tokens.ts"
-import { sum } from "../conversation/tokens.ts"
+import { type Conversation, isStep, type Message } from "../conversation/message.ts"
+import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
 import type { Forecast } from "../ledger/entries.ts"
+import { blocksOver, NO_BLOCKS } from "../ledger/ledger.ts"
 import type { Rendering } from "../pipeline/render.ts"
-import type { Item } from "../pipeline/view.ts"
-import { isShown, viewTokens } from "../pipeline/view.ts"
-import { memoize } from "../text/memo.ts"
-import type { Cache } from "./cache.ts"
-import { describeCache } from "./cache.ts"
+import { type Item, isShown, viewTokens } from "../pipeline/view.ts"
+import { type Cache, describeCache } from "./cache.ts"
 import type { Calibration } from "./calibration.ts"
 import type { Model } from "./model.ts"
 
@@ -29,9 +25,8 @@ export const LOOKBACK = 20
 export const cacheFor = ({ model, ledger, requestTokens }: PendingRequest, size = requestTokens): Cache =>
   describeCache(model, size, ledger.cacheEvidence.get(model.name))
 
-export const latestCheckpoint = memoize(
-  (conversation: Conversation): string | undefined => conversation.findLast(({ checkpoint }) => checkpoint)?.key,
-)
+export const latestCheckpoint = (conversation: Conversation): string | undefined =>
+  conversation.findLast(({ checkpoint }) => checkpoint)?.key
 
 /** A cache's lifetime counts from the start of the last request, which is when its step was created. */
 export const idleMs = ({ conversation }: PendingRequest, now: number): number =>
@@ -55,12 +50,14 @@ export function contentBlocks(item: Item): number {
 }
 
 /** The index of the first item that a change to these messages alters, or -1. */
-export function firstChange({ view, coverage, ledger }: Rendering, touched: ReadonlySet<string>): number {
+export function firstChange({ view, ledger }: Rendering, touched: ReadonlySet<string>): number {
   if (!touched.size) return -1
   // A block that was made or restored changes the view at each of its messages, not only at the one that was noted.
-  const blocks = new Set([...touched].flatMap((key) => ledger.messages.get(key)?.allBlockIds ?? []))
-  const keys = new Set([...blocks].flatMap((id) => coverage.members.get(id) ?? []).map(({ key }) => key))
-  return view.findIndex(({ message }) => touched.has(message.key) || keys.has(message.key))
+  const lists = new Set([...touched].map((key) => ledger.decisions.allBlockIds.get(key) ?? NO_BLOCKS))
+  const blocks = new Set([...lists].flat())
+  const isChanged = (message: Message): boolean =>
+    touched.has(message.key) || blocksOver(ledger, message).some((id) => blocks.has(id))
+  return view.findIndex(({ message }) => isChanged(message))
 }
 
 interface CachedPart {

@@ -1,18 +1,15 @@
 // Prices each request as it goes out, and as it would have gone without the plugin. The price is a forecast at first,
 // and is corrected with the next request, once the provider has said what it really read from its cache.
 
-import { COMPRESS } from "../conversation/calls.ts"
+import { is } from "../conversation/call.ts"
 import type { Usage } from "../conversation/message.ts"
-import type { EstimatedTokens, ProviderTokens } from "../conversation/tokens.ts"
-import { sum } from "../conversation/tokens.ts"
+import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { isTelling } from "../ledger/cache-evidence.ts"
 import type { Bill, Forecast, RequestRecord } from "../ledger/entries.ts"
 import { outputRate, withoutPlugin } from "./baseline.ts"
 import { inputRate, weighInput } from "./cache.ts"
-import type { Frame } from "./calibration.ts"
-import { requestSize, toProviderTokens } from "./calibration.ts"
-import type { PendingRequest } from "./forecast.ts"
-import { cachedTokens, cacheFor, coldCause, idleMs, latestCheckpoint } from "./forecast.ts"
+import { type Frame, requestSize, toProviderTokens } from "./calibration.ts"
+import { cachedTokens, cacheFor, coldCause, idleMs, latestCheckpoint, type PendingRequest } from "./forecast.ts"
 
 interface Circumstances {
   now: number
@@ -51,7 +48,7 @@ export function priceRequest(request: PendingRequest, circumstances: Circumstanc
   const calls = conversation.at(-1)?.calls ?? []
   const written = toProviderTokens(
     calibration,
-    sum(calls, (call) => (call.tool === COMPRESS ? call.inputTokens : 0)),
+    sum(calls, (call) => (is(call, "compress") ? call.inputTokens : 0)),
   )
   const cost = expected.cost + correction.cost + written * outputRate(model, requestTokens)
   const plainCost = expected.plainCost + correction.plainCost + plain.compactionCost

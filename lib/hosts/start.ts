@@ -4,6 +4,7 @@ import { Store } from "../ledger/store.ts"
 import type { Stages } from "../pipeline/render.ts"
 import type { Host } from "../session/host.ts"
 import { createRuntime, type Runtime } from "../session/runtime.ts"
+import type { ToolRows } from "./reading/tools.ts"
 
 export interface Place {
   directory: string
@@ -13,7 +14,7 @@ export interface Place {
 
 /** Reads the user's files and starts the plugin on a host; or returns nothing, if the config turns it off. */
 export function start(
-  hostFor: (store: Store) => Host,
+  hostFor: (store: Store, rows: ToolRows) => Host,
   { directory, projectRoot, options }: Place,
   stages?: Stages,
 ): Runtime | undefined {
@@ -22,7 +23,7 @@ export function start(
   if (!isEnabledAnywhere(loaded.config)) return undefined
   const store = new Store()
   return createRuntime({
-    host: hostFor(store),
+    host: hostFor(store, loaded.config.toolActions),
     store,
     loaded,
     reload,

@@ -2,9 +2,7 @@
 // through an export and an import, or the loss of the journal. Released versions must stay readable.
 
 import { z } from "zod"
-import { isCompression } from "../conversation/calls.ts"
-import type { Call } from "../conversation/message.ts"
-import { memoize } from "../text/memo.ts"
+import type { Call } from "../conversation/call.ts"
 import { blockSchema } from "./entries.ts"
 
 const carriedSchema = z.object({
@@ -15,6 +13,5 @@ const carriedSchema = z.object({
 
 export type Carried = z.infer<typeof carriedSchema>
 
-export const readCarried = memoize((call: Call): Carried | undefined =>
-  isCompression(call) ? carriedSchema.safeParse(call.carried).data : undefined,
-)
+export const readCarried = ({ action, failed }: Call): Carried | undefined =>
+  action.kind === "compress" && !failed ? carriedSchema.safeParse(action.carried).data : undefined

@@ -12,9 +12,8 @@ const amount = z.number()
 export const blockSchema = z.object({
   id,
   origin: blockOrigin,
-  /** A digest that has been shrunk to a few lines, since its work is long past. */
+  /** A digest that has been shrunk to a few lines. The ledger calls this `shrunken`. */
   brief: z.boolean().optional(),
-  /** When it was made. Blocks of format 1 do not say. */
   time: amount.optional(),
   /** Names the `compress` call that made it, on any machine. */
   call: z.string().optional(),
@@ -109,7 +108,7 @@ const request = z.object({
   size: amount,
   savedTokens: amount,
   savedUsd: amount,
-  /** Format 1 has neither. */
+  /** Format 1 stored neither. */
   forecast: forecast.optional(),
   bill: bill.optional(),
 })
@@ -119,7 +118,7 @@ const entry = <Type extends string, Shape extends z.ZodRawShape>(type: Type, sha
 
 export const entrySchema = z.discriminatedUnion("type", [
   entry("refs", { first: id, keys: z.array(key), ids: z.array(z.string()).optional() }),
-  /** The host's ids for the messages of a fork, or of a journal of format 1. */
+  /** The host's ids for the messages of a fork, or of a journal that stored none. */
   entry("ids", { keys: z.array(key), ids: z.array(z.string()) }),
   /** An undo has cut these blocks, which retires them for good. */
   entry("undo", { blocks: z.array(id) }),
@@ -134,6 +133,8 @@ export const entrySchema = z.discriminatedUnion("type", [
     pass: emergency.optional(),
     /** The messages whose nudges it drops, since the refs that they name may have gone. */
     nudges: z.array(key).optional(),
+    /** Never written: format-1.ts sets it. */
+    undosUnknown: z.boolean().optional(),
   }),
   entry("prepared", { summary: preparedSummary }),
   entry("restore", { block: id, restored: z.boolean() }),
@@ -157,10 +158,12 @@ export const entrySchema = z.discriminatedUnion("type", [
 ])
 
 export type Entry = z.infer<typeof entrySchema>
-export type NewBlock = z.infer<typeof blockSchema>
+export type StoredBlock = z.infer<typeof blockSchema>
+export type NewBlock = Omit<StoredBlock, "brief"> & { shrunken?: boolean }
 export type Stub = z.infer<typeof stub>
 export type EmergencyRecord = z.infer<typeof emergency>
 export type RequestRecord = z.infer<typeof request>
 export type Forecast = z.infer<typeof forecast>
 export type Bill = z.infer<typeof bill>
 export type PreparedSummary = z.infer<typeof preparedSummary>
+export type BatchEntry = Extract<Entry, { type: "batch" }>

@@ -1,7 +1,12 @@
+import { castDraft, current, type Draft, enableMapSet, Immer } from "immer"
+import { memoize } from "../text/memo.ts"
 import { addEvidence, NO_EVIDENCE } from "./cache-evidence.ts"
-import type { Entry, NewBlock, RequestRecord, Stub } from "./entries.ts"
-import type { Ledger, MessageRecord, StoredStub } from "./ledger.ts"
-import { addBills, emptyBill } from "./ledger.ts"
+import type { BatchEntry, Entry, RequestRecord, StoredBlock, Stub } from "./entries.ts"
+import { addBills, emptyBill, type Ledger, NO_BLOCKS, type StoredStub } from "./ledger.ts"
+
+enableMapSet()
+// Freezing would walk every message's record on every request.
+const { produce } = new Immer({ autoFreeze: false })
 
 /** Enough for calibration and the sparkline. */
 const KEPT_REQUESTS = 60
@@ -11,102 +16,56 @@ const KEPT_EMERGENCIES = 8
  * Two processes may have claimed the same ref or block id. The file's order settles it: the later claim moves up,
  * and since both fold the same file they agree.
  */
-export function fold(ledger: Ledger, entries: readonly Entry[]): Ledger {
-  if (!entries.length) return ledger
-  // `apply` changes collections but replaces what is in them, so copying those keeps the earlier ledger as it was.
-  const next = {
-    ...ledger,
-    ...copyAccounts(ledger),
-    ...(entries.some(({ type }) => type !== "request") && copyMessages(ledger)),
-    ...(entries.some(isDecision) && copyDecisions(ledger)),
-  }
-  for (const entry of entries) apply(next, entry)
-  return next
-}
+export const fold = (ledger: Ledger, entries: readonly Entry[]): Ledger =>
+  produce(ledger, (draft) => {
+    for (const entry of entries) apply(draft, entry)
+  })
 
-/** Every request adds "refs" and "request", and neither changes how an earlier message is shown. */
-const isDecision = ({ type }: Entry): boolean => type !== "refs" && type !== "request"
-
-const copyAccounts = (ledger: Ledger): Partial<Ledger> => ({
-  rewritten: new Set(ledger.rewritten),
-  cacheEvidence: new Map(ledger.cacheEvidence),
-  saved: { ...ledger.saved },
-  bill: { ...ledger.bill },
-})
-
-const copyMessages = (ledger: Ledger): Partial<Ledger> => ({
-  messages: new Map(ledger.messages),
-  keysByID: new Map(ledger.keysByID),
-})
-
-const copyDecisions = (ledger: Ledger): Partial<Ledger> => ({
-  blocks: new Map(ledger.blocks),
-  stubs: new Map(ledger.stubs),
-  pins: new Set(ledger.pins),
-  pinnedFiles: new Set(ledger.pinnedFiles),
-  pinsForFiles: new Set(ledger.pinsForFiles),
-  nudges: new Map(ledger.nudges),
-  refetches: new Map(ledger.refetches),
-  withoutReasoning: new Set(ledger.withoutReasoning),
-  cleanTails: new Map(ledger.cleanTails),
-  warned: new Set(ledger.warned),
-})
-
-function apply(ledger: Ledger, entry: Entry): void {
-  if (isDecision(entry)) ledger.lastDecision = entry
+function apply(ledger: Draft<Ledger>, entry: Entry): void {
+  const { decisions } = ledger
   switch (entry.type) {
     case "refs":
       ledger.nextRef = Math.max(ledger.nextRef, entry.first)
       for (const [index, key] of entry.keys.entries()) {
-        updateRecord(ledger, key, { ref: ledger.messages.get(key)?.ref ?? ledger.nextRef++, id: entry.ids?.[index] })
+        bind(ledger, key, entry.ids?.[index], ledger.messages.get(key)?.ref ?? ledger.nextRef++)
       }
       if (!entry.ids) ledger.unbound = true
       return
     case "ids":
-      for (const [index, key] of entry.keys.entries()) updateRecord(ledger, key, { id: entry.ids[index] })
+      for (const [index, key] of entry.keys.entries())
+        bind(ledger, key, entry.ids[index], ledger.messages.get(key)?.ref)
       ledger.unbound = false
       return
     case "undo":
-      for (const [id, block] of ledger.blocks) {
-        ledger.blocks.set(id, { ...block, undone: block.undone || entry.blocks.includes(id) })
-      }
+      for (const block of entry.blocks.flatMap((id) => decisions.blocks.get(id) ?? [])) block.undone = true
+      ledger.unchecked = []
       return
     case "reasoning":
-      for (const key of entry.messages) ledger.withoutReasoning.add(key)
-      for (const key of entry.messages) touch(ledger, key)
+      for (const key of entry.messages) decisions.withoutReasoning.add(key)
+      for (const key of entry.messages) ledger.rewritten.add(key)
       return
     case "tail":
       ledger.cleanTails.set(entry.checkpoint, { prompts: entry.prompts, calls: entry.calls })
       return
     case "batch":
-      ledger.lastBatchRequest = ledger.requestCount
-      for (const block of entry.blocks) addBlock(ledger, block, entry.cause)
-      for (const stub of entry.stubs) addStub(ledger, { ...stub, cause: entry.cause })
-      for (const key of entry.nudges ?? []) ledger.nudges.set(key, "")
-      if (entry.blocks.some(({ origin }) => origin === "summarizer" || origin === "extract"))
-        ledger.prepared = undefined
-      if (entry.pass)
-        ledger.emergencies = [...ledger.emergencies, { ...entry.pass, request: ledger.requestCount }].slice(
-          -KEPT_EMERGENCIES,
-        )
+      addBatch(ledger, entry)
       return
     case "prepared":
       ledger.prepared = entry.summary
       return
     case "restore": {
-      const block = ledger.blocks.get(entry.block)
+      const block = decisions.blocks.get(entry.block)
       if (!block) return
-      ledger.blocks.set(block.id, { ...block, restored: entry.restored })
-      touch(ledger, block.anchor)
+      block.restored = entry.restored
+      ledger.rewritten.add(block.anchor)
       return
     }
     case "pin":
-      setMember(ledger.pins, entry.message, entry.pinned)
+      setMember(decisions.pins, entry.message, entry.pinned)
       setMember(ledger.pinsForFiles, entry.message, entry.pinned && entry.forFile === true)
       // Only a pin on something pruned changes the view, and so breaks the cache.
-      if (ledger.stubs.has(entry.message) || ledger.messages.get(entry.message)?.allBlockIds.length) {
-        touch(ledger, entry.message)
-      }
+      if (decisions.stubs.has(entry.message) || decisions.allBlockIds.has(entry.message))
+        ledger.rewritten.add(entry.message)
       return
     case "pinFile":
       setMember(ledger.pinnedFiles, entry.pattern, entry.pinned)
@@ -115,19 +74,20 @@ function apply(ledger: Ledger, entry: Entry): void {
       ledger.off = entry.off
       return
     case "whole":
-      ledger.whole = entry.whole
-      if (ledger.requestCount > 0) touchAll(ledger)
+      decisions.whole = entry.whole
+      if (ledger.requestCount > 0) ledger.rewritten = new Set(ledger.messages.keys())
       return
     case "system":
-      // A journal of format 1 has had a text all along, and only did not note it.
-      if (ledger.systemText !== undefined || ledger.requestCount === 0) touchAll(ledger)
+      // A session that has made requests with no text noted was sent this same one.
+      if (ledger.systemText !== undefined || ledger.requestCount === 0)
+        ledger.rewritten = new Set(ledger.messages.keys())
       ledger.systemText = entry.text
       return
     case "manual":
       ledger.manual = entry.enabled
       return
     case "nudge":
-      ledger.nudges.set(entry.message, entry.text)
+      decisions.nudges.set(entry.message, entry.text)
       return
     case "refetch":
       ledger.refetches.set(entry.message, entry.calls)
@@ -146,34 +106,17 @@ function apply(ledger: Ledger, entry: Entry): void {
       return
     case "fork":
       // A fork starts with no savings, and without its parent's cooldowns.
-      Object.assign(ledger, {
-        saved: { tokens: 0, usd: 0 },
-        bill: emptyBill(),
-        spentUsd: 0,
-        emergencies: [],
-        unbound: true,
-      })
+      Object.assign(ledger, { saved: { tokens: 0, usd: 0 }, bill: emptyBill(), spentUsd: 0, emergencies: [] })
+      ledger.unbound = true
       return
   }
 }
 
-function updateRecord({ messages, keysByID }: Ledger, key: string, change: Partial<MessageRecord>): void {
-  const before = messages.get(key)
-  messages.set(key, { allBlockIds: [], ...before, ...change })
-  if (!("id" in change)) return
-  if (before?.id !== undefined && keysByID.get(before.id) === key) keysByID.delete(before.id)
-  if (change.id !== undefined) keysByID.set(change.id, key)
-}
-
-/** Notes that the view has changed at this message, so that the provider's cache is lost from there on. */
-function touch(ledger: Ledger, key: string): void {
-  ledger.revision++
-  ledger.rewritten.add(key)
-}
-
-function touchAll(ledger: Ledger): void {
-  ledger.revision++
-  ledger.rewritten = new Set(ledger.messages.keys())
+function bind({ messages, keysByID }: Draft<Ledger>, key: string, id?: string, ref?: number): void {
+  const before = messages.get(key)?.id
+  messages.set(key, { ref, id })
+  if (before !== undefined && keysByID.get(before) === key) keysByID.delete(before)
+  if (id !== undefined) keysByID.set(id, key)
 }
 
 function setMember(set: Set<string>, item: string, isMember: boolean): void {
@@ -181,13 +124,13 @@ function setMember(set: Set<string>, item: string, isMember: boolean): void {
   else set.delete(item)
 }
 
-function addRequest(ledger: Ledger, request: RequestRecord): void {
+function addRequest(ledger: Draft<Ledger>, request: RequestRecord): void {
   const previous = ledger.requests.at(-1)
   if (previous?.forecast && request.previousCached !== undefined) {
     const known = ledger.cacheEvidence.get(previous.model) ?? NO_EVIDENCE
     ledger.cacheEvidence.set(previous.model, addEvidence(known, previous.forecast, request.previousCached))
   }
-  ledger.requests = [...ledger.requests, request].slice(-KEPT_REQUESTS)
+  if (ledger.requests.push(request) > KEPT_REQUESTS) ledger.requests.shift()
   ledger.requestCount++
   ledger.firstUnsentRef = ledger.nextRef
   ledger.saved.tokens += request.savedTokens
@@ -196,27 +139,39 @@ function addRequest(ledger: Ledger, request: RequestRecord): void {
   ledger.rewritten.clear()
 }
 
-function addBlock(ledger: Ledger, { covers, includes, ...block }: NewBlock, cause: string): void {
+function addBatch(ledger: Draft<Ledger>, batch: BatchEntry): void {
+  const { blocks, stubs, cause, nudges = [], pass } = batch
+  ledger.lastBatchRequest = ledger.requestCount
+  for (const block of blocks) addBlock(ledger, block, batch)
+  for (const stub of stubs) addStub(ledger, { ...stub, cause })
+  for (const key of nudges) ledger.decisions.nudges.set(key, "")
+  if (blocks.some(({ origin }) => origin === "summarizer" || origin === "extract")) ledger.prepared = undefined
+  if (pass && ledger.emergencies.push({ ...pass, request: ledger.requestCount }) > KEPT_EMERGENCIES)
+    ledger.emergencies.shift()
+}
+
+function addBlock(ledger: Draft<Ledger>, stored: StoredBlock, { cause, undosUnknown }: BatchEntry): void {
+  const { covers, includes, brief: shrunken, ...block } = stored
+  const { blocks, allBlockIds } = ledger.decisions
   const id = Math.max(block.id, ledger.nextBlock)
   ledger.nextBlock = id + 1
-  ledger.blocks.set(id, { ...block, id, cause, restored: false, undone: block.time === undefined ? undefined : false })
-  const members = new Set(covers)
-  if (includes.length) {
-    const inner = new Set(includes)
-    for (const [key, record] of ledger.messages) {
-      if (record.allBlockIds.some((other) => inner.has(other))) members.add(key)
-    }
-  }
-  for (const key of members)
-    updateRecord(ledger, key, { allBlockIds: [...(ledger.messages.get(key)?.allBlockIds ?? []), id] })
-  touch(ledger, covers[0] ?? block.anchor)
+  blocks.set(id, { ...block, id, cause, shrunken, restored: false, undone: false })
+  if (undosUnknown) ledger.unchecked.push(id)
+  ledger.rewritten.add(covers[0] ?? block.anchor)
+
+  // Frozen, so that immer leaves the lists shared.
+  const extended = memoize((ids: readonly number[]) => castDraft(Object.freeze([...ids, id])))
+  const isIncluded = memoize((ids: readonly number[]) => includes.some((inner) => ids.lastIndexOf(inner) >= 0))
+  const before = current(allBlockIds)
+  for (const key of covers) allBlockIds.set(key, extended(before.get(key) ?? NO_BLOCKS))
+  for (const [key, ids] of includes.length ? before : []) if (isIncluded(ids)) allBlockIds.set(key, extended(ids))
 }
 
 const isSamePlace = (a: Stub, b: Stub): boolean =>
   a.callID !== undefined && b.callID !== undefined ? a.callID === b.callID : a.call === b.call
 
-function addStub(ledger: Ledger, stub: StoredStub): void {
-  const others = ledger.stubs.get(stub.message)?.filter((other) => !isSamePlace(other, stub)) ?? []
-  ledger.stubs.set(stub.message, [...others, stub])
-  touch(ledger, stub.message)
+function addStub({ decisions: { stubs }, rewritten }: Draft<Ledger>, stub: StoredStub): void {
+  const others = stubs.get(stub.message)?.filter((other) => !isSamePlace(other, stub)) ?? []
+  stubs.set(stub.message, [...others, stub])
+  rewritten.add(stub.message)
 }

@@ -1,10 +1,10 @@
 // Which of the ledger's messages a host's message is.
 //
-// Within a session the host's id decides, whatever has become of the message's content. A fork renews every id, and
-// format 1 stored none, so there the messages are matched once by what a fork keeps, and their ids are noted.
+// Within a session the host's id decides, whatever has become of the message's content. A fork renews every id,
+// so there the messages are matched once by what a fork keeps, and their ids are noted.
 
+import { keyMoment, keyStem } from "../conversation/keys.ts"
 import type { Conversation, Message } from "../conversation/message.ts"
-import { keyMoment, keyStem } from "../conversation/message.ts"
 import type { Entry } from "./entries.ts"
 import type { Ledger } from "./ledger.ts"
 

@@ -1,14 +1,13 @@
 import type { Message } from "../conversation/message.ts"
 import { callRef, messageRef } from "../conversation/refs.ts"
 import type { CacheEvidence } from "./cache-evidence.ts"
-import type { Bill, EmergencyRecord, Entry, NewBlock, PreparedSummary, RequestRecord, Stub } from "./entries.ts"
+import type { Bill, EmergencyRecord, NewBlock, PreparedSummary, RequestRecord, Stub } from "./entries.ts"
 
 export interface Block extends Omit<NewBlock, "covers" | "includes"> {
   /** That of the batch that made it. */
   cause: string
   restored: boolean
-  /** Unset only for a block of format 1 that has not been checked against the history yet. */
-  undone?: boolean
+  undone: boolean
 }
 
 export type StoredStub = Stub & Pick<Block, "cause">
@@ -17,8 +16,6 @@ export interface MessageRecord {
   ref?: number
   /** The host's id for it in this session. */
   id?: string
-  /** The only record of what covers the message, oldest block first. */
-  allBlockIds: readonly number[]
 }
 
 export interface CleanTail {
@@ -31,42 +28,47 @@ export interface Savings {
   usd: number
 }
 
+/** All that decides how a message is shown. While this is the same object, so is the view of every message sent. */
+export interface Decisions {
+  blocks: Map<number, Readonly<Block>>
+  /** The only record of what covers each message, oldest block first. Messages with the same blocks share one list. */
+  allBlockIds: Map<string, readonly number[]>
+  stubs: Map<string, readonly StoredStub[]>
+  pins: Set<string>
+  /** A nudge that a batch has dropped is empty. It still counts as one that the model ignored. */
+  nudges: Map<string, string>
+  withoutReasoning: Set<string>
+  /** Nothing is left out of the view or added to it. Unlike `off`, this follows the config too, and what fits. */
+  whole: boolean
+}
+
 /** Everything known about a session: the fold of its journal. Messages go by their keys. */
 export interface Ledger {
+  decisions: Decisions
   messages: Map<string, Readonly<MessageRecord>>
   /** The key of each of the host's ids. */
   keysByID: Map<string, string>
-  /** Some records have no id yet, as in a fork or after format 1. */
+  /** Some records have no id yet, as in a new fork. */
   unbound: boolean
+  /** The blocks that an undo may have cut without the journal saying so: see format-1.ts. */
+  unchecked: number[]
   nextRef: number
-  blocks: Map<number, Readonly<Block>>
   nextBlock: number
-  stubs: Map<string, readonly StoredStub[]>
-  pins: Set<string>
   /** The paths and globs that the user has pinned, and those of `pins` that only bring back such a file. */
   pinnedFiles: Set<string>
   pinsForFiles: Set<string>
-  /** A nudge that a batch has dropped is empty. It still counts as one that the model ignored. */
-  nudges: Map<string, string>
   /** By message, the slots of the calls that fetched again what we had taken. */
   refetches: Map<string, readonly number[]>
-  withoutReasoning: Set<string>
   /** By the time of a native compaction, what had come after the last message that we had changed. */
   cleanTails: Map<number, CleanTail>
   /** Unset, the config decides. */
   manual?: boolean
   /** The user has turned pruning off here. */
   off: boolean
-  /** Nothing is left out of the view or added to it. Unlike `off`, this follows the config too, and what fits. */
-  whole: boolean
   systemText?: string
   /** Messages from this ref on have been in no request yet. */
   firstUnsentRef: number
-  /** The latest entry other than the two that every request adds. While it stays, so does each sent message's view. */
-  lastDecision?: Entry
-  /** Counts the decisions that changed the view. */
-  revision: number
-  /** The messages that those decisions touched since the last request: from there on, the cache is lost. */
+  /** The messages whose view has changed since the last request. From the first of them on, the cache is lost. */
   rewritten: Set<string>
   /** The latest requests, oldest first, and how many there have been. */
   requests: RequestRecord[]
@@ -96,24 +98,27 @@ export const addBills = (a: Bill, b: Bill): Bill => ({
 })
 
 export const emptyLedger = (): Ledger => ({
+  decisions: {
+    blocks: new Map(),
+    allBlockIds: new Map(),
+    stubs: new Map(),
+    pins: new Set(),
+    nudges: new Map(),
+    withoutReasoning: new Set(),
+    whole: false,
+  },
   messages: new Map(),
   keysByID: new Map(),
   unbound: false,
+  unchecked: [],
   nextRef: 1,
-  blocks: new Map(),
   nextBlock: 1,
-  stubs: new Map(),
-  pins: new Set(),
   pinnedFiles: new Set(),
   pinsForFiles: new Set(),
   off: false,
-  whole: false,
   firstUnsentRef: 1,
-  nudges: new Map(),
   refetches: new Map(),
-  withoutReasoning: new Set(),
   cleanTails: new Map(),
-  revision: 0,
   rewritten: new Set(),
   requests: [],
   requestCount: 0,
@@ -143,12 +148,12 @@ export const ATTACHMENTS_SLOT = 0
 export const callSlot = (callIndex: number): number => callIndex + 1
 
 const stubIn = (ledger: Ledger, message: Message, slot: number): StoredStub | undefined =>
-  ledger.stubs.get(message.key)?.find((stub) => stub.call === slot)
+  ledger.decisions.stubs.get(message.key)?.find((stub) => stub.call === slot)
 
 export function callStub(ledger: Ledger, message: Message, callIndex: number): StoredStub | undefined {
   const id = message.calls[callIndex]?.id
   const isAtSlot = ({ call }: Stub): boolean => call === callSlot(callIndex)
-  return ledger.stubs
+  return ledger.decisions.stubs
     .get(message.key)
     ?.findLast((stub) => (stub.callID === undefined ? isAtSlot(stub) : stub.callID === id))
 }
@@ -168,14 +173,12 @@ export const textStub = (ledger: Ledger, message: Message): StoredStub | undefin
 export const isRefetch = (ledger: Ledger, message: Message, callIndex: number): boolean =>
   ledger.refetches.get(message.key)?.includes(callSlot(callIndex)) ?? false
 
-/** The ref of what a stub stands for. */
-export const stubRef = (ledger: Ledger, { message, call }: Stub): string =>
-  messageRef(ledger.messages.get(message)?.ref ?? 0) + (call <= ATTACHMENTS_SLOT ? "" : `.${call}`)
+export const NO_BLOCKS: readonly number[] = []
 
 export const blocksOver = (ledger: Ledger, message: Message): readonly number[] =>
-  ledger.messages.get(message.key)?.allBlockIds ?? []
+  ledger.decisions.allBlockIds.get(message.key) ?? NO_BLOCKS
 
 export const coveredBy = (ledger: Ledger, id: number, messages: readonly Message[]): Message[] =>
   messages.filter((message) => blocksOver(ledger, message).includes(id))
 
-export const hasPruned = ({ blocks, stubs }: Ledger): boolean => blocks.size + stubs.size > 0
+export const hasPruned = ({ decisions: { blocks, stubs } }: Ledger): boolean => blocks.size + stubs.size > 0

@@ -1,6 +1,6 @@
-import * as z from "zod"
-import { isRecord } from "../conversation/message.ts"
+import { isRecord } from "../text/values.ts"
 import { type Entry, entrySchema, FORMAT } from "./entries.ts"
+import { fromFormat1 } from "./format-1.ts"
 
 export type JournalLine = { kind: "entry"; entry: Entry; at: number } | { kind: "damaged" } | { kind: "newer" }
 
@@ -32,9 +32,6 @@ export function linesForFork(text: string, forkedAt: number, hasMessage: (key: s
     .join("")
 }
 
-/** Every request decodes the lines that it has written. */
-const compiledSchema = z.compile(entrySchema)
-
 function decodeLine(line: string): JournalLine {
   let value: unknown
   try {
@@ -45,6 +42,8 @@ function decodeLine(line: string): JournalLine {
   }
   if (!isRecord(value)) return { kind: "damaged" }
   if (typeof value.v === "number" && value.v > FORMAT) return { kind: "newer" }
-  const { data: entry } = compiledSchema.safeParse(value)
-  return entry && typeof value.at === "number" ? { kind: "entry", entry, at: value.at } : { kind: "damaged" }
+  const { data: entry } = entrySchema.safeParse(value)
+  const { v: format, at } = value
+  if (!entry || typeof at !== "number") return { kind: "damaged" }
+  return { kind: "entry", entry: format === 1 ? fromFormat1(entry, at) : entry, at }
 }

@@ -1,6 +1,5 @@
-import { changesFiles } from "../conversation/calls.ts"
+import { type Call, is } from "../conversation/call.ts"
 import { withoutRefTags } from "../conversation/markers.ts"
-import type { Call } from "../conversation/message.ts"
 import { isShown } from "../pipeline/view.ts"
 import { planBlock } from "../policy/blocks.ts"
 import { addTo, emptyPlan, type Plan } from "../policy/plan.ts"
@@ -23,7 +22,7 @@ export function planImport(snapshot: Snapshot, state: LegacyState): Plan {
   }
   const reasonFor = (call: Call): StubReason | undefined => {
     if (!state.prunedCallIDs.has(call.id)) return undefined
-    return call.failed ? "failed" : changesFiles(call.tool) ? undefined : "old"
+    return call.failed ? "failed" : is(call, "change") ? undefined : "old"
   }
   for (const item of shown) addTo(plan, planStubs(item, snapshot.ledger, reasonFor))
   return plan

@@ -9,9 +9,9 @@ import { type Exists, existsIn, isUndone } from "./sync.ts"
 import { asIs, type Item, type View } from "./view.ts"
 
 export function fallback(conversation: Conversation, ledger: Ledger, lastGood?: Rendering, exists?: Exists): View {
-  if (ledger.whole) return wholeView(conversation, ledger)
+  if (ledger.decisions.whole) return wholeView(conversation, ledger)
   const continues =
-    lastGood?.ledger.revision === ledger.revision &&
+    lastGood?.ledger.decisions === ledger.decisions &&
     lastGood.conversation.every((message, index) => conversation[index]?.key === message.key)
   if (!continues) return bareView(conversation, ledger, exists)
   return [...lastGood.view, ...conversation.slice(lastGood.conversation.length).map(asIs)]
@@ -22,9 +22,9 @@ function bareView(conversation: Conversation, ledger: Ledger, exists = existsIn(
   const summarised = new Set<number>()
   return conversation.flatMap((message): Item[] => {
     const block = blocksOver(ledger, message)
-      .map((id) => ledger.blocks.get(id))
+      .map((id) => ledger.decisions.blocks.get(id))
       .findLast((block) => block && !block.restored && !isUndone(block, ledger, exists))
-    if (ledger.pins.has(message.key)) return [show(message, ledger, { stubs: false, exists })]
+    if (ledger.decisions.pins.has(message.key)) return [show(message, ledger, { stubs: false, exists })]
     if (!block) return [show(message, ledger, { stubs: true, exists })]
     if (summarised.has(block.id)) return []
     summarised.add(block.id)

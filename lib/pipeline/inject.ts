@@ -30,22 +30,14 @@ export function summaryText(block: Pick<Block, "id" | "origin" | "topic" | "span
   return summaryElement({ id: blockRef(block.id), ...about, covers: block.span }, body)
 }
 
-const rendered = new WeakMap<Block, Inserted>()
-
-/** A block does not change, so it is rendered once for as long as its anchor stays. */
-export function summaryItem(block: Block, message: Message): Inserted {
-  const known = rendered.get(block)
-  const item = known?.message === message ? known : inserted(summaryText(block), message, block)
-  rendered.set(block, item)
-  return item
-}
+export const summaryItem = (block: Block, message: Message): Inserted => inserted(summaryText(block), message, block)
 
 /** Refs go on what the user and the tools wrote, never on the model's own text, which it would imitate. */
 function label(item: Shown, ledger: Ledger): Shown {
   const { message } = item
   const number = refNumber(ledger, message)
   if (number === undefined || message.checkpoint) return item
-  const nudge = ledger.nudges.get(message.key)
+  const nudge = ledger.decisions.nudges.get(message.key)
   const note = nudge ? `\n${noteElement(nudge)}` : ""
   if (message.role === "user") return { ...item, trailer: `${item.trailer}${note}\n${refTag(messageRef(number))}` }
 

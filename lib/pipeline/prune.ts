@@ -1,11 +1,9 @@
-import { isCompression } from "../conversation/calls.ts"
+import { type Call, isCompression } from "../conversation/call.ts"
 import { prunedInput, withoutEcho } from "../conversation/markers.ts"
-import type { Call, Conversation, Message } from "../conversation/message.ts"
+import type { Conversation, Message } from "../conversation/message.ts"
 import { blockRef } from "../conversation/refs.ts"
-import { readCarried } from "../ledger/carried.ts"
 import type { Stub } from "../ledger/entries.ts"
-import type { Block, Ledger } from "../ledger/ledger.ts"
-import { attachmentsStub, callStub, textStub } from "../ledger/ledger.ts"
+import { attachmentsStub, type Block, callStub, type Ledger, textStub } from "../ledger/ledger.ts"
 import type { Coverage } from "./sync.ts"
 import { asIs, type CallView, type Shown } from "./view.ts"
 
@@ -34,7 +32,7 @@ export function show(message: Message, ledger: Ledger, { stubs, exists, states }
     texts: message.role === "assistant" ? message.texts.map(withoutEcho) : message.texts,
     shortened: inForce(textStub(ledger, message))?.output,
     withoutMedia: attachments !== undefined,
-    withoutReasoning: ledger.withoutReasoning.has(message.key),
+    withoutReasoning: ledger.decisions.withoutReasoning.has(message.key),
     calls: message.calls.map((call, index) => {
       const view = showCall(call, inForce(callStub(ledger, message, index)))
       const note = isCompression(call) && whereStored(call, ledger, states)
@@ -55,21 +53,15 @@ export const showCall = (call: Call, stub: Stub | undefined): CallView => ({
  * A compress call that went through is a block now, and its summary must not be paid for twice. But if this journal
  * does not have the block, the arguments are the only copy.
  */
-function whereStored(call: Call, ledger: Ledger, states: Showing["states"]): string | undefined {
-  const name = readCarried(call)?.call
-  // Format 1 and the plugin that users switch from stored no name.
-  const isNamedInResult = ({ id, origin, topic }: Block): boolean =>
-    origin === "import" || (origin === "model" && call.output.includes(blockRef(id)) && mentions(call, topic))
-  const blocks = [...ledger.blocks.values()].filter((block) => (name ? block.call === name : isNamedInResult(block)))
-  if (!blocks.length) return undefined
-  const isInView = !name || blocks.every(({ id }) => !states || states.get(id) === "active")
-  return isInView ? "[stored as the summary above]" : `[stored as ${blocks.map(({ id }) => blockRef(id)).join(", ")}]`
+function whereStored({ action }: Call, ledger: Ledger, states: Showing["states"]): string | undefined {
+  if (action.kind !== "compress") return undefined
+  const isItsBlock = ({ call, origin }: Block): boolean => (action.name ? call === action.name : origin === "import")
+  const ids = [...ledger.decisions.blocks.values()].filter(isItsBlock).map(({ id }) => id)
+  if (!ids.length) return undefined
+  const isInView = !action.name || ids.every((id) => !states || states.get(id) === "active")
+  return isInView ? "[stored as the summary above]" : `[stored as ${ids.map(blockRef).join(", ")}]`
 }
 
-/** A call that gave no topic got the usual one. */
-const mentions = ({ input }: Call, topic: string): boolean =>
-  typeof input.topic !== "string" || JSON.stringify(input).includes(JSON.stringify(topic.slice(0, 12)).slice(1, -1))
-
 /** As with no plugin, but for reasoning that the provider would refuse since it was written under another view. */
-export const wholeView = (conversation: Conversation, { withoutReasoning }: Ledger): Shown[] =>
-  conversation.map((message) => ({ ...asIs(message), withoutReasoning: withoutReasoning.has(message.key) }))
+export const wholeView = (conversation: Conversation, { decisions }: Ledger): Shown[] =>
+  conversation.map((message) => ({ ...asIs(message), withoutReasoning: decisions.withoutReasoning.has(message.key) }))

@@ -1,5 +1,5 @@
-import type { Conversation } from "../conversation/message.ts"
-import type { Ledger } from "../ledger/ledger.ts"
+import { type Conversation, sharedLength } from "../conversation/message.ts"
+import { blocksOver, type Ledger } from "../ledger/ledger.ts"
 import { check } from "./check.ts"
 import { inject } from "./inject.ts"
 import { prune, wholeView } from "./prune.ts"
@@ -28,36 +28,37 @@ interface Options {
 
 export function render(conversation: Conversation, ledger: Ledger, options: Options = {}): Rendering {
   const { exists, stages = STAGES, previous } = options
-  const coverage = stages.sync(conversation, ledger, exists)
-  if (ledger.whole) {
+  // With `exists` the list is only a part of the session, and which stubs are in force no longer follows from it.
+  const reused = previous && !exists ? reuse(previous, conversation, ledger) : undefined
+  const coverage = reused?.coverage ?? stages.sync(conversation, ledger, exists)
+  if (ledger.decisions.whole) {
     const view = wholeView(conversation, ledger)
     return { conversation, ledger, coverage, items: view, view }
   }
-  // With `exists` the list is only a part of the session, and which stubs are in force no longer follows from it.
-  const { kept, rest } = reuse(exists ? undefined : previous, { conversation, ledger, coverage })
-  const items = kept.concat(stages.inject(rest, stages.prune(rest, ledger, coverage), ledger, coverage))
+  const { kept = [], rest = conversation } = reused ?? {}
+  const items = [...kept, ...stages.inject(rest, stages.prune(rest, ledger, coverage), ledger, coverage)]
   return { conversation, ledger, coverage, items, view: stages.check(conversation, items, coverage) }
 }
 
 /**
- * Most requests follow no decision, and only add messages or touch up the last prompt. Then the items before that stand
- * as they were, along with all that has been worked out about them, and only the rest is rendered.
+ * Most requests follow no decision, and only add messages or touch up the last prompt. Then the coverage and the items
+ * before that stand as they were, and only the rest is rendered.
  */
 function reuse(
-  previous: Rendering | undefined,
-  { conversation, ledger, coverage }: Omit<Rendering, "items" | "view">,
-): { kept: View; rest: Conversation } {
-  const anew = { kept: [], rest: conversation }
-  if (!ledger.lastDecision || ledger.lastDecision !== previous?.ledger.lastDecision) return anew
-  const before = previous.conversation
-  let same = 0
-  while (same < before.length && before[same] === conversation[same]) same++
+  previous: Rendering,
+  conversation: Conversation,
+  ledger: Ledger,
+): { coverage: Coverage; kept: View; rest: Conversation } | undefined {
+  const { conversation: before, coverage, items } = previous
+  if (ledger.decisions !== previous.ledger.decisions) return undefined
+  const same = sharedLength(before, conversation)
   const redone = before.slice(same)
   const onlyGrew =
-    redone.every(({ key }, index) => key === conversation[same + index]?.key) &&
-    conversation.slice(before.length).every(({ key }) => !previous.ledger.messages.has(key))
-  if (!onlyGrew || [...coverage.states].some(([id, state]) => state !== previous.coverage.states.get(id))) return anew
+    redone.every(
+      (message, index) => message.key === conversation[same + index]?.key && !blocksOver(ledger, message).length,
+    ) && conversation.slice(before.length).every(({ key }) => !previous.ledger.messages.has(key))
+  if (!onlyGrew || coverage.isProvisional) return undefined
   const isRedone = existsIn(redone)
-  const end = previous.items.findLastIndex(({ message }) => !isRedone(message.key)) + 1
-  return { kept: previous.items.slice(0, end), rest: conversation.slice(same) }
+  const kept = items.slice(0, items.findLastIndex(({ message }) => !isRedone(message.key)) + 1)
+  return { coverage: { ...coverage, exists: existsIn(conversation) }, kept, rest: conversation.slice(same) }
 }

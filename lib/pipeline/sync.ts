@@ -1,11 +1,12 @@
 import type { Conversation, Message } from "../conversation/message.ts"
 import { type Block, blocksOver, type Ledger } from "../ledger/ledger.ts"
 import type { BlockState } from "../protocol.ts"
+import { addUnder } from "../text/values.ts"
 
 /** How the ledger's blocks lie on one list of messages. */
 export interface Coverage {
-  /** Each block's messages that are in the list, in its order. */
-  members: Map<number, Message[]>
+  /** A block's messages that are in the list, in its order. */
+  members(id: number): readonly Message[]
   /** A block with no message in the list has no state here. */
   states: Map<number, BlockState>
   hidden: Set<string>
@@ -14,6 +15,8 @@ export interface Coverage {
   /** The active blocks, by the key of the message at which each is shown. */
   anchors: Map<string, Block[]>
   exists: Exists
+  /** A block looks undone, but the journal does not say so yet. A new message could change that. */
+  isProvisional?: boolean
 }
 
 export const activeBlocks = ({ anchors }: Coverage): Block[] => [...anchors.values()].flat()
@@ -31,7 +34,8 @@ export function existsIn(conversation: Conversation): Exists {
 
 /** Pass `exists` when the list is only a part of the session, as the one that the host hands over to compact. */
 export function sync(conversation: Conversation, ledger: Ledger, exists = existsIn(conversation)): Coverage {
-  const members = membersByBlock(conversation, ledger)
+  const { blocks, pins, whole } = ledger.decisions
+  const { listsByBlock, members } = indexCoverage(conversation, ledger)
   const coverage: Coverage = {
     members,
     states: new Map(),
@@ -40,52 +44,57 @@ export function sync(conversation: Conversation, ledger: Ledger, exists = exists
     anchors: new Map(),
     exists,
   }
+  const active: number[] = []
+
+  function stateOf(block: Block, lists: readonly (readonly number[])[]): BlockState {
+    if (isUndone(block, ledger, exists)) return "undone"
+    if (block.restored || whole) return "restored"
+    return active.some((newer) => lists.every((ids) => ids.lastIndexOf(newer) >= 0)) ? "replaced" : "active"
+  }
 
   // Newest first, so that any block that could replace this one has been judged already.
-  for (const [id, messages] of [...members].sort(([a], [b]) => b - a)) {
-    const block = ledger.blocks.get(id)
-    if (!block) continue
-    const state = decideState(block, messages, ledger, coverage.states, exists)
-    coverage.states.set(id, state)
-    if (state === "restored") for (const { key } of messages) coverage.held.add(key)
+  for (const block of [...blocks.values()].reverse()) {
+    const lists = listsByBlock.get(block.id)
+    if (!lists) continue
+    const state = stateOf(block, lists)
+    coverage.states.set(block.id, state)
+    if (state === "undone" && !block.undone) coverage.isProvisional = true
+    if (state === "restored") for (const { key } of members(block.id)) coverage.held.add(key)
     if (state !== "active") continue
-    for (const { key } of messages) coverage.hidden.add(key)
-    const anchor = findAnchor(block, messages, conversation)
+    active.push(block.id)
+    for (const { key } of members(block.id)) coverage.hidden.add(key)
+    const anchor = findAnchor(block, members(block.id), conversation)
     coverage.anchors.set(anchor, [block, ...(coverage.anchors.get(anchor) ?? [])])
   }
-  for (const key of ledger.pins) {
+  for (const key of pins) {
     coverage.hidden.delete(key)
     coverage.held.add(key)
   }
   return coverage
 }
 
-export function membersByBlock(conversation: Conversation, ledger: Ledger): Map<number, Message[]> {
-  const members = new Map<number, Message[]>()
-  if (!ledger.blocks.size) return members
-  for (const message of conversation) {
-    for (const id of blocksOver(ledger, message)) {
-      const messages = members.get(id)
-      if (messages) messages.push(message)
-      else members.set(id, [message])
-    }
-  }
-  return members
-}
-
-function decideState(
-  block: Block,
-  messages: readonly Message[],
+/** Goes by the distinct lists of block ids, which are far fewer than the messages that share them. */
+export function indexCoverage(
+  conversation: Conversation,
   ledger: Ledger,
-  newer: ReadonlyMap<number, BlockState>,
-  exists: Exists,
-): BlockState {
-  if (isUndone(block, ledger, exists)) return "undone"
-  if (block.restored || ledger.whole) return "restored"
-  const [first] = messages
-  const candidates = first ? blocksOver(ledger, first).filter((id) => newer.get(id) === "active") : []
-  const inside = (id: number): boolean => messages.every((message) => blocksOver(ledger, message).lastIndexOf(id) >= 0)
-  return candidates.some(inside) ? "replaced" : "active"
+): Pick<Coverage, "members"> & { listsByBlock: Map<number, (readonly number[])[]> } {
+  const places = new Map<readonly number[], number[]>()
+  for (const [place, message] of conversation.entries()) addUnder(places, blocksOver(ledger, message), place)
+  const listsByBlock = new Map<number, (readonly number[])[]>()
+  for (const ids of places.keys()) for (const id of ids) addUnder(listsByBlock, id, ids)
+
+  const known = new Map<number, Message[]>()
+  function members(id: number): Message[] {
+    const messages =
+      known.get(id) ??
+      (listsByBlock.get(id) ?? [])
+        .flatMap((ids) => places.get(ids) ?? [])
+        .sort((a, b) => a - b)
+        .map((place) => conversation[place] as Message)
+    known.set(id, messages)
+    return messages
+  }
+  return { listsByBlock, members }
 }
 
 function findAnchor(block: Block, messages: readonly Message[], conversation: Conversation): string {
@@ -100,9 +109,7 @@ function findAnchor(block: Block, messages: readonly Message[], conversation: Co
  * compaction leaves something later. This is noted in the journal before any new message gets a ref.
  */
 export function isUndone(block: Block, ledger: Ledger, exists: Exists): boolean {
-  if (block.undone || block.end.some(exists)) return block.undone === true
-  // Format 1 noted no undo, so later messages may have come after one.
-  if (block.undone === undefined) return true
+  if (block.undone || block.end.some(exists)) return block.undone
   const last = ledger.messages.get(block.end[0] ?? "")?.ref ?? 0
   for (const [key, { ref = 0 }] of ledger.messages) if (ref > last && exists(key)) return false
   return true

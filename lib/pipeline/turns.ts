@@ -4,8 +4,7 @@
 
 import { withoutEcho } from "../conversation/markers.ts"
 import type { Conversation, Message } from "../conversation/message.ts"
-import type { Item, Shown, View } from "./view.ts"
-import { inserted, isShown } from "./view.ts"
+import { type Item, inserted, isShown, type Shown, type View } from "./view.ts"
 
 export interface Outgoing {
   item: Item
@@ -68,7 +67,7 @@ const lastMessage = (outgoing: readonly Outgoing[]): Item | undefined =>
 function turnBefore(message: Message, conversation: Conversation): Message | undefined {
   const isStep = message.role === "assistant"
   // By id, since the ledger may have given the view's message another key, and so made it a copy.
-  const position = conversation.findIndex(({ id }) => id === message.id)
+  const position = conversation.findLastIndex(({ id }) => id === message.id)
   for (let index = position - 1; index >= 0; index--) {
     const before = conversation[index]
     if (before?.role !== "assistant") return isStep ? before : undefined

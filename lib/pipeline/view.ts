@@ -1,7 +1,14 @@
+import type { Call } from "../conversation/call.ts"
 import { mediaTokens } from "../conversation/media.ts"
-import type { Call, Message } from "../conversation/message.ts"
-import type { EstimatedTokens } from "../conversation/tokens.ts"
-import { CALL_OVERHEAD, estimateJsonTokens, estimateTokens, MESSAGE_OVERHEAD, sum } from "../conversation/tokens.ts"
+import type { Message } from "../conversation/message.ts"
+import {
+  CALL_OVERHEAD,
+  type EstimatedTokens,
+  estimateJsonTokens,
+  estimateTokens,
+  MESSAGE_OVERHEAD,
+  sum,
+} from "../conversation/tokens.ts"
 import type { Block } from "../ledger/ledger.ts"
 import { memoize } from "../text/memo.ts"
 

@@ -1,8 +1,7 @@
 import type { Carried } from "../ledger/carried.ts"
 import type { Ledger } from "../ledger/ledger.ts"
 import { planBlock } from "./blocks.ts"
-import type { Plan } from "./plan.ts"
-import { emptyPlan } from "./plan.ts"
+import { emptyPlan, type Plan } from "./plan.ts"
 import type { Snapshot } from "./snapshot.ts"
 
 /** By the ledger's key, the one that every machine gives the message. Carried blocks name their messages by that. */
@@ -26,11 +25,9 @@ export function planAdoption(snapshot: Snapshot, carried: readonly Carried[], po
 
 /** What the compress call of this name is to carry. */
 export function carry(call: string, ledger: Ledger, portable: PortableKeys): Carried {
-  const blocks = [...ledger.blocks.values()].filter((block) => block.call === call)
+  const blocks = [...ledger.decisions.blocks.values()].filter((block) => block.call === call)
   const covers = (id: number): string[] =>
-    [...ledger.messages].flatMap(([key, { allBlockIds }]) =>
-      allBlockIds.includes(id) ? (portable.get(key) ?? key) : [],
-    )
+    [...ledger.decisions.allBlockIds].flatMap(([key, ids]) => (ids.includes(id) ? (portable.get(key) ?? key) : []))
   return {
     call,
     blocks: blocks.map(({ id, topic, summary, verbatim }) => ({ id, topic, summary, verbatim, covers: covers(id) })),

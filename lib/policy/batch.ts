@@ -1,24 +1,21 @@
 // Plans all that needs no model: digests of whole steps, and stubs and file records in the steps that stay.
 
 import type { Config } from "../config/schema.ts"
-import type { Call, Message } from "../conversation/message.ts"
-import { isPrompt, isStep } from "../conversation/message.ts"
+import type { Call } from "../conversation/call.ts"
+import { isPrompt, isStep, type Message } from "../conversation/message.ts"
 import type { EstimatedTokens } from "../conversation/tokens.ts"
-import type { Item, Shown } from "../pipeline/view.ts"
-import { blocksIn, isShown } from "../pipeline/view.ts"
-import { describeWork, digestLines, writeBrief } from "../summary/digest.ts"
+import { blocksIn, type Item, isShown, type Shown } from "../pipeline/view.ts"
+import { describeWork, digestLines, shrunkenDigest } from "../summary/digest.ts"
 import { isQuotedWhole } from "../summary/findings.ts"
 import { messagesOf, planBlock } from "./blocks.ts"
-import type { Plan } from "./plan.ts"
-import { addTo, emptyPlan } from "./plan.ts"
+import { addTo, emptyPlan, type Plan } from "./plan.ts"
 import { createRetention, NEED } from "./retention/assess.ts"
 import { hasPaste, planPasteStub } from "./retention/pastes.ts"
 import type { Protection } from "./retention/protection.ts"
 import { planRecords } from "./retention/records.ts"
 import { createTimeline } from "./retention/timeline.ts"
 import type { Snapshot } from "./snapshot.ts"
-import type { StubReason } from "./stubs.ts"
-import { planAttachmentStub, planRecordStubs, planStubs, pointsAhead } from "./stubs.ts"
+import { planAttachmentStub, planRecordStubs, planStubs, pointsAhead, type StubReason } from "./stubs.ts"
 
 /** How far a batch may go. */
 export interface BatchScope {
@@ -31,7 +28,7 @@ export interface BatchScope {
 }
 
 /** What becomes of an item: a digest with its findings, or a few lines if its work is long past. */
-type Fate = "stays" | "digest" | "brief"
+type Fate = "stays" | "digest" | "shrunken"
 
 /**
  * A closing answer reads best as the model's own message; until it is long past, it folds only to be rid of this much
@@ -81,7 +78,11 @@ export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
     if (fate !== "stays") {
       addTo(
         plan,
-        planDigest(snapshot, run, { id: ledger.nextBlock + plan.blocks.length, brief: fate === "brief", isShownLater }),
+        planDigest(snapshot, run, {
+          id: ledger.nextBlock + plan.blocks.length,
+          shrunken: fate === "shrunken",
+          isShownLater,
+        }),
       )
       continue
     }
@@ -119,16 +120,16 @@ function decideFates(
   function fateOf(item: Item): Fate {
     if (!scope.digests || mustStay(item)) return "stays"
     if (!isShown(item)) {
-      const last = item.block?.origin === "digest" ? snapshot.coverage.members.get(item.block.id)?.at(-1) : undefined
-      return last && isPast(last) ? "brief" : "stays"
+      const last = item.block?.origin === "digest" ? snapshot.coverage.members(item.block.id)?.at(-1) : undefined
+      return last && isPast(last) ? "shrunken" : "stays"
     }
     const { message } = item
     if (scope.protection.message(message)) return "stays"
     // A skill that is not protected is one that was loaded again later.
-    if (message.skill) return message.texts.length === 1 ? "brief" : "stays"
+    if (message.skill) return message.texts.length === 1 ? "shrunken" : "stays"
     // Without its closing answer, a turn that keeps some of its steps would seem unfinished.
     if (isPrompt(message) || (isStep(message) && !message.calls.length && stepStays)) return "stays"
-    if (isPast(message)) return "brief"
+    if (isPast(message)) return "shrunken"
     return message.calls.length || message.reasoning.length > BULKY_REASONING_LENGTH ? "digest" : "stays"
   }
 
@@ -142,7 +143,8 @@ function decideFates(
 /** A small digest beside a new one becomes part of it, or the view would fill with their wrappers. */
 function joinDigests(items: readonly Item[], fates: readonly Fate[]): Fate[] {
   return items.map((item, index) => {
-    const joins = !isShown(item) && item.block?.origin === "digest" && !item.block.brief && item.tokens < SMALL_DIGEST
+    const joins =
+      !isShown(item) && item.block?.origin === "digest" && !item.block.shrunken && item.tokens < SMALL_DIGEST
     const besideNew = fates[index - 1] === "digest" || fates[index + 1] === "digest"
     return joins && besideNew && fates[index] === "stays" ? "digest" : (fates[index] ?? "stays")
   })
@@ -160,24 +162,24 @@ function groupRuns(items: readonly Item[], fates: readonly Fate[]): { fate: Fate
 
 interface DigestOptions {
   id: number
-  brief: boolean
+  shrunken: boolean
   isShownLater(call: Call): boolean
 }
 
-function planDigest(snapshot: Snapshot, run: readonly Item[], { id, brief, isShownLater }: DigestOptions): Plan {
+function planDigest(snapshot: Snapshot, run: readonly Item[], { id, shrunken, isShownLater }: DigestOptions): Plan {
   const { ledger } = snapshot
-  if (run.length === 1 && blocksIn(run)[0]?.brief) return emptyPlan()
+  if (run.length === 1 && blocksIn(run)[0]?.shrunken) return emptyPlan()
   const messages = run.flatMap((item) => messagesOf(snapshot, item))
   const { editedLines } = createTimeline(snapshot.conversation)
-  const summary = brief
-    ? writeBrief(messages, ledger)
+  const summary = shrunken
+    ? shrunkenDigest(messages, ledger)
     : digestLines(run, ledger, { isShownLater, editedLines }).join("\n")
   const plan = planBlock(snapshot, run, {
     id,
     origin: "digest",
     topic: describeWork(messages),
     summary,
-    ...(brief && { brief }),
+    ...(shrunken && { shrunken }),
   })
   return plan.freed > 0 ? plan : emptyPlan()
 }

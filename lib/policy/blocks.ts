@@ -24,13 +24,13 @@ export function messageIndex({ conversation }: Snapshot, message: Message): numb
 export function planBlock(
   snapshot: Snapshot,
   items: readonly Item[],
-  text: Pick<NewBlock, "id" | "origin" | "topic" | "summary" | "brief">,
+  text: Pick<NewBlock, "id" | "origin" | "topic" | "summary" | "shrunken">,
   alsoCovers: readonly Message[] = [],
 ): Plan {
   const { conversation, ledger, coverage } = snapshot
   const inner = blocksIn(items)
   const direct = [...items.filter(isShown).map(({ message }) => message), ...alsoCovers]
-  const members = [...new Set([...direct, ...inner.flatMap(({ id }) => coverage.members.get(id) ?? [])])]
+  const members = [...new Set([...direct, ...inner.flatMap(({ id }) => coverage.members(id))])]
   members.sort((a, b) => messageIndex(snapshot, a) - messageIndex(snapshot, b))
   const [first, last] = [members[0], members.at(-1)]
   if (!first || !last) throw new Error("a block must cover something")
@@ -86,7 +86,7 @@ function protectedSpans({ texts }: Message): string[] {
 
 /** The messages that an item shows or stands for. */
 export const messagesOf = ({ coverage }: Pick<Rendering, "coverage">, item: Item): readonly Message[] =>
-  isShown(item) ? [item.message] : (item.block && coverage.members.get(item.block.id)) || []
+  isShown(item) ? [item.message] : (item.block && coverage.members(item.block.id)) || []
 
 export const planSummary = (
   snapshot: Snapshot,

@@ -1,10 +1,9 @@
 // What takes the room in a request.
 
-import type { Call } from "../conversation/message.ts"
+import type { Call } from "../conversation/call.ts"
 import { messageProse } from "../conversation/message.ts"
 import { blockRef } from "../conversation/refs.ts"
-import type { EstimatedTokens, ProviderTokens } from "../conversation/tokens.ts"
-import { sum } from "../conversation/tokens.ts"
+import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { refFor } from "../ledger/ledger.ts"
 import { callTokens, type Item, isShown, itemTokens } from "../pipeline/view.ts"

@@ -1,8 +1,7 @@
 // Turns the ranges of a compress call into a batch. Its errors are written for the model.
 
-import { COMPRESS, isSubagent } from "../conversation/calls.ts"
+import { type Call, is } from "../conversation/call.ts"
 import { withoutRefTags } from "../conversation/markers.ts"
-import type { Call } from "../conversation/message.ts"
 import { isPrompt, isStep, type Message } from "../conversation/message.ts"
 import { blockRef, parseRef } from "../conversation/refs.ts"
 import { type Block, refFor, refNumber } from "../ledger/ledger.ts"
@@ -34,7 +33,7 @@ export function planCompress(snapshot: Snapshot, { content }: CompressArguments)
   const { assess } = createRetention(snapshot)
   // A report is a summary already, of work that the model has not seen, so it stays until its episode is past.
   const isFreshReport = (call: Call): boolean =>
-    isSubagent(call.tool) && !call.failed && assess(call).need >= NEED.routine
+    is(call, "subagent") && !call.failed && assess(call).need >= NEED.routine
   const protection = alsoProtecting(createProtection(snapshot), isFreshReport)
   const plan = emptyPlan()
   // Models often end one range where the next begins; what they share goes to the first.
@@ -48,7 +47,7 @@ export function planCompress(snapshot: Snapshot, { content }: CompressArguments)
   for (const item of snapshot.view.filter(isShown).filter((item) => !taken.has(item))) {
     addTo(
       plan,
-      planStubs(item, snapshot.ledger, ({ tool, failed }) => (tool === COMPRESS && failed ? "failed" : undefined)),
+      planStubs(item, snapshot.ledger, (call) => (is(call, "compress") && call.failed ? "failed" : undefined)),
     )
   }
   return plan
@@ -67,12 +66,12 @@ function resolve(snapshot: Snapshot, { startId, endId, topic, summary }: Compres
   return { from, to, name: oneLine([...new Set([startId, endId])].join("-"), 40), topic, summary }
 }
 
-function locate(snapshot: Snapshot, id: string): Message[] {
+function locate(snapshot: Snapshot, id: string): readonly Message[] {
   const { conversation, ledger, coverage } = snapshot
   const ref = parseRef(id)
   const standing = ref?.kind === "block" && coverage.states.get(ref.block) !== "undone"
   const found = standing
-    ? (coverage.members.get(ref.block) ?? [])
+    ? coverage.members(ref.block)
     : conversation.filter((message) => ref?.kind === "message" && refNumber(ledger, message) === ref.message)
   if (!found.length) throw new Error(`${oneLine(id, 40)} is not in the conversation. ${whatWorks(snapshot)}`)
   return found
@@ -104,7 +103,7 @@ function merged(ranges: readonly Range[]): Range[] {
 }
 
 function isWithin(snapshot: Snapshot, item: Item, { from, to }: Range): boolean {
-  const messages = isShown(item) ? [item.message] : item.block && snapshot.coverage.members.get(item.block.id)
+  const messages = isShown(item) ? [item.message] : item.block && snapshot.coverage.members(item.block.id)
   return (
     messages?.every((message) => messageIndex(snapshot, message) >= from && messageIndex(snapshot, message) <= to) ??
     false
@@ -123,7 +122,7 @@ function planRange(
   const prompt = conversation.findLast(isPrompt)
   const task = prompt !== conversation[range.from] && prompt !== conversation[range.to] ? prompt : undefined
   const stays = (message: Message): boolean =>
-    message === task || ledger.pins.has(message.key) || protection.message(message)
+    message === task || ledger.decisions.pins.has(message.key) || protection.message(message)
   const staying = within.filter(isShown).filter(({ message }) => stays(message))
   const items = within.filter((item) => !isShown(item) || !stays(item.message))
   const inner = blocksIn(items)
@@ -132,7 +131,7 @@ function planRange(
     throw new Error(`${range.name} ${why}. ${whatWorks(snapshot)}`)
   }
 
-  const inInner = new Set(inner.flatMap((block) => coverage.members.get(block.id) ?? []))
+  const inInner = new Set(inner.flatMap((block) => coverage.members(block.id)))
   const hidden = conversation
     .slice(range.from, range.to + 1)
     .filter((one) => coverage.hidden.has(one.key) && !inInner.has(one))

@@ -1,16 +1,13 @@
 // What went and why, and why the rest stays, in the user's terms.
 
-import { callPaths, changesFiles, describeCall, isShell } from "../conversation/calls.ts"
-import type { Call, Message } from "../conversation/message.ts"
-import { isPrompt, messageProse } from "../conversation/message.ts"
+import { type Call, is } from "../conversation/call.ts"
+import { isPrompt, type Message, messageProse } from "../conversation/message.ts"
 import type { Workspace } from "../conversation/paths.ts"
 import { blockRef } from "../conversation/refs.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import type { NewBlock, Stub } from "../ledger/entries.ts"
-import type { Block, StoredStub } from "../ledger/ledger.ts"
-import { ATTACHMENTS_SLOT, callSlot, refFor } from "../ledger/ledger.ts"
-import type { Item } from "../pipeline/view.ts"
-import { isShown } from "../pipeline/view.ts"
+import { ATTACHMENTS_SLOT, type Block, callSlot, refFor, type StoredStub } from "../ledger/ledger.ts"
+import { type Item, isShown } from "../pipeline/view.ts"
 import { describeWork } from "../summary/digest.ts"
 import { oneLine } from "../text/clip.ts"
 import { formatTokens } from "../text/format.ts"
@@ -58,24 +55,22 @@ const BATCH_CAUSES: Partial<Record<string, string>> = {
 
 /** "read src/a.ts", "ran npm test". */
 export function describeForUser(call: Call, { root }: Workspace): string {
-  const paths = [...new Set(callPaths(call))].join(", ")
-  const { command } = call.input
+  const { action, paths, title } = call
   const text =
-    isShell(call.tool) && typeof command === "string"
-      ? `ran ${command}`
-      : changesFiles(call.tool)
-        ? `edited ${paths}`
-        : describeCall(call)
+    action.kind === "shell" ? `ran ${action.command}` : is(call, "change") ? `edited ${paths.join(", ")}` : title
   return oneLine(root === "/" ? text : text.replaceAll(`${root}/`, ""), 160)
 }
 
-type BlockFacts = Pick<Block, "id" | "origin" | "topic" | "brief" | "cause">
+type BlockFacts = Pick<Block, "id" | "origin" | "topic" | "shrunken" | "cause">
 
-/** A digest's topic is worked out anew from `members`, since earlier releases stored only a count of its steps. */
-export function explainBlock({ id, origin, topic, brief, cause }: BlockFacts, members: readonly Message[]): Taken {
+export function explainBlock({ id, origin, topic, shrunken, cause }: BlockFacts, members: readonly Message[]): Taken {
   const work = members.some(({ calls }) => calls.length) ? describeWork(members) : ""
   const isDigest = origin === "digest"
-  const why = brief ? "that work is long past" : isDigest && cause === "emergency" ? OVER_LIMIT : BLOCK_REASONS[origin]
+  const why = shrunken
+    ? "that work is long past"
+    : isDigest && cause === "emergency"
+      ? OVER_LIMIT
+      : BLOCK_REASONS[origin]
   const what = isDigest ? work || topic : [topic, work].filter(Boolean).join(": ")
   return { ref: blockRef(id), what: oneLine(what, 160), why }
 }
@@ -115,7 +110,7 @@ export function explainPlan(snapshot: Snapshot, { blocks, stubs }: Plan, cause: 
 }
 
 function plannedMembers({ conversation, coverage }: Snapshot, { covers, includes }: NewBlock): Message[] {
-  const keys = new Set([...covers, ...includes.flatMap((id) => coverage.members.get(id) ?? []).map(({ key }) => key)])
+  const keys = new Set([...covers, ...includes.flatMap((id) => coverage.members(id)).map(({ key }) => key)])
   return conversation.filter(({ key }) => keys.has(key))
 }
 
@@ -138,7 +133,7 @@ export function whyItStays(snapshot: Snapshot, item: Item, call?: Call): string 
   if (!isShown(item)) {
     return `it stands for ${formatTokens(toProviderTokens(calibration, item.block?.covered ?? 0))} tokens of earlier work`
   }
-  if (ledger.pins.has(message.key)) return "you pinned it"
+  if (ledger.decisions.pins.has(message.key)) return "you pinned it"
   if (coverage.held.has(message.key)) return "you restored it"
   if (message.checkpoint) return "it is what opencode's own compaction left"
   if (message.skill || message.instructions) return "it holds instructions for the model"

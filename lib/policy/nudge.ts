@@ -1,11 +1,10 @@
-import { isCompression } from "../conversation/calls.ts"
+import { isCompression } from "../conversation/call.ts"
 import { currentTurn, isStep, type Message } from "../conversation/message.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { firstChange } from "../cost/forecast.ts"
 import { isShown, type Shown, viewTokens } from "../pipeline/view.ts"
 import { describePart, largest, splitIntoParts } from "./breakdown.ts"
-import type { Plan } from "./plan.ts"
-import { touchedBy } from "./plan.ts"
+import { type Plan, touchedBy } from "./plan.ts"
 import { createRetention, NEED } from "./retention/assess.ts"
 import { alsoProtecting, createProtection } from "./retention/protection.ts"
 import { routineTail } from "./retention/tail.ts"
@@ -60,7 +59,7 @@ function cadenceAllows({ conversation, ledger, config }: Snapshot): boolean {
     if (message.time <= compacted) continue
     if (isStep(message)) request++
     if (message.calls.some(isCompression)) [last, ignored] = [request, 0]
-    if (ledger.nudges.has(message.key)) [last, ignored] = [request, ignored + 1]
+    if (ledger.decisions.nudges.has(message.key)) [last, ignored] = [request, ignored + 1]
   }
   const nextInterval = Math.floor(request / interval) > Math.floor(last / interval)
   return ignored < IGNORED && nextInterval && request - last >= interval / 2
@@ -80,5 +79,5 @@ function compressible(snapshot: Snapshot): Shown[] {
 export function outdatedNudges(snapshot: Snapshot, plan: Plan): string[] {
   const change = firstChange(snapshot, new Set(touchedBy(plan)))
   const later = change < 0 ? [] : snapshot.view.slice(change).filter(isShown)
-  return later.map(({ message }) => message.key).filter((key) => snapshot.ledger.nudges.get(key))
+  return later.map(({ message }) => message.key).filter((key) => snapshot.ledger.decisions.nudges.get(key))
 }

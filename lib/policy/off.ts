@@ -1,8 +1,7 @@
 // A session with pruning off goes out whole, unless the provider would refuse it.
 
 import { mediaBytes } from "../conversation/media.ts"
-import type { ProviderTokens } from "../conversation/tokens.ts"
-import { sum } from "../conversation/tokens.ts"
+import { type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { requestSize, toEstimatedTokens } from "../cost/calibration.ts"
 import { maxRequestBytes, WIRE_BYTES_PER_TOKEN } from "../cost/limits.ts"
 import { hasPruned } from "../ledger/ledger.ts"

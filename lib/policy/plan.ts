@@ -1,5 +1,5 @@
 import type { EstimatedTokens } from "../conversation/tokens.ts"
-import type { EmergencyRecord, Entry, NewBlock, Stub } from "../ledger/entries.ts"
+import type { BatchEntry, EmergencyRecord, NewBlock, Stub } from "../ledger/entries.ts"
 
 /** A batch that has yet to happen. */
 export interface Plan {
@@ -27,14 +27,10 @@ export function addTo(plan: Plan, more: Plan): void {
   plan.freed += more.freed
 }
 
-export const batchEntry = (
-  { blocks, stubs }: Plan,
-  cause: string,
-  time: number,
-): Extract<Entry, { type: "batch" }> => ({
+export const batchEntry = ({ blocks, stubs }: Plan, cause: string, time: number): BatchEntry => ({
   type: "batch",
   cause,
-  blocks: blocks.map((block) => ({ ...block, time })),
+  blocks: blocks.map(({ shrunken, ...block }) => ({ ...block, brief: shrunken, time })),
   stubs: stubs.map((stub) => ({ ...stub, time })),
 })
 

@@ -1,5 +1,4 @@
-import type { Message } from "../conversation/message.ts"
-import { isStep } from "../conversation/message.ts"
+import { isStep, type Message } from "../conversation/message.ts"
 import { firstChange, latestCheckpoint } from "../cost/forecast.ts"
 import { isShown } from "../pipeline/view.ts"
 import type { Snapshot } from "./snapshot.ts"

@@ -1,15 +1,12 @@
-import { COMPRESS, changesFiles, describeCall, instructionsIn } from "../conversation/calls.ts"
+import { type Call, instructionsIn, is } from "../conversation/call.ts"
 import { hasRecord } from "../conversation/known-lines.ts"
 import { stubLine } from "../conversation/markers.ts"
 import { mediaTokens } from "../conversation/media.ts"
-import type { Call } from "../conversation/message.ts"
-import type { EstimatedTokens } from "../conversation/tokens.ts"
-import { estimateTokens } from "../conversation/tokens.ts"
+import { type EstimatedTokens, estimateTokens } from "../conversation/tokens.ts"
 import type { Stub } from "../ledger/entries.ts"
 import { ATTACHMENTS_SLOT, type Ledger, refFor, stubPlace } from "../ledger/ledger.ts"
 import { showCall } from "../pipeline/prune.ts"
-import type { CallView } from "../pipeline/view.ts"
-import { callTokens, type Shown } from "../pipeline/view.ts"
+import { type CallView, callTokens, type Shown } from "../pipeline/view.ts"
 import { NO_FINDING, quoteLines, viewFinding } from "../summary/findings.ts"
 import { formatTokens, plural } from "../text/format.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
@@ -45,7 +42,7 @@ export function planStubs(item: Shown, ledger: Ledger, reasonFor: (call: Call) =
     Object.assign(stub, stubTexts(view, refFor(ledger, item.message, index), reason))
     const freed = freedBy(stub, view)
     // A refused compress call goes whatever its size, since its summary must not be read twice.
-    if (freed > 0 || (call.tool === COMPRESS && call.failed && !view.input))
+    if (freed > 0 || (is(call, "compress") && call.failed && !view.input))
       addTo(plan, { blocks: [], stubs: [stub], freed })
   }
   return plan
@@ -54,7 +51,7 @@ export function planStubs(item: Shown, ledger: Ledger, reasonFor: (call: Call) =
 function stubTexts(view: CallView, ref: string, reason: StubReason): Pick<Stub, "input" | "output"> {
   const { call } = view
   const why = WHY[reason] ? `, ${WHY[reason]}` : ""
-  const line = (tokens: number): string => stubLine(ref, `${describeCall(call)}, ${formatTokens(tokens)} tokens${why}`)
+  const line = (tokens: number): string => stubLine(ref, `${call.title}, ${formatTokens(tokens)} tokens${why}`)
   const input = argumentsStub(call, ref)
   if (reason === "written") return { input: line(call.inputTokens) }
   if (reason === "failed") {
@@ -62,7 +59,7 @@ function stubTexts(view: CallView, ref: string, reason: StubReason): Pick<Stub, 
     return call.outputTokens > LONG_ERROR ? { input, output: error } : { input }
   }
   const { outcome, lines } = FINDING_KEPT.has(reason) ? viewFinding(view) : NO_FINDING
-  const stub = line(changesFiles(call.tool) ? call.inputTokens : call.outputTokens) + (outcome && ` -> ${outcome}`)
+  const stub = line(is(call, "change") ? call.inputTokens : call.outputTokens) + (outcome && ` -> ${outcome}`)
   const output = [stub, ...quoteLines(lines), instructionsIn(call)].filter(Boolean).join("\n")
   const bulky = reason !== "swept" && call.inputTokens > call.outputTokens + LONG_ERROR
   return view.input || bulky ? { input, output } : { output }
@@ -84,7 +81,7 @@ export function planRecordStubs({ message, calls }: Shown, ledger: Ledger, texts
 
 /** Not even a fragment of the arguments stays: models run cut-off commands and write to cut-off paths. */
 const argumentsStub = (call: Call, ref: string): string =>
-  stubLine(ref, `the arguments of a ${call.failed ? "failed " : ""}${call.tool} call`)
+  stubLine(ref, `the arguments of a ${call.failed ? "failed " : ""}${call.label} call`)
 
 const freedBy = (stub: Stub, view: CallView): EstimatedTokens =>
   callTokens({ ...view, trailer: "" }) - callTokens(showCall(view.call, stub))

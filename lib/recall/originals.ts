@@ -1,8 +1,7 @@
-import { describeCall } from "../conversation/calls.ts"
-import type { LineRange } from "../conversation/files.ts"
-import { numberLines, readExcerpt } from "../conversation/files.ts"
+import { type Call, excerptOf } from "../conversation/call.ts"
+import { type LineRange, numberLines } from "../conversation/lines.ts"
 import type { Media } from "../conversation/media.ts"
-import { type Call, type Conversation, type Message, messageProse } from "../conversation/message.ts"
+import { type Conversation, type Message, messageProse } from "../conversation/message.ts"
 import { blockRef, messageRef, parseRef, splitRefs } from "../conversation/refs.ts"
 import { coveredBy, type Ledger, refFor, refNumber } from "../ledger/ledger.ts"
 import { oneLine } from "../text/clip.ts"
@@ -18,7 +17,7 @@ export interface Original {
 export function findOriginal(name: string, history: Conversation, ledger: Ledger, lines?: LineRange): Original {
   const ref = parseRef(name)
   if (ref?.kind === "block") {
-    const block = ledger.blocks.get(ref.block)
+    const block = ledger.decisions.blocks.get(ref.block)
     const members = coveredBy(ledger, ref.block, history)
     if (!block || !members.length) throw unknown(name, ledger)
     const originals = members.map((message) => messageText(message, ledger, lines))
@@ -78,21 +77,15 @@ function messageText(message: Message, ledger: Ledger, lines?: LineRange): strin
   ].join("\n")
 }
 
-/** Strings are given as they are, not as JSON, so that the content of a write can be used again. */
-export const argumentsText = ({ input }: Call): string =>
-  Object.entries(input)
-    .map(([key, value]) => `${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
-    .join("\n")
-
 function callText(call: Call, ref: string, lines?: LineRange): string {
   if (!lines)
-    return `--- ${ref} ${call.tool} call\n${argumentsText(call)}\n--- ${ref} ${call.failed ? "error" : "result"}\n${call.output}`
-  const title = `${ref} ${describeCall(call)}`
+    return `--- ${ref} ${call.label} call\n${call.argumentsText}\n--- ${ref} ${call.failed ? "error" : "result"}\n${call.output}`
+  const title = `${ref} ${call.title}`
   // A read goes by its file's line numbers, which are those that its digest gives.
-  const excerpt = readExcerpt(call)
+  const excerpt = excerptOf(call)
   if (excerpt) return someLines(title, numberLines(excerpt).join("\n"), lines, excerpt.from)
-  const { content } = call.input
-  return someLines(title, call.tool === "write" && typeof content === "string" ? content : call.output, lines)
+  const [change, other] = call.action.kind === "change" ? call.action.changes : []
+  return someLines(title, change?.kind === "write" && !other ? change.content : call.output, lines)
 }
 
 /** `first` is the number of the text's first line. */

@@ -1,16 +1,12 @@
-import { describeCall, isOurs } from "../conversation/calls.ts"
-import type { Call, Conversation, Message } from "../conversation/message.ts"
-import { messageProse } from "../conversation/message.ts"
+import { type Call, isOurs } from "../conversation/call.ts"
+import { type Conversation, type Message, messageProse } from "../conversation/message.ts"
 import { blockRef } from "../conversation/refs.ts"
 import { sum } from "../conversation/tokens.ts"
-import type { Ledger } from "../ledger/ledger.ts"
-import { refFor } from "../ledger/ledger.ts"
+import { type Ledger, refFor } from "../ledger/ledger.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { existsIn, stillStands } from "../pipeline/sync.ts"
-import type { CallView } from "../pipeline/view.ts"
-import { isShown } from "../pipeline/view.ts"
+import { type CallView, isShown } from "../pipeline/view.ts"
 import { slice } from "../text/clip.ts"
-import { argumentsText } from "./originals.ts"
 
 interface Document {
   ref: string
@@ -102,8 +98,8 @@ function listDocuments(history: Conversation, ledger: Ledger, rendering?: Render
         ? []
         : {
             ref: refFor(ledger, message, index),
-            what: describeCall(call),
-            text: `${call.output}\n${argumentsText(call)}`,
+            what: call.title,
+            text: `${call.output}\n${call.argumentsText}`,
             message,
             call,
           },
@@ -117,7 +113,7 @@ function listDocuments(history: Conversation, ledger: Ledger, rendering?: Render
     return item && item.shortened === undefined ? calls : [own, ...calls]
   })
   const exists = existsIn(history)
-  const summaries = [...ledger.blocks.values()]
+  const summaries = [...ledger.decisions.blocks.values()]
     .filter(({ id, origin }) => origin !== "digest" && rendering?.coverage.states.get(id) !== "active")
     .filter((block) => stillStands(block, ledger, exists))
     .map(({ id, summary }) => ({ ref: blockRef(id), what: "summary", text: summary }))

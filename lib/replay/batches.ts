@@ -1,9 +1,8 @@
 // What a batch took, in words for the report.
-import type { Call, Conversation } from "../conversation/message.ts"
-import type { Entry } from "../ledger/entries.ts"
+import type { Call } from "../conversation/call.ts"
+import type { Conversation } from "../conversation/message.ts"
+import type { BatchEntry } from "../ledger/entries.ts"
 import { describeForUser, explainBlock, explainStub, type Naming } from "../policy/explain.ts"
-
-export type BatchEntry = Extract<Entry, { type: "batch" }>
 
 export interface Taken {
   why: string
@@ -30,7 +29,7 @@ export function describeTaken(naming: Naming, batch: BatchEntry, conversation: C
 
   for (const block of blocks) {
     const members = block.covers.flatMap((key) => byKey.get(key) ?? [])
-    const { what, why } = explainBlock({ ...block, cause }, members)
+    const { what, why } = explainBlock({ ...block, shrunken: block.brief, cause }, members)
     const calls = members.flatMap((message) => message.calls)
     add(why, calls.length ? calls.map(describe) : [what])
   }

@@ -1,5 +1,6 @@
 // The harm of pruning: what a recorded step used that is no longer in view.
-import { type Call, isRecord, type Message } from "../conversation/message.ts"
+import type { Call } from "../conversation/call.ts"
+import type { Message } from "../conversation/message.ts"
 
 export interface Harm {
   /** Steps that used something we had taken: those that were starved, or made a blind edit. */
@@ -29,17 +30,12 @@ const NAME = /[a-z][A-Z]|[A-Za-z\d]_[A-Za-z\d]|[a-z]-[a-z].*-|[A-Za-z]\d/
 const namesIn = (texts: readonly string[]): string[] =>
   [...new Set(texts.flatMap((text) => text.match(WORD) ?? []))].filter((word) => NAME.test(word))
 
-export function stringsIn(value: unknown): string[] {
-  if (typeof value === "string") return [value]
-  return isRecord(value) || Array.isArray(value) ? Object.values(value).flatMap(stringsIn) : []
-}
-
 /** The existing lines that an edit must have seen. */
-function quotedLines({ input: { oldString, patchText } }: Call): string[] {
-  const replaced = typeof oldString === "string" ? oldString.split("\n") : []
-  const patched = typeof patchText === "string" ? (patchText.match(/(?<=^[- ]).*/gm) ?? []) : []
-  return [...replaced, ...patched].map((line) => line.trim()).filter((line) => line.length >= DISTINCT_LINE_LENGTH)
-}
+const quotedLines = ({ action }: Call): string[] =>
+  (action.kind === "change" ? action.changes : [])
+    .flatMap((change) => (change.kind === "replace" ? change.before.split("\n") : []))
+    .map((line) => line.trim())
+    .filter((line) => line.length >= DISTINCT_LINE_LENGTH)
 
 /** Follows a replay step by step, and tallies the harm. */
 export class Needs {
@@ -57,7 +53,7 @@ export class Needs {
   /** Takes the next step, and returns the fewest earlier calls that the model would have to repeat first. */
   check(step: Message, inView: InView): Call[] {
     const repeats = new Set(step.calls.flatMap((call) => this.#sourcesOfBlindEdit(call, inView)))
-    const used = namesIn([...step.texts, ...step.calls.flatMap(({ input }) => stringsIn(input))])
+    const used = namesIn([...step.texts, ...step.calls.flatMap(({ strings }) => strings)])
     const lost = used.filter((name) => this.#holders.has(name) && !inView(name))
     if (lost.length >= STARVED_AT_NAMES) {
       this.harm.starved++
@@ -97,7 +93,7 @@ export class Needs {
 
   #remember(call: Call): void {
     this.#calls.push(call)
-    for (const name of namesIn([call.output, ...stringsIn(call.input)])) {
+    for (const name of namesIn([call.output, ...call.strings])) {
       const holders = this.#holders.get(name)
       if (holders) holders.push(call)
       else this.#holders.set(name, [call])

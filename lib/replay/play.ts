@@ -1,6 +1,7 @@
 // Plays a recording once: each step's request is built by a `Viewer`, checked for harm, and billed.
 import { setImmediate as yieldToHost } from "node:timers/promises"
-import { type Call, type Conversation, createMessage, type Message } from "../conversation/message.ts"
+import type { Call } from "../conversation/call.ts"
+import { type Conversation, createMessage, type Message } from "../conversation/message.ts"
 import { estimateTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
 import type { Model } from "../cost/model.ts"
 import { isShown, itemTokens, type View } from "../pipeline/view.ts"

@@ -1,5 +1,5 @@
 // A stored session in the form that a replay needs, the same for every host.
-import { isOurs } from "../conversation/calls.ts"
+import { isOurs } from "../conversation/call.ts"
 import { type Conversation, createMessage, type Message } from "../conversation/message.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
 

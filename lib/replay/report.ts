@@ -48,7 +48,7 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
   const config = withPrices(isOff ? { ...input.config, enabled: true } : input.config, options.prices)
   const warnings = new Set(faults)
   if (isOff) warnings.add('The config sets "enabled" to false. The replay is of the plugin turned on.')
-  const sources = await findSources(options, input)
+  const sources = await findSources(options, input, config.toolActions)
 
   async function findModel(name: string, source: Source): Promise<Model> {
     // With a file and its prices given, opencode need not be installed.

@@ -2,6 +2,7 @@
 import { readdirSync } from "node:fs"
 import { join, resolve } from "node:path"
 import { tryStat } from "../config/places.ts"
+import type { Config } from "../config/schema.ts"
 import type { Model } from "../cost/model.ts"
 import type { ReportOptions } from "./options.ts"
 import type { Recording } from "./recording.ts"
@@ -16,7 +17,7 @@ export interface SessionFilter {
 export interface Library {
   /** Session ids, newest first, subagents included. */
   list(filter: SessionFilter): Promise<string[]>
-  load(sessionID: string): Promise<Recording>
+  load(sessionID: string, rows: Config["toolActions"]): Promise<Recording>
   model(name: string): Promise<Model>
 }
 
@@ -25,7 +26,7 @@ export interface Origins {
   /** What relative paths start from. */
   directory: string
   /** Throws the reason that the file cannot be read. */
-  readFile(path: string): Recording
+  readFile(path: string, rows: Config["toolActions"]): Recording
 }
 
 /** A session that is read only when its turn comes, so that one is in memory at a time. */
@@ -45,10 +46,18 @@ function jsonFilesIn(folder: string): string[] {
   return names.sort()
 }
 
-export async function findSources({ targets, allProjects, days }: ReportOptions, origins: Origins): Promise<Source[]> {
+export async function findSources(
+  { targets, allProjects, days }: ReportOptions,
+  origins: Origins,
+  rows: Config["toolActions"],
+): Promise<Source[]> {
   const { library, directory, readFile } = origins
-  const stored = (id: string): Source => ({ kind: "stored", name: id, load: () => library.load(id) })
-  const file = (name: string): Source => ({ kind: "file", name, load: async () => readFile(resolve(directory, name)) })
+  const stored = (id: string): Source => ({ kind: "stored", name: id, load: () => library.load(id, rows) })
+  const file = (name: string): Source => ({
+    kind: "file",
+    name,
+    load: async () => readFile(resolve(directory, name), rows),
+  })
 
   function expand(target: string): Source[] {
     const path = resolve(directory, target)

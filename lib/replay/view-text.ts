@@ -1,8 +1,4 @@
 import { isShown, type View } from "../pipeline/view.ts"
-import { memoize } from "../text/memo.ts"
-import { stringsIn } from "./needs.ts"
-
-const argumentTexts = memoize((input: object) => stringsIn(input))
 
 /**
  * Whether the model can read `text` anywhere in the view. What a step uses is mostly recent, so the end comes first.
@@ -13,8 +9,8 @@ export function shows(view: View, text: string): boolean {
     if (!isShown(item)) return holds(item.text)
     if (item.texts.some(holds) || holds(item.message.reasoning) || holds(item.trailer)) return true
     return item.calls.some(
-      ({ call, input = call.input, output = call.output, trailer }) =>
-        holds(output) || holds(trailer) || argumentTexts(input).some(holds),
+      ({ call, input, output = call.output, trailer }) =>
+        holds(output) || holds(trailer) || (!input && call.strings.some(holds)),
     )
   })
   return index >= 0

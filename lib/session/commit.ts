@@ -1,7 +1,6 @@
 import { toProviderTokens } from "../cost/calibration.ts"
 import { outdatedNudges } from "../policy/nudge.ts"
-import type { Batch } from "../policy/plan.ts"
-import { batchEntry } from "../policy/plan.ts"
+import { type Batch, batchEntry } from "../policy/plan.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import { announceBatch } from "./notices.ts"
 import type { Runtime } from "./runtime.ts"

@@ -3,17 +3,14 @@
 import type { Conversation, Message } from "../conversation/message.ts"
 import { UNCALIBRATED } from "../cost/calibration.ts"
 import { unknownModel } from "../cost/model.ts"
-import type { Carried } from "../ledger/carried.ts"
-import { readCarried } from "../ledger/carried.ts"
+import { type Carried, readCarried } from "../ledger/carried.ts"
 import { hasTwins, identify, matchIDs, portableKeys } from "../ledger/identity.ts"
-import type { Ledger } from "../ledger/ledger.ts"
-import { blocksOver, refNumber } from "../ledger/ledger.ts"
+import { blocksOver, type Ledger, refNumber } from "../ledger/ledger.ts"
 import { render } from "../pipeline/render.ts"
 import { existsIn, isUndone } from "../pipeline/sync.ts"
 import { planAdoption } from "../policy/adoption.ts"
 import { batchEntry, isEmpty } from "../policy/plan.ts"
-import type { Snapshot } from "../policy/snapshot.ts"
-import { createSnapshot } from "../policy/snapshot.ts"
+import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
 import type { History } from "./host.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
@@ -75,7 +72,7 @@ const isFirstSeenCompacted = (conversation: Conversation, ledger: Ledger): boole
 /** The blocks that still have messages here, but that an undo has cut since the journal last heard of them. */
 function cutBlocks(conversation: Conversation, ledger: Ledger): number[] {
   const exists = existsIn(conversation)
-  const doubtful = [...ledger.blocks.values()].filter(({ undone, end }) => !undone && !end.some(exists))
+  const doubtful = [...ledger.decisions.blocks.values()].filter(({ undone, end }) => !undone && !end.some(exists))
   const present = new Set(doubtful.length ? conversation.flatMap((message) => blocksOver(ledger, message)) : [])
   return doubtful.filter((block) => present.has(block.id) && isUndone(block, ledger, exists)).map(({ id }) => id)
 }
@@ -86,8 +83,7 @@ function catchUp(runtime: Runtime, session: Session, stored: Conversation, paren
   const history = identify(stored, session.ledger)
 
   const blocks = cutBlocks(history, session.ledger)
-  const isUnchecked = [...session.ledger.blocks.values()].some(({ undone }) => undone === undefined)
-  if (blocks.length || isUnchecked) journal.append({ type: "undo", blocks })
+  if (blocks.length) journal.append({ type: "undo", blocks })
 
   const carried = history.flatMap((message) => unknownBlocks(message, session.ledger))
   if (carried.length || isFirstSeenCompacted(history, session.ledger)) assignRefs(session, history)
@@ -99,7 +95,7 @@ function catchUp(runtime: Runtime, session: Session, stored: Conversation, paren
 const unknownBlocks = ({ calls }: Message, ledger: Ledger): Carried[] =>
   calls
     .flatMap((call) => readCarried(call) ?? [])
-    .filter(({ call }) => ![...ledger.blocks.values()].some((block) => block.call === call))
+    .filter(({ call }) => ![...ledger.decisions.blocks.values()].some((block) => block.call === call))
 
 /** For plans that need no sizes. */
 export const bareSnapshot = (runtime: Runtime, { ledger }: Session, history: Conversation): Snapshot =>

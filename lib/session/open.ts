@@ -1,3 +1,5 @@
+import { missedUndos } from "../ledger/format-1.ts"
+import { hasPruned } from "../ledger/ledger.ts"
 import { planImport } from "../legacy/import.ts"
 import { type LegacyState, readLegacyState } from "../legacy/state.ts"
 import { existsIn } from "../pipeline/sync.ts"
@@ -26,6 +28,7 @@ export async function open(runtime: Runtime, session: Session): Promise<void> {
     journal.refresh()
   }
   if (isUnused(session) && !journal.newer) await importOnce(runtime, session)
+  if (session.ledger.unchecked.length && !journal.newer) await noteMissedUndos(runtime, session).catch(() => undefined)
 
   if (journal.newer) {
     const text = "a newer release wrote this session's journal. It is left untouched; update the plugin to prune here."
@@ -36,8 +39,14 @@ export async function open(runtime: Runtime, session: Session): Promise<void> {
   }
 }
 
+async function noteMissedUndos(runtime: Runtime, session: Session): Promise<void> {
+  const { ledger } = session
+  const { all } = await loadHistory(runtime, session)
+  session.journal.append(missedUndos(ledger, existsIn(all)))
+}
+
 /** Refs alone do not count, so an import that was cut short is made again. */
-const isUnused = ({ ledger }: Session): boolean => ledger.requestCount === 0 && ledger.revision === 0
+const isUnused = ({ ledger }: Session): boolean => ledger.requestCount === 0 && !hasPruned(ledger)
 
 async function importOnce(runtime: Runtime, session: Session): Promise<void> {
   let state: LegacyState | undefined

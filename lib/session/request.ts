@@ -1,6 +1,5 @@
 // One of the session's own requests, from the host's list to the view that goes out. It never rejects.
 
-import { COMPRESS, RECALL } from "../conversation/calls.ts"
 import type { Conversation, Message } from "../conversation/message.ts"
 import type { Frame } from "../cost/calibration.ts"
 import { coldCause } from "../cost/forecast.ts"
@@ -16,8 +15,7 @@ import { staleReasoning } from "../policy/reasoning.ts"
 import { stalePins } from "../policy/retention/pinned-files.ts"
 import { findRefetches, refetchBeforeEdit } from "../policy/retention/refetch.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
-import type { ToolSpec } from "../prompts.ts"
-import { nudgeText, promptsFor } from "../prompts.ts"
+import { COMPRESS, nudgeText, promptsFor, RECALL, type ToolSpec } from "../prompts.ts"
 import { errorMessage } from "../text/format.ts"
 import { keepUnderByteCap, runDueBatch } from "./batches.ts"
 import { assignRefs, identifyList } from "./history.ts"
@@ -106,7 +104,7 @@ async function decide(
 
 export function followOffSwitch({ journal }: Session, snapshot: Snapshot): void {
   const whole = shouldSendWhole(snapshot)
-  if (whole !== snapshot.ledger.whole) journal.append({ type: "whole", whole })
+  if (whole !== snapshot.ledger.decisions.whole) journal.append({ type: "whole", whole })
 }
 
 /** For changes that can wait until the cache is lost anyway. */
@@ -119,14 +117,14 @@ function releaseStalePins({ journal }: Session, snapshot: Snapshot, now: number)
 }
 
 function renewSystemText({ prompts }: Runtime, { journal }: Session, snapshot: Snapshot, now: number): void {
-  const { systemText, whole } = snapshot.ledger
-  if (whole || prompts.system === systemText) return
+  const { systemText, decisions } = snapshot.ledger
+  if (decisions.whole || prompts.system === systemText) return
   if (systemText === undefined || isCacheLost(snapshot, now)) journal.append({ type: "system", text: prompts.system })
 }
 
 /** What we add to the system prompt of the request that has just been decided. */
 export const systemText = ({ prompts }: Runtime, { ledger }: Session): string | undefined =>
-  ledger.whole ? undefined : (ledger.systemText ?? prompts.system)
+  ledger.decisions.whole ? undefined : (ledger.systemText ?? prompts.system)
 
 export function dropStaleReasoning({ journal }: Session, snapshot: Snapshot): void {
   const messages = staleReasoning(snapshot).map(({ key }) => key)
@@ -161,7 +159,7 @@ async function nudge(
 
 export function buildView(runtime: Runtime, session: Session, conversation: Conversation, exists?: Exists): View {
   const { lastGood, ledger } = session
-  if (lastGood?.conversation === conversation && lastGood.ledger.revision === ledger.revision) return lastGood.view
+  if (lastGood?.conversation === conversation && lastGood.ledger.decisions === ledger.decisions) return lastGood.view
   try {
     return render(conversation, ledger, { exists, stages: runtime.stages }).view
   } catch (error) {

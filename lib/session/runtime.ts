@@ -1,6 +1,5 @@
 import type { UserSettings } from "../config/live.ts"
-import type { Workspace } from "../conversation/paths.ts"
-import { NO_WORKSPACE } from "../conversation/paths.ts"
+import { NO_WORKSPACE, type Workspace } from "../conversation/paths.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
 import type { Store } from "../ledger/store.ts"
 import { STAGES, type Stages } from "../pipeline/render.ts"
@@ -80,4 +79,6 @@ export function createRuntime(parts: RuntimeParts): Runtime {
 }
 
 export const mayCompress = ({ config }: Runtime, { info, ledger }: Session): boolean =>
-  !ledger.whole && config.compress.permission !== "deny" && (!info?.subagent || config.experimental.allowSubAgents)
+  !ledger.decisions.whole &&
+  config.compress.permission !== "deny" &&
+  (!info?.subagent || config.experimental.allowSubAgents)

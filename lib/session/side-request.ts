@@ -7,16 +7,13 @@ import { toProviderTokens } from "../cost/calibration.ts"
 import { fold } from "../ledger/fold.ts"
 import type { Ledger } from "../ledger/ledger.ts"
 import { render } from "../pipeline/render.ts"
-import type { Exists } from "../pipeline/sync.ts"
-import { existsIn } from "../pipeline/sync.ts"
-import type { View } from "../pipeline/view.ts"
-import { isShown } from "../pipeline/view.ts"
+import { type Exists, existsIn } from "../pipeline/sync.ts"
+import { isShown, type View } from "../pipeline/view.ts"
 import { planSummary } from "../policy/blocks.ts"
 import { planEmergency } from "../policy/emergency/plan.ts"
 import { addTo, batchEntry } from "../policy/plan.ts"
 import { staleReasoning } from "../policy/reasoning.ts"
-import type { Snapshot } from "../policy/snapshot.ts"
-import { createSnapshot } from "../policy/snapshot.ts"
+import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
 import { identifyList, loadHistory } from "./history.ts"
 import { open } from "./open.ts"
 import { buildView, dropStaleReasoning, reportFault } from "./request.ts"
@@ -85,9 +82,13 @@ async function shrinkToFit(runtime: Runtime, session: Session, given: Snapshot):
   const { conversation, coverage } = given
   const snapshotWith = (ledger: Ledger): Snapshot => createSnapshot(render(conversation, ledger, coverage), given)
   // The compaction is about to take what is pinned too.
-  const snapshot = snapshotWith({ ...given.ledger, pins: new Set(), pinnedFiles: new Set(), whole: false })
+  const snapshot = snapshotWith({
+    ...given.ledger,
+    pinnedFiles: new Set(),
+    decisions: { ...given.ledger.decisions, pins: new Set(), whole: false },
+  })
   const emergency = planEmergency(snapshot)
-  if (emergency.kind !== "batch") return given.ledger.whole ? snapshot.view : given.view
+  if (emergency.kind !== "batch") return given.ledger.decisions.whole ? snapshot.view : given.view
   const { plan, summary } = emergency
   if (summary)
     addTo(

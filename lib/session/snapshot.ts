@@ -1,8 +1,7 @@
 // Builds the snapshot that a request, a tool or a command decides on.
 
 import { configFor } from "../config/scopes.ts"
-import type { Usage } from "../conversation/message.ts"
-import { type Conversation, isStep } from "../conversation/message.ts"
+import { type Conversation, isStep, type Usage } from "../conversation/message.ts"
 import { calibrate, type Frame } from "../cost/calibration.ts"
 import { type Model, unknownModel } from "../cost/model.ts"
 import { isUnsent } from "../ledger/ledger.ts"

@@ -1,6 +1,5 @@
 import { sum } from "../conversation/tokens.ts"
-import type { Ledger } from "../ledger/ledger.ts"
-import { hasPruned } from "../ledger/ledger.ts"
+import { hasPruned, type Ledger } from "../ledger/ledger.ts"
 import { activeBlocks } from "../pipeline/sync.ts"
 import { isShown } from "../pipeline/view.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
@@ -16,7 +15,7 @@ export const createStatus = ({ ledger }: Session, snapshot: Snapshot): Status =>
   blocks: activeBlocks(snapshot.coverage).length,
   manual: snapshot.manual,
   off: snapshot.off,
-  stubs: sum(snapshot.view.filter(isShown), ({ message }) => ledger.stubs.get(message.key)?.length ?? 0),
+  stubs: sum(snapshot.view.filter(isShown), ({ message }) => ledger.decisions.stubs.get(message.key)?.length ?? 0),
   savedShare: savedShare(ledger),
   compactionsAvoided: ledger.bill.compactions,
   refetches: ledger.refetches.size,

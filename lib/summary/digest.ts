@@ -1,24 +1,19 @@
 // Steps as text, with no model.
 
-import { callPaths, callSignature, changesFiles, describeCall, isShell, isSubagent } from "../conversation/calls.ts"
-import { fileChanges } from "../conversation/changes.ts"
-import { filesShown } from "../conversation/files.ts"
+import { type Call, exitCode, fileChanges, filesShown, is } from "../conversation/call.ts"
 import { withoutEcho } from "../conversation/markers.ts"
-import type { Call, Message } from "../conversation/message.ts"
-import { isStep, messageProse } from "../conversation/message.ts"
+import { isStep, type Message, messageProse } from "../conversation/message.ts"
 import { fileName } from "../conversation/paths.ts"
-import type { Ledger } from "../ledger/ledger.ts"
-import { refFor } from "../ledger/ledger.ts"
-import type { Item } from "../pipeline/view.ts"
-import { isShown } from "../pipeline/view.ts"
+import { type Ledger, refFor } from "../ledger/ledger.ts"
+import { type Item, isShown } from "../pipeline/view.ts"
 import { clipMiddle, oneLine, slice } from "../text/clip.ts"
 import { listSome, plural } from "../text/format.ts"
 import { memoize } from "../text/memo.ts"
 import { isOwnFinding, quoteLines, shortFinding, viewFinding } from "./findings.ts"
 
 const INTENT_LENGTH = 200
-/** What a brief keeps of each closing answer and report, and how many files and outcomes of commands it names. */
-const BRIEF = { textLength: 400, files: 12, outcomes: 2, outcomeLength: 160 }
+/** What a shrunken digest keeps of each closing answer and report, and how many files and outcomes of commands it names. */
+const SHRUNKEN = { textLength: 400, files: 12, outcomes: 2, outcomeLength: 160 }
 
 /** What a digest needs to know of the rest of the session. */
 export interface Surrounding {
@@ -31,11 +26,11 @@ export interface Surrounding {
 export function digestLines(items: readonly Item[], ledger: Ledger, surrounding?: Surrounding): string[] {
   let lastPath: string | undefined
   function subject(call: Call): string {
-    const [path, other] = callPaths(call)
-    const isAboutFile = other === undefined && (call.tool === "read" || changesFiles(call.tool))
+    const [path, other] = call.paths
+    const isAboutFile = other === undefined && (is(call, "read") || is(call, "change"))
     const repeats = isAboutFile && path !== undefined && path === lastPath
     lastPath = isAboutFile ? path : undefined
-    return repeats ? `${call.tool} of the same file` : describeCall(call)
+    return repeats ? `${call.label} of the same file` : call.title
   }
 
   return items.flatMap((item) => {
@@ -73,25 +68,25 @@ const intent = memoize(({ reasoning }: Message): string | undefined => {
 })
 
 /** A long-past stretch in a few lines: the files it changed and read, its last outcomes, and how its answers began. */
-export function writeBrief(messages: readonly Message[], ledger: Ledger): string {
+export function shrunkenDigest(messages: readonly Message[], ledger: Ledger): string {
   const calls = messages.flatMap(({ calls }) => calls)
   const changed = filesChanged(calls)
   const read = distinct(calls.flatMap(filesShown)).filter((path) => !changed.includes(path))
   const opening = (message: Message, who: string, text: string, call?: number): string =>
-    `${refFor(ledger, message, call)} ${who}: ${oneLine(text, BRIEF.textLength)}`
+    `${refFor(ledger, message, call)} ${who}: ${oneLine(text, SHRUNKEN.textLength)}`
   const outcomes = lastOutcomes(calls)
   const conclusions = messages.flatMap((message) => {
     if (message.skill) return [`${refFor(ledger, message)} A skill, loaded again later.`]
     if (!message.calls.length) return [opening(message, speaker(message), withoutEcho(messageProse(message)))]
     return message.calls.flatMap((call, index) => {
-      if (isSubagent(call.tool)) return opening(message, describeCall(call), call.output, index)
+      if (is(call, "subagent")) return opening(message, call.title, call.output, index)
       return outcomes.includes(call) ? `${refFor(ledger, message, index)} ${outcomeLine(call)}` : []
     })
   })
   const lines = [
     `${plural(messages.filter(isStep).length, "step")}, long past.`,
-    changed.length && `Changed: ${listSome(changed, BRIEF.files)}`,
-    read.length && `Read: ${listSome(read, BRIEF.files)}`,
+    changed.length && `Changed: ${listSome(changed, SHRUNKEN.files)}`,
+    read.length && `Read: ${listSome(read, SHRUNKEN.files)}`,
     ...conclusions,
   ]
   return lines.filter(Boolean).join("\n")
@@ -99,16 +94,16 @@ export function writeBrief(messages: readonly Message[], ledger: Ledger): string
 
 /** What no file holds: a command that was left failing, or one that answered in a line, as with the id of a job. */
 function lastOutcomes(calls: readonly Call[]): Call[] {
-  const commands = calls.filter((call) => isShell(call.tool) && !filesShown(call).length)
-  const lastRuns = new Set(new Map(commands.map((call) => [callSignature(call), call])).values())
+  const commands = calls.filter((call) => is(call, "shell") && !filesShown(call).length)
+  const lastRuns = new Set(new Map(commands.map((call) => [call.signature, call])).values())
   const isOneLine = (call: Call): boolean => isOwnFinding(call) && /^.+$/.test(call.output.trim())
-  return commands.filter((call) => lastRuns.has(call) && (call.exitCode || isOneLine(call))).slice(-BRIEF.outcomes)
+  return commands.filter((call) => lastRuns.has(call) && (exitCode(call) || isOneLine(call))).slice(-SHRUNKEN.outcomes)
 }
 
 function outcomeLine(call: Call): string {
   const { outcome, lines } = viewFinding({ call, trailer: "" })
-  const said = clipMiddle(lines.map((line) => line.trim()).join(" | "), BRIEF.outcomeLength)
-  return `${describeCall(call)} -> ${[outcome, said].filter(Boolean).join(": ")}`
+  const said = clipMiddle(lines.map((line) => line.trim()).join(" | "), SHRUNKEN.outcomeLength)
+  return `${call.title} -> ${[outcome, said].filter(Boolean).join(": ")}`
 }
 
 const distinct = (items: readonly string[]): string[] => [...new Set(items)]
@@ -118,14 +113,16 @@ const filesChanged = (calls: readonly Call[]): string[] => distinct(calls.flatMa
 /** What the messages did, in the user's terms: "edited a.ts; read b.ts, c.ts; ran npm test". */
 export function describeWork(messages: readonly Message[]): string {
   const calls = messages.flatMap(({ calls }) => calls)
-  const commands = calls.filter((call) => isShell(call.tool) && !filesShown(call).length)
-  const others = calls.filter((call) => !isShell(call.tool) && !changesFiles(call.tool) && call.tool !== "read")
-  const reads = calls.flatMap((call) => (call.tool === "read" ? callPaths(call) : filesShown(call)))
+  const commands = calls.flatMap(({ action }) =>
+    action.kind === "shell" && !action.printed.length ? action.command : [],
+  )
+  const others = calls.filter((call) => !is(call, "shell", "change", "read"))
+  const reads = calls.flatMap((call) => (is(call, "read") ? call.paths : filesShown(call)))
   const groups: [verb: string, things: string[]][] = [
-    ["edited", calls.flatMap((call) => (changesFiles(call.tool) ? callPaths(call) : [])).map(fileName)],
+    ["edited", calls.flatMap((call) => (is(call, "change") ? call.paths : [])).map(fileName)],
     ["read", reads.map(fileName)],
-    ["ran", commands.map(({ input }) => oneLine(String(input.command).replace(/^\s*cd \S+ *(&&|;)/, ""), 30))],
-    ["used", others.map(({ tool }) => tool)],
+    ["ran", commands.map((command) => oneLine(command.replace(/^\s*cd \S+ *(&&|;)/, ""), 30))],
+    ["used", others.map(({ label }) => label)],
   ]
   const parts = groups.flatMap(([verb, things]) => (things.length ? `${verb} ${listSome(distinct(things), 3)}` : []))
   return oneLine(parts.join("; ") || plural(messages.length, "message"), 160)

@@ -1,12 +1,18 @@
 // What a colleague would have noted of a result before putting it away, in the result's own lines.
 
 import { stripVTControlCharacters } from "node:util"
-import { changesFiles, holdsUserWords, isOurs, isSearch, isShell, isTodoList } from "../conversation/calls.ts"
-import { fileChanges } from "../conversation/changes.ts"
-import type { Excerpt } from "../conversation/files.ts"
-import { filesShown, lastLine, numberLines, readExcerpt } from "../conversation/files.ts"
+import {
+  type Call,
+  excerptOf,
+  exitCode,
+  fileChanges,
+  filesShown,
+  holdsUserWords,
+  is,
+  isOurs,
+} from "../conversation/call.ts"
 import { parseRecords } from "../conversation/known-lines.ts"
-import type { Call } from "../conversation/message.ts"
+import { type Excerpt, lastLine, numberLines } from "../conversation/lines.ts"
 import { fileName } from "../conversation/paths.ts"
 import { sum } from "../conversation/tokens.ts"
 import type { CallView } from "../pipeline/view.ts"
@@ -56,19 +62,19 @@ const callFinding = memoize((call: Call): Finding => {
       outcome: `FAILED: ${oneLine(stripVTControlCharacters(slice(call.output, 0, 2000)), SHORT_RESULT)}`,
       lines: [],
     }
-  if (isOurs(call) || isTodoList(call)) return NO_FINDING
-  if (changesFiles(call.tool)) return changeFinding(call)
-  const excerpt = readExcerpt(call)
+  if (isOurs(call) || is(call, "todo")) return NO_FINDING
+  if (is(call, "change")) return changeFinding(call)
+  const excerpt = excerptOf(call)
   if (excerpt) {
     const outcome = `lines ${excerpt.from}-${lastLine(excerpt)}${excerpt.toEnd ? ", to the end" : ""}`
     return { outcome, lines: outline([excerpt]) }
   }
   const rows = plainRows(call.output)
-  const outcome = call.exitCode === undefined ? (rows.length ? "" : "nothing") : `exit ${call.exitCode}`
-  if (isSearch(call.tool)) return { outcome, lines: choose(rows, []) }
-  if (filesShown(call).length && !call.exitCode)
+  const outcome = exitCode(call) === undefined ? (rows.length ? "" : "nothing") : `exit ${exitCode(call)}`
+  if (is(call, "search")) return { outcome, lines: choose(rows, []) }
+  if (filesShown(call).length && !exitCode(call))
     return { outcome, lines: choose(rows, [(row) => isDeclaration(row.replace(/^\s*\d+\t/, ""))]) }
-  if (!isShell(call.tool)) return { outcome, lines: choose(rows, [isDeclaration]) }
+  if (!is(call, "shell")) return { outcome, lines: choose(rows, [isDeclaration]) }
   const isLast = (_: string, index: number): boolean => index >= rows.length - 3
   const matching = (pattern: RegExp) => (row: string) => pattern.test(row)
   return { outcome, lines: choose(rows, [isLast, matching(FAILURE), matching(LOCATION), isDeclaration]) }
@@ -96,7 +102,7 @@ export function viewFinding({ call, output }: CallView, editedLines?: (path: str
 /** For a call whose content is in view later on. One line of an edit still tells it from the next. */
 export function shortFinding(call: Call): Finding {
   const { outcome, lines } = callFinding(call)
-  const first = changesFiles(call.tool) ? (lines.find((line) => line.startsWith("+")) ?? lines[0]) : undefined
+  const first = is(call, "change") ? (lines.find((line) => line.startsWith("+")) ?? lines[0]) : undefined
   return { outcome, lines: first ? [first] : [] }
 }
 

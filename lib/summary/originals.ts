@@ -1,12 +1,9 @@
 // Which results the summariser gets to read in full.
 
-import { callSignature, changesFiles, describeCall, isOurs, isSearch } from "../conversation/calls.ts"
-import { filesShown } from "../conversation/files.ts"
-import type { Message } from "../conversation/message.ts"
-import { messageProse } from "../conversation/message.ts"
+import { filesShown, is, isOurs } from "../conversation/call.ts"
+import { type Message, messageProse } from "../conversation/message.ts"
 import { isDocument } from "../conversation/paths.ts"
-import type { Ledger } from "../ledger/ledger.ts"
-import { refFor } from "../ledger/ledger.ts"
+import { type Ledger, refFor } from "../ledger/ledger.ts"
 import { clipMiddle } from "../text/clip.ts"
 import { isOwnFinding } from "./findings.ts"
 
@@ -16,25 +13,29 @@ const LONGEST = 16_000
 const WEIGHT = { code: 1, other: 4 }
 
 /**
- * The latest result of each call, and the answers that are `inBriefs`. Those come first that say most for their size.
+ * The latest result of each call, and the answers that are `inShrunken`. Those come first that say most for their size.
  */
-export function rankOriginals(messages: readonly Message[], ledger: Ledger, inBriefs: ReadonlySet<Message>): string[] {
+export function rankOriginals(
+  messages: readonly Message[],
+  ledger: Ledger,
+  inShrunken: ReadonlySet<Message>,
+): string[] {
   const latest = new Map<string, { text: string; score: number }>()
   for (const [position, message] of messages.entries()) {
     const add = (name: string, title: string, whole: string, weight: number): void => {
       const text = `--- ${title}\n${clipMiddle(whole, LONGEST)}`
       latest.set(name, { text, score: (weight * (1 + position / messages.length)) / Math.sqrt(text.length) })
     }
-    if (inBriefs.has(message) && !message.calls.length) {
+    if (inShrunken.has(message) && !message.calls.length) {
       add(message.key, `${refFor(ledger, message)} ${message.role}`, messageProse(message), WEIGHT.other)
     }
     for (const [index, call] of message.calls.entries()) {
-      if (isOurs(call) || changesFiles(call.tool) || (isOwnFinding(call) && !inBriefs.has(message))) continue
+      if (isOurs(call) || is(call, "change") || (isOwnFinding(call) && !inShrunken.has(message))) continue
       const files = filesShown(call)
-      const isCode = isSearch(call.tool) || (files.length > 0 && !files.some(isDocument))
+      const isCode = is(call, "search") || (files.length > 0 && !files.some(isDocument))
       add(
-        callSignature(call),
-        `${refFor(ledger, message, index)} ${describeCall(call)}`,
+        call.signature,
+        `${refFor(ledger, message, index)} ${call.title}`,
         call.output,
         isCode ? WEIGHT.code : WEIGHT.other,
       )

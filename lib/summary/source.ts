@@ -9,7 +9,7 @@ import { rankOriginals } from "./originals.ts"
 export interface Source {
   previous: string
   entries: string[]
-  /** The results that the entries give only in brief, the most useful first. */
+  /** The results that the entries give only in part, the most useful first. */
   originals: string[]
 }
 
@@ -24,10 +24,10 @@ export function collectSource(items: readonly Item[], { ledger, coverage }: Rend
   }
   // Not what lies under a summary: the model or the summariser has said already what of that matters.
   const messages = items.flatMap((item) =>
-    isShown(item) ? item.message : (item.block?.origin === "digest" && coverage.members.get(item.block.id)) || [],
+    isShown(item) ? item.message : (item.block?.origin === "digest" && coverage.members(item.block.id)) || [],
   )
-  const inBriefs = new Set(blocksIn(items).flatMap(({ id, brief }) => (brief && coverage.members.get(id)) || []))
-  return { previous: previous.join("\n\n"), entries, originals: rankOriginals(messages, ledger, inBriefs) }
+  const inShrunken = new Set(blocksIn(items).flatMap(({ id, shrunken }) => (shrunken && coverage.members(id)) || []))
+  return { previous: previous.join("\n\n"), entries, originals: rankOriginals(messages, ledger, inShrunken) }
 }
 
 /** The entries in pieces of at most `tokens` each. */

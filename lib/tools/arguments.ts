@@ -1,10 +1,10 @@
 // Reads what a model plainly meant, however it shaped it.
 
 import { parse } from "jsonc-parser"
-import type { LineRange } from "../conversation/files.ts"
-import { isRecord } from "../conversation/message.ts"
+import type { LineRange } from "../conversation/lines.ts"
 import type { CompressArguments } from "../policy/compress.ts"
 import { oneLine } from "../text/clip.ts"
+import { isRecord } from "../text/values.ts"
 
 export const LIMITS = { ranges: 200, summaryLength: 200_000, queryLength: 1000 }
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto"
-import { isCompression } from "../conversation/calls.ts"
+import { isCompression } from "../conversation/call.ts"
 import { COMPRESS_REQUEST } from "../conversation/markers.ts"
 import { type Conversation, currentTurn, isPrompt, messageProse } from "../conversation/message.ts"
 import { blockRef } from "../conversation/refs.ts"

@@ -1,4 +1,4 @@
-import { COMPRESS } from "../conversation/calls.ts"
+import { is } from "../conversation/call.ts"
 import { isPrompt, messageProse } from "../conversation/message.ts"
 import { loadStoredHistory } from "../session/history.ts"
 import type { Runtime } from "../session/runtime.ts"
@@ -11,7 +11,7 @@ export async function withAnswer(runtime: Runtime, subagentID: string, result: s
   if (!runtime.config.experimental.allowSubAgents) return result
   const history = await loadStoredHistory(runtime, runtime.sessions.get(subagentID)).catch(() => undefined)
   const step = history?.all.at(-2)
-  if (!step || isPrompt(step) || !step.calls.some(({ tool }) => tool === COMPRESS)) return result
+  if (!step || isPrompt(step) || !step.calls.some((call) => is(call, "compress"))) return result
   const answer = messageProse(step).trim()
   return result.includes(answer) ? result : `${answer}\n\n${result}`
 }

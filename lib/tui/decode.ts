@@ -1,7 +1,6 @@
 // The server may be another version on another machine, and a session's metadata may be imported: check before drawing.
 
-import type { Notice, PanelReply, Status } from "../protocol.ts"
-import { noticeSchema, panelReplySchema, statusSchema } from "../protocol.ts"
+import { type Notice, noticeSchema, type PanelReply, panelReplySchema, type Status, statusSchema } from "../protocol.ts"
 
 /** A property of something that may not be an object at all. */
 export const field = (value: unknown, name: string): unknown => Reflect.get(Object(value), name)

@@ -1,15 +1,10 @@
-import type { Row } from "../protocol.ts"
-import { stateLabel } from "../protocol.ts"
+import { type Row, stateLabel } from "../protocol.ts"
 import { formatTokens } from "../text/format.ts"
 import { cellWidth, fitTo, wrap } from "./cells.ts"
-import type { Layout } from "./layout.ts"
-import { layoutLines, sizeBeside } from "./layout.ts"
-import type { Line, Size, Tone } from "./line.ts"
-import { bold, span } from "./line.ts"
-import type { Panel } from "./panel.ts"
-import { listHeight, pinAction, selected, toggleAction } from "./panel.ts"
-import type { Reader } from "./reader.ts"
-import { readerLayout } from "./reader.ts"
+import { type Layout, layoutLines, sizeBeside } from "./layout.ts"
+import { bold, type Line, type Size, span, type Tone } from "./line.ts"
+import { listHeight, type Panel, pinAction, selected, toggleAction } from "./panel.ts"
+import { type Reader, readerLayout } from "./reader.ts"
 
 /** Below this the topic would be squeezed out, so the sizes give way. */
 const WIDE_ENOUGH = 64

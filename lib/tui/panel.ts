@@ -1,12 +1,9 @@
 // The panel's state, and what keys and replies do to it. Pure: requests are returned, not sent.
 import type { PanelReply, PanelRequest, Row } from "../protocol.ts"
-import type { Action } from "./keys.ts"
-import { moved } from "./keys.ts"
+import { type Action, moved } from "./keys.ts"
 import { bodyHeight } from "./layout.ts"
-import type { Size, Span } from "./line.ts"
-import { span } from "./line.ts"
-import type { Reader } from "./reader.ts"
-import { scrolled } from "./reader.ts"
+import { type Size, type Span, span } from "./line.ts"
+import { type Reader, scrolled } from "./reader.ts"
 
 export interface Panel {
   /** What was pruned, newest first; or with a query, the hits, best first. */

@@ -1,13 +1,16 @@
 import { expect, test } from "vitest"
 import { Player } from "../../bench/player.ts"
-import { createCall, createMessage } from "../../lib/conversation/message.ts"
+import { readMessage } from "../../lib/hosts/reading/conversation.ts"
 
 const LINE = "const answer = computeTheAnswer()"
 const step = (id: string, tool: string, args: object, output: string) =>
-  createMessage({ id, role: "assistant", time: 0, calls: [createCall(id, tool, args, { output })] }, id)
-const steps = [step("call_0", "read", {}, `1: ${LINE}`), step("call_1", "edit", { oldString: LINE }, "ok")]
+  readMessage({ id, role: "assistant", time: 0, calls: [{ id, tool, input: args, output }] }, id, {})
+const steps = [
+  step("call_0", "read", {}, `1: ${LINE}`),
+  step("call_1", "edit", { oldString: LINE, newString: "" }, "ok"),
+]
 const read = { text: "", calls: [{ id: "call_0", tool: "read", args: {} }] }
-const edit = { text: "", calls: [{ id: "call_1", tool: "edit", args: { oldString: LINE } }] }
+const edit = { text: "", calls: [{ id: "call_1", tool: "edit", args: { oldString: LINE, newString: "" } }] }
 const showing = (content: string) => ({ messages: [{ role: "tool", content }] })
 
 test("an edit goes straight out while its lines are in view", () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest"
-import { createConversation } from "../../lib/conversation/message.ts"
 import { callRef, messageRef, parseRef } from "../../lib/conversation/refs.ts"
+import { readConversation } from "../../lib/hosts/reading/conversation.ts"
 
 test("a ref has at least four digits and no upper limit", () => {
   expect([messageRef(7), messageRef(10_050), callRef(42, 1, 3), callRef(42, 0, 1)]).toEqual([
@@ -27,7 +27,10 @@ test.each([
 
 test("keys do not depend on ids, and differ for messages of the same millisecond", () => {
   const keys = (prefix) =>
-    createConversation([1, 2, 3].map((n) => ({ id: prefix + n, role: "user", time: 5 }))).map(({ key }) => key)
+    readConversation(
+      [1, 2, 3].map((n) => ({ id: prefix + n, role: "user", time: 5 })),
+      {},
+    ).map(({ key }) => key)
   expect(keys("msg")).toEqual(keys("fork"))
   expect(new Set(keys("msg")).size).toBe(3)
 })

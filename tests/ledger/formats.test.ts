@@ -50,7 +50,7 @@ test("originals of format 1 open whole", () => {
     {
       key: "1798207491481acall_1",
       reasoning: "THOUGHT",
-      calls: [{ tool: "shell", input: { command: "echo RAW-A" }, output: "RAW-A\n" }],
+      calls: [{ raw: { tool: "shell", input: { command: "echo RAW-A" } }, output: "RAW-A\n" }],
     },
     { texts: ["done"] },
     { role: "user" },
@@ -93,7 +93,13 @@ test("the model's blocks that format 2 put in a session apply without its journa
 test("originals that were stored beside format 2 open with what the host said of each call", () => {
   expect(storedOriginals(2).messages).toMatchObject([
     { texts: ["ASK-A"] },
-    { calls: [{ output: "RAW-A", exitCode: 1 }, { innerTools: ["docs.find"] }, { refused: true }] },
+    {
+      calls: [
+        { output: "RAW-A", raw: { exitCode: 1 } },
+        { raw: { inner: [{ tool: "docs.find" }] } },
+        { refused: true },
+      ],
+    },
     { texts: ["NESTED-RULE"], instructions: true },
   ])
 })

@@ -88,7 +88,7 @@ test("two writers that claim the same refs and block ids come to agree", async (
   const [one, other] = [opened(path), opened(path)]
   const { nextRef, nextBlock } = one.ledger
   const claim = (journal, key) => {
-    const block = { ...session.ledger.blocks.get(1), id: nextBlock, covers: [key], includes: [] }
+    const block = { ...session.ledger.decisions.blocks.get(1), id: nextBlock, covers: [key], includes: [] }
     journal.append({ type: "refs", first: nextRef, keys: ["shared", key] })
     journal.append({ type: "batch", cause: "compress", blocks: [block], stubs: [] })
   }
@@ -96,10 +96,11 @@ test("two writers that claim the same refs and block ids come to agree", async (
   claim(other, "y")
   one.refresh()
   expect(one.ledger).toEqual(other.ledger)
-  expect(["shared", "x", "y"].map((key) => one.ledger.messages.get(key))).toEqual([
-    { ref: nextRef, allBlockIds: [] },
-    { ref: nextRef + 1, allBlockIds: [2] },
-    { ref: nextRef + 2, allBlockIds: [3] },
+  const { messages, decisions } = one.ledger
+  expect(["shared", "x", "y"].map((key) => [messages.get(key).ref, decisions.allBlockIds.get(key)])).toEqual([
+    [nextRef, undefined],
+    [nextRef + 1, [2]],
+    [nextRef + 2, [3]],
   ])
 })
 

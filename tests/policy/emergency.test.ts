@@ -266,7 +266,7 @@ test("a summary that was written ahead is not used once its messages are undone"
   world.summarizer = () => `SUMMARY-${world.completions.length}`
   while (!session.ledger.prepared) await talk(session, 1)
   session.undo(4)
-  while (!session.ledger.blocks.size) await talk(session, 1)
+  while (!session.ledger.decisions.blocks.size) await talk(session, 1)
   expect(session.requests.at(-1).text.match(/SUMMARY-\d/g)).toEqual(["SUMMARY-2"])
 })
 
@@ -290,5 +290,5 @@ test("the host's compaction gets a list that fits a smaller model, and the journ
   const { tokens, text } = await session.compact()
   expect(tokens).toBeLessThan(16_000)
   expect(text).toMatch(/question 0[\s\S]*MODEL-SUMMARY[\s\S]*PROSE-14/)
-  expect(session.ledger.blocks.size).toBe(0)
+  expect(session.ledger.decisions.blocks.size).toBe(0)
 })

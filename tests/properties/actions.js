@@ -91,12 +91,12 @@ export const ACTIONS = {
   },
   undo: (_, session, { at }) => session.undo(cutPoint(session, at)),
   async restore(_, session, { block }) {
-    const { id, restored } = among([...session.ledger.blocks.values()], block) ?? { id: 1 }
+    const { id, restored } = among([...session.ledger.decisions.blocks.values()], block) ?? { id: 1 }
     await session.command(`${restored ? "recompress" : "decompress"} ${id}`)
   },
   async pin(_, session, { message }) {
     const [key, { ref }] = among([...session.ledger.messages], message) ?? ["", { ref: 1 }]
-    await session.command(`${session.ledger.pins.has(key) ? "unpin" : "pin"} m${ref}`)
+    await session.command(`${session.ledger.decisions.pins.has(key) ? "unpin" : "pin"} m${ref}`)
   },
   /** Deletes a message or one of its calls. The latest two stay, since to delete from the end is to undo. */
   remove(_, session, { at, call }) {

@@ -7,7 +7,8 @@ export function expectedOf(session) {
   const entries = existsSync(path) ? readFileSync(path, "utf8").trim().split("\n").map(JSON.parse) : []
   const latest = (type, matches) => entries.findLast((entry) => entry.type === type && matches(entry))
   const keyByID = new Map(entries.flatMap(({ ids = [], keys }) => ids.map((id, index) => [id, keys[index]])))
-  const named = (messages) => read(messages).conversation.map((one) => ({ ...one, key: keyByID.get(one.id) ?? one.id }))
+  const named = (messages) =>
+    read(messages, {}).conversation.map((one) => ({ ...one, key: keyByID.get(one.id) ?? one.id }))
   const list = named(session.list())
   const undone = new Set([...session.undoneIDs].map((id) => keyByID.get(id)))
 

@@ -105,8 +105,7 @@ test("what another plugin changes in a finished step is sent as changed", async 
 })
 
 test("a result that the host's own pruning clears is no longer counted", async () => {
-  const { world, session } = setUp()
-  world.hostPrunes = true
+  const { session } = setUp()
   await turn(session, "A", 5000)
   await session.say("again")
   session.stored[1].parts[0].state.time.compacted = 1

@@ -69,7 +69,7 @@ test.each([
   expect((await sending).text).not.toContain("LATE")
   expect(world.completions[0].signal.aborted).toBe(true)
   expect(existsSync(dirname(path))).toBe(name !== "deleted")
-  expect(session.ledger.blocks.size).toBe(0)
+  expect(session.ledger.decisions.blocks.size).toBe(0)
 })
 
 test("an idle session leaves memory, and comes back the same", async () => {

@@ -11,7 +11,7 @@ async function digestOf(...steps) {
   await session.say("TASK", ...steps, shell("BALLAST", 5000))
   await moveOn(session)
   await afterBatch(session)
-  const { summary } = session.ledger.blocks.get(1)
+  const { summary } = session.ledger.decisions.blocks.get(1)
   return summary.slice(0, summary.search(/\nm\d+ bash "job/)).split("\n")
 }
 

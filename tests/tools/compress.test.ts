@@ -65,10 +65,10 @@ test.each([
   await turn(session, "A")
   await turn(session, "B")
   await session.say("go", compressing("ASK-A", "RAW-A", "SUMMARY-A"))
-  const { revision } = session.ledger
+  const { decisions } = session.ledger
   await session.say("again", call)
   expect(session.lastResult).toMatch(message)
-  expect(session.ledger.revision).toBe(revision)
+  expect(session.ledger.decisions).toBe(decisions)
 })
 
 test("a summary that was first sent with a bad ref still appears once", async () => {

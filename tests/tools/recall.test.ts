@@ -1,4 +1,5 @@
 import { expect, test } from "vitest"
+import { readCall } from "../../lib/hosts/reading/call.ts"
 import { LIMITS } from "../../lib/tools/arguments.ts"
 import { guard } from "../../lib/tools/guard.ts"
 import { recall } from "../../lib/tools/recall.ts"
@@ -82,7 +83,8 @@ test("the guard stops a stub going into a file, and lets one be taken out", asyn
   await session.say("ASK", shell("RAW"))
   await session.command("sweep")
   const [stub] = /\[dcp pruned.*\]/.exec((await session.say("look")).text)
-  const refused = (tool, input) => guard(world.runtime, session.id, tool, input) !== undefined
+  const refused = (tool, input) =>
+    guard(world.runtime, session.id, readCall({ id: "c", tool, input, output: "" })) !== undefined
   expect({
     patch: refused("patch", { patchText: `*** Update File: a\n+${stub}` }),
     multiedit: refused("multiedit", { edits: [{ oldString: "a", newString: stub.slice(0, 20) }] }),

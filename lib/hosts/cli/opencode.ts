@@ -51,7 +51,7 @@ export class Opencode implements Library {
   }
 
   list: Library["list"] = async (filter) => (await this.#open()).list(filter)
-  load: Library["load"] = async (id) => (await this.#open()).load(id)
+  load: Library["load"] = async (id, rows) => (await this.#open()).load(id, rows)
   model: Library["model"] = async (name) => (await this.#open()).model(name)
 
   close(): void {

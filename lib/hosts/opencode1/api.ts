@@ -1,5 +1,5 @@
 import type { PluginInput } from "@opencode-ai/plugin"
-import { isRecord } from "../../conversation/message.ts"
+import { isRecord } from "../../text/values.ts"
 
 /** A session as 1.19 returns it, which is more than the plugin client's typings know. */
 export interface HostSession {

@@ -1,6 +1,6 @@
 import { SLASH_COMMANDS } from "../../commands/run.ts"
 import type { Config } from "../../config/schema.ts"
-import { COMPRESS, RECALL } from "../../conversation/calls.ts"
+import { COMPRESS, RECALL } from "../../prompts.ts"
 import { SUMMARIZER_AGENT, SUMMARIZER_AGENT_CONFIG } from "./summarizer.ts"
 
 /** The part of opencode's resolved config that we read or add to. It is the host's copy in memory, not a file. */
@@ -10,7 +10,7 @@ export interface HostConfig {
   agent?: Record<string, { model?: string; [setting: string]: unknown } | undefined>
   permission?: Record<string, unknown>
   experimental?: { primary_tools?: string[] }
-  compaction?: { reserved?: number; prune?: boolean }
+  compaction?: { reserved?: number }
   mcp?: Record<string, { enabled?: boolean }>
 }
 

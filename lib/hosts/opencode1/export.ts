@@ -2,6 +2,7 @@
 import * as z from "zod"
 import { outputTokens, parseExport, tokensSchema } from "../../replay/export-file.ts"
 import { createRecording, type RecordedEvent, type Recording } from "../../replay/recording.ts"
+import type { ToolRows } from "../reading/tools.ts"
 import { type HostMessage, readHistory } from "./read.ts"
 
 /** The host cuts each result to this for its summariser. */
@@ -49,13 +50,13 @@ export const exportSchema = z.object({
   messages: z.array(z.object({ info: messageInfo, parts: z.array(part) })),
 })
 
-export function readExport(value: unknown): Recording {
+export function readExport(value: unknown, rows: ToolRows = {}): Recording {
   const { info: session, messages } = parseExport(exportSchema, value)
   const stored = messages.map(({ info, parts }, index) => ({ info: { ...info, id: info.id ?? `${index}` }, parts }))
   const places = new Map(stored.map(({ info }, index) => [info.id, { info, index }]))
   if (places.size < stored.length) throw new Error("two of its messages have the same id")
   // The schema has checked what the reader relies on.
-  const historyUpTo = (end: number) => readHistory(stored.slice(0, end) as unknown as HostMessage[])
+  const historyUpTo = (end: number) => readHistory(stored.slice(0, end) as unknown as HostMessage[], rows)
 
   const events = historyUpTo(stored.length).all.flatMap((message): RecordedEvent[] => {
     const place = places.get(message.id)

@@ -1,5 +1,6 @@
 import type { Status } from "../../protocol.ts"
 import type { Host, SessionInfo } from "../../session/host.ts"
+import type { ToolRows } from "../reading/tools.ts"
 import type { Api, HostSession } from "./api.ts"
 import type { ChatNotices } from "./chat-notices.ts"
 import type { ModelCatalog } from "./models.ts"
@@ -30,9 +31,10 @@ export const createHost = (
   catalog: ModelCatalog,
   summarizers: SummarizerSessions,
   notices: ChatNotices,
+  rows: ToolRows,
 ): Host => ({
   info: async (id) => readSessionInfo(await api<HostSession>("get", `/session/${id}`)),
-  history: async (id) => readHistory(await api<HostMessage[]>("get", `/session/${id}/message`)),
+  history: async (id) => readHistory(await api<HostMessage[]>("get", `/session/${id}/message`), rows),
   model: (name) => catalog.model(name),
   complete: (completion) => summarizers.complete(completion),
   notify: (id, notice, where) => (where === "chat" ? notices.add(id, notice) : toast(api, notice)),

@@ -25,9 +25,9 @@ export function createLibrary(api: Api): Library {
       const url = `${await listRoute(allProjects)}&start=${since}&limit=${NO_LIMIT}`
       return (await api<{ id: string }[]>("get", url)).map(({ id }) => id)
     },
-    async load(id) {
+    async load(id, rows) {
       const path = `/session/${encodeURIComponent(id)}`
-      return readExport({ info: await api("get", path), messages: await api("get", `${path}/message`) })
+      return readExport({ info: await api("get", path), messages: await api("get", `${path}/message`) }, rows)
     },
     model: (name) => catalog.model(name),
   }

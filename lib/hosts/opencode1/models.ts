@@ -1,7 +1,6 @@
-import { isRecord } from "../../conversation/message.ts"
-import type { HostPrices } from "../../cost/model.ts"
 import {
   BINDING_CLAUDE,
+  type HostPrices,
   isLocal,
   type Model,
   mayBindReasoning,
@@ -10,6 +9,7 @@ import {
   unknownModel,
   versionIn,
 } from "../../cost/model.ts"
+import { isRecord } from "../../text/values.ts"
 import { matchesName } from "../../text/wildcard.ts"
 import type { Api } from "./api.ts"
 

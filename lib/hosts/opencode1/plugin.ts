@@ -23,7 +23,7 @@ export const createServer =
     // Outside a repository the host calls "/" the worktree.
     const projectRoot = worktree && worktree !== "/" ? worktree : directory
     const runtime = start(
-      () => createHost(api, catalog, summarizers, notices),
+      (_store, rows) => createHost(api, catalog, summarizers, notices, rows),
       { directory, projectRoot, options },
       stages,
     )
@@ -37,7 +37,6 @@ export const createServer =
       config: async (typed) => {
         const config = typed as HostConfig
         catalog.reserved = config.compaction?.reserved
-        adapter.hostPrunes = config.compaction?.prune
         adapter.compactionModel = config.agent?.compaction?.model
         adapter.hasMcp = Object.values(config.mcp ?? {}).some(({ enabled }) => enabled !== false)
         runtime.legacyPlugin = findLegacyPlugin(

@@ -1,17 +1,13 @@
 // Reads opencode 1's messages as a conversation.
 
 import type { Hooks } from "@opencode-ai/plugin"
+import type { RawCall } from "../../conversation/call.ts"
 import type { Media } from "../../conversation/media.ts"
-import {
-  type Call,
-  type Conversation,
-  createCall,
-  createConversation,
-  isRecord,
-  type MessageFields,
-  readReply,
-} from "../../conversation/message.ts"
+import type { Conversation } from "../../conversation/message.ts"
 import type { History } from "../../session/host.ts"
+import { isRecord } from "../../text/values.ts"
+import { type RawMessage, readConversation, readReply } from "../reading/conversation.ts"
+import type { ToolRows } from "../reading/tools.ts"
 
 type Transform = NonNullable<Hooks["experimental.chat.messages.transform"]>
 export type HostMessage = Parameters<Transform>[1]["messages"][number]
@@ -42,39 +38,34 @@ export function isWellFormedPart(part: Part | undefined): boolean {
   return type === "text" || type === "reasoning" ? typeof part.text === "string" : Boolean(type)
 }
 
-/**
- * Leaves out what the host would not send, and whatever another plugin left malformed. The finished steps of `previous`
- * are not read again, unless the host's own pruning is on and may have cleared their results. If another plugin edits
- * one, its sizes go stale, but the edit is still sent: see write.ts.
- */
-export function read(messages: readonly unknown[], previous: Conversation = [], hostPrunes = false): Reading {
+/** Leaves out what the host would not send, and whatever another plugin left malformed. */
+export function read(messages: readonly unknown[], rows: ToolRows, previous?: Conversation): Reading {
   const sources = new Map<string, HostMessage>()
-  const list: MessageFields[] = []
+  const list: RawMessage[] = []
   for (const message of messages) {
     if (!isWellFormed(message)) continue
     let id = `${message.info.id}`
     // Another plugin may have added a message under an id that is in use.
     if (sources.has(id)) id += `#${list.length}`
-    const before = previous[list.length]
-    const isSame = !hostPrunes && before?.id === id && before.partCount === message.parts.length
-    const fields = isSame ? before : readFields(message, id)
+    const fields = readFields(message, id)
     if (!fields) continue
     sources.set(id, message)
     list.push(fields)
   }
-  return { conversation: createConversation(list, previous), sources }
+  return { conversation: readConversation(list, rows, previous), sources }
 }
 
-/** In one loop, since this runs on every part of the session for its first request. */
-function readFields({ info, parts }: HostMessage, id: string): MessageFields | undefined {
+/** In one loop, since this runs on every part of the session with each request. */
+function readFields({ info, parts }: HostMessage, id: string): RawMessage | undefined {
   const texts: string[] = []
   const thoughts: string[] = []
   const media: Media[] = []
-  const calls: Call[] = []
+  const calls: RawCall[] = []
   let compaction = false
   for (const part of parts) {
     if (!isWellFormedPart(part)) continue
-    if (part.type === "tool") calls.push(readCall(part))
+    if (part.type === "tool")
+      calls.push({ id: String(part.callID), tool: part.tool, input: part.state.input, ...readResult(part) })
     else if (part.type === "reasoning") thoughts.push(part.text)
     else if (part.type === "compaction") compaction = true
     else if (isSentText(part)) texts.push(part.text)
@@ -98,7 +89,6 @@ function readFields({ info, parts }: HostMessage, id: string): MessageFields | u
     reasoningTokens: thoughts.length ? info.tokens?.reasoning : 0,
     checkpoint: info.summary === true,
     reply: readReply(`${info.providerID}/${info.modelID}`, info.tokens),
-    partCount: info.error || calls.some(({ hostOwned }) => hostOwned) ? undefined : parts.length,
   }
 }
 
@@ -115,10 +105,7 @@ const CLEARED_TOKENS = 10
 /** This host stores only the error's text. */
 const REFUSAL = /^(Error: )?The user (rejected|dismissed)/
 
-const readCall = (part: ToolPart): Call =>
-  createCall(String(part.callID), part.tool, part.state.input, readResult(part))
-
-function readResult(part: ToolPart): Parameters<typeof createCall>[3] {
+function readResult(part: ToolPart): Omit<RawCall, "id" | "tool"> {
   const { state } = part
   const hostOwned = part.metadata?.providerExecuted === true
   if (state.status === "error") {
@@ -139,8 +126,8 @@ function readResult(part: ToolPart): Parameters<typeof createCall>[3] {
 }
 
 /** After a compaction the host sends its request and summary, the tail that it kept, and then all that is newer. */
-export function readHistory(stored: readonly HostMessage[]): History {
-  const { conversation: all, sources } = read(stored)
+export function readHistory(stored: readonly HostMessage[], rows: ToolRows): History {
+  const { conversation: all, sources } = read(stored, rows)
   const summary = all.findLast(({ id, checkpoint }) => {
     const info = sources.get(id)?.info
     return checkpoint && info?.role === "assistant" && info.finish && !info.error

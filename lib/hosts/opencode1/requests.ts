@@ -29,8 +29,6 @@ export interface Adapter {
   summarizers: SummarizerSessions
   /** MCP tools are in the frame, but pass through no hook. */
   hasMcp: boolean
-  /** The user has turned on `compaction.prune`, with which the host clears old results itself. */
-  hostPrunes?: boolean
   /** Set if the user has given native compaction a model of its own. */
   compactionModel?: string
 }
@@ -81,7 +79,7 @@ export function requestHooks(adapter: Adapter): Hooks {
       if (runtime.legacyPlugin) return warnAboutSetup(runtime, sessionID)
       const session = runtime.sessions.get(sessionID)
       try {
-        const reading = read(messages, session.lastGood?.conversation, adapter.hostPrunes)
+        const reading = read(messages, runtime.config.toolActions, session.lastGood?.conversation)
         const view = write(await buildView(session, reading.conversation, user), reading)
         // The host starts its title request on this same array, a tick later.
         if (reading.sources.size === 1) await tick()

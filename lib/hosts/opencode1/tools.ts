@@ -1,10 +1,11 @@
 import type { Hooks, ToolDefinition } from "@opencode-ai/plugin"
-import { COMPRESS } from "../../conversation/calls.ts"
+import { COMPRESS } from "../../prompts.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import { compress } from "../../tools/compress.ts"
 import { guard } from "../../tools/guard.ts"
 import { recall } from "../../tools/recall.ts"
 import { withAnswer } from "../../tools/subagent.ts"
+import { readCall } from "../reading/call.ts"
 
 export function toolHooks(runtime: Runtime): Hooks {
   const runCompress: ToolDefinition["execute"] = async (args, { sessionID, ask }) => {
@@ -33,8 +34,8 @@ export function toolHooks(runtime: Runtime): Hooks {
   return {
     tool: Object.fromEntries(tools),
 
-    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
-      const refusal = guard(runtime, sessionID, tool, args)
+    "tool.execute.before": async ({ tool, sessionID, callID: id }, { args: input }) => {
+      const refusal = guard(runtime, sessionID, readCall({ id, tool, input, output: "" }, runtime.config.toolActions))
       if (refusal) throw new Error(refusal)
     },
 

@@ -2,7 +2,6 @@
 
 import { arrangeTurns } from "../../pipeline/turns.ts"
 import { type CallView, type Inserted, isShown, type Shown, type View } from "../../pipeline/view.ts"
-import type { Reading } from "./read.ts"
 import {
   type HostMessage,
   isMedia,
@@ -10,6 +9,7 @@ import {
   isWellFormedPart,
   type Part,
   partialOutput,
+  type Reading,
   type TextPart,
   type ToolPart,
 } from "./read.ts"

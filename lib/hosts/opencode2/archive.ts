@@ -1,35 +1,41 @@
 import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import * as z from "zod"
-import { createCall, createConversation, type Message } from "../../conversation/message.ts"
+import type { Message } from "../../conversation/message.ts"
 import { writeWhole } from "../../ledger/store.ts"
-import { type CheckpointRow, isCheckpoint, isCompacting, type Row, readRows } from "./read.ts"
+import { readConversation } from "../reading/conversation.ts"
+import type { ToolRows } from "../reading/tools.ts"
+import { type CheckpointRow, isCheckpoint, isCompacting, type Row, rawMessages } from "./read.ts"
 
-const media = z.array(z.object({ mime: z.string(), url: z.string() }))
-const call = z.object({
-  id: z.string(),
-  tool: z.string(),
-  input: z.unknown(),
-  output: z.string(),
-  failed: z.boolean(),
-  refused: z.boolean().optional(),
-  exitCode: z.number().optional(),
-  innerTools: z.array(z.string()).optional(),
-  carried: z.unknown().optional(),
-  media,
-})
+const media = z.array(z.object({ mime: z.string(), url: z.string() })).default([])
+const call = z
+  .object({
+    id: z.string(),
+    tool: z.string(),
+    input: z.unknown(),
+    output: z.string(),
+    failed: z.boolean(),
+    refused: z.boolean().optional(),
+    exitCode: z.number().optional(),
+    inner: z.array(z.object({ tool: z.string(), input: z.unknown().optional() })).optional(),
+    /** Older files have only the names of the inner tools. */
+    innerTools: z.array(z.string()).optional(),
+    carried: z.unknown().optional(),
+    media,
+  })
+  .transform(({ innerTools, ...rest }) => ({ inner: innerTools?.map((tool) => ({ tool })), ...rest }))
 const message = z.object({
   id: z.string(),
   role: z.enum(["user", "assistant"]),
   time: z.number(),
-  checkpoint: z.boolean(),
-  skill: z.boolean(),
+  checkpoint: z.boolean().default(false),
+  skill: z.boolean().default(false),
   instructions: z.boolean().optional(),
   synthetic: z.boolean().optional(),
   texts: z.array(z.string()),
-  reasoning: z.string(),
+  reasoning: z.string().default(""),
   media,
-  calls: z.array(call),
+  calls: z.array(call).default([]),
 })
 
 /** The messages between two compactions. Released versions must stay readable. */
@@ -58,12 +64,12 @@ export class Archive {
     const running = rows.findLast(isCompacting)
     if (!running) return
     const previous = rows.find(isCheckpoint)?.time.created
-    const segment = segmentSchema.parse({ v: 1, previous, rows: rows.map(({ id }) => id), messages: readRows(rows) })
+    const segment = segmentSchema.parse({ v: 1, previous, rows: rows.map(({ id }) => id), messages: rawMessages(rows) })
     writeWhole(this.#path(running.time.created, "json"), JSON.stringify(segment))
   }
 
   /** All the messages before `checkpoint`, oldest first, and how many of the last ones the host kept as its tail. */
-  before(checkpoint: CheckpointRow): { messages: Message[]; kept?: number } {
+  before(checkpoint: CheckpointRow, tools: ToolRows = {}): { messages: Message[]; kept?: number } {
     const rows: string[][] = []
     const messages: Message[][] = []
     const visited = new Set<number>()
@@ -71,14 +77,7 @@ export class Archive {
       const segment = this.#read(time)
       if (!segment) break
       rows.unshift(segment.rows)
-      messages.unshift(
-        createConversation(
-          segment.messages.map((one) => ({
-            ...one,
-            calls: one.calls.map((call) => createCall(call.id, call.tool, call.input, call)),
-          })),
-        ),
-      )
+      messages.unshift(readConversation(segment.messages, tools))
       visited.add(time)
       time = segment.previous
     }

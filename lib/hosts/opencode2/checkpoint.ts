@@ -1,14 +1,15 @@
 // opencode 2 flattens the tail that it keeps into its checkpoint, from the stored messages, compressed ones too.
 // So the tail rejoins the conversation from our archive, goes through the pipeline, and is flattened again here.
 
-import { COMPRESS } from "../../conversation/calls.ts"
 import { defuse, noteElement } from "../../conversation/markers.ts"
-import { type Conversation, createCall, createMessage, isPrompt, type Message } from "../../conversation/message.ts"
+import { type Conversation, isPrompt, type Message } from "../../conversation/message.ts"
 import { sum } from "../../conversation/tokens.ts"
-import type { CleanTail, Ledger } from "../../ledger/ledger.ts"
-import { blocksOver } from "../../ledger/ledger.ts"
+import { blocksOver, type CleanTail, type Ledger } from "../../ledger/ledger.ts"
 import { type Item, isShown } from "../../pipeline/view.ts"
+import { COMPRESS } from "../../prompts.ts"
 import { clip } from "../../text/clip.ts"
+import { readMessage } from "../reading/conversation.ts"
+import type { ToolRows } from "../reading/tools.ts"
 import type { Archive } from "./archive.ts"
 import type { CheckpointRow } from "./read.ts"
 
@@ -22,21 +23,16 @@ export const hostTailText = ({ metadata }: CheckpointRow): string =>
   typeof metadata?.recent === "string" ? metadata.recent : ""
 
 /** The kept tail with no more of each message than the host's own text has. Empty if the archive does not have it. */
-export function keptTail({ messages, kept }: ReturnType<Archive["before"]>, hostText: string): Message[] {
+export function keptTail(
+  { messages, kept }: ReturnType<Archive["before"]>,
+  hostText: string,
+  tools: ToolRows,
+): Message[] {
   const tail = kept ? messages.slice(-kept).filter(({ checkpoint }) => !checkpoint) : []
   return tail.map((message) => {
-    const calls = message.calls.map(({ id, tool, input, output, failed, refused, exitCode, innerTools, carried }) =>
-      createCall(id, tool, input, {
-        failed,
-        refused,
-        exitCode,
-        innerTools,
-        carried,
-        output: clip(output, RESULT_LENGTH),
-      }),
-    )
+    const calls = message.calls.map(({ raw }) => ({ ...raw, output: clip(raw.output, RESULT_LENGTH), media: [] }))
     const texts = message.role === "user" ? keptTexts(message, hostText) : message.texts
-    return createMessage({ ...message, texts, reasoning: "", reasoningTokens: 0, media: [], calls }, message.key)
+    return readMessage({ ...message, texts, reasoning: "", reasoningTokens: 0, media: [], calls }, message.key, tools)
   })
 }
 
@@ -52,7 +48,7 @@ function keptTexts({ texts, synthetic }: Message, hostText: string): string[] {
 /** What had come after the last message that the view changes, so that this much is safe without the archive. */
 export function cleanTail(conversation: Conversation, ledger: Ledger): CleanTail {
   const changed = conversation.findLastIndex(
-    (message) => blocksOver(ledger, message).length > 0 || ledger.stubs.has(message.key),
+    (message) => blocksOver(ledger, message).length > 0 || ledger.decisions.stubs.has(message.key),
   )
   const clean = conversation.slice(changed + 1)
   return {
@@ -97,7 +93,7 @@ function flattenItem(item: Item): string {
   const prose = item.shortened ?? item.texts.join("\n")
   if (item.message.role === "user") return `${PROMPT}${prose}${item.trailer}`
   const calls = item.calls.flatMap(({ call, input, output, trailer }) => [
-    `${CALL}${call.tool}(${defuse(JSON.stringify(input ?? call.input))})`,
+    `${CALL}${call.raw.tool}(${defuse(JSON.stringify(input ?? call.raw.input))})`,
     `[Tool ${call.failed ? "error" : "result"}]: ${defuse(output ?? call.output)}${trailer}`,
   ])
   return [...(prose ? [`[Assistant]: ${prose}`] : []), ...calls].join("\n")

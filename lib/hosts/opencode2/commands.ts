@@ -1,7 +1,6 @@
 import { runCommand, SLASH_COMMANDS } from "../../commands/run.ts"
 import type { Runtime } from "../../session/runtime.ts"
-import type { PluginContext } from "./api.ts"
-import { sessionRef } from "./api.ts"
+import { type PluginContext, sessionRef } from "./api.ts"
 import { reportOrigins } from "./library.ts"
 import type { Transcript } from "./transcript.ts"
 

@@ -3,6 +3,7 @@
 import * as z from "zod"
 import { outputTokens, parseExport, tokensSchema } from "../../replay/export-file.ts"
 import { createRecording, type RecordedEvent, type Recording } from "../../replay/recording.ts"
+import type { ToolRows } from "../reading/tools.ts"
 import { hostTailText, keptTail } from "./checkpoint.ts"
 import { isCheckpoint, type Row, readRows } from "./read.ts"
 
@@ -54,13 +55,13 @@ const exportSchema = z.object({
   messages: z.array(row),
 })
 
-export function readExport(value: unknown): Recording {
+export function readExport(value: unknown, tools: ToolRows = {}): Recording {
   const { info, messages: stored } = parseExport(exportSchema, value)
   const places = new Map(stored.map(({ id }, index) => [id, index]))
   if (places.size < stored.length) throw new Error("two of its messages have the same id")
   // The schema has checked what the reader relies on.
   const rows = stored as unknown as Row[]
-  const messages = readRows(rows)
+  const messages = readRows(rows, tools)
 
   const events = messages.map((message, index): RecordedEvent => {
     if (message.role === "user" && !message.checkpoint) return { kind: "prompt", message }
@@ -76,7 +77,7 @@ export function readExport(value: unknown): Recording {
       kind: "compaction",
       message,
       ...usage,
-      context: [message, ...keptTail({ messages: earlier, kept }, hostTailText(row))],
+      context: [message, ...keptTail({ messages: earlier, kept }, hostTailText(row), tools)],
     }
   })
   const { id, title, location, subpath, parentID, fork, time } = info

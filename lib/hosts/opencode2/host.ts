@@ -1,5 +1,6 @@
 import type { Store } from "../../ledger/store.ts"
 import type { History, Host } from "../../session/host.ts"
+import type { ToolRows } from "../reading/tools.ts"
 import { type PluginContext, sessionRef } from "./api.ts"
 import { Archive } from "./archive.ts"
 import { hostTailText, keptTail, withTail } from "./checkpoint.ts"
@@ -15,7 +16,12 @@ export interface Adapter {
   summarizer: Summarizer
 }
 
-export const createHost = (context: PluginContext, store: Store, { transcript, rpc, summarizer }: Adapter): Host => ({
+export const createHost = (
+  context: PluginContext,
+  store: Store,
+  { transcript, rpc, summarizer }: Adapter,
+  tools: ToolRows,
+): Host => ({
   async info(id) {
     const { parentID, fork, time, model, agent } = await context.session.get(sessionRef(id))
     return {
@@ -28,13 +34,13 @@ export const createHost = (context: PluginContext, store: Store, { transcript, r
 
   async history(id): Promise<History> {
     const rows = await context.session.context(sessionRef(id))
-    const stored = readRows(rows)
+    const stored = readRows(rows, tools)
     const checkpoint = rows.find(isCheckpoint)
     if (!checkpoint) return { all: stored, current: stored }
-    const earlier = new Archive(store.originals(id)).before(checkpoint)
+    const earlier = new Archive(store.originals(id)).before(checkpoint, tools)
     return {
       all: [...earlier.messages, ...stored],
-      current: withTail(stored, keptTail(earlier, hostTailText(checkpoint))),
+      current: withTail(stored, keptTail(earlier, hostTailText(checkpoint), tools)),
     }
   },
 

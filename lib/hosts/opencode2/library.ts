@@ -34,11 +34,14 @@ async function listSessions(
 /** From inside opencode, which gives a plugin only the messages since a session's last compaction. */
 const createLibrary = (context: PluginContext): Library => ({
   list: (filter) => listSessions((query) => context.session.list(query), context.location.project.id, filter),
-  load: async (id) =>
-    readExport({
-      info: await context.session.get(sessionRef(id)),
-      messages: await context.session.context(sessionRef(id)),
-    }),
+  load: async (id, tools) =>
+    readExport(
+      {
+        info: await context.session.get(sessionRef(id)),
+        messages: await context.session.context(sessionRef(id)),
+      },
+      tools,
+    ),
   model: (name) => findModel(context, name),
 })
 
@@ -57,9 +60,9 @@ export function createServerLibrary(get: <Reply>(url: string) => Promise<Reply>)
   const location = (): Promise<PluginContext["location"]> => (located ??= get("/api/location"))
   return {
     list: async (filter) => listSessions(page, (await location()).project.id, filter),
-    async load(id) {
+    async load(id, tools) {
       const { data } = await get<{ data: unknown }>(`/api/experimental/session/${encodeURIComponent(id)}/export`)
-      return readExport(data)
+      return readExport(data, tools)
     },
     async model(name) {
       models ??= get("/api/model")

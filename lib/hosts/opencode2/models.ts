@@ -1,8 +1,14 @@
-import type { Model } from "../../cost/model.ts"
-import { BINDING_CLAUDE, isLocal, mayBindReasoning, readPrices, unknownModel, versionIn } from "../../cost/model.ts"
+import {
+  BINDING_CLAUDE,
+  isLocal,
+  type Model,
+  mayBindReasoning,
+  readPrices,
+  unknownModel,
+  versionIn,
+} from "../../cost/model.ts"
 import type { PluginContext } from "./api.ts"
-import type { HostSettings } from "./settings.ts"
-import { durationMs, readHostSettings } from "./settings.ts"
+import { durationMs, type HostSettings, readHostSettings } from "./settings.ts"
 
 export type ModelList = Awaited<ReturnType<PluginContext["model"]["list"]>>
 

@@ -26,7 +26,11 @@ export const createSetup =
     const summarizer = new Summarizer(context)
     const { directory, project } = context.location
     const place = { directory, projectRoot: project.directory, options: context.options }
-    const runtime = start((store) => createHost(context, store, { transcript, rpc, summarizer }), place, stages)
+    const runtime = start(
+      (store, tools) => createHost(context, store, { transcript, rpc, summarizer }, tools),
+      place,
+      stages,
+    )
     if (!runtime) return undefined
 
     await rpc.serve(context, runtime)

@@ -1,16 +1,11 @@
 // Reads opencode 2's stored messages. Its hooks' own messages have no times, which our keys need.
 
+import type { RawCall } from "../../conversation/call.ts"
 import type { Media } from "../../conversation/media.ts"
-import type { Conversation } from "../../conversation/message.ts"
-import {
-  type Call,
-  createCall,
-  createConversation,
-  isRecord,
-  type Message,
-  type MessageFields,
-  readReply,
-} from "../../conversation/message.ts"
+import type { Conversation, Message } from "../../conversation/message.ts"
+import { isRecord } from "../../text/values.ts"
+import { type RawMessage, readConversation, readReply } from "../reading/conversation.ts"
+import type { ToolRows } from "../reading/tools.ts"
 import type { PluginContext } from "./api.ts"
 
 export type Row = Awaited<ReturnType<PluginContext["session"]["context"]>>[number]
@@ -36,13 +31,12 @@ export function onlyReportsAreNew(rows: readonly Row[]): boolean {
   return !before || (before.type === "assistant" && before.finish === "stop")
 }
 
-export const readRows = (rows: readonly Row[], previous?: Conversation): Message[] =>
-  createConversation(
-    rows.flatMap((row) => readFields(row) ?? []),
-    previous,
-  )
+export const rawMessages = (rows: readonly Row[]): RawMessage[] => rows.flatMap((row) => readFields(row) ?? [])
 
-function readFields(row: Row): MessageFields | undefined {
+export const readRows = (rows: readonly Row[], tools: ToolRows, previous?: Conversation): Message[] =>
+  readConversation(rawMessages(rows), tools, previous)
+
+function readFields(row: Row): RawMessage | undefined {
   const user = { id: row.id, time: row.time.created, role: "user" } as const
   switch (row.type) {
     case "user": {
@@ -73,7 +67,7 @@ function readFields(row: Row): MessageFields | undefined {
         role: "assistant",
         texts: content.flatMap((part) => (part.type === "text" ? [part.text] : [])),
         reasoning: content.flatMap((part) => (part.type === "reasoning" ? [part.text] : [])).join("\n"),
-        calls: content.filter((part) => part.type === "tool").map(readCall),
+        calls: content.filter((part) => part.type === "tool").map(rawCall),
         // With no reasoning part, nothing of it is sent back.
         reasoningTokens: content.some(({ type }) => type === "reasoning") ? tokens?.reasoning : 0,
         reply: readReply(`${model.providerID}/${model.id}`, tokens),
@@ -84,25 +78,27 @@ function readFields(row: Row): MessageFields | undefined {
   }
 }
 
-function readCall({ id, name: tool, executed, state }: ToolRow): Call {
+function rawCall({ id, name: tool, executed, state }: ToolRow): RawCall {
+  const call = { id, tool, input: state.input }
   if (state.status !== "completed" && state.status !== "error") {
-    return createCall(id, tool, state.input, { failed: true, hostOwned: true, output: "interrupted" })
+    return { ...call, failed: true, hostOwned: true, output: "interrupted" }
   }
   const content = state.content ?? []
   const texts = content.flatMap((part) => (part.type === "text" ? [part.text] : []))
   const media = content.flatMap((part): Media[] => (part.type === "file" ? [{ mime: part.mime, url: part.uri }] : []))
   const failed = state.status === "error"
-  return createCall(id, tool, state.input, {
+  return {
+    ...call,
     failed,
     refused: failed && (state.error.type === "permission.rejected" || state.error.message.startsWith("The user ")),
     exitCode: typeof state.metadata?.exit === "number" ? state.metadata.exit : undefined,
-    innerTools: tool === "execute" ? innerTools(state.metadata?.toolCalls) : undefined,
+    inner: tool === "execute" ? innerCalls(state.metadata?.toolCalls) : undefined,
     carried: state.metadata?.dcp,
     media,
     hostOwned: executed === true,
     output: (failed ? [state.error.message, ...texts] : texts).join("\n"),
-  })
+  }
 }
 
-const innerTools = (calls: unknown): string[] =>
-  Array.isArray(calls) ? calls.filter(isRecord).map(({ tool }) => String(tool)) : []
+const innerCalls = (calls: unknown): RawCall["inner"] =>
+  Array.isArray(calls) ? calls.filter(isRecord).map(({ tool, input }) => ({ tool: String(tool), input })) : []

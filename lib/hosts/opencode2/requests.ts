@@ -1,23 +1,20 @@
 // The hooks through which a request passes on its way to the provider.
 
-import { COMPRESS, RECALL } from "../../conversation/calls.ts"
 import type { Conversation } from "../../conversation/message.ts"
 import { estimateTokens, sum } from "../../conversation/tokens.ts"
 import { identify } from "../../ledger/identity.ts"
-import { identifyList } from "../../session/history.ts"
-import { open } from "../../session/open.ts"
+import { COMPRESS, RECALL } from "../../prompts.ts"
 import { buildView, reportFault, systemText, viewForRequest } from "../../session/request.ts"
 import { mayCompress, type Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
 import { viewForSideRequest } from "../../session/side-request.ts"
 import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
 import { type PluginContext, sessionRef } from "./api.ts"
-import { Archive } from "./archive.ts"
-import { cleanTail, holdsCompression, hostTailText, keptTail, uncoveredTail, withTail } from "./checkpoint.ts"
-import { type CheckpointRow, isCheckpoint, isCompacting, onlyReportsAreNew, type Row, readRows } from "./read.ts"
+import { hostTailText, withTail } from "./checkpoint.ts"
+import { keepOriginals, knownTail, loadTail, trimmer } from "./compaction.ts"
+import { isCheckpoint, onlyReportsAreNew, type Row, readRows } from "./read.ts"
 import type { Summarizer } from "./summarizer.ts"
 import { readUnstored } from "./unstored.ts"
-import type { Recent } from "./write.ts"
 import { type HookMessage, sendable, write } from "./write.ts"
 
 /** What we use of a hook's event. The typings describe classes, where the host also takes plain objects. */
@@ -33,29 +30,12 @@ interface HookEvent {
 type Purpose = "context" | "compaction" | "generate"
 
 export async function hookRequests(context: PluginContext, runtime: Runtime, summarizer: Summarizer): Promise<void> {
-  const tails = new WeakMap<Session, { checkpoint: string; messages: Conversation }>()
-
-  async function tailFor(session: Session, checkpoint: CheckpointRow | undefined): Promise<Conversation> {
-    if (!checkpoint) return []
-    const known = tails.get(session)
-    if (known?.checkpoint === checkpoint.id) return known.messages
-    // A fork's archive comes with its journal.
-    await session.run(() => open(runtime, session)).catch(() => undefined)
-    const messages = keptTail(
-      new Archive(runtime.store.originals(session.id)).before(checkpoint),
-      hostTailText(checkpoint),
-    )
-    tails.set(session, { checkpoint: checkpoint.id, messages })
-    return messages
-  }
-
   /** Applies the ledger as it stands, to the hook's own messages. */
   function withoutRows({ messages }: HookEvent, session: Session): HookMessage[] {
     reportFault(runtime, session, "opencode did not give the session's messages")
     session.journal.refresh()
-    const known = tails.get(session)
-    const tail = known && messages.some(({ id }) => id === known.checkpoint) ? known.messages : []
-    const conversation = withTail(readUnstored(messages, session.ledger), tail)
+    const tail = knownTail(session, messages)
+    const conversation = withTail(readUnstored(messages, session.ledger, runtime.config.toolActions), tail)
     const view = buildView(runtime, session, identify(conversation, session.ledger))
     return write(messages, conversation, view, { tail, trim: trimmer(session) })
   }
@@ -66,9 +46,11 @@ export async function hookRequests(context: PluginContext, runtime: Runtime, sum
     if (!rows) return withoutRows(event, session)
 
     const checkpoint = rows.find(isCheckpoint)
-    const tail = await tailFor(session, checkpoint)
+    const tail = checkpoint ? await loadTail(runtime, session, checkpoint) : []
     const listed = new Set(event.messages.map(({ id }) => id))
-    const messages = readRows(rows, session.seen?.conversation).filter(({ id }) => listed.has(id))
+    const messages = readRows(rows, runtime.config.toolActions, session.seen?.conversation).filter(({ id }) =>
+      listed.has(id),
+    )
     const conversation = withTail(messages, tail)
     const recent = { tail, trim: trimmer(session, checkpoint) }
     const model = `${event.model.providerID}/${event.model.id}`
@@ -118,7 +100,7 @@ export async function hookRequests(context: PluginContext, runtime: Runtime, sum
         const text = systemText(runtime, session)
         if (text) event.system.push({ type: "text", text })
         if (!mayCompress(runtime, session)) delete event.tools[COMPRESS]
-        if (session.ledger.whole) delete event.tools[RECALL]
+        if (session.ledger.decisions.whole) delete event.tools[RECALL]
       } catch (error) {
         reportFault(runtime, session, error)
       }
@@ -132,32 +114,4 @@ function frameTokens({ system, tools, messages }: HookEvent, conversation: Conve
   const passing = messages.filter(({ id, role }) => role !== "tool" && !known.has(id))
   const texts = [...system, ...passing.flatMap(({ content }) => content)]
   return sum(texts, ({ text }) => estimateTokens(text ?? "")) + estimateTokens(JSON.stringify(tools))
-}
-
-/** For a tail that the archive does not have. A journal that is gone too leaves the compress calls as the only sign. */
-const trimmer =
-  (session: Session, checkpoint?: CheckpointRow): Recent["trim"] =>
-  (hostText) => {
-    const { cleanTails, blocks, stubs } = session.ledger
-    const clean = checkpoint && cleanTails.get(checkpoint.time.created)
-    const since = checkpoint?.time.created ?? Number.POSITIVE_INFINITY
-    const changes = [...blocks.values(), ...[...stubs.values()].flat()]
-    const mayBeCovered = clean || changes.some(({ time = 0 }) => time <= since) || holdsCompression(hostText)
-    return mayBeCovered ? uncoveredTail(hostText, clean) : hostText
-  }
-
-function keepOriginals(runtime: Runtime, session: Session, rows: readonly Row[], list: Conversation): Promise<void> {
-  return session
-    .run(async () => {
-      await open(runtime, session)
-      const running = rows.findLast(isCompacting)
-      if (session.deleted || !running) return
-      const clean = cleanTail(await identifyList(runtime, session, list), session.ledger)
-      try {
-        new Archive(runtime.store.originals(session.id)).keep(rows)
-      } finally {
-        if (!session.journal.newer) session.journal.append({ type: "tail", checkpoint: running.time.created, ...clean })
-      }
-    })
-    .catch((error: unknown) => reportFault(runtime, session, error))
 }

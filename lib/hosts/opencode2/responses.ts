@@ -1,9 +1,9 @@
 // The hooks around a call to the provider, through which its reply passes on the way back.
 
 import { isStep } from "../../conversation/message.ts"
-import type { ProviderTokens } from "../../conversation/tokens.ts"
-import { sum } from "../../conversation/tokens.ts"
+import { type ProviderTokens, sum } from "../../conversation/tokens.ts"
 import { CAUTIOUS, toProviderTokens } from "../../cost/calibration.ts"
+import { hasPruned } from "../../ledger/ledger.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
 import type { PluginContext } from "./api.ts"
@@ -42,7 +42,7 @@ export async function hookResponses(context: PluginContext, runtime: Runtime, su
 function sizeToReport({ lastGood, seen }: Session): ProviderTokens | undefined {
   if (!lastGood || !seen) return undefined
   const stored = toProviderTokens(CAUTIOUS, seen.frame.tokens + sum(lastGood.conversation, ({ tokens }) => tokens))
-  const isNear = lastGood.ledger.revision > 0 && stored > lastGood.limits.ceiling / 2
+  const isNear = hasPruned(lastGood.ledger) && stored > lastGood.limits.ceiling / 2
   return isNear ? Math.round(toProviderTokens(CAUTIOUS, seen.frame.tokens + lastGood.viewTokens)) : undefined
 }
 

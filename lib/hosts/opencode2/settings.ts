@@ -3,8 +3,7 @@
 import { dirname, join } from "node:path"
 import { parse } from "jsonc-parser"
 import { z } from "zod"
-import type { Surroundings } from "../../config/places.ts"
-import { globalFolder } from "../../config/places.ts"
+import { globalFolder, type Surroundings } from "../../config/places.ts"
 import { readText } from "../../config/read.ts"
 
 const buffer = z.union([z.number(), z.string()]).optional().catch(undefined)

@@ -1,8 +1,7 @@
 import { splitModelName } from "../../cost/model.ts"
 import type { Completion, Reply } from "../../session/host.ts"
 import { abortable } from "../../session/timeouts.ts"
-import type { PluginContext } from "./api.ts"
-import { sessionRef } from "./api.ts"
+import { type PluginContext, sessionRef } from "./api.ts"
 
 type SessionApi = PluginContext["session"]
 

@@ -1,11 +1,12 @@
-import { COMPRESS, RECALL } from "../../conversation/calls.ts"
-import { isRecord } from "../../conversation/message.ts"
+import { COMPRESS, RECALL } from "../../prompts.ts"
 import type { Runtime } from "../../session/runtime.ts"
+import { isRecord } from "../../text/values.ts"
 import { readCompressArguments, readRecallArguments } from "../../tools/arguments.ts"
 import { compress } from "../../tools/compress.ts"
 import { guard } from "../../tools/guard.ts"
 import { recall } from "../../tools/recall.ts"
 import { withAnswer } from "../../tools/subagent.ts"
+import { readCall } from "../reading/call.ts"
 import type { PluginContext } from "./api.ts"
 
 type Tool = Parameters<Parameters<Parameters<PluginContext["tool"]["transform"]>[0]>[0]["add"]>[0]
@@ -59,7 +60,8 @@ export async function registerTools(context: PluginContext, runtime: Runtime): P
     // This host validates against the schema next, so loose arguments are put into its shape first.
     if (call.tool === COMPRESS) call.input = inSchemaShape(call.input)
     if (call.tool === RECALL) call.input = JSON.parse(JSON.stringify(readRecallArguments(call.input)))
-    const refusal = guard(runtime, call.sessionID, call.tool, call.input)
+    const { id, tool, input, sessionID } = call
+    const refusal = guard(runtime, sessionID, readCall({ id, tool, input, output: "" }, runtime.config.toolActions))
     if (refusal) throw new Error(refusal)
   })
 

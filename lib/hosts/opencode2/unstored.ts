@@ -1,13 +1,14 @@
 // A conversation from a hook's own messages, for when the host does not give its stored ones. They have no times to
 // make keys from, so each takes the key that the ledger has for its id. That is enough to hide what is covered.
 
-import type { Conversation, MessageFields } from "../../conversation/message.ts"
-import { createCall, createMessage, keyCall } from "../../conversation/message.ts"
+import { keyCall } from "../../conversation/keys.ts"
+import type { Conversation } from "../../conversation/message.ts"
 import type { Ledger } from "../../ledger/ledger.ts"
-import type { HookMessage } from "./write.ts"
-import { groupSteps } from "./write.ts"
+import { type RawMessage, readMessage } from "../reading/conversation.ts"
+import type { ToolRows } from "../reading/tools.ts"
+import { groupSteps, type HookMessage } from "./write.ts"
 
-export function readUnstored(messages: readonly HookMessage[], ledger: Ledger): Conversation {
+export function readUnstored(messages: readonly HookMessage[], ledger: Ledger, tools: ToolRows): Conversation {
   const list = groupSteps(messages).flatMap(([head, ...results]) => readFields(head, results) ?? [])
   // A fork's ids are new, so there a step goes by its call, and any other message by the one before it.
   const keys = ledger.unbound ? [...ledger.messages.keys()] : []
@@ -22,24 +23,27 @@ export function readUnstored(messages: readonly HookMessage[], ledger: Ledger): 
         ? position + 1
         : -1
     if (found >= 0) position = found
-    return createMessage(fields, ledger.keysByID.get(fields.id) ?? keys[found] ?? `unknown ${fields.id}`)
+    return readMessage(fields, ledger.keysByID.get(fields.id) ?? keys[found] ?? `unknown ${fields.id}`, tools)
   })
 }
 
 function readFields(
   { id, role, content, metadata }: HookMessage,
   results: readonly HookMessage[],
-): MessageFields | undefined {
+): RawMessage | undefined {
   if (id === undefined || (role !== "user" && role !== "assistant")) return undefined
   const outcomes = [...content, ...results.flatMap((message) => message.content)].filter(({ result }) => result)
   const calls = content
     .filter(({ type }) => type === "tool-call")
     .map(({ id = "", name = "", input }) => {
       const { type, value } = outcomes.find((outcome) => outcome.id === id)?.result ?? {}
-      return createCall(id, name, input, {
+      return {
+        id,
+        tool: name,
+        input,
         output: typeof value === "string" ? value : JSON.stringify(value ?? ""),
         failed: type === "error",
-      })
+      }
     })
   const texts = content.flatMap((part) => (part.type === "text" ? (part.text ?? "") : []))
   return { id, role, time: 0, texts, calls, checkpoint: typeof metadata?.recent === "string" }

@@ -1,10 +1,9 @@
 // Applies a view to the list that opencode 2's hooks hand over. What is not in the conversation passes through.
 
-import type { Message } from "../../conversation/message.ts"
-import { type Conversation, isRecord } from "../../conversation/message.ts"
-import type { Outgoing } from "../../pipeline/turns.ts"
-import { arrangeTurns } from "../../pipeline/turns.ts"
+import type { Conversation, Message } from "../../conversation/message.ts"
+import { arrangeTurns, type Outgoing } from "../../pipeline/turns.ts"
 import { type CallView, isShown, type Shown, type View } from "../../pipeline/view.ts"
+import { isRecord } from "../../text/values.ts"
 import { flatten } from "./checkpoint.ts"
 import { REPORT_TEXT } from "./read.ts"
 

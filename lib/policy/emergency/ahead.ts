@@ -2,8 +2,7 @@
 
 import { sum } from "../../conversation/tokens.ts"
 import type { PreparedSummary } from "../../ledger/entries.ts"
-import type { Item } from "../../pipeline/view.ts"
-import { isShown } from "../../pipeline/view.ts"
+import { type Item, isShown } from "../../pipeline/view.ts"
 import { messagesOf } from "../blocks.ts"
 import type { Snapshot } from "../snapshot.ts"
 import type { SummaryRequest } from "./escalation.ts"

@@ -1,15 +1,12 @@
 // Keeps a request under the provider's cap in bytes, which screenshots reach long before any limit in tokens.
 
-import type { Media } from "../../conversation/media.ts"
-import { mediaBytes } from "../../conversation/media.ts"
+import { type Media, mediaBytes } from "../../conversation/media.ts"
 import { sum } from "../../conversation/tokens.ts"
 import { toEstimatedTokens } from "../../cost/calibration.ts"
 import { maxRequestBytes, WIRE_BYTES_PER_TOKEN } from "../../cost/limits.ts"
-import type { Item } from "../../pipeline/view.ts"
-import { isShown } from "../../pipeline/view.ts"
+import { type Item, isShown } from "../../pipeline/view.ts"
 import { memoize } from "../../text/memo.ts"
-import type { Plan } from "../plan.ts"
-import { addTo, emptyPlan, isEmpty } from "../plan.ts"
+import { addTo, emptyPlan, isEmpty, type Plan } from "../plan.ts"
 import { minimalTail } from "../retention/tail.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { planAttachmentStub, planStubs } from "../stubs.ts"

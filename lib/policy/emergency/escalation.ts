@@ -1,19 +1,15 @@
 // The steps of an emergency batch, gentlest first. All that the model has done with goes before any that it needs.
 
 import { isPrompt } from "../../conversation/message.ts"
-import type { EstimatedTokens, ProviderTokens } from "../../conversation/tokens.ts"
-import { estimateTokens, sum } from "../../conversation/tokens.ts"
+import { type EstimatedTokens, estimateTokens, type ProviderTokens, sum } from "../../conversation/tokens.ts"
 import { toProviderTokens } from "../../cost/calibration.ts"
-import type { Item } from "../../pipeline/view.ts"
-import { isShown, viewTokens } from "../../pipeline/view.ts"
+import { type Item, isShown, viewTokens } from "../../pipeline/view.ts"
 import { mayShorten, planBatch } from "../batch.ts"
 import { verbatimSpans } from "../blocks.ts"
-import type { Plan } from "../plan.ts"
-import { addTo, emptyPlan } from "../plan.ts"
+import { addTo, emptyPlan, type Plan } from "../plan.ts"
 import { createRetention, NEED } from "../retention/assess.ts"
 import { planPasteStub } from "../retention/pastes.ts"
-import type { Protection } from "../retention/protection.ts"
-import { alsoProtecting } from "../retention/protection.ts"
+import { alsoProtecting, type Protection } from "../retention/protection.ts"
 import { minimalTail, routineTail, shrinkingTails } from "../retention/tail.ts"
 import { createTimeline } from "../retention/timeline.ts"
 import type { Snapshot } from "../snapshot.ts"
@@ -137,7 +133,7 @@ function deepestCut(snapshot: Snapshot, protection: Protection, tail: number, th
     createTimeline(conversation).instruction,
     conversation.findLast(isPrompt),
   ]
-  const held = protection.waived ? ledger.pins : coverage.held
+  const held = protection.waived ? ledger.decisions.pins : coverage.held
   const items: Item[] = []
   const stubs = emptyPlan()
   for (const item of view.slice(0, tail)) {

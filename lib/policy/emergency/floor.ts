@@ -1,15 +1,13 @@
 // What an emergency batch has to leave alone, and so how small it can make a request.
 
-import type { Call } from "../../conversation/message.ts"
+import type { Call } from "../../conversation/call.ts"
 import type { ProviderTokens } from "../../conversation/tokens.ts"
 import { toProviderTokens } from "../../cost/calibration.ts"
 import { isShown } from "../../pipeline/view.ts"
-import type { Plan } from "../plan.ts"
-import { addTo, emptyPlan } from "../plan.ts"
+import { addTo, emptyPlan, type Plan } from "../plan.ts"
 import { createRetention, NEED } from "../retention/assess.ts"
 import { planPasteStub } from "../retention/pastes.ts"
-import type { Protection } from "../retention/protection.ts"
-import { alsoProtecting, createProtection, NO_PROTECTION } from "../retention/protection.ts"
+import { alsoProtecting, createProtection, NO_PROTECTION, type Protection } from "../retention/protection.ts"
 import { minimalTail } from "../retention/tail.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { planStubs } from "../stubs.ts"

@@ -1,22 +1,17 @@
 // The one judgement of whether the model still needs a result. Every kind of batch, and all that the user is told
 // about one, goes by it.
 
-import { holdsUserWords, isCompression, isSearch, isSubagent, isTodoList } from "../../conversation/calls.ts"
-import { fileChanges } from "../../conversation/changes.ts"
-import { filesShown } from "../../conversation/files.ts"
+import { type Call, fileChanges, filesShown, holdsUserWords, is, isCompression } from "../../conversation/call.ts"
 import { hasRecord } from "../../conversation/known-lines.ts"
-import type { Call, Message } from "../../conversation/message.ts"
+import type { Message } from "../../conversation/message.ts"
 import { isRefetch } from "../../ledger/ledger.ts"
-import type { CallView } from "../../pipeline/view.ts"
-import { isShown } from "../../pipeline/view.ts"
+import { type CallView, isShown } from "../../pipeline/view.ts"
 import { memoize } from "../../text/memo.ts"
 import type { Snapshot } from "../snapshot.ts"
-import type { Outdated } from "./outdated.ts"
-import { findOutdated } from "./outdated.ts"
+import { findOutdated, type Outdated } from "./outdated.ts"
 import { pinnedCalls } from "./pinned-files.ts"
 import { createProtection } from "./protection.ts"
-import type { Progress } from "./timeline.ts"
-import { createTimeline } from "./timeline.ts"
+import { createTimeline, type Progress } from "./timeline.ts"
 
 export interface Assessment {
   /**
@@ -74,7 +69,7 @@ export const createRetention = memoize((snapshot: Snapshot): Retention => {
       need: Math.min(NEED.research, fading(STEPS.result, at)),
       reason: "it is recent",
     }
-    if (call.failed || isCompression(call) || isTodoList(call)) return
+    if (call.failed || isCompression(call) || is(call, "todo")) return
     for (const path of files) {
       const { at: used, changed } = timeline.lastUse(path)
       if (changed)
@@ -93,9 +88,9 @@ export const createRetention = memoize((snapshot: Snapshot): Retention => {
       }
     }
     if (changes.length) return
-    if (isSubagent(call.tool))
+    if (is(call, "subagent"))
       yield { need: Math.min(NEED.task, fading(STEPS.report, at)), reason: "it is a subagent's report" }
-    if (at.opening && !files.length && !isSearch(call.tool) && taskGoesOn(at.shift))
+    if (at.opening && !files.length && !is(call, "search") && taskGoesOn(at.shift))
       yield { need: NEED.task + recency, reason: "the task began with it" }
     if (now.writes - at.writes < RESEARCH.writes * caution && now.shift - at.shift < RESEARCH.shift * caution) {
       yield { need: NEED.research + recency, reason: "it is research that has not been used yet" }

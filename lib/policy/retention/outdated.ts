@@ -1,9 +1,7 @@
 // Results that a later one in view has made redundant.
 import type { Config } from "../../config/schema.ts"
-import { callPaths, callSignature, changesFiles, isSearch, isShell } from "../../conversation/calls.ts"
-import type { LineRange } from "../../conversation/files.ts"
-import { linesRead, spans, WHOLE_FILE } from "../../conversation/files.ts"
-import type { Call } from "../../conversation/message.ts"
+import { type Call, is, linesRead } from "../../conversation/call.ts"
+import { type LineRange, spans, WHOLE_FILE } from "../../conversation/lines.ts"
 import { isStep } from "../../conversation/message.ts"
 import { resolvePath } from "../../conversation/paths.ts"
 import { isShown } from "../../pipeline/view.ts"
@@ -26,12 +24,12 @@ export function findOutdated({ view, config, workspace }: Snapshot): Map<Call, O
   const later: Later = { steps: 0, changes: 0, results: new Map(), reads: new Map() }
   for (const { message, calls } of view.filter(isShown).reverse()) {
     for (const { call, output } of calls.toReversed()) {
-      const path = resolvePath(workspace, callPaths(call)[0] ?? "")
+      const path = resolvePath(workspace, call.paths[0] ?? "")
       const reason = whyOutdated(call, path, later, config.strategies)
       // A stub is not the call's own result, so it is not outdated, and outdates no other.
       if (reason && output === undefined) outdated.set(call, reason)
       if (call.failed) continue
-      if (changesFiles(call.tool)) later.changes++
+      if (is(call, "change")) later.changes++
       else if (output === undefined && !call.hostOwned) remember(call, path, later)
     }
     if (isStep(message)) later.steps++
@@ -44,14 +42,14 @@ function whyOutdated(call: Call, path: string, later: Later, on: Config["strateg
     const { enabled, turns, protectedTools } = on.purgeErrors
     return enabled && later.steps >= turns && !isListed(protectedTools, call) ? "failed" : undefined
   }
-  if (!changesFiles(call.tool) && isRepeated(call, later)) {
+  if (!is(call, "change") && isRepeated(call, later)) {
     if (isListed(on.deduplication.protectedTools, call)) return undefined
     if (on.deduplication.enabled) return "duplicate"
   }
   const readAgain = (wanted?: LineRange): boolean =>
     wanted !== undefined && (later.reads.get(path)?.some((lines) => spans(lines, wanted)) ?? false)
   if (on.supersedeReads.enabled && readAgain(linesRead(call))) return "superseded"
-  return on.supersedeWrites.enabled && changesFiles(call.tool) && callPaths(call).length === 1 && readAgain(WHOLE_FILE)
+  return on.supersedeWrites.enabled && is(call, "change") && call.paths.length === 1 && readAgain(WHOLE_FILE)
     ? "written"
     : undefined
 }
@@ -61,17 +59,17 @@ function whyOutdated(call: Call, path: string, later: Later, on: Config["strateg
  * hold the earlier one, or be a search or a command that was run again after an edit and has about as much to say.
  */
 function isRepeated(call: Call, later: Later): boolean {
-  const repeat = later.results.get(callSignature(call))
+  const repeat = later.results.get(call.signature)
   if (!repeat) return false
   const { output, media } = repeat.call
   if (call.media.some(({ url }, index) => url !== media[index]?.url)) return false
   if (output.includes(call.output)) return true
   const editedBetween = later.changes > repeat.changes
-  return editedBetween && (isSearch(call.tool) || isShell(call.tool)) && output.length >= call.output.length / 2
+  return editedBetween && (is(call, "search") || is(call, "shell")) && output.length >= call.output.length / 2
 }
 
 function remember(call: Call, path: string, later: Later): void {
-  later.results.set(callSignature(call), { call, changes: later.changes })
+  later.results.set(call.signature, { call, changes: later.changes })
   const lines = linesRead(call)
   if (lines) later.reads.set(path, [...(later.reads.get(path) ?? []), lines])
 }

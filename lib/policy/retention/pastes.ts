@@ -2,15 +2,13 @@
 
 import { stubLine } from "../../conversation/markers.ts"
 import { messageProse } from "../../conversation/message.ts"
-import type { EstimatedTokens } from "../../conversation/tokens.ts"
-import { estimateTokens, sum } from "../../conversation/tokens.ts"
+import { type EstimatedTokens, estimateTokens, sum } from "../../conversation/tokens.ts"
 import { refFor, TEXT_SLOT } from "../../ledger/ledger.ts"
 import type { Shown } from "../../pipeline/view.ts"
 import { clipMiddle, slice } from "../../text/clip.ts"
 import { formatTokens } from "../../text/format.ts"
 import { verbatimSpans } from "../blocks.ts"
-import type { Plan } from "../plan.ts"
-import { emptyPlan } from "../plan.ts"
+import { emptyPlan, type Plan } from "../plan.ts"
 import type { Snapshot } from "../snapshot.ts"
 
 /** A shorter message is all instruction. */

@@ -1,11 +1,8 @@
 // The calls that hold the latest content of the files that the user has pinned.
 
-import { callPaths, callSignature, changesFiles } from "../../conversation/calls.ts"
-import { fileChanges } from "../../conversation/changes.ts"
-import type { LineRange } from "../../conversation/files.ts"
-import { filesShown, linesRead, spans, WHOLE_FILE } from "../../conversation/files.ts"
+import { type Call, fileChanges, filesShown, is, linesRead } from "../../conversation/call.ts"
 import { parseRecords } from "../../conversation/known-lines.ts"
-import type { Call } from "../../conversation/message.ts"
+import { type LineRange, spans, WHOLE_FILE } from "../../conversation/lines.ts"
 import { resolvePath } from "../../conversation/paths.ts"
 import { isShown } from "../../pipeline/view.ts"
 import { memoize } from "../../text/memo.ts"
@@ -31,7 +28,7 @@ export function latestContent(
     const copied = [
       ...parseRecords(stubTexts.get(call) ?? "").keys(),
       ...changes.flatMap(({ kind, path }) => (kind === "write" ? path : [])),
-      ...(spans(linesRead(call) ?? NO_LINES, WHOLE_FILE) ? callPaths(call) : []),
+      ...(spans(linesRead(call) ?? NO_LINES, WHOLE_FILE) ? call.paths : []),
     ]
     for (const name of new Set([...changes.map(({ path }) => path), ...filesShown(call)])) {
       const path = resolvePath(workspace, name)
@@ -48,7 +45,7 @@ const NO_LINES: LineRange = { from: 0, to: 0 }
 function isShownAgain(earlier: Call, later: Call): boolean {
   const [before, after] = [linesRead(earlier), linesRead(later)]
   if (before && after) return spans(after, before)
-  return !changesFiles(earlier.tool) && callSignature(earlier) === callSignature(later)
+  return !is(earlier, "change") && earlier.signature === later.signature
 }
 
 export const pinnedCalls = memoize(

@@ -1,13 +1,5 @@
-import {
-  callPaths,
-  changesFiles,
-  holdsUserWords,
-  instructionsIn,
-  isTodoList,
-  toolNames,
-} from "../../conversation/calls.ts"
-import type { Call, Message } from "../../conversation/message.ts"
-import { messageProse } from "../../conversation/message.ts"
+import { type Call, holdsUserWords, instructionsIn, is } from "../../conversation/call.ts"
+import { type Message, messageProse } from "../../conversation/message.ts"
 import { resolvePath } from "../../conversation/paths.ts"
 import { isShown } from "../../pipeline/view.ts"
 import { memoize } from "../../text/memo.ts"
@@ -16,14 +8,14 @@ import type { Snapshot } from "../snapshot.ts"
 import { pinnedCalls } from "./pinned-files.ts"
 
 export const isListed = (patterns: readonly string[], call: Call): boolean =>
-  patterns.some((pattern) => toolNames(call).some((name) => matchesName(pattern, name)))
+  patterns.some((pattern) => call.aliases.some((name) => matchesName(pattern, name)))
 
 export function touchesProtectedFile(
   { config, workspace }: Pick<Snapshot, "config" | "workspace">,
   call: Call,
 ): boolean {
   return config.protectedFilePatterns.some((pattern) =>
-    callPaths(call).some((path) => matchesPath(pattern, resolvePath(workspace, path), workspace.root)),
+    call.paths.some((path) => matchesPath(pattern, resolvePath(workspace, path), workspace.root)),
   )
 }
 
@@ -40,13 +32,13 @@ export interface Protection {
 export const createProtection = memoize((snapshot: Snapshot): Protection => {
   const { view, config } = snapshot
   const isProtected = (call: Call): boolean =>
-    isTodoList(call) || isListed(config.compress.protectedTools, call) || touchesProtectedFile(snapshot, call)
+    is(call, "todo") || isListed(config.compress.protectedTools, call) || touchesProtectedFile(snapshot, call)
   /** Of several to-do lists only the latest counts, and of identical copies of anything else, one. */
   function identity(call: Call): string | undefined {
-    if (isTodoList(call)) return "to-do list"
+    if (is(call, "todo")) return "to-do list"
     const { enabled, protectedTools } = config.strategies.deduplication
-    const countsOnce = enabled && !changesFiles(call.tool) && !call.media.length && !isListed(protectedTools, call)
-    return countsOnce ? call.tool + call.output : undefined
+    const countsOnce = enabled && !is(call, "change") && !call.media.length && !isListed(protectedTools, call)
+    return countsOnce ? call.label + call.output : undefined
   }
   const kept = new Map<string, Call>()
   for (const { call, output } of view.filter(isShown).flatMap(({ calls }) => calls)) {

@@ -1,15 +1,17 @@
 // One current copy of a file, its record, in place of the reads and edits that it was built from.
 
-import { callPaths, changesFiles, instructionsIn } from "../../conversation/calls.ts"
-import { fileChanges } from "../../conversation/changes.ts"
-import { readExcerpt } from "../../conversation/files.ts"
-import type { KnownLines } from "../../conversation/known-lines.ts"
-import { formatRecord, NOTHING_KNOWN, parseRecords, withChanges, withLines } from "../../conversation/known-lines.ts"
-import type { Call } from "../../conversation/message.ts"
+import { type Call, excerptOf, fileChanges, instructionsIn, is } from "../../conversation/call.ts"
+import {
+  formatRecord,
+  type KnownLines,
+  NOTHING_KNOWN,
+  parseRecords,
+  withChanges,
+  withLines,
+} from "../../conversation/known-lines.ts"
 import { mayBeSameFile, resolvePath } from "../../conversation/paths.ts"
 import { estimateTokens, sum } from "../../conversation/tokens.ts"
-import type { CallView } from "../../pipeline/view.ts"
-import { callTokens } from "../../pipeline/view.ts"
+import { type CallView, callTokens } from "../../pipeline/view.ts"
 import type { Snapshot } from "../snapshot.ts"
 
 export interface Records {
@@ -52,7 +54,7 @@ export function planRecords(snapshot: Snapshot, candidates: readonly CallView[])
 }
 
 /** An edit's result may report errors, and a read's may carry a folder's rules. */
-const keptOutput = (call: Call): string => (changesFiles(call.tool) ? call.output : (instructionsIn(call) ?? ""))
+const keptOutput = (call: Call): string => (is(call, "change") ? call.output : (instructionsIn(call) ?? ""))
 
 function findRuns(
   { conversation, workspace }: Snapshot,
@@ -102,8 +104,8 @@ function findRuns(
       close(path)
     }
     if (view) for (const [path, known] of records) start(path, known, view, true)
-    const [path] = callPaths(call)
-    const excerpt = whole && readExcerpt(call)
+    const [path] = call.paths
+    const excerpt = whole && excerptOf(call)
     if (path && excerpt) extend(path, whole, (known) => withLines(known, { excerpts: [excerpt], toEnd: excerpt.toEnd }))
   }
   return { runs, inexact }

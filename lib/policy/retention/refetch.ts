@@ -1,14 +1,12 @@
 // Notices when the model fetches back what we took, which is how it tells us that we were wrong.
 
-import { COMPRESS, callSignature, changesFiles, isOurs, isShell, isTodoList, RECALL } from "../../conversation/calls.ts"
-import { filesShown } from "../../conversation/files.ts"
+import { type Call, filesShown, is, isOurs } from "../../conversation/call.ts"
 import { hasRecord, parseRecords } from "../../conversation/known-lines.ts"
-import type { Call, Message } from "../../conversation/message.ts"
+import type { Message } from "../../conversation/message.ts"
 import { mayBeSameFile } from "../../conversation/paths.ts"
 import { callSlot, callStub } from "../../ledger/ledger.ts"
 import type { Rendering } from "../../pipeline/render.ts"
-import type { Item } from "../../pipeline/view.ts"
-import { isShown } from "../../pipeline/view.ts"
+import { type Item, isShown } from "../../pipeline/view.ts"
 
 /** A result is known by this many of its lines. */
 const SAMPLES = 5
@@ -21,13 +19,13 @@ export function findRefetches({ conversation, view, coverage, ledger }: Renderin
   const taken: Call[] = []
   for (const message of conversation.slice(0, conversation.lastIndexOf(step))) {
     const hidden = coverage.hidden.has(message.key)
-    if (!hidden && !ledger.stubs.has(message.key)) continue
+    if (!hidden && !ledger.decisions.stubs.has(message.key)) continue
     taken.push(...message.calls.filter((_, index) => hidden || callStub(ledger, message, index)?.output !== undefined))
   }
   const visible = view.flatMap((item) => (item.message === step ? [] : resultTexts(item)))
   return step.calls.flatMap((call, index) => {
-    if (call.failed || changesFiles(call.tool) || isTodoList(call) || call.tool === COMPRESS) return []
-    return call.tool === RECALL || repeatsTaken(call, taken, visible) ? callSlot(index) : []
+    if (call.failed || is(call, "change", "todo", "compress")) return []
+    return is(call, "recall") || repeatsTaken(call, taken, visible) ? callSlot(index) : []
   })
 }
 
@@ -42,9 +40,9 @@ function repeatsTaken(call: Call, taken: readonly Call[], visible: readonly stri
   if (isExactRepeat(call, taken, visible)) return true
   // A build that is run again prints many of the same lines, but was not run to see them.
   const isRerun = (earlier: Call): boolean =>
-    isShell(call.tool) &&
+    is(call, "shell") &&
     !filesShown(call).length &&
-    callSignature(earlier) === callSignature(call) &&
+    earlier.signature === call.signature &&
     earlier.output !== call.output
   const samples = sampleLines(call.output)
   const isLost = (line: string): boolean =>
@@ -81,5 +79,5 @@ function sampleLines(output: string): string[] {
 export function refetchBeforeEdit({ conversation, ledger }: Rendering): Message | undefined {
   const [before, last] = conversation.slice(-2)
   const waited = before && ledger.refetches.has(before.key) && !before.calls.every(isOurs)
-  return waited && last?.calls.some(({ tool }) => changesFiles(tool)) ? before : undefined
+  return waited && last?.calls.some((call) => is(call, "change")) ? before : undefined
 }

@@ -1,10 +1,8 @@
 // What has happened since each message. Retention measures age by this, never by the clock.
 
-import type { FileChange } from "../../conversation/changes.ts"
-import { fileChanges } from "../../conversation/changes.ts"
-import { filesShown } from "../../conversation/files.ts"
-import type { Conversation, Message } from "../../conversation/message.ts"
-import { isPrompt, isStep, messageProse } from "../../conversation/message.ts"
+import type { FileChange } from "../../conversation/action.ts"
+import { fileChanges, filesShown } from "../../conversation/call.ts"
+import { type Conversation, isPrompt, isStep, type Message, messageProse } from "../../conversation/message.ts"
 import { fileName, isDocument, mayBeSameFile, pathsInText } from "../../conversation/paths.ts"
 import { slice } from "../../text/clip.ts"
 import { memoize } from "../../text/memo.ts"

@@ -70,7 +70,7 @@ export function createWorld({
         model: sessions.get(id).model,
         agent: sessions.get(id).agent,
       }),
-      history: async (id) => readHistory(sessions.get(id).stored),
+      history: async (id) => readHistory(sessions.get(id).stored, world.runtime.config.toolActions),
       model: async (name) => catalogue.find((one) => one.name === name) ?? modelWith({ name }),
       async complete(completion) {
         world.completions.push(completion)
@@ -167,7 +167,7 @@ class FakeSession {
   /** Sends the session as it stands. */
   async request(runtime = this.world.runtime) {
     const { lastGood } = runtime.sessions.get(this.id)
-    const { conversation, sources } = read(this.list(), lastGood?.conversation, this.world.hostPrunes)
+    const { conversation, sources } = read(this.list(), runtime.config.toolActions, lastGood?.conversation)
     const input = {
       conversation,
       model: this.model,
@@ -232,7 +232,7 @@ class FakeSession {
     const talk = this.list().filter(({ info, parts }) => !info.summary && parts[0]?.type !== "compaction")
     const previous = this.stored.findLastIndex(({ info }) => info.summary)
     const tail = keep ? talk.slice(-keep).filter((message) => this.stored.indexOf(message) > previous) : []
-    const { conversation, sources } = read(talk.slice(0, talk.length - tail.length))
+    const { conversation, sources } = read(talk.slice(0, talk.length - tail.length), {})
     const view = await viewForSideRequest(this.world.runtime, this.state, conversation, {
       partial: true,
       model: this.model,

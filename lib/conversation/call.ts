@@ -1,0 +1,78 @@
+import type { Action, FileChange, Read } from "./action.ts"
+import { type LineRange, lastLine, WHOLE_FILE } from "./lines.ts"
+import type { Media } from "./media.ts"
+import type { EstimatedTokens } from "./tokens.ts"
+
+/** A tool call and its result, as a host has them. */
+export interface RawCall {
+  id: string
+  tool: string
+  input?: unknown
+  output: string
+  failed?: boolean
+  /** The user turned the call down, and `output` holds the reason if they gave one. */
+  refused?: boolean
+  exitCode?: number
+  /** The tools that a call to opencode 2's `execute` ran, which is how it calls every MCP tool. */
+  inner?: { tool: string; input?: unknown }[]
+  carried?: unknown
+  media?: Media[]
+  /** The provider ran the tool, or the host has replaced its result. We cannot change it, so it gets no ref or stub. */
+  hostOwned?: boolean
+  /** Set where the host sends something shorter than `output`. */
+  outputTokens?: EstimatedTokens
+}
+
+/** A call, read into what it did. */
+export interface Call extends Required<Pick<RawCall, "id" | "output" | "failed" | "refused" | "media" | "hostOwned">> {
+  /** For the adapters alone, which tests/layers.test.ts checks. */
+  raw: RawCall
+  action: Action
+  /** The files and folders that its arguments name, with forward slashes. */
+  paths: readonly string[]
+  /** The tool's name to show, and every name that a setting may know it by. */
+  label: string
+  aliases: readonly string[]
+  /** What it was about, in a line: `bash "npm test"`. */
+  title: string
+  /** Equal for two calls that ask the same thing. */
+  signature: string
+  /** Its arguments as they are recalled, and each string among them. */
+  argumentsText: string
+  strings: readonly string[]
+  inputTokens: EstimatedTokens
+  outputTokens: EstimatedTokens
+}
+
+export const is = (call: Call, ...kinds: Action["kind"][]): boolean => kinds.includes(call.action.kind)
+
+export const isOurs = (call: Call): boolean => is(call, "compress", "recall")
+
+/** A compress call that went through. */
+export const isCompression = ({ action, failed }: Call): boolean => action.kind === "compress" && !failed
+
+/** An answer to the model's question, or a refusal of its call. */
+export const holdsUserWords = (call: Call): boolean => call.refused || (is(call, "answer") && !call.failed)
+
+export const fileChanges = ({ action, failed }: Call): readonly FileChange[] =>
+  action.kind === "change" && !failed ? action.changes : []
+
+/** The files whose content is in the call's result, whether read or printed by a shell command. */
+export function filesShown({ action, paths, failed }: Call): readonly string[] {
+  if (failed) return []
+  return action.kind === "read" ? paths : action.kind === "shell" ? action.printed : []
+}
+
+export const excerptOf = ({ action }: Call): Read["excerpt"] => (action.kind === "read" ? action.excerpt : undefined)
+
+export const instructionsIn = ({ action }: Call): string | undefined =>
+  action.kind === "read" ? action.instructions : undefined
+
+export const exitCode = ({ action }: Call): number | undefined =>
+  action.kind === "shell" ? action.exitCode : undefined
+
+/** Undefined if the result does not say, since the host may show fewer lines than were asked for. */
+export function linesRead(call: Call): LineRange | undefined {
+  const excerpt = excerptOf(call)
+  return excerpt && { from: excerpt.from, to: excerpt.toEnd ? WHOLE_FILE.to : lastLine(excerpt) }
+}

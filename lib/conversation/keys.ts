@@ -1,0 +1,13 @@
+// A message's key is made of what a fork keeps: its time, its role and its first call's id. Messages that share all
+// three are twins, and are numbered in order. The ledger has the last word on a key: see ledger/identity.ts.
+
+import type { Message } from "./message.ts"
+
+type Keyed = Pick<Message, "time" | "role"> & { calls?: readonly { id: string }[] }
+
+/** The part of a key that no edit of the message changes. */
+export const keyMoment = ({ time, role }: Keyed): string => `${time}${role[0]}`
+
+export const keyCall = ({ calls }: Keyed): string => calls?.[0]?.id.slice(-12) ?? ""
+
+export const keyStem = (message: Keyed): string => keyMoment(message) + keyCall(message)

@@ -1,0 +1,86 @@
+// Reads a call into what it did. Nothing past the adapters looks at a tool's name or its raw arguments.
+
+import type { Action } from "../../conversation/action.ts"
+import type { Call, RawCall } from "../../conversation/call.ts"
+import { mediaTokens } from "../../conversation/media.ts"
+import { CALL_OVERHEAD, estimateJsonTokens, estimateTokens } from "../../conversation/tokens.ts"
+import { oneLine } from "../../text/clip.ts"
+import { isRecord, stringsIn } from "../../text/values.ts"
+import { type Arguments, parseChanges, parseRead, pathIn, printedBy, stringAt } from "./files.ts"
+import { actionOf, namesOf, type ToolRows } from "./tools.ts"
+
+export function readCall(raw: RawCall, rows: ToolRows = {}): Call {
+  const { id, output, inner = [], failed = false, refused = false, media = [], hostOwned = false } = raw
+  // A script that ran one tool with a known action did what that tool does.
+  const [only] = inner.length === 1 ? inner : []
+  const meant = only?.input && actionOf(only.tool, rows) !== "other" ? only : raw
+  const input = asArguments(meant.input)
+  const action = readAction(actionOf(meant.tool, rows), input, raw)
+  const named = action.kind === "change" ? action.changes.map(({ path }) => path) : [pathIn(input) ?? ""]
+  const paths = [...new Set(named)].filter(Boolean)
+  return {
+    id,
+    output,
+    failed,
+    refused,
+    media,
+    hostOwned,
+    raw,
+    action,
+    paths,
+    label: meant.tool,
+    aliases: [raw, ...inner].flatMap(({ tool }) => namesOf(tool)),
+    title: [meant.tool, ...describe(input, paths)].join(" "),
+    signature: namesOf(meant.tool)[0] + sign(input, action),
+    argumentsText: spellOut(asArguments(raw.input)),
+    strings: stringsIn(raw.input),
+    inputTokens: CALL_OVERHEAD + estimateJsonTokens(raw.input),
+    outputTokens: raw.outputTokens ?? estimateTokens(output) + mediaTokens(media),
+  }
+}
+
+const asArguments = (input: unknown): Arguments => (isRecord(input) ? input : {})
+
+function readAction(kind: Action["kind"], input: Arguments, { output, failed, exitCode, carried }: RawCall): Action {
+  switch (kind) {
+    case "read":
+      return failed ? { kind } : parseRead(output)
+    case "change":
+      return { kind, changes: parseChanges(input) }
+    case "shell": {
+      const command = stringAt(input, "command", "cmd") ?? ""
+      return { kind, command, folder: stringAt(input, "workdir", "cwd"), exitCode, printed: printedBy(command) }
+    }
+    case "compress":
+      // A call that stored no name goes by the first block in its result: see ledger/format-1.ts.
+      return { kind, carried, name: stringAt(asArguments(carried), "call") ?? /\bb\d+/.exec(output)?.[0] }
+    default:
+      return { kind }
+  }
+}
+
+const SUBJECTS = ["command", "pattern", "url", "query", "ref", "topic", "description", "name", "id"]
+const TITLE = { subjectLength: 120, paths: 12, pathLength: 400 }
+
+/** Paths are whole, since a cut one would look usable. */
+function describe(input: Arguments, paths: readonly string[]): string[] {
+  const subject = stringAt(input, ...SUBJECTS, ...(paths.length ? [] : Object.keys(input)))
+  return [
+    ...(subject === undefined ? [] : [`"${oneLine(subject, TITLE.subjectLength)}"`]),
+    ...paths.slice(0, TITLE.paths).map((path) => oneLine(path, TITLE.pathLength)),
+  ]
+}
+
+/** The order of the arguments does not count, nor does how the model described a command. */
+const sign = (input: Arguments, { kind }: Action): string =>
+  JSON.stringify(
+    Object.entries(input)
+      .filter(([key, value]) => value != null && !(key === "description" && kind === "shell"))
+      .sort(([a], [b]) => (a < b ? -1 : 1)),
+  )
+
+/** Strings are given as they are, not as JSON, so that the content of a write can be used again. */
+const spellOut = (input: Arguments): string =>
+  Object.entries(input)
+    .map(([key, value]) => `${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
+    .join("\n")

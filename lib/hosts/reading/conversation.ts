@@ -1,0 +1,67 @@
+// Turns what an adapter found in the host's messages into a conversation.
+
+import { isDeepStrictEqual } from "node:util"
+import type { Call, RawCall } from "../../conversation/call.ts"
+import { keyStem } from "../../conversation/keys.ts"
+import type { Media } from "../../conversation/media.ts"
+import { type Conversation, createMessage, type Message, type MessageFields } from "../../conversation/message.ts"
+import { readCall } from "./call.ts"
+import type { ToolRows } from "./tools.ts"
+
+export type RawMessage = Omit<MessageFields, "calls"> & { calls?: RawCall[] }
+
+export const readMessage = (raw: RawMessage, key: string, rows: ToolRows): Message =>
+  createMessage({ ...raw, calls: raw.calls?.map((call) => readCall(call, rows)) }, key)
+
+/** A message that is just as it was in `previous` stays the same object, so each call is read only once. */
+export function readConversation(list: readonly RawMessage[], rows: ToolRows, previous: Conversation = []): Message[] {
+  const hasShifted = list[previous.length - 1]?.id !== previous.at(-1)?.id
+  const byID = hasShifted ? new Map(previous.map((message) => [message.id, message])) : undefined
+  const newTimes = new Set<number>()
+  const reused = list.map((raw, index) => {
+    const before = byID ? byID.get(raw.id) : previous[index]
+    if (before && isSameMessage(before, raw)) return before
+    newTimes.add(raw.time)
+    return undefined
+  })
+  const seen = new Map<string, number>()
+  return list.map((raw, index) => {
+    const message = reused[index]
+    // Only a message of the same time can be a new one's twin.
+    if (message && !newTimes.has(raw.time)) return message
+    const stem = keyStem(raw)
+    const twins = seen.get(stem) ?? 0
+    seen.set(stem, twins + 1)
+    return message ?? readMessage(raw, twins ? `${stem}#${twins}` : stem, rows)
+  })
+}
+
+const allSame = <A, B>(a: readonly A[], b: readonly B[] | undefined, isSame: (a: A, b: B) => boolean): boolean =>
+  a.length === (b?.length ?? 0) && a.every((item, index) => isSame(item, b?.[index] as B))
+
+const isSameMedia = (a: Media, b: Media): boolean => a.url === b.url
+
+const isSameCall = ({ raw, media }: Call, now: RawCall): boolean =>
+  raw.id === now.id &&
+  raw.output === now.output &&
+  raw.outputTokens === now.outputTokens &&
+  isDeepStrictEqual(raw.input, now.input) &&
+  allSame(media, now.media, isSameMedia)
+
+const isSameMessage = (message: Message, now: RawMessage): boolean =>
+  message.id === now.id &&
+  message.reasoning === (now.reasoning ?? "") &&
+  message.reply?.input === now.reply?.input &&
+  allSame(message.texts, now.texts, Object.is) &&
+  allSame(message.media, now.media, isSameMedia) &&
+  allSame(message.calls, now.calls, isSameCall)
+
+/** A reply's usage, from the counts that both hosts store. Undefined if the provider gave none. */
+export function readReply(
+  model: string,
+  tokens?: { input: number; cache?: { read: number; write: number } },
+): Message["reply"] {
+  const { read: cached = 0, write: written = 0 } = tokens?.cache ?? {}
+  const input = (tokens?.input ?? 0) + cached + written
+  return input > 0 ? { model, input, cached, written } : undefined
+}

@@ -1,0 +1,87 @@
+// What a call's arguments and result say about files.
+
+import type { FileChange, Read } from "../../conversation/action.ts"
+import { NUMBERED, parseExcerpt } from "../../conversation/lines.ts"
+import { isRecord } from "../../text/values.ts"
+
+export type Arguments = Record<string, unknown>
+
+/** The first of these arguments that is a string. The hosts' own names come first, then those of MCP servers. */
+export const stringAt = (input: Arguments, ...names: string[]): string | undefined =>
+  names.map((name) => input[name]).find((value) => typeof value === "string")
+
+const withSlashes = (path: string): string => path.trim().replaceAll("\\", "/")
+
+export function pathIn(input: Arguments): string | undefined {
+  const path = stringAt(input, "filePath", "path", "file_path", "relative_path")
+  return path ? withSlashes(path) : undefined
+}
+
+/** Both hosts put at most this many lines of their own before a file's first. */
+const HEADER_ROWS = 4
+
+/** Both hosts number a file's lines, so whatever follows the last numbered line is the host's own. */
+export function parseRead(output: string): Read {
+  const rows = output.split("\n")
+  const start = rows.slice(0, HEADER_ROWS + 1).findIndex((row) => NUMBERED.test(row))
+  const excerpt = parseExcerpt(rows, start)
+  const footer = rows.slice(start + (excerpt?.lines.length ?? 0)).find(Boolean)
+  const reminder = output.slice(-40).includes("</system-reminder>") ? output.indexOf("\n<system-reminder>\n") : -1
+  return {
+    kind: "read",
+    excerpt: excerpt && { ...excerpt, toEnd: footer === undefined || footer.startsWith("(End of file") },
+    instructions: reminder < 0 ? undefined : output.slice(reminder + 1),
+  }
+}
+
+export function parseChanges(input: Arguments): FileChange[] {
+  const { content, patchText, edits } = input
+  if (typeof patchText === "string") return parsePatch(patchText)
+  const path = pathIn(input) ?? ""
+  if (typeof content === "string") return [{ path, kind: "write", content }]
+  return (Array.isArray(edits) ? edits : [input]).map((edit) => parseEdit(isRecord(edit) ? edit : {}, path))
+}
+
+function parseEdit(edit: Arguments, callPath: string): FileChange {
+  const path = pathIn(edit) ?? callPath
+  const before = stringAt(edit, "oldString", "old_string", "oldText")
+  const after = stringAt(edit, "newString", "new_string", "newText")
+  if (!before || after === undefined) return { path, kind: "other" }
+  return { path, kind: "replace", before, after, everywhere: edit.replaceAll === true, wholeLines: false }
+}
+
+function parsePatch(patch: string): FileChange[] {
+  const sections = patch.replace(/\n\*\*\* End Patch\s*$/, "").split(/^\*\*\* (?=(?:Add|Update|Delete) File: )/m)
+  return sections.slice(1).flatMap((section): FileChange[] => {
+    const [header = "", ...rows] = section.replace(/\n$/, "").split("\n")
+    const path = withSlashes(header.slice(header.indexOf(":") + 1))
+    const movedTo = /^\*\*\* Move to: (.+)/.exec(rows[0] ?? "")?.[1]
+    if (header.startsWith("Add")) return [{ path, kind: "write", content: `${side(rows, "+")}\n` }]
+    if (header.startsWith("Delete")) return [{ path, kind: "other" }]
+    if (movedTo) return [path, withSlashes(movedTo)].map((one) => ({ path: one, kind: "other" }))
+    const hunks = `${rows.join("\n")}\n`.split(/^@@.*\n/m).filter(Boolean)
+    return hunks.map((hunk) => {
+      const lines = hunk.slice(0, -1).split("\n")
+      const [before, after] = [side(lines, "-"), side(lines, "+")]
+      return { path, kind: "replace", before, after, everywhere: false, wholeLines: true }
+    })
+  })
+}
+
+/** One side of a hunk: its context, and the lines with this sign. */
+const side = (rows: readonly string[], sign: "+" | "-"): string =>
+  rows
+    .filter((row) => row === "" || row.startsWith(" ") || row.startsWith(sign))
+    .map((row) => row.slice(1))
+    .join("\n")
+
+const PRINTS_A_FILE = /(?:^|&&|;|\n) {0,8}(?:cat|sed|head|tail|nl|bat) [^|;&<>\n]*/g
+const EDITS_IN_PLACE = /sed (?:.* )?(?:-[a-zA-Z]*i|--in-place)/
+const LONGEST_COMMAND = 2000
+
+/** The files that a shell command prints. */
+export const printedBy = (command: string): string[] =>
+  (withSlashes(command.slice(0, LONGEST_COMMAND)).match(PRINTS_A_FILE) ?? [])
+    .filter((printer) => !EDITS_IN_PLACE.test(printer))
+    .flatMap((printer) => printer.split(/[\s"']+/))
+    .filter((word) => /\.[a-z]\w{0,5}$/i.test(word))

@@ -1,0 +1,44 @@
+// The one table of what each tool does.
+
+import type { Config } from "../../config/schema.ts"
+import { matchingPatterns } from "../../config/scopes.ts"
+import type { Action } from "../../conversation/action.ts"
+import { COMPRESS, RECALL } from "../../prompts.ts"
+
+/** The rows that the user has added. They win over ours. */
+export type ToolRows = Config["toolActions"]
+
+const ACTIONS = new Map<string, Action["kind"]>(
+  Object.entries({
+    read: ["read"],
+    change: ["edit", "write", "multiedit", "apply_patch", "patch"],
+    shell: ["bash", "shell"],
+    search: ["grep", "glob", "list"],
+    subagent: ["task", "subagent"],
+    fetch: ["webfetch"],
+    plan: ["plan_exit", "ExitPlanMode"],
+    todo: ["todowrite", "todoread"],
+    answer: ["question"],
+    compress: [COMPRESS],
+    recall: [RECALL],
+  }).flatMap(([kind, tools]) => tools.map((tool) => [tool, kind as Action["kind"]] as const)),
+)
+
+/** opencode 1's name for a tool, and opencode 2's. */
+const RENAMED = [
+  ["bash", "shell"],
+  ["task", "subagent"],
+  ["apply_patch", "patch"],
+]
+
+/** The names that a tool has on either host. opencode 2's MCP tool "docs.find" is opencode 1's "docs_find". */
+export const namesOf = (tool: string): string[] =>
+  RENAMED.find((pair) => pair.includes(tool)) ?? [...new Set([tool, tool.replaceAll(".", "_")])]
+
+export function actionOf(tool: string, rows: ToolRows): Action["kind"] {
+  if (tool === COMPRESS || tool === RECALL) return ACTIONS.get(tool) ?? "other"
+  const [row] = namesOf(tool)
+    .flatMap((name) => matchingPatterns(rows, name).slice(-1))
+    .sort((a, b) => b.length - a.length)
+  return (row === undefined ? ACTIONS.get(tool) : rows[row]) ?? "other"
+}

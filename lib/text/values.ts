@@ -1,0 +1,14 @@
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value)
+
+export function stringsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value]
+  return isRecord(value) || Array.isArray(value) ? Object.values(value).flatMap(stringsIn) : []
+}
+
+/** Appends to the list under `key`, and starts one if there is none. */
+export function addUnder<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
+  const list = lists.get(key)
+  if (list) list.push(item)
+  else lists.set(key, [item])
+}
