@@ -1,11 +1,6 @@
-import type { Call } from "../conversation/call.ts"
-import { currentTurn } from "../conversation/message.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
-import { isShown } from "../pipeline/view.ts"
-import { addTo, emptyPlan, isEmpty } from "../policy/plan.ts"
-import { pinnedCalls } from "../policy/retention/pinned-files.ts"
-import { isListed, touchesProtectedFile } from "../policy/retention/protection.ts"
-import { planStubs } from "../policy/stubs.ts"
+import { isEmpty } from "../policy/plan.ts"
+import { planSweep } from "../policy/sweep.ts"
 import { commitBatch } from "../session/commit.ts"
 import { oneLine } from "../text/clip.ts"
 import { formatTokens, plural } from "../text/format.ts"
@@ -19,24 +14,7 @@ export const sweep: Handler = async (context, argument) => {
   }
   requireOn(context)
   const snapshot = context.snapshot()
-  const { conversation, config, coverage, ledger } = snapshot
-  const shown = snapshot.view.filter(isShown)
-  const turn = currentTurn(conversation)
-  const inView = shown.flatMap(({ message }) => message.calls)
-  const wanted = new Set(argument ? inView.slice(-Number(argument)) : turn.flatMap(({ calls }) => calls))
-  const sweeps = (call: Call): boolean =>
-    wanted.has(call) &&
-    !isListed(config.commands.protectedTools, call) &&
-    !touchesProtectedFile(snapshot, call) &&
-    !pinnedCalls(snapshot).has(call)
-
-  const plan = emptyPlan()
-  for (const item of shown.filter(({ message }) => !coverage.held.has(message.key))) {
-    addTo(
-      plan,
-      planStubs(item, ledger, (call) => (sweeps(call) ? "swept" : undefined)),
-    )
-  }
+  const plan = planSweep(snapshot, argument ? Number(argument) : undefined)
   if (isEmpty(plan)) return "Nothing to sweep: those results are small, protected or pruned already."
   await commitBatch(context.runtime, context.session, snapshot, { plan, cause: "sweep", reason: "the user asked" })
   return `Swept ${plural(plan.stubs.length, "result")}, freeing ${formatTokens(toProviderTokens(snapshot.calibration, plan.freed))} tokens.`

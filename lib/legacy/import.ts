@@ -24,6 +24,6 @@ export function planImport(snapshot: Snapshot, state: LegacyState): Plan {
     if (!state.prunedCallIDs.has(call.id)) return undefined
     return call.failed ? "failed" : is(call, "change") ? undefined : "old"
   }
-  for (const item of shown) addTo(plan, planStubs(item, snapshot.ledger, reasonFor))
+  for (const item of shown) addTo(plan, planStubs(snapshot, item, reasonFor))
   return plan
 }

@@ -10,10 +10,10 @@ import { blocksIn, type Item, isShown, viewTokens } from "../pipeline/view.ts"
 import { oneLine } from "../text/clip.ts"
 import { messageIndex, planBlock } from "./blocks.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
-import { createRetention, NEED } from "./retention/assess.ts"
-import { alsoProtecting, createProtection, type Protection } from "./retention/protection.ts"
+import { assess } from "./retention/assess.ts"
+import { REACH } from "./retention/levels.ts"
 import type { Snapshot } from "./snapshot.ts"
-import { planStubs } from "./stubs.ts"
+import { planStubs, type StubReason } from "./stubs.ts"
 
 export interface CompressArguments {
   topic: string
@@ -30,24 +30,19 @@ interface Range {
 }
 
 export function planCompress(snapshot: Snapshot, { content }: CompressArguments): Plan {
-  const { assess } = createRetention(snapshot)
-  // A report is a summary already, of work that the model has not seen, so it stays until its episode is past.
-  const isFreshReport = (call: Call): boolean =>
-    is(call, "subagent") && !call.failed && assess(call).need >= NEED.routine
-  const protection = alsoProtecting(createProtection(snapshot), isFreshReport)
   const plan = emptyPlan()
   // Models often end one range where the next begins; what they share goes to the first.
   const taken = new Set<Item>()
   for (const range of merged(content.map((item) => resolve(snapshot, item)))) {
     const items = snapshot.view.filter((item) => !taken.has(item) && isWithin(snapshot, item, range))
     for (const item of items) taken.add(item)
-    addTo(plan, planRange(snapshot, range, items, protection, snapshot.ledger.nextBlock + plan.blocks.length))
+    addTo(plan, planRange(snapshot, range, items, snapshot.ledger.nextBlock + plan.blocks.length))
   }
   // A refused call that is now sent again would hold the same summary a second time.
   for (const item of snapshot.view.filter(isShown).filter((item) => !taken.has(item))) {
     addTo(
       plan,
-      planStubs(item, snapshot.ledger, (call) => (is(call, "compress") && call.failed ? "failed" : undefined)),
+      planStubs(snapshot, item, (call) => (is(call, "compress") && call.failed ? "failed" : undefined)),
     )
   }
   return plan
@@ -110,19 +105,13 @@ function isWithin(snapshot: Snapshot, item: Item, { from, to }: Range): boolean 
   )
 }
 
-function planRange(
-  snapshot: Snapshot,
-  range: Range,
-  within: readonly Item[],
-  protection: Protection,
-  id: number,
-): Plan {
-  const { conversation, ledger, coverage } = snapshot
+function planRange(snapshot: Snapshot, range: Range, within: readonly Item[], id: number): Plan {
+  const { conversation, coverage } = snapshot
   // The task in hand goes only if the model names it, not because a range happens to run across it.
   const prompt = conversation.findLast(isPrompt)
   const task = prompt !== conversation[range.from] && prompt !== conversation[range.to] ? prompt : undefined
-  const stays = (message: Message): boolean =>
-    message === task || ledger.decisions.pins.has(message.key) || protection.message(message)
+  const { mayTake, result } = assess(snapshot)
+  const stays = (message: Message): boolean => message === task || !mayTake(message, REACH.compress)
   const staying = within.filter(isShown).filter(({ message }) => stays(message))
   const items = within.filter((item) => !isShown(item) || !stays(item.message))
   const inner = blocksIn(items)
@@ -147,12 +136,9 @@ function planRange(
       `${range.name} is only about ${size} tokens, so this summary saves nothing. Take a wider range, or leave it.`,
     )
   }
-  for (const item of staying.filter(({ message }) => !coverage.held.has(message.key))) {
-    addTo(
-      plan,
-      planStubs(item, ledger, (call) => (protection.call(call) ? undefined : call.failed ? "failed" : "old")),
-    )
-  }
+  const reasonFor = (call: Call): StubReason | undefined =>
+    REACH.compress(result(call)) ? (call.failed ? "failed" : "old") : undefined
+  for (const item of staying) addTo(plan, planStubs(snapshot, item, reasonFor))
   return plan
 }
 

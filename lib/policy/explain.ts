@@ -1,7 +1,7 @@
 // What went and why, and why the rest stays, in the user's terms.
 
 import { type Call, is } from "../conversation/call.ts"
-import { isPrompt, type Message, messageProse } from "../conversation/message.ts"
+import { type Message, messageProse } from "../conversation/message.ts"
 import type { Workspace } from "../conversation/paths.ts"
 import { blockRef } from "../conversation/refs.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
@@ -12,7 +12,8 @@ import { describeWork } from "../summary/digest.ts"
 import { oneLine } from "../text/clip.ts"
 import { formatTokens } from "../text/format.ts"
 import type { Plan } from "./plan.ts"
-import { createRetention, NEED, OUTDATED_REASONS } from "./retention/assess.ts"
+import { assess } from "./retention/assess.ts"
+import { REACH } from "./retention/levels.ts"
 import { routineTail } from "./retention/tail.ts"
 import type { Snapshot } from "./snapshot.ts"
 import type { StubReason } from "./stubs.ts"
@@ -27,7 +28,10 @@ const MOVED_ON = "the work had moved on"
 const OVER_LIMIT = "the request was over the limit"
 
 const STUB_REASONS: Record<StubReason | "record" | "pasted", string> = {
-  ...OUTDATED_REASONS,
+  duplicate: "the same call was made again",
+  superseded: "the same lines were read again",
+  written: "its file was read back",
+  failed: "it failed",
   merged: "it is now part of one current copy of its file",
   record: "it became one current copy of its file",
   media: "the model had seen the image or attachment",
@@ -127,22 +131,17 @@ export function describePlan({ conversation }: Snapshot, { blocks, stubs }: Plan
 
 /** Of one of the item's calls, or else of its own text. */
 export function whyItStays(snapshot: Snapshot, item: Item, call?: Call): string {
-  const { ledger, coverage, view, calibration, off } = snapshot
+  const { view, calibration, off } = snapshot
   const { message } = item
   if (off) return "pruning is off"
   if (!isShown(item)) {
     return `it stands for ${formatTokens(toProviderTokens(calibration, item.block?.covered ?? 0))} tokens of earlier work`
   }
-  if (ledger.decisions.pins.has(message.key)) return "you pinned it"
-  if (coverage.held.has(message.key)) return "you restored it"
-  if (message.checkpoint) return "it is what opencode's own compaction left"
-  if (message.skill || message.instructions) return "it holds instructions for the model"
-  if (isPrompt(message)) return "it holds your words"
-  const assessments = (call ? [call] : message.calls).map(createRetention(snapshot).assess)
-  const needed = assessments.find(({ need }) => need >= NEED.routine)
-  if (needed) return call ? needed.reason : "a result of the same step is still needed"
-  if (view.indexOf(item) >= routineTail(snapshot)) return "it is recent"
-  return message.calls.length
-    ? "it is waiting for the next pruning: see /dcp plan"
-    : "answers stay until their work is long past"
+  const retention = assess(snapshot)
+  const own = call ? retention.result(call) : retention.message(message)
+  if (!REACH.routine(own)) return own.reason
+  if (!call && !retention.mayTake(message, REACH.routine)) return "a result of the same step is still needed"
+  return view.indexOf(item) >= routineTail(snapshot)
+    ? "it is recent"
+    : "it is waiting for the next pruning: see /dcp plan"
 }

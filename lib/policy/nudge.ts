@@ -5,21 +5,17 @@ import { firstChange } from "../cost/forecast.ts"
 import { isShown, type Shown, viewTokens } from "../pipeline/view.ts"
 import { describePart, largest, splitIntoParts } from "./breakdown.ts"
 import { type Plan, touchedBy } from "./plan.ts"
-import { createRetention, NEED } from "./retention/assess.ts"
-import { alsoProtecting, createProtection } from "./retention/protection.ts"
+import { assess } from "./retention/assess.ts"
+import { REACH } from "./retention/levels.ts"
 import { routineTail } from "./retention/tail.ts"
 import type { Snapshot } from "./snapshot.ts"
+import { NUDGE_NEAR_LIMIT, NUDGES_IGNORED, WORTH_A_NUDGE } from "./tuning.ts"
 
 export interface Nudge {
   kind: "turn-nudge" | "iteration-nudge" | "context-limit-nudge"
   message: Message
   targets: string
 }
-
-/** A model that passed over this many in a row is not going to follow the next. */
-const IGNORED = 3
-const NEAR_LIMIT = 0.85
-const WORTH = { tokens: 2000, shareOfRequest: 0.2 }
 
 /** The nudge to put on the newest message, if one is due. All is counted from history, so a restart changes nothing. */
 export function dueNudge(snapshot: Snapshot): Nudge | undefined {
@@ -33,12 +29,13 @@ export function dueNudge(snapshot: Snapshot): Nudge | undefined {
 
   const unprompted = currentTurn(conversation).length - 1
   const midTurn = unprompted >= config.compress.iterationNudgeThreshold ? "iteration-nudge" : undefined
-  const kind = requestTokens >= limits.max * NEAR_LIMIT ? "context-limit-nudge" : unprompted ? midTurn : "turn-nudge"
+  const kind =
+    requestTokens >= limits.max * NUDGE_NEAR_LIMIT ? "context-limit-nudge" : unprompted ? midTurn : "turn-nudge"
   if (!kind) return undefined
 
   const candidates = compressible(snapshot)
   const tokens = toProviderTokens(calibration, viewTokens(candidates))
-  if (tokens < Math.max(WORTH.tokens, requestTokens * WORTH.shareOfRequest)) return undefined
+  if (tokens < Math.max(WORTH_A_NUDGE.tokens, requestTokens * WORTH_A_NUDGE.shareOfRequest)) return undefined
   const parts = candidates.flatMap((item) => splitIntoParts(snapshot, item))
   // The note stays in view after its targets are compressed, so quoting them would leak their text.
   const named = largest(parts, 3).map((part) => ({
@@ -62,17 +59,15 @@ function cadenceAllows({ conversation, ledger, config }: Snapshot): boolean {
     if (ledger.decisions.nudges.has(message.key)) [last, ignored] = [request, ignored + 1]
   }
   const nextInterval = Math.floor(request / interval) > Math.floor(last / interval)
-  return ignored < IGNORED && nextInterval && request - last >= interval / 2
+  return ignored < NUDGES_IGNORED && nextInterval && request - last >= interval / 2
 }
 
 /** A nudge must not invite the model to give up what we would keep for it. */
 function compressible(snapshot: Snapshot): Shown[] {
-  const { assess } = createRetention(snapshot)
-  const protection = alsoProtecting(createProtection(snapshot), (call) => assess(call).need >= NEED.routine)
   return snapshot.view
     .slice(0, routineTail(snapshot))
     .filter(isShown)
-    .filter(({ message }) => !protection.message(message) && !snapshot.coverage.held.has(message.key))
+    .filter(({ message }) => assess(snapshot).mayTake(message, REACH.nudge))
 }
 
 /** The nudges from a plan's first change on, which cost nothing to drop. An earlier one names nothing that it takes. */

@@ -3,8 +3,8 @@
 import { mediaBytes } from "../conversation/media.ts"
 import { type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { requestSize, toEstimatedTokens } from "../cost/calibration.ts"
-import { maxRequestBytes, WIRE_BYTES_PER_TOKEN } from "../cost/limits.ts"
 import { hasPruned } from "../ledger/ledger.ts"
+import { maxRequestBytes, WIRE_BYTES_PER_TOKEN } from "./limits.ts"
 import type { Snapshot } from "./snapshot.ts"
 
 export const wholeTokens = ({ conversation, calibration }: Snapshot): ProviderTokens =>

@@ -27,6 +27,12 @@ export function addTo(plan: Plan, more: Plan): void {
   plan.freed += more.freed
 }
 
+export function combine(plans: readonly Plan[]): Plan {
+  const plan = emptyPlan()
+  for (const more of plans) addTo(plan, more)
+  return plan
+}
+
 export const batchEntry = ({ blocks, stubs }: Plan, cause: string, time: number): BatchEntry => ({
   type: "batch",
   cause,

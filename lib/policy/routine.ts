@@ -8,31 +8,15 @@ import type { Forecast } from "../ledger/entries.ts"
 import { formatTokens, plural } from "../text/format.ts"
 import { planBatch } from "./batch.ts"
 import { type Plan, touchedBy } from "./plan.ts"
-import { NEED } from "./retention/assess.ts"
-import { createProtection } from "./retention/protection.ts"
+import { REACH } from "./retention/levels.ts"
 import { routineTail } from "./retention/tail.ts"
 import type { Snapshot } from "./snapshot.ts"
+import { PAYBACK_SHARE, PLAN_EVERY_REQUESTS, STAKE, UNDER_PRICE_EDGE, WORTH_A_BATCH } from "./tuning.ts"
 
 export interface Verdict {
   run: boolean
   reason: string
 }
-
-/**
- * A batch must pay back in this share of the requests since the last one. Under steady growth a half is cheapest, as in
- * any lot-size problem; a little less allows for the session ending first.
- */
-const PAYBACK_SHARE = 0.4
-/**
- * A batch is a bet that the session goes on, and any turn may be its last. So it may stake what the session has saved,
- * and a small share of its bill. Any more must be won back while this turn is likely to last.
- */
-const STAKE = { shareOfBill: 0.015, shareOfTurn: 0.25 }
-const RECENT_TURNS = 3
-/** Even a free rewrite costs the model the reasoning after it, so it has to free something. */
-const WORTH_A_BATCH = { tokens: 1000, shareOfRequest: 0.05 }
-/** A batch counts as getting under a price tier's edge if it lands below this share of it. */
-const UNDER_EDGE = 0.9
 
 const COLD: Record<NonNullable<Forecast["cold"]>, string> = {
   first: "nothing is cached yet, so it costs nothing",
@@ -59,14 +43,8 @@ export function routineOffReason({
     : undefined
 }
 
-/**
- * Planning is most of our time, and batches are dozens of requests apart. So with a warm cache a batch is weighed only
- * this often, and as a turn begins.
- */
-const PLAN_EVERY = 4
-
 export const isTimeToPlan = (snapshot: Snapshot, now: number): boolean =>
-  snapshot.ledger.requestCount % PLAN_EVERY === 0 ||
+  snapshot.ledger.requestCount % PLAN_EVERY_REQUESTS === 0 ||
   snapshot.ledger.rewritten.size > 0 ||
   currentTurn(snapshot.conversation).length === 1 ||
   isPastEdge(snapshot, snapshot.ledger.requests.at(-1)?.size ?? 0) ||
@@ -79,8 +57,7 @@ const isPastEdge = ({ model, requestTokens }: Snapshot, size: ProviderTokens): b
 export const planRoutine = (snapshot: Snapshot): Plan =>
   planBatch(snapshot, {
     tail: routineTail(snapshot),
-    protection: createProtection(snapshot),
-    threshold: NEED.routine,
+    reach: REACH.routine,
     digests: snapshot.config.strategies.digest.enabled && !snapshot.manual,
   })
 
@@ -93,7 +70,7 @@ export function shouldRunBatch(snapshot: Snapshot, plan: Plan, now: number): Ver
   const cold = coldCause(snapshot, now)
   if (cold) return { run: true, reason: COLD[cold] }
   const after = requestTokens - freed
-  if (isPastEdge(snapshot, after / UNDER_EDGE))
+  if (isPastEdge(snapshot, after / UNDER_PRICE_EDGE))
     return { run: true, reason: "it gets the request back to the model's lower price" }
 
   const costWith = (size: ProviderTokens, changes: Iterable<string>): number =>
@@ -128,6 +105,6 @@ function requestsLeftInTurn(conversation: Conversation): number {
     else if (isStep(message)) lengths.push((lengths.pop() ?? 0) + 1)
   }
   const steps = lengths.pop() ?? 0
-  const shortest = lengths.length < RECENT_TURNS ? 0 : Math.min(...lengths.slice(-RECENT_TURNS))
+  const shortest = lengths.length < STAKE.recentTurns ? 0 : Math.min(...lengths.slice(-STAKE.recentTurns))
   return Math.max(steps * STAKE.shareOfTurn, shortest - steps - 1)
 }

@@ -3,11 +3,11 @@ import type { Workspace } from "../conversation/paths.ts"
 import { estimateTokens, sum } from "../conversation/tokens.ts"
 import { type Calibration, requestSize, toProviderTokens } from "../cost/calibration.ts"
 import type { PendingRequest } from "../cost/forecast.ts"
-import { type Limits, resolveLimits } from "../cost/limits.ts"
 import { type Model, withSettings } from "../cost/model.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { activeBlocks } from "../pipeline/sync.ts"
 import { viewTokens } from "../pipeline/view.ts"
+import { type Limits, resolveLimits } from "./limits.ts"
 
 /** All that a decision rests on. Policy is pure functions of a snapshot. */
 export interface Snapshot extends PendingRequest, Environment {

@@ -11,6 +11,8 @@ import { NO_FINDING, quoteLines, viewFinding } from "../summary/findings.ts"
 import { formatTokens, plural } from "../text/format.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
 import type { Outdated } from "./retention/outdated.ts"
+import type { Snapshot } from "./snapshot.ts"
+import { WORTH_A_STUB } from "./tuning.ts"
 
 export type StubReason = Outdated | "merged" | "media" | "large" | "old" | "swept" | "oversized"
 
@@ -26,13 +28,15 @@ const FINDING_KEPT: ReadonlySet<StubReason> = new Set(["old", "large", "oversize
 /** These say that the content is further on, which an undo can make untrue. */
 export const pointsAhead = ({ reason }: Stub): boolean =>
   ["duplicate", "superseded", "written", "merged"].includes(reason)
-/** A failed call keeps its error unless the error is itself this large. */
-const LONG_ERROR = 200
-const LARGE_ARGUMENTS = 400
+
+/** A message that the user has pinned or restored is shown whole, so a stub in it would free nothing. */
+export const takesStubs = ({ coverage }: Snapshot, { message }: Shown): boolean => !coverage.held.has(message.key)
 
 /** Stubs each call of `item` that `reasonFor` names a reason for, where that saves anything. */
-export function planStubs(item: Shown, ledger: Ledger, reasonFor: (call: Call) => StubReason | undefined): Plan {
+export function planStubs(snapshot: Snapshot, item: Shown, reasonFor: (call: Call) => StubReason | undefined): Plan {
+  const { ledger } = snapshot
   const plan = emptyPlan()
+  if (!takesStubs(snapshot, item)) return plan
   for (const [index, view] of item.calls.entries()) {
     const { call } = view
     const reason =
@@ -56,12 +60,12 @@ function stubTexts(view: CallView, ref: string, reason: StubReason): Pick<Stub, 
   if (reason === "written") return { input: line(call.inputTokens) }
   if (reason === "failed") {
     const error = stubLine(ref, `its error, ${formatTokens(call.outputTokens)} tokens`)
-    return call.outputTokens > LONG_ERROR ? { input, output: error } : { input }
+    return call.outputTokens > WORTH_A_STUB.error ? { input, output: error } : { input }
   }
   const { outcome, lines } = FINDING_KEPT.has(reason) ? viewFinding(view) : NO_FINDING
   const stub = line(is(call, "change") ? call.inputTokens : call.outputTokens) + (outcome && ` -> ${outcome}`)
   const output = [stub, ...quoteLines(lines), instructionsIn(call)].filter(Boolean).join("\n")
-  const bulky = reason !== "swept" && call.inputTokens > call.outputTokens + LONG_ERROR
+  const bulky = reason !== "swept" && call.inputTokens > call.outputTokens + WORTH_A_STUB.error
   return view.input || bulky ? { input, output } : { output }
 }
 
@@ -73,7 +77,8 @@ export function planRecordStubs({ message, calls }: Shown, ledger: Ledger, texts
     if (output === undefined || output === view.output) continue
     const stub: Stub = { ...stubPlace(message, index), reason: "record", output }
     // Large arguments would be a second copy of what the record holds.
-    if (view.call.inputTokens > LARGE_ARGUMENTS) stub.input = argumentsStub(view.call, refFor(ledger, message, index))
+    if (view.call.inputTokens > WORTH_A_STUB.arguments)
+      stub.input = argumentsStub(view.call, refFor(ledger, message, index))
     addTo(plan, { blocks: [], stubs: [stub], freed: freedBy(stub, view) })
   }
   return plan
@@ -87,9 +92,10 @@ const freedBy = (stub: Stub, view: CallView): EstimatedTokens =>
   callTokens({ ...view, trailer: "" }) - callTokens(showCall(view.call, stub))
 
 /** Takes the images and other files off a user message, and leaves its words. */
-export function planAttachmentStub({ message, withoutMedia }: Shown, ledger: Ledger): Plan {
-  if (withoutMedia || !message.media.length) return emptyPlan()
-  const output = stubLine(refFor(ledger, message), plural(message.media.length, "attachment"))
+export function planAttachmentStub(snapshot: Snapshot, item: Shown): Plan {
+  const { message, withoutMedia } = item
+  if (withoutMedia || !message.media.length || !takesStubs(snapshot, item)) return emptyPlan()
+  const output = stubLine(refFor(snapshot.ledger, message), plural(message.media.length, "attachment"))
   const freed = mediaTokens(message.media) - estimateTokens(output)
   return { blocks: [], stubs: [{ message: message.key, call: ATTACHMENTS_SLOT, reason: "media", output }], freed }
 }

@@ -1,6 +1,5 @@
 import { estimateTokens } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
-import { resolveLimits } from "../cost/limits.ts"
 import type { PreparedSummary } from "../ledger/entries.ts"
 import { type Item, viewTokens } from "../pipeline/view.ts"
 import { planSummary } from "../policy/blocks.ts"
@@ -10,9 +9,11 @@ import { planUnderByteCap } from "../policy/emergency/bytes.ts"
 import { isStalled } from "../policy/emergency/cooldown.ts"
 import type { SummaryRequest } from "../policy/emergency/escalation.ts"
 import { isOverLimit, planEmergency, planOverLimit } from "../policy/emergency/plan.ts"
+import { resolveLimits } from "../policy/limits.ts"
 import { addTo, emptyPlan, isEmpty } from "../policy/plan.ts"
 import { isTimeToPlan, planRoutine, routineOffReason, shouldRunBatch } from "../policy/routine.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
+import { PREPARED_SUMMARY_SHARE } from "../policy/tuning.ts"
 import { commitBatch } from "./commit.ts"
 import { warnOncePerSession } from "./notices.ts"
 import type { Runtime } from "./runtime.ts"
@@ -76,9 +77,6 @@ async function runEmergencyBatch(
   return true
 }
 
-/** A prepared summary is used if it frees at least this share of what a new one would. */
-const NEARLY_AS_MUCH = 0.6
-
 async function summaryFor(
   runtime: Runtime,
   session: Session,
@@ -95,7 +93,7 @@ async function summaryFor(
   if (prepared && items) {
     const freed = viewTokens(items) - estimateTokens(prepared.text)
     const fits = snapshot.requestTokens - toProviderTokens(snapshot.calibration, freed) < snapshot.limits.max
-    if (fits && freed >= (wanted.tokens - wanted.budget) * NEARLY_AS_MUCH) return { ...prepared, items }
+    if (fits && freed >= (wanted.tokens - wanted.budget) * PREPARED_SUMMARY_SHARE) return { ...prepared, items }
   }
   return { ...(await writeSummary(runtime, session, snapshot, wanted, signal)), items: wanted.items }
 }

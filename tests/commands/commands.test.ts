@@ -67,7 +67,7 @@ test("context says why each large item stays", async () => {
   )
   const reasons = (await session.command("context")).match(/(?<=\n +[\d.]+K?: ).*/g)
   expect(reasons.slice(0, 4)).toEqual([
-    "the task began with it",
+    "it is part of the task",
     "its file is being changed",
     "it is research that has not been used yet",
     "it holds your words",

@@ -63,11 +63,7 @@ test("a compression starts the count of ignored nudges again", async () => {
 test.each([
   ["there is nothing worth compressing", nudging(), 20],
   ["the request is under the lower limit", nudging({ minContextLimit: 50_000 }), 1000],
-  [
-    "the session is in manual mode",
-    { dcp: { manualMode: { enabled: true }, compress: { minContextLimit: 0, maxContextLimit: 5000 } } },
-    1000,
-  ],
+  ["the session is in manual mode", { dcp: { ...nudging().dcp, manualMode: { enabled: true } } }, 1000],
   ["the tool is denied", nudging({ permission: "deny" }), 1000],
 ])("there is none when %s", async (_, options, tokens) => {
   const { session } = setUp(options)

@@ -5,22 +5,20 @@ import type { PreparedSummary } from "../../ledger/entries.ts"
 import { type Item, isShown } from "../../pipeline/view.ts"
 import { messagesOf } from "../blocks.ts"
 import type { Snapshot } from "../snapshot.ts"
+import { SUMMARY_AHEAD } from "../tuning.ts"
 import type { SummaryRequest } from "./escalation.ts"
 import { planEmergency } from "./plan.ts"
-
-/** It is started once the limit is this many requests away at the recent rate, and this share of it is in use. */
-const SOON = { requests: 3, shareOfLimit: 0.75 }
-const RECENT_REQUESTS = 5
 
 /** The summary that an emergency batch will ask for, if one is close and digests will not be enough. */
 export function summaryAhead(snapshot: Snapshot): SummaryRequest | undefined {
   const { limits, requestTokens, ledger, manual, off } = snapshot
-  if (manual || off || requestTokens > limits.max || requestTokens < limits.max * SOON.shareOfLimit) return undefined
-  const recent = ledger.requests.slice(-RECENT_REQUESTS)
+  if (manual || off || requestTokens > limits.max || requestTokens < limits.max * SUMMARY_AHEAD.shareOfLimit)
+    return undefined
+  const recent = ledger.requests.slice(-SUMMARY_AHEAD.recentRequests)
   const growth = sum(recent.entries(), ([index, { size }]) =>
     Math.max(0, (recent[index + 1]?.size ?? requestTokens) - size),
   )
-  if (!recent.length || requestTokens + (growth / recent.length) * SOON.requests < limits.max) return undefined
+  if (!recent.length || requestTokens + (growth / recent.length) * SUMMARY_AHEAD.requests < limits.max) return undefined
   if (preparedItems(snapshot, ledger.prepared)) return undefined
   const emergency = planEmergency({ ...snapshot, limits: { ...limits, max: requestTokens - 1 } })
   return emergency.kind === "batch" ? emergency.summary : undefined

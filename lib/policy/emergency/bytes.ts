@@ -3,27 +3,23 @@
 import { type Media, mediaBytes } from "../../conversation/media.ts"
 import { sum } from "../../conversation/tokens.ts"
 import { toEstimatedTokens } from "../../cost/calibration.ts"
-import { maxRequestBytes, WIRE_BYTES_PER_TOKEN } from "../../cost/limits.ts"
 import { type Item, isShown } from "../../pipeline/view.ts"
-import { memoize } from "../../text/memo.ts"
+import { maxRequestBytes, WIRE_BYTES_PER_TOKEN } from "../limits.ts"
 import { addTo, emptyPlan, isEmpty, type Plan } from "../plan.ts"
 import { minimalTail } from "../retention/tail.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { planAttachmentStub, planStubs } from "../stubs.ts"
+import { BYTE_CAP_AIM } from "../tuning.ts"
 
-/** A batch lands at this share of the cap, so that the next is many screenshots away. */
-const LANDING = 0.5
-
-const attachedBytes = memoize((item: Item): number =>
+const attachedBytes = (item: Item): number =>
   isShown(item)
     ? (item.withoutMedia ? 0 : mediaBytes(item.message.media)) +
       sum(item.calls, ({ call, output }) => (output === undefined ? mediaBytes(call.media) : 0))
-    : 0,
-)
+    : 0
 
 /** Stubs for the oldest media, if the request is over the cap. What the model has yet to see goes only if it must. */
 export function planUnderByteCap(snapshot: Snapshot): Plan {
-  const { view, ledger, coverage, config, calibration, requestTokens } = snapshot
+  const { view, config, calibration, requestTokens } = snapshot
   const cap = maxRequestBytes(config)
   let bytes = toEstimatedTokens(calibration, requestTokens) * WIRE_BYTES_PER_TOKEN + sum(view, attachedBytes)
   const plan = emptyPlan()
@@ -31,17 +27,17 @@ export function planUnderByteCap(snapshot: Snapshot): Plan {
 
   const unread = minimalTail(snapshot)
   for (const [index, item] of view.entries()) {
-    if (!isShown(item) || coverage.held.has(item.message.key)) continue
-    const isOver = (): boolean => bytes > (index < unread ? cap * LANDING : cap)
+    if (!isShown(item)) continue
+    const isOver = (): boolean => bytes > (index < unread ? cap * BYTE_CAP_AIM : cap)
     const take = (stubs: Plan, media: readonly Media[]): void => {
       if (!isOver() || isEmpty(stubs)) return
       addTo(plan, stubs)
       bytes -= mediaBytes(media)
     }
-    take(planAttachmentStub(item, ledger), item.message.media)
+    take(planAttachmentStub(snapshot, item), item.message.media)
     for (const one of item.message.calls.filter(({ media }) => media.length)) {
       take(
-        planStubs(item, ledger, (call) => (call === one ? "media" : undefined)),
+        planStubs(snapshot, item, (call) => (call === one ? "media" : undefined)),
         one.media,
       )
     }

@@ -1,10 +1,6 @@
 import type { Ledger } from "../../ledger/ledger.ts"
 import type { Snapshot } from "../snapshot.ts"
-
-const WAIT_REQUESTS = 10
-const WAIT_GROWTH = 1.2
-/** A floor or a limit that has moved by this share is a new situation. */
-const CHANGE = 0.1
+import { COOLDOWN } from "../tuning.ts"
 
 /**
  * Why an emergency batch should not run yet, if it should not. While the floor alone is over the limit no batch is
@@ -13,9 +9,9 @@ const CHANGE = 0.1
 export function cooldownReason({ ledger, limits }: Snapshot, prunable: number, floor: number): string | undefined {
   const last = ledger.emergencies.at(-1)
   if (!last?.weak) return undefined
-  if (floor < last.floor * (1 - CHANGE) || limits.max > last.limit * (1 + CHANGE)) return undefined
+  if (floor < last.floor * (1 - COOLDOWN.change) || limits.max > last.limit * (1 + COOLDOWN.change)) return undefined
   if (isStalled(ledger)) return "the last two prunings freed little, and nothing has changed since"
-  const due = ledger.requestCount - last.request >= WAIT_REQUESTS || prunable >= last.prunable * WAIT_GROWTH
+  const due = ledger.requestCount - last.request >= COOLDOWN.requests || prunable >= last.prunable * COOLDOWN.growth
   return due ? undefined : "the last pruning freed little"
 }
 
@@ -27,7 +23,7 @@ export function isCoolingDown(
   const tried = emergencies.filter((record) => record[outcome] !== undefined)
   const failures = tried.length - 1 - tried.findLastIndex((record) => !record[outcome])
   const last = tried.at(-1)
-  return last !== undefined && failures > 0 && requestCount - last.request < WAIT_REQUESTS * 2 ** failures
+  return last !== undefined && failures > 0 && requestCount - last.request < COOLDOWN.requests * 2 ** failures
 }
 
 /** Two weak batches in a row: more will run only to keep the window from filling, and none is worth a model call. */

@@ -1,19 +1,15 @@
 // The steps of an emergency batch, gentlest first. All that the model has done with goes before any that it needs.
 
-import { isPrompt } from "../../conversation/message.ts"
-import { type EstimatedTokens, estimateTokens, type ProviderTokens, sum } from "../../conversation/tokens.ts"
-import { toProviderTokens } from "../../cost/calibration.ts"
-import { type Item, isShown, viewTokens } from "../../pipeline/view.ts"
-import { mayShorten, planBatch } from "../batch.ts"
-import { verbatimSpans } from "../blocks.ts"
-import { addTo, emptyPlan, type Plan } from "../plan.ts"
-import { createRetention, NEED } from "../retention/assess.ts"
+import type { EstimatedTokens } from "../../conversation/tokens.ts"
+import { isShown } from "../../pipeline/view.ts"
+import { planBatch } from "../batch.ts"
+import { combine, emptyPlan, type Plan } from "../plan.ts"
+import { assess } from "../retention/assess.ts"
+import { byNeed, either, PROTECTED, type Reach, upTo } from "../retention/levels.ts"
 import { planPasteStub } from "../retention/pastes.ts"
-import { alsoProtecting, type Protection } from "../retention/protection.ts"
 import { minimalTail, routineTail, shrinkingTails } from "../retention/tail.ts"
-import { createTimeline } from "../retention/timeline.ts"
 import type { Snapshot } from "../snapshot.ts"
-import { planAttachmentStub, planStubs } from "../stubs.ts"
+import { type Cut, deepestCut } from "./cut.ts"
 
 export interface SummaryRequest extends Omit<Cut, "stubs"> {
   budget: EstimatedTokens
@@ -37,14 +33,19 @@ export interface Aim {
 export const tokensFreed = ({ plan, summary }: Option): EstimatedTokens =>
   plan.freed + (summary ? summary.tokens - summary.budget : 0)
 
-export function escalate(snapshot: Snapshot, protection: Protection, aim: Aim): Option {
+/** `deepest` is all that this batch may take. */
+export function escalate(snapshot: Snapshot, deepest: Reach, aim: Aim): Option {
+  // Protected content is within reach only when it is what fills the window, and then it goes first.
+  const reachTo: ReachTo = (level, rank) => (one) => deepest(one) && either(upTo(level, rank), PROTECTED)(one)
   for (const options of [finishedWork, currentPaste]) {
-    const option = firstToFree(aim.toFree, options(snapshot, protection, aim))
+    const option = firstToFree(aim.toFree, options(snapshot, reachTo, aim))
     if (tokensFreed(option) >= aim.toFree) return option
     if (tokensFreed(option) >= aim.atLeast) return { ...option, spares: true }
   }
-  return firstToFree(aim.toFree, workInHand(snapshot, protection, aim))
+  return firstToFree(aim.toFree, workInHand(snapshot, reachTo, aim))
 }
+
+type ReachTo = typeof upTo
 
 /** Or else the one that frees most. */
 function firstToFree(tokens: EstimatedTokens, options: Iterable<Option>): Option {
@@ -56,60 +57,57 @@ function firstToFree(tokens: EstimatedTokens, options: Iterable<Option>): Option
   return best
 }
 
-/** Digests of what is merely recent, then the bulk of old prompts, then a summary of all but the work in hand. */
-function* finishedWork(snapshot: Snapshot, protection: Protection, { summaryBudget }: Aim): Generator<Option> {
+/** Digests of finished and then of recent work, then the bulk of old prompts, then a summary of all that. */
+function* finishedWork(snapshot: Snapshot, reachTo: ReachTo, { summaryBudget }: Aim): Generator<Option> {
   const tail = routineTail(snapshot)
-  for (const threshold of [NEED.routine, NEED.oldPaste]) {
-    yield { plan: planBatch(snapshot, { tail, protection, threshold, digests: true }) }
+  for (const level of ["finished", "recent"] as const) {
+    yield { plan: planBatch(snapshot, { tail, reach: reachTo(level), digests: true }) }
   }
-  yield { plan: withPastesShortened(snapshot, protection, NEED.research) }
-  const { assess } = createRetention(snapshot)
-  const inHand = alsoProtecting(
-    protection,
-    (call) => assess(call).need >= NEED.research && assess(call).need < NEED.always,
-  )
-  yield* summaryOption(deepestCut(snapshot, inHand, tail, NEED.research), summaryBudget)
+  yield { plan: withPastesShortened(snapshot, reachTo("prose")) }
+  yield* summaryOption(deepestCut(snapshot, reachTo("prose"), tail), summaryBudget)
 }
 
-/** The bulk of the prompt in hand has been read, and is one recall away, where the results would be many. */
-const currentPaste = (snapshot: Snapshot, protection: Protection): Option[] => [
-  { plan: withPastesShortened(snapshot, protection, NEED.always) },
+/** The model has read the current prompt's paste, and can get it back in one call, where results would take many. */
+const currentPaste = (snapshot: Snapshot, reachTo: ReachTo): Option[] => [
+  { plan: withPastesShortened(snapshot, reachTo("paste")) },
 ]
 
-/** All but the work in hand, and the bulk of each prompt that is needed less than `threshold`, in the tail too. */
-function withPastesShortened(snapshot: Snapshot, protection: Protection, threshold: number): Plan {
-  const { view, coverage } = snapshot
-  const plan = planBatch(snapshot, { tail: routineTail(snapshot), protection, threshold: NEED.research, digests: true })
-  const planned = new Set([...plan.blocks.flatMap(({ covers }) => covers), ...plan.stubs.map(({ message }) => message)])
-  for (const item of view.slice(0, minimalTail(snapshot)).filter(isShown)) {
-    const isFree = !planned.has(item.message.key) && !coverage.held.has(item.message.key)
-    if (isFree && mayShorten(snapshot, item, { protection, threshold })) addTo(plan, planPasteStub(snapshot, item))
-  }
-  return plan
+/** A batch that also shortens the pastes in the tail. */
+function withPastesShortened(snapshot: Snapshot, reach: Reach): Plan {
+  const tail = routineTail(snapshot)
+  const inTail = snapshot.view.slice(tail, minimalTail(snapshot)).filter(isShown)
+  const pastes = inTail.filter(({ message }) => reach(assess(snapshot).paste(message)))
+  return combine([
+    planBatch(snapshot, { tail, reach, digests: true }),
+    ...pastes.map((item) => planPasteStub(snapshot, item)),
+  ])
 }
 
 /** The least needed results, as few as will do; then a shorter tail; then a summary of everything. */
-function* workInHand(snapshot: Snapshot, protection: Protection, { toFree, summaryBudget }: Aim): Generator<Option> {
+function* workInHand(snapshot: Snapshot, reachTo: ReachTo, { toFree, summaryBudget }: Aim): Generator<Option> {
   const tails = shrinkingTails(snapshot)
-  const batch = (tail: number, threshold: number): Plan =>
-    planBatch(snapshot, { tail, protection, threshold, digests: true })
-  const { assess } = createRetention(snapshot)
-  const needs = snapshot.view.filter(isShown).flatMap(({ calls }) => calls.map(({ call }) => assess(call).need))
-  const thresholds = [...new Set([...needs.filter((need) => need > NEED.research), NEED.always])].sort((a, b) => a - b)
+  const all = reachTo("protected")
+  const { result } = assess(snapshot)
+  const needs = snapshot.view.filter(isShown).flatMap(({ calls }) => calls.map(({ call }) => result(call)))
+  const reaches = needs
+    .filter((need) => !upTo("paste")(need))
+    .sort(byNeed)
+    .map(({ level, rank }) => reachTo(level, rank))
   for (const tail of tails) {
-    const deepest = batch(tail, NEED.always)
-    const isEnough = (threshold: number): boolean => batch(tail, threshold).freed >= toFree
-    yield { plan: deepest.freed < toFree ? deepest : batch(tail, firstThat(thresholds, isEnough) ?? NEED.always) }
+    const batch = (reach: Reach): Plan => planBatch(snapshot, { tail, reach, digests: true })
+    const deepest = batch(all)
+    const isEnough = (reach: Reach): boolean => batch(reach).freed >= toFree
+    yield { plan: deepest.freed < toFree ? deepest : batch(firstThat(reaches, isEnough) ?? all) }
   }
-  for (const tail of tails) yield* summaryOption(deepestCut(snapshot, protection, tail), summaryBudget)
+  for (const tail of tails) yield* summaryOption(deepestCut(snapshot, all, tail), summaryBudget)
 }
 
 /** By bisection: `test` must hold for all items after the first for which it does. */
-function firstThat(items: readonly number[], test: (item: number) => boolean): number | undefined {
-  let [low, high] = [0, items.length - 1]
+function firstThat<Item>(items: readonly Item[], test: (item: Item) => boolean): Item | undefined {
+  let [low, high] = [0, items.length]
   while (low < high) {
     const middle = (low + high) >> 1
-    if (test(items[middle] ?? 0)) high = middle
+    if (test(items[middle] as Item)) high = middle
     else low = middle + 1
   }
   return items[low]
@@ -117,51 +115,3 @@ function firstThat(items: readonly number[], test: (item: number) => boolean): n
 
 const summaryOption = ({ stubs, ...cut }: Cut, budget: EstimatedTokens): Option[] =>
   cut.items.length ? [{ plan: stubs, summary: { ...cut, budget } }] : []
-
-/** What one summary can replace before a tail, and stubs for what is not protected in the messages that stay. */
-export interface Cut {
-  items: Item[]
-  /** What replacing the items frees, before the summary's own size. */
-  tokens: EstimatedTokens
-  stubs: Plan
-}
-
-function deepestCut(snapshot: Snapshot, protection: Protection, tail: number, threshold = NEED.always): Cut {
-  const { view, conversation, coverage, ledger } = snapshot
-  const prompts = [
-    conversation.find(isPrompt),
-    createTimeline(conversation).instruction,
-    conversation.findLast(isPrompt),
-  ]
-  const held = protection.waived ? ledger.decisions.pins : coverage.held
-  const items: Item[] = []
-  const stubs = emptyPlan()
-  for (const item of view.slice(0, tail)) {
-    const { message } = item
-    if (isShown(item) && held.has(message.key)) continue
-    if (!isShown(item)) {
-      if (item.block) items.push(item)
-    } else if (protection.message(message)) {
-      addTo(
-        stubs,
-        planStubs(item, ledger, (call) => (protection.call(call) ? undefined : "old")),
-      )
-    } else if (prompts.includes(message)) {
-      if (mayShorten(snapshot, item, { protection, threshold })) addTo(stubs, planPasteStub(snapshot, item))
-      if (threshold > NEED.task) addTo(stubs, planAttachmentStub(item, ledger))
-    } else {
-      items.push(item)
-    }
-  }
-  return { items, tokens: viewTokens(items) - sum(verbatimSpans(snapshot, items), estimateTokens), stubs }
-}
-
-/** The floor: what is left after the deepest cut, which is the frame, the protected content and the newest step. */
-export function smallestRequest(snapshot: Snapshot, protection: Protection): ProviderTokens {
-  const { tokens, stubs } = deepestCut(snapshot, protection, minimalTail(snapshot))
-  return Math.round(snapshot.requestTokens - toProviderTokens(snapshot.calibration, tokens + stubs.freed))
-}
-
-/** The size of what the model has yet to read. */
-export const newestTokens = (snapshot: Snapshot): ProviderTokens =>
-  toProviderTokens(snapshot.calibration, viewTokens(snapshot.view.slice(minimalTail(snapshot))))

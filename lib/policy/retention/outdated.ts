@@ -6,7 +6,7 @@ import { isStep } from "../../conversation/message.ts"
 import { resolvePath } from "../../conversation/paths.ts"
 import { isShown } from "../../pipeline/view.ts"
 import type { Snapshot } from "../snapshot.ts"
-import { isListed } from "./protection.ts"
+import { isListed } from "./protected.ts"
 
 export type Outdated = "duplicate" | "superseded" | "written" | "failed"
 

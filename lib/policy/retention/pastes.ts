@@ -2,7 +2,7 @@
 
 import { stubLine } from "../../conversation/markers.ts"
 import { messageProse } from "../../conversation/message.ts"
-import { type EstimatedTokens, estimateTokens, sum } from "../../conversation/tokens.ts"
+import { estimateTokens, sum } from "../../conversation/tokens.ts"
 import { refFor, TEXT_SLOT } from "../../ledger/ledger.ts"
 import type { Shown } from "../../pipeline/view.ts"
 import { clipMiddle, slice } from "../../text/clip.ts"
@@ -10,38 +10,36 @@ import { formatTokens } from "../../text/format.ts"
 import { verbatimSpans } from "../blocks.ts"
 import { emptyPlan, type Plan } from "../plan.ts"
 import type { Snapshot } from "../snapshot.ts"
+import { takesStubs } from "../stubs.ts"
+import { PASTE } from "../tuning.ts"
 
-/** A shorter message is all instruction. */
-const PASTE: EstimatedTokens = 2000
-/** In characters: of each end, where an instruction usually stands, and of the sentences between them. */
-const KEPT = { end: 1200, between: 1200 }
 /** A short paragraph that starts and ends as a sentence does, unlike a stretch of a log or of code. */
 const SENTENCES = /^\p{L}[^\n]{10,400}(\n\p{L}[^\n]{0,400}){0,2}[.?!:。？]$/u
 
-export const hasPaste = ({ message, shortened }: Shown): boolean =>
+const hasPaste = ({ message, shortened }: Shown): boolean =>
   message.role === "user" &&
   !message.checkpoint &&
   shortened === undefined &&
-  sum(message.texts, estimateTokens) > PASTE
+  sum(message.texts, estimateTokens) > PASTE.tokens
 
 export function planPasteStub(snapshot: Snapshot, item: Shown): Plan {
-  if (!hasPaste(item)) return emptyPlan()
+  if (!hasPaste(item) || !takesStubs(snapshot, item)) return emptyPlan()
   const { message } = item
   const text = messageProse(message)
-  const middle = slice(text, KEPT.end, text.length - KEPT.end)
+  const middle = slice(text, PASTE.keptAtEachEnd, text.length - PASTE.keptAtEachEnd)
   const sentences = middle
     .split(/\n\s*\n/)
     .slice(1, -1)
     .filter((paragraph) => SENTENCES.test(paragraph))
   const output = [
-    slice(text, 0, KEPT.end),
+    slice(text, 0, PASTE.keptAtEachEnd),
     stubLine(
       refFor(snapshot.ledger, message),
       `the middle of this message, ${formatTokens(estimateTokens(middle))} tokens`,
     ),
-    clipMiddle(sentences.join("\n[…]\n"), KEPT.between),
+    clipMiddle(sentences.join("\n[…]\n"), PASTE.keptBetween),
     ...verbatimSpans(snapshot, [item]),
-    slice(text, text.length - KEPT.end),
+    slice(text, text.length - PASTE.keptAtEachEnd),
   ]
     .filter(Boolean)
     .join("\n")

@@ -5,7 +5,6 @@ import { parseRecords } from "../../conversation/known-lines.ts"
 import { type LineRange, spans, WHOLE_FILE } from "../../conversation/lines.ts"
 import { resolvePath } from "../../conversation/paths.ts"
 import { isShown } from "../../pipeline/view.ts"
-import { memoize } from "../../text/memo.ts"
 import { matchesPath } from "../../text/wildcard.ts"
 import type { Snapshot } from "../snapshot.ts"
 
@@ -48,9 +47,8 @@ function isShownAgain(earlier: Call, later: Call): boolean {
   return !is(earlier, "change") && earlier.signature === later.signature
 }
 
-export const pinnedCalls = memoize(
-  (snapshot: Snapshot): Set<Call> => new Set([...latestContent(snapshot, snapshot.ledger.pinnedFiles).values()].flat()),
-)
+export const pinnedCalls = (snapshot: Snapshot): Set<Call> =>
+  new Set([...latestContent(snapshot, snapshot.ledger.pinnedFiles).values()].flat())
 
 /** The messages that came back for a pinned file, and are no longer needed for one. */
 export function stalePins(snapshot: Snapshot): string[] {

@@ -7,17 +7,15 @@ import { mayBeSameFile } from "../../conversation/paths.ts"
 import { callSlot, callStub } from "../../ledger/ledger.ts"
 import type { Rendering } from "../../pipeline/render.ts"
 import { type Item, isShown } from "../../pipeline/view.ts"
+import { REFETCH } from "../tuning.ts"
 
-/** A result is known by this many of its lines. */
-const SAMPLES = 5
-const SAMPLE_LENGTH = { least: 12, most: 200 }
 /** What a read, `cat -n` or a search puts before a line. */
 const LINE_PREFIX = /^\s*(?:Line |[^\s:]+[:-])?\d+[:\t-]\s?/
 
 /** The slots of the calls in `step` that brought back something that had left the view, by whichever tool. */
 export function findRefetches({ conversation, view, coverage, ledger }: Rendering, step: Message): number[] {
   const taken: Call[] = []
-  for (const message of conversation.slice(0, conversation.lastIndexOf(step))) {
+  for (const message of conversation.slice(0, conversation.lastIndexOf(step)).slice(-REFETCH.messagesSearched)) {
     const hidden = coverage.hidden.has(message.key)
     if (!hidden && !ledger.decisions.stubs.has(message.key)) continue
     taken.push(...message.calls.filter((_, index) => hidden || callStub(ledger, message, index)?.output !== undefined))
@@ -57,19 +55,19 @@ function repeatsTaken(call: Call, taken: readonly Call[], visible: readonly stri
 /** Logs and generated files share most of their lines, so a sample of one may well be in view in another. */
 function isExactRepeat(call: Call, taken: readonly Call[], visible: readonly string[]): boolean {
   const { output } = call
-  if (output.length < SAMPLE_LENGTH.most || !taken.some((earlier) => earlier.output === output)) return false
+  if (output.length < REFETCH.longestLine || !taken.some((earlier) => earlier.output === output)) return false
   const recorded = visible.filter(hasRecord).flatMap((text) => [...parseRecords(text).keys()])
   return !visible.includes(output) && !filesShown(call).some((path) => recorded.some((one) => mayBeSameFile(one, path)))
 }
 
 function sampleLines(output: string): string[] {
-  const lines = Array.from({ length: SAMPLES }, (_, index) => {
-    const middle = Math.floor((output.length * (index + 0.5)) / SAMPLES)
-    const start = Math.max(output.lastIndexOf("\n", middle) + 1, middle - SAMPLE_LENGTH.most)
-    const rows = output.slice(start, start + 4 * SAMPLE_LENGTH.most).split("\n")
-    return rows.map((row) => row.replace(LINE_PREFIX, "").trim()).find(({ length }) => length >= SAMPLE_LENGTH.least)
+  const lines = Array.from({ length: REFETCH.sampledLines }, (_, index) => {
+    const middle = Math.floor((output.length * (index + 0.5)) / REFETCH.sampledLines)
+    const start = Math.max(output.lastIndexOf("\n", middle) + 1, middle - REFETCH.longestLine)
+    const rows = output.slice(start, start + 4 * REFETCH.longestLine).split("\n")
+    return rows.map((row) => row.replace(LINE_PREFIX, "").trim()).find(({ length }) => length >= REFETCH.shortestLine)
   })
-  return [...new Set(lines.flatMap((line) => line?.slice(0, SAMPLE_LENGTH.most) ?? []))]
+  return [...new Set(lines.flatMap((line) => line?.slice(0, REFETCH.longestLine) ?? []))]
 }
 
 /**

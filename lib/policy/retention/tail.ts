@@ -2,11 +2,9 @@ import { isStep } from "../../conversation/message.ts"
 import { toEstimatedTokens } from "../../cost/calibration.ts"
 import { isShown, itemTokens } from "../../pipeline/view.ts"
 import type { Snapshot } from "../snapshot.ts"
+import { TAIL_CAP } from "../tuning.ts"
 
 // A tail is given as the index in the view at which it starts.
-
-/** So that a few huge results cannot make everything unprunable. */
-const TAIL_CAP = { tokens: 20_000, shareOfLimit: 0.3 }
 
 const stepIndexes = ({ view }: Snapshot): number[] =>
   view.flatMap((item, index) => (isShown(item) && isStep(item.message) ? [index] : []))

@@ -2,10 +2,12 @@
 
 import type { FileChange } from "../../conversation/action.ts"
 import { fileChanges, filesShown } from "../../conversation/call.ts"
-import { type Conversation, isPrompt, isStep, type Message, messageProse } from "../../conversation/message.ts"
+import { following } from "../../conversation/follow.ts"
+import { isPrompt, isStep, type Message, messageProse } from "../../conversation/message.ts"
 import { fileName, isDocument, mayBeSameFile, pathsInText } from "../../conversation/paths.ts"
 import { slice } from "../../text/clip.ts"
-import { memoize } from "../../text/memo.ts"
+import { addUnder } from "../../text/values.ts"
+import { FOLLOW_UP_LENGTH, GO_AHEAD_LENGTH, POINTING_LENGTH, TASK } from "../tuning.ts"
 
 /** Counts from the start of the conversation. */
 export interface Progress {
@@ -27,30 +29,12 @@ interface FileUse {
   change?: FileChange
 }
 
-export interface Timeline {
-  now: Progress
-  /** The latest prompt that is more than a go-ahead. */
-  instruction?: Message
-  /** As it stood just after the message. */
-  at(message: Message): Moment
-  /** The latest step that showed or changed the file, and whether any has changed it. */
-  lastUse(path: string): { at: Progress; changed: boolean }
-  /** The lines that edits have left in the file, their context included. */
-  editedLines(path: string): Set<string>
-  /** The `shift` when a prompt last named the file, or a task last opened with it as a document. */
-  lastInTask(path: string): number | undefined
-}
-
-const OPENING_STEPS = 3
 const GO_AHEAD =
   /^\W*(y(es|ep|eah|up)?|ok(ay)?|sure|go|continue|proceed|carry on|keep going|next|do (it|that)|please|sounds good|lgtm|approved?|try again|retry)\b/i
-const LENGTH = { anyLanguage: 10, goAhead: 60, followUp: 200 }
-/** A file that is named further into a prompt than this is part of a paste. */
-const NAMING_LENGTH = 4000
 
 function isGoAhead(text: string): boolean {
   if (/\d/.test(text)) return false
-  return text.length <= LENGTH.anyLanguage || (text.length <= LENGTH.goAhead && GO_AHEAD.test(text))
+  return text.length <= GO_AHEAD_LENGTH.anyLanguage || (text.length <= GO_AHEAD_LENGTH.english && GO_AHEAD.test(text))
 }
 
 /**
@@ -60,72 +44,84 @@ function isGoAhead(text: string): boolean {
  */
 function promptWeight(text: string, answered: boolean, wrote: boolean): number {
   if (!answered || isGoAhead(text)) return 0
-  return (text.length <= LENGTH.followUp ? 1 : 2) * (wrote ? 1 : 0.5)
+  return (text.length <= FOLLOW_UP_LENGTH ? 1 : 2) * (wrote ? 1 : 0.5)
 }
 
-const namedPaths = memoize((prompt: Message) => pathsInText(slice(messageProse(prompt), 0, NAMING_LENGTH)))
+export class Timeline {
+  now: Moment = { steps: 0, writes: 0, shift: 0, opening: false }
+  latestPrompt?: Message
+  /** The latest prompt that is more than a go-ahead. */
+  instruction?: Message
+  readonly #moments = new Map<Message, Moment>()
+  /** Both are by file name. */
+  readonly #uses = new Map<string, FileUse[]>()
+  readonly #named = new Map<string, { path: string; shift: number }[]>()
+  #answered = false
+  #writesAtPrompt = 0
+  #openingSteps = 0
 
-export const createTimeline = memoize((conversation: Conversation): Timeline => {
-  const moments = new Map<Message, Moment>()
-  const uses = new Map<string, FileUse[]>()
-  const named = new Map<string, { path: string; shift: number }[]>()
-  const now: Moment = { steps: 0, writes: 0, shift: 0, opening: false }
-  let instruction: Message | undefined
-  let answered = false
-  let writesAtPrompt = 0
-  let openingSteps = 0
+  add(message: Message): void {
+    if (isPrompt(message)) this.#addPrompt(message)
+    if (isStep(message)) this.#addStep(message)
+    this.#moments.set(message, this.now)
+  }
 
-  function notePrompt(prompt: Message): void {
+  #addPrompt(prompt: Message): void {
     const text = messageProse(prompt).trim()
-    now.shift += promptWeight(text, answered, now.writes > writesAtPrompt)
-    writesAtPrompt = now.writes
-    if (!now.steps || !isGoAhead(text)) [instruction, openingSteps] = [prompt, OPENING_STEPS]
-    for (const path of namedPaths(prompt)) addByName(named, { path, shift: now.shift })
+    const shift = this.now.shift + promptWeight(text, this.#answered, this.now.writes > this.#writesAtPrompt)
+    this.now = { ...this.now, shift }
+    this.latestPrompt = prompt
+    this.#answered = false
+    this.#writesAtPrompt = this.now.writes
+    if (!this.now.steps || !isGoAhead(text)) [this.instruction, this.#openingSteps] = [prompt, TASK.openingSteps]
+    for (const path of pathsInText(slice(text, 0, POINTING_LENGTH)))
+      addUnder(this.#named, fileName(path), { path, shift })
   }
 
-  function noteStep({ calls }: Message): void {
-    now.steps++
+  #addStep({ calls }: Message): void {
     const changes = calls.flatMap(fileChanges)
-    now.opening = openingSteps-- > 0
-    if (changes.length) {
-      now.writes++
-      openingSteps = 0
+    const { steps, writes, shift } = this.now
+    const at = {
+      steps: steps + 1,
+      writes: writes + Math.sign(changes.length),
+      shift,
+      opening: this.#openingSteps-- > 0,
     }
-    for (const change of changes) addByName(uses, { path: change.path, at: { ...now }, change })
+    this.now = at
+    this.#answered = !calls.length
+    if (changes.length) this.#openingSteps = 0
+    for (const change of changes) addUnder(this.#uses, fileName(change.path), { path: change.path, at, change })
     for (const path of calls.flatMap(filesShown)) {
-      addByName(uses, { path, at: { ...now } })
+      addUnder(this.#uses, fileName(path), { path, at })
       // Source code that a task opens with is research like any other.
-      if (now.opening && isDocument(path)) addByName(named, { path, shift: now.shift })
+      if (at.opening && isDocument(path)) addUnder(this.#named, fileName(path), { path, shift })
     }
   }
 
-  for (const message of conversation) {
-    if (isPrompt(message)) notePrompt(message)
-    if (isStep(message)) noteStep(message)
-    if (isPrompt(message) || isStep(message)) answered = isStep(message) && !message.calls.length
-    moments.set(message, { ...now })
+  /** As it stood just after the message. */
+  at(message: Message): Moment {
+    return this.#moments.get(message) ?? this.now
   }
-  return {
-    now,
-    instruction,
-    at: (message) => moments.get(message) ?? now,
-    lastUse(path) {
-      const found = entriesFor(uses, path)
-      return { at: found.at(-1)?.at ?? now, changed: found.some(({ change }) => change) }
-    },
-    editedLines: (path) =>
-      new Set(
-        entriesFor(uses, path).flatMap(({ change }) => (change?.kind === "replace" ? change.after.split("\n") : [])),
-      ),
-    lastInTask: (path) => entriesFor(named, path).at(-1)?.shift,
-  }
-})
 
-function addByName<Entry extends { path: string }>(index: Map<string, Entry[]>, entry: Entry): void {
-  const entries = index.get(fileName(entry.path))
-  if (entries) entries.push(entry)
-  else index.set(fileName(entry.path), [entry])
+  /** The latest step that showed or changed the file, and whether any has changed it. */
+  lastUse(path: string): { at: Progress; changed: boolean } {
+    const found = entriesFor(this.#uses, path)
+    return { at: found.at(-1)?.at ?? this.now, changed: found.some(({ change }) => change) }
+  }
+
+  /** The lines that edits have left in the file, their context included. */
+  editedLines(path: string): Set<string> {
+    const changes = entriesFor(this.#uses, path).map(({ change }) => change)
+    return new Set(changes.flatMap((change) => (change?.kind === "replace" ? change.after.split("\n") : [])))
+  }
+
+  /** The `shift` when a prompt last named the file, or a task last opened with it as a document. */
+  lastInTask(path: string): number | undefined {
+    return entriesFor(this.#named, path).at(-1)?.shift
+  }
 }
+
+export const timelineOf = following(() => new Timeline())
 
 const entriesFor = <Entry extends { path: string }>(index: ReadonlyMap<string, Entry[]>, path: string): Entry[] =>
   index.get(fileName(path))?.filter((entry) => mayBeSameFile(entry.path, path)) ?? []

@@ -1,8 +1,9 @@
 import type { Config, Limit } from "../config/schema.ts"
 import { matchingPatterns } from "../config/scopes.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
-import { toProviderTokens, UNCALIBRATED } from "./calibration.ts"
-import type { Model } from "./model.ts"
+import { toProviderTokens, UNCALIBRATED } from "../cost/calibration.ts"
+import type { Model } from "../cost/model.ts"
+import { HEADROOM, LOWER_LIMIT } from "./tuning.ts"
 
 /** Sizes of the whole request. */
 export interface Limits {
@@ -15,14 +16,6 @@ export interface Limits {
   /** Where the host compacts, or a request would have too many bytes. */
   ceiling: ProviderTokens
 }
-
-/**
- * Under this a request is mostly frame and tail, and no batch is worth the detail that it takes away. It grows with
- * the window, but by its square root: a token costs the same however much room there is.
- */
-const autoMin = ({ window }: Model): ProviderTokens => 24_000 * Math.sqrt((window || 200_000) / 200_000)
-/** The host compacts on the last request plus its reply, before we are asked; this leaves room for one more step. */
-const HEADROOM = { share: 0.15, most: 24_000 }
 
 /** Text as JSON, with its escapes. */
 export const WIRE_BYTES_PER_TOKEN = 4.6
@@ -39,13 +32,16 @@ export function resolveLimits(
   const { compress } = config
   const byBytes = toProviderTokens(calibration, maxRequestBytes(config) / WIRE_BYTES_PER_TOKEN)
   const hard = byBytes < (model.compactsAt || LARGEST_WINDOW) ? byBytes : model.compactsAt || Number.POSITIVE_INFINITY
-  const headroom = Math.min(hard * HEADROOM.share, HEADROOM.most)
+  const headroom = Math.min(hard * HEADROOM.share, HEADROOM.mostTokens)
   const wantedMax = inTokens(forModel(compress.modelMaxLimits, model) ?? compress.maxContextLimit, model)
   const buffer = compress.summaryBuffer ? summaryTokens : 0
   const max = Math.round(Math.min((wantedMax ?? Number.POSITIVE_INFINITY) + buffer, hard - headroom))
 
   const setMin = forModel(compress.modelMinLimits, model) ?? compress.minContextLimit
-  const auto = Math.min(autoMin(model), max * 0.6)
+  const auto = Math.min(
+    LOWER_LIMIT.tokens * Math.sqrt(model.window / LOWER_LIMIT.inWindow || 1),
+    max * LOWER_LIMIT.mostShareOfUpper,
+  )
   const min = setMin === "auto" ? auto : (inTokens(setMin, model) ?? auto)
   return { min: Math.round(Math.min(min, max)), max, hardLimit: Math.round(hard - headroom / 2), ceiling: hard }
 }

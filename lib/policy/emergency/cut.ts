@@ -1,0 +1,49 @@
+// The deepest that an emergency batch can go: one summary in place of all that is within reach.
+
+import { type EstimatedTokens, estimateTokens, type ProviderTokens, sum } from "../../conversation/tokens.ts"
+import { toProviderTokens } from "../../cost/calibration.ts"
+import { type Item, isShown, viewTokens } from "../../pipeline/view.ts"
+import { verbatimSpans } from "../blocks.ts"
+import { addTo, emptyPlan, type Plan } from "../plan.ts"
+import { assess } from "../retention/assess.ts"
+import type { Reach } from "../retention/levels.ts"
+import { planPasteStub } from "../retention/pastes.ts"
+import { minimalTail } from "../retention/tail.ts"
+import type { Snapshot } from "../snapshot.ts"
+import { planAttachmentStub, planStubs } from "../stubs.ts"
+
+/** What one summary can replace before a tail, and stubs for what may go of the messages that stay. */
+export interface Cut {
+  items: Item[]
+  /** What replacing the items frees, before the summary's own size. */
+  tokens: EstimatedTokens
+  stubs: Plan
+}
+
+export function deepestCut(snapshot: Snapshot, reach: Reach, tail: number): Cut {
+  const { mayTake, result, paste, attachments } = assess(snapshot)
+  const items: Item[] = []
+  const stubs = emptyPlan()
+  for (const item of snapshot.view.slice(0, tail)) {
+    if (isShown(item) ? mayTake(item.message, reach) : item.block) items.push(item)
+    else if (isShown(item)) {
+      addTo(
+        stubs,
+        planStubs(snapshot, item, (call) => (reach(result(call)) ? "old" : undefined)),
+      )
+      if (reach(paste(item.message))) addTo(stubs, planPasteStub(snapshot, item))
+      if (reach(attachments(item.message))) addTo(stubs, planAttachmentStub(snapshot, item))
+    }
+  }
+  return { items, tokens: viewTokens(items) - sum(verbatimSpans(snapshot, items), estimateTokens), stubs }
+}
+
+/** The floor: what is left after the deepest cut, which is the frame, the protected content and the newest step. */
+export function smallestRequest(snapshot: Snapshot, reach: Reach): ProviderTokens {
+  const { tokens, stubs } = deepestCut(snapshot, reach, minimalTail(snapshot))
+  return Math.round(snapshot.requestTokens - toProviderTokens(snapshot.calibration, tokens + stubs.freed))
+}
+
+/** The size of what the model has yet to read. */
+export const newestTokens = (snapshot: Snapshot): ProviderTokens =>
+  toProviderTokens(snapshot.calibration, viewTokens(snapshot.view.slice(minimalTail(snapshot))))

@@ -1,0 +1,129 @@
+// Every reason to keep something in view. A new one is a clause here, and every way of pruning then honours it.
+
+import { type Call, filesShown, holdsUserWords, instructionsIn, is } from "../../conversation/call.ts"
+import { isPrompt, type Message } from "../../conversation/message.ts"
+import { isRefetch } from "../../ledger/ledger.ts"
+import type { Snapshot } from "../snapshot.ts"
+import { IN_HAND_SHARE, RESEARCH_USED_AFTER, STEPS_NEEDED, STEPS_PER_SHIFT, TASK } from "../tuning.ts"
+import type { Assessment, Level } from "./levels.ts"
+import type { Progress, Timeline } from "./timeline.ts"
+
+/** What the reasons go by. assess.ts gathers it. */
+export interface Facts {
+  snapshot: Snapshot
+  timeline: Timeline
+  protectedCalls: ReadonlySet<Call>
+  pinnedCalls: ReadonlySet<Call>
+  /** The prompts at the level "instruction". */
+  instructions: ReadonlySet<Message | undefined>
+  /** Of identical copies of a skill, the latest. */
+  skills: ReadonlySet<Message>
+  /** 1, and more once the model has had to fetch things back. */
+  caution: number
+}
+
+/** One of a message's calls, or with no `call` the message's own text. */
+export interface Subject {
+  message: Message
+  call?: Call
+}
+
+export type Reason = (subject: Subject, facts: Facts) => Assessment | Assessment[] | false | undefined
+
+const keep = (level: Level, reason: string, rank = 0): Assessment => ({ level, reason, rank })
+
+const ageOf = (since: Progress, { timeline: { now } }: Facts): number =>
+  1 + now.steps - since.steps + STEPS_PER_SHIFT * (now.shift - since.shift)
+
+export const hasExpired = (steps: number, since: Progress, facts: Facts): boolean =>
+  ageOf(since, facts) > steps * facts.caution
+
+/** For a reason that wears off: it gives `level` at first, then "recent", and nothing after `steps`. */
+function fading(level: Level, reason: string, steps: number, since: Progress, facts: Facts): Assessment[] {
+  if (hasExpired(steps, since, facts)) return []
+  const isFresh = !hasExpired(steps * IN_HAND_SHARE, since, facts)
+  return [keep(isFresh ? level : "recent", reason, -ageOf(since, facts) / steps)]
+}
+
+export const taskGoesOn = (shift: number | undefined, { timeline }: Facts): boolean =>
+  shift !== undefined && timeline.now.shift - shift < TASK.shifts
+
+const filesOf = (call: Call): readonly string[] => (is(call, "change") && !call.failed ? call.paths : filesShown(call))
+
+/** Whether the result is something that later work may build on. */
+const isMaterial = (call: Call | undefined): call is Call =>
+  call !== undefined && !call.failed && !is(call, "compress", "todo")
+
+const usersChoices: Reason[] = [
+  ({ message }, { snapshot }) => snapshot.ledger.decisions.pins.has(message.key) && keep("pinned", "you pinned it"),
+  ({ call }, { pinnedCalls }) => call && pinnedCalls.has(call) && keep("pinned", "you pinned its file"),
+  ({ message }, { snapshot }) => snapshot.coverage.held.has(message.key) && keep("restored", "you restored it"),
+  ({ call }, { protectedCalls }) => call && protectedCalls.has(call) && keep("protected", "your settings protect it"),
+  ({ call }) => call && holdsUserWords(call) && keep("protected", "it holds your words"),
+  ({ message }, { snapshot }) =>
+    snapshot.config.compress.protectUserMessages &&
+    message.role === "user" &&
+    !message.skill &&
+    keep("protected", "your settings protect it"),
+]
+
+const words: Reason[] = [
+  ({ message }) => message.checkpoint && keep("fixed", "it is what opencode's own compaction left"),
+  ({ message, call }, { skills }) =>
+    !call &&
+    (message.instructions || skills.has(message) || message.calls.some(instructionsIn)) &&
+    keep("protected", "it holds instructions for the model"),
+  ({ message }, { instructions }) =>
+    isPrompt(message) && keep(instructions.has(message) ? "instruction" : "prose", "it holds your words"),
+  ({ message }, facts) =>
+    !message.calls.length &&
+    !hasExpired(STEPS_NEEDED.digest, facts.timeline.at(message), facts) &&
+    keep("prose", "answers stay until their work is long past"),
+]
+
+const work: Reason[] = [
+  ({ message, call }, facts) =>
+    call && fading("research", "it is recent", STEPS_NEEDED.result, facts.timeline.at(message), facts),
+  ({ call }, facts) =>
+    call &&
+    filesOf(call).flatMap((path) => {
+      const { at, changed } = facts.timeline.lastUse(path)
+      return changed
+        ? fading("inHand", "its file is being changed", STEPS_NEEDED.file, at, facts)
+        : fading("research", "its file is being read", STEPS_NEEDED.file, at, facts)
+    }),
+  ({ message, call }, facts) => {
+    if (!isMaterial(call)) return undefined
+    const at = facts.timeline.at(message)
+    const files = filesOf(call)
+    const isPartOfTask = files.length
+      ? files.some((path) => taskGoesOn(facts.timeline.lastInTask(path), facts))
+      : at.opening && !is(call, "search") && taskGoesOn(at.shift, facts)
+    return isPartOfTask && keep("inHand", "it is part of the task", at.steps)
+  },
+  ({ message, call }, facts) => {
+    const at = facts.timeline.at(message)
+    const isFetchedBack = isMaterial(call) && isRefetch(facts.snapshot.ledger, message, message.calls.indexOf(call))
+    if (!isFetchedBack || hasExpired(STEPS_NEEDED.fetchedBack, at, facts)) return undefined
+    return keep(at.shift === facts.timeline.now.shift ? "fetchedBack" : "inHand", "the model fetched it back", at.steps)
+  },
+  ({ message, call }, facts) =>
+    isMaterial(call) &&
+    is(call, "subagent") &&
+    !hasExpired(STEPS_NEEDED.report, facts.timeline.at(message), facts) &&
+    keep("report", "it is a subagent's report"),
+  ({ message, call }, { timeline, caution }) => {
+    const [at, { now }] = [timeline.at(message), timeline]
+    const isUnused =
+      now.writes - at.writes < RESEARCH_USED_AFTER.writes * caution &&
+      now.shift - at.shift < RESEARCH_USED_AFTER.shifts * caution
+    return (
+      isMaterial(call) &&
+      !is(call, "change") &&
+      isUnused &&
+      keep("research", "it is research that has not been used yet", at.steps)
+    )
+  },
+]
+
+export const REASONS: readonly Reason[] = [...usersChoices, ...words, ...work]

@@ -1,0 +1,89 @@
+// Every number that the policy goes by, with the reason for its value. Sizes are tokens unless the name says otherwise.
+
+/** For how many steps after its last use each thing is still needed. Most reuse in recorded sessions falls within these. */
+export const STEPS_NEEDED = { result: 6, file: 30, report: 40, fetchedBack: 50, digest: 120 }
+/** For this first share of those steps a thing is in hand, and not merely recent: reuse is densest just after a use. */
+export const IN_HAND_SHARE = 0.25
+/** A prompt that moves the work on by one shift ages everything as much as this many steps. */
+export const STEPS_PER_SHIFT = 10
+/** A prompt up to this many characters may well be a follow-up, so it shifts the work half as far as a longer one. */
+export const FOLLOW_UP_LENGTH = 200
+/** The longest prompt, in characters, that counts as a go-ahead: in any language, and if it starts like an English one. */
+export const GO_AHEAD_LENGTH = { anyLanguage: 10, english: 60 }
+/** A ticket is fetched within this many steps of its prompt, and its task has ended after this many shifts. */
+export const TASK = { openingSteps: 3, shifts: 2 }
+/** Research has been put to use after this many writes, or once prompts have shifted the work this far. */
+export const RESEARCH_USED_AFTER = { writes: 3, shifts: 1 }
+/** Fetching back shows that we took too much, so every span grows by this share each time that their count doubles. */
+export const CAUTION_PER_DOUBLING = 0.1
+/** A file that is named further into a prompt than this many characters is part of a paste, and not pointed at. */
+export const POINTING_LENGTH = 4000
+
+/** A result is known again by a few lines of a telling length. Only the latest messages are searched, to bound the work. */
+export const REFETCH = { sampledLines: 5, shortestLine: 12, longestLine: 200, messagesSearched: 600 }
+
+/** The protected tail is capped, so that a few huge results cannot make everything unprunable. */
+export const TAIL_CAP = { tokens: 20_000, shareOfLimit: 0.3 }
+/** A prompt under `tokens` is all instruction. Of a longer one, this many characters stay at each end and in between. */
+export const PASTE = { tokens: 2000, keptAtEachEnd: 1200, keptBetween: 1200 }
+/** An answer reads best as the model's own message, so it is folded only to be rid of this many characters of reasoning. */
+export const BULKY_REASONING_LENGTH = 1200
+/** A digest under this size joins a new one beside it, or the view would fill with their wrappers. */
+export const SMALL_DIGEST_TOKENS = 600
+/** An error, or a call's arguments, are worth a stub of their own only above these sizes. */
+export const WORTH_A_STUB = { error: 200, arguments: 400 }
+
+/** Under this a request is mostly frame and tail. It grows with the window's square root, up to a share of the upper limit. */
+export const LOWER_LIMIT = { tokens: 24_000, inWindow: 200_000, mostShareOfUpper: 0.6 }
+/** The host compacts on the last request plus its reply, before we are asked. This leaves room for one more step. */
+export const HEADROOM = { share: 0.15, mostTokens: 24_000 }
+
+/** Planning is most of our time, and batches are dozens of requests apart, so with a warm cache it is done only this often. */
+export const PLAN_EVERY_REQUESTS = 4
+/** Even a free rewrite costs the model its reasoning after the change, so a batch has to free this much. */
+export const WORTH_A_BATCH = { tokens: 1000, shareOfRequest: 0.05 }
+/**
+ * A batch must pay for itself within this share of the requests since the last one. Under steady growth a half is
+ * cheapest; a little less allows for the session ending first.
+ */
+export const PAYBACK_SHARE = 0.4
+/**
+ * Any turn may be the session's last. So a batch may cost what the session has saved and this share of its bill; the
+ * rest must be won back within this share of the turn's steps so far, or within the shortest of the last few turns.
+ */
+export const STAKE = { shareOfBill: 0.015, shareOfTurn: 0.25, recentTurns: 3 }
+/** To count as reaching a cheaper price tier, a batch must land under this share of its edge, or it is soon back over. */
+export const UNDER_PRICE_EDGE = 0.9
+
+/** An emergency batch aims this far from the floor (0) to the limit (1), so that the next is many requests away. */
+export const EMERGENCY_AIM = 0.45
+/** It stops short of that aim, at this share of the limit, if going on would take what the model is working from. */
+export const ENOUGH_UNDER_LIMIT = 0.9
+/** One that would free less than this share of the limit is not worth its rewrite. */
+export const LEAST_EMERGENCY_GAIN = 0.05
+/** One that lands above this share of the limit has gained little, and starts a cooldown. */
+export const LITTLE_GAIN_ABOVE = 0.85
+/** A cooldown lasts this many requests, or until there is this much more to prune, or the floor or limit moves this much. */
+export const COOLDOWN = { requests: 10, growth: 1.2, change: 0.1 }
+/** Over a limit that no batch can get under, finished work still goes once it is this share of the request. */
+export const OVER_LIMIT_BATCH_SHARE = 0.25
+/** What only opencode's compaction can take is worth leaving to it from this share of the room on. */
+export const WORTH_COMPACTING_SHARE = 0.25
+/** A batch for the cap on bytes lands at this share of the cap, so that the next is many screenshots away. */
+export const BYTE_CAP_AIM = 0.5
+
+/** A summary may take this share of the room above the floor. Under `leastTokens` it could say nothing. */
+export const SUMMARY_SIZE = { shareOfRoom: 0.2, leastTokens: 300 }
+/** A summary is begun when this share of the limit is in use, and the rest is this few requests away at the recent rate. */
+export const SUMMARY_AHEAD = { shareOfLimit: 0.75, requests: 3, recentRequests: 5 }
+/** A summary that was written ahead is used if it frees at least this share of what a new one would. */
+export const PREPARED_SUMMARY_SHARE = 0.6
+/** A recalled page takes at most this share of the room, so that the model can hold it beside the one before. */
+export const RECALL_PAGE = { shareOfRoom: 1 / 3, leastBytes: 1024 }
+
+/** A model that has passed over this many nudges in a row is not going to follow the next. */
+export const NUDGES_IGNORED = 3
+/** From this share of the limit on, a nudge may come at any point in a turn. */
+export const NUDGE_NEAR_LIMIT = 0.85
+/** A compress call costs a request and a rewrite, so a nudge needs this much that could go. */
+export const WORTH_A_NUDGE = { tokens: 2000, shareOfRequest: 0.2 }
