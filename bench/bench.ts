@@ -5,11 +5,11 @@ import { readExportFile } from "../lib/hosts/export.ts"
 import { windowThatFits } from "../lib/replay/compare.ts"
 import { InputError } from "../lib/replay/options.ts"
 import { ProgressLine } from "../lib/replay/progress.ts"
+import { ownSteps, type Recording } from "../lib/replay/recording.ts"
 import { errorMessage } from "../lib/text/format.ts"
 import { chart } from "./chart.ts"
 import { parseCommand, readInput, runCommand } from "./command-line.ts"
 import { type ReplayOptions, type Run, replay } from "./replay.ts"
-import { type Script, stepCount, toScript } from "./script.ts"
 import { type Pair, table } from "./table.ts"
 
 const USAGE = `Usage: npm run bench -- [--compress] [--chart FILE.svg] EXPORT.json...
@@ -24,18 +24,18 @@ const DEFAULT_CHART = fileURLToPath(new URL("../bench-out/context.svg", import.m
 /** So large that the host never compacts unasked. */
 const BOUNDLESS_WINDOW = 4_000_000
 
-function loadScript(path: string): Script {
-  const script = toScript(readExportFile(path))
-  if (!stepCount(script)) throw new Error("the session has no model steps to replay")
-  return script
+function load(path: string): Recording {
+  const recording = readExportFile(path)
+  if (!ownSteps(recording).length) throw new Error("the session has no model steps to replay")
+  return recording
 }
 
-function replayWithProgress(label: string, script: Script, options: Omit<ReplayOptions, "onStep">): Promise<Run> {
+function replayWithProgress(label: string, recording: Recording, options: Omit<ReplayOptions, "onStep">): Promise<Run> {
   const line = new ProgressLine()
-  const steps = stepCount(script)
+  const steps = ownSteps(recording).length
   line.show(label)
   const onStep = (played: number): void => line.show(label, `step ${played} of ${steps}`)
-  return replay(script, { ...options, onStep }).finally(() => line.clear())
+  return replay(recording, { ...options, onStep }).finally(() => line.clear())
 }
 
 function saveChart(path: string, pairs: readonly Pair[]): void {
@@ -55,14 +55,14 @@ await runCommand(async () => {
   const { compress, chart: chartPath = DEFAULT_CHART } = values
   if (!paths.length) throw new InputError(USAGE)
   // Every file is read first, so that a bad one is not found minutes in.
-  const sessions = paths.map((path) => ({ name: basename(path, ".json"), script: readInput(path, loadScript) }))
+  const sessions = paths.map((path) => ({ name: basename(path, ".json"), recording: readInput(path, load) }))
   const pairs: Pair[] = []
-  for (const [index, { name, script }] of sessions.entries()) {
+  for (const [index, { name, recording }] of sessions.entries()) {
     const label = `[${index + 1}/${sessions.length}] ${name}`
     const noPlugin = { plugin: "none", window: BOUNDLESS_WINDOW }
-    const without = await replayWithProgress(`${label}, without the plugin`, script, noPlugin)
+    const without = await replayWithProgress(`${label}, without the plugin`, recording, noPlugin)
     const options = { compress, window: windowThatFits(without.peak) }
-    pairs.push({ name, without, with: await replayWithProgress(`${label}, with the plugin`, script, options) })
+    pairs.push({ name, without, with: await replayWithProgress(`${label}, with the plugin`, recording, options) })
   }
   console.log(`\n${table(pairs)}\n`)
   saveChart(chartPath, pairs)

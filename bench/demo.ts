@@ -1,8 +1,8 @@
 import { ProgressLine } from "../lib/replay/progress.ts"
 import { alignColumns } from "../lib/replay/table.ts"
-import { CACHES, type Measures, measure, reportingCache } from "./billing.ts"
 import { parseCommand, runCommand } from "./command-line.ts"
 import { type Reply, type RigOptions, startRig } from "./host.ts"
+import { type Measures, measure, reportCache } from "./measure.ts"
 
 interface Task {
   prompt: string
@@ -51,7 +51,7 @@ async function run(label: string, options?: RigOptions): Promise<DemoRun> {
   line.show(label)
   const host = await startRig({ ...options, files: FILES })
   try {
-    host.provider.usage = reportingCache(CACHES.breakpoint)
+    reportCache(host)
     const session = await host.session()
     const ends: number[] = []
     for (const { prompt, replies } of routes.map(task)) {

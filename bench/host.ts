@@ -14,14 +14,13 @@ export interface WireRequest {
   /** False for titles and summaries. */
   main: boolean
   messages: WireMessage[]
-  body: { tools?: unknown; messages: WireMessage[] }
+  body: { tools?: unknown }
+  text: string
   tokens: number
   output?: number
   /** Why a strict provider would refuse it. */
   invalid?: string
   overflow?: boolean
-  /** Set by a benchmark when the reply is a compress call. */
-  compresses?: boolean
 }
 
 export interface ScriptedCall {
@@ -36,7 +35,7 @@ export interface Reply {
   calls?: ScriptedCall[]
 }
 
-export type Answer = (request: WireRequest) => Reply
+export type Answer = (request: WireRequest) => Reply | Promise<Reply>
 
 interface RigSession {
   id: string

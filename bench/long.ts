@@ -16,9 +16,9 @@ interface World {
 
 const USAGE = `Usage: npm run bench:long -- [STEPS]
 
-Plays one session of 5,000 steps, or of STEPS, in a 64K window, and prints the sizes of its requests.`
+Plays one session of 5,000 steps, or of STEPS, in a 64K window, and prints the size and time of its requests.`
 
-const STRETCH = 250
+const STRETCH = 500
 const LIMIT = 51_000
 
 function step(n: number): object {
@@ -39,14 +39,19 @@ await runCommand(async () => {
   world.summarizer = () => filler("summary", 20_000)
   const session = world.session()
 
-  const rows: Record<"steps" | "mean" | "peak" | "summariser calls", number>[] = []
+  const rows: Record<"steps" | "mean" | "peak" | "summariser calls" | "ms a request", number>[] = []
+  let started = process.cpuUsage()
   for (let n = 0; n < steps; n++) {
     if (n % 25 === 0) session.user(`Task ${n / 25}: carry on with the next module.`)
     await session.step(step(n))
     if (session.requests.length < STRETCH && n + 1 < steps) continue
     const sizes = session.requests.splice(0).map(({ tokens }) => tokens)
     const mean = Math.round(sum(sizes, (size) => size) / sizes.length)
-    rows.push({ steps: n + 1, mean, peak: Math.max(...sizes), "summariser calls": world.completions.splice(0).length })
+    const { user, system } = process.cpuUsage(started)
+    const time = Number(((user + system) / 1000 / sizes.length).toFixed(1))
+    const calls = world.completions.splice(0).length
+    rows.push({ steps: n + 1, mean, peak: Math.max(...sizes), "summariser calls": calls, "ms a request": time })
+    started = process.cpuUsage()
     console.error(`${n + 1} of ${steps} steps`)
   }
   world.close()

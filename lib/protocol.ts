@@ -19,14 +19,13 @@ export const statusSchema = z.object({
   saved: z.object({ tokens: z.number(), usd: z.number() }),
   blocks: count,
   manual: z.boolean(),
-  // An earlier release sends none of the following.
-  off: z.optional(z.boolean()),
-  stubs: z.optional(count),
+  off: z.boolean(),
+  stubs: count,
   /** The share of the input bill that was saved. Unset until something has been pruned. */
   savedShare: z.optional(z.number()),
-  compactionsAvoided: z.optional(count),
+  compactionsAvoided: count,
   /** The steps in which the model fetched back what had been pruned. */
-  refetches: z.optional(count),
+  refetches: count,
 })
 
 /** A line of the panel: a block, a stub, or a place where a search hit. */
@@ -47,11 +46,10 @@ const row = z.object({
 
 const blockRow = z.extend(row, { id: count, origin: blockOrigin })
 
-/** With `query`, the reply also has the places where that text is. `block` is how an earlier release names one. */
+/** With `query`, the reply also has the places where that text is. */
 export const panelRequestSchema = z.object({
   action: z.enum(["list", "show", "restore", "reapply", "pin", "unpin"]),
   ref: z.optional(z.string()),
-  block: z.optional(z.number()),
   query: z.optional(z.string()),
 })
 

@@ -2,7 +2,7 @@
 
 import { wholeTokens } from "../policy/off.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
-import { followOffSwitch } from "../session/request.ts"
+import { followOffSwitch } from "../session/decide.ts"
 import { formatTokens } from "../text/format.ts"
 import { type CommandContext, type Handler, offReason } from "./command.ts"
 

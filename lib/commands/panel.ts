@@ -1,4 +1,3 @@
-import { blockRef } from "../conversation/refs.ts"
 import { type PanelReply, type PanelRequest, panelRequestSchema } from "../protocol.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
@@ -27,7 +26,7 @@ const HANDLERS: Record<PanelRequest["action"], Handler> = {
 export async function servePanel(runtime: Runtime, session: Session, raw: unknown): Promise<PanelReply> {
   const { data: request } = panelRequestSchema.safeParse(raw)
   if (!request) return refusal("The panel's request was not understood. Are both sides the same release?")
-  const { action, block = 0, ref = blockRef(block), query } = request
+  const { action, ref = "", query } = request
   return inContext(runtime, session, { writes: action !== "list" && action !== "show" }, async (context) => {
     const answer = async (): Promise<string> => HANDLERS[action](context, ref)
     const text = printable(await answer().catch(errorMessage))

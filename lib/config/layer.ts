@@ -48,6 +48,10 @@ function readValue(reading: Reading, node: Node, schema: z.ZodType, subject: str
   const meant = unquote(schema, node.value)
   const value = clamp(schema, meant)
   const source = reading.document.sourceOf(node)
+  if (source.includes("\uFFFD")) {
+    report(reading, node, () => `${subject} has a character that is not UTF-8: ${source}. Save the file as UTF-8.`)
+    return undefined
+  }
   if (schema.safeParse(value).success) {
     if (value !== meant)
       reading.inert.push(`${subject.replaceAll('"', "")}: ${source} counts as ${JSON.stringify(value)}`)

@@ -3,7 +3,8 @@
 
 import type { ProviderTokens } from "../conversation/tokens.ts"
 import { type CacheEvidence, NO_EVIDENCE } from "../ledger/cache-evidence.ts"
-import { type Model, pricesAt, versionIn } from "./model.ts"
+import { versionIn } from "./families.ts"
+import { type Model, pricesAt } from "./model.ts"
 
 /** Prices are multiples of plain input. With no cache, both are 1. */
 export interface Cache {

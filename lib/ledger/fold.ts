@@ -26,14 +26,11 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
   switch (entry.type) {
     case "refs":
       ledger.nextRef = Math.max(ledger.nextRef, entry.first)
-      for (const [index, key] of entry.keys.entries()) {
-        bind(ledger, key, entry.ids?.[index], ledger.messages.get(key)?.ref ?? ledger.nextRef++)
-      }
+      bind(ledger, entry, () => ledger.nextRef++)
       if (!entry.ids) ledger.unbound = true
       return
     case "ids":
-      for (const [index, key] of entry.keys.entries())
-        bind(ledger, key, entry.ids[index], ledger.messages.get(key)?.ref)
+      bind(ledger, entry, () => undefined)
       ledger.unbound = false
       return
     case "undo":
@@ -112,11 +109,17 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
   }
 }
 
-function bind({ messages, keysByID }: Draft<Ledger>, key: string, id?: string, ref?: number): void {
-  const before = messages.get(key)?.id
-  messages.set(key, { ref, id })
-  if (before !== undefined && keysByID.get(before) === key) keysByID.delete(before)
-  if (id !== undefined) keysByID.set(id, key)
+/** Notes the host's id for each key. `newRef` is for a message that has no ref yet. */
+function bind(
+  ledger: Draft<Ledger>,
+  { keys, ids = [] }: { keys: string[]; ids?: string[] },
+  newRef: () => number | undefined,
+): void {
+  const { messages, keysByID } = ledger
+  ledger.messages = messages.with(
+    keys.map((key, index) => [key, { ref: messages.get(key)?.ref ?? newRef(), id: ids[index] }]),
+  )
+  ledger.keysByID = keysByID.with(ids.map((id, index) => [id, keys[index] ?? ""]))
 }
 
 function setMember(set: Set<string>, item: string, isMember: boolean): void {
@@ -162,9 +165,9 @@ function addBlock(ledger: Draft<Ledger>, stored: StoredBlock, { cause, undosUnkn
   // Frozen, so that immer leaves the lists shared.
   const extended = memoize((ids: readonly number[]) => castDraft(Object.freeze([...ids, id])))
   const isIncluded = memoize((ids: readonly number[]) => includes.some((inner) => ids.lastIndexOf(inner) >= 0))
-  const before = current(allBlockIds)
-  for (const key of covers) allBlockIds.set(key, extended(before.get(key) ?? NO_BLOCKS))
-  for (const [key, ids] of includes.length ? before : []) if (isIncluded(ids)) allBlockIds.set(key, extended(ids))
+  const before = includes.length || covers.some((key) => allBlockIds.has(key)) ? current(allBlockIds) : undefined
+  for (const key of covers) allBlockIds.set(key, extended(before?.get(key) ?? NO_BLOCKS))
+  for (const [key, ids] of before ?? []) if (isIncluded(ids)) allBlockIds.set(key, extended(ids))
 }
 
 const isSamePlace = (a: Stub, b: Stub): boolean =>

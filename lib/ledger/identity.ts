@@ -6,7 +6,7 @@
 import { keyMoment, keyStem } from "../conversation/keys.ts"
 import type { Conversation, Message } from "../conversation/message.ts"
 import type { Entry } from "./entries.ts"
-import type { Ledger } from "./ledger.ts"
+import { keyOfID, type Ledger } from "./ledger.ts"
 
 /** The conversation under the ledger's keys. A message that the ledger does not have gets a key that is free. */
 export function identify(conversation: Conversation, ledger: Ledger): Conversation {
@@ -16,7 +16,7 @@ export function identify(conversation: Conversation, ledger: Ledger): Conversati
   let isRenamed = false
   const named = conversation.map((message) => {
     if (ledger.messages.get(message.key)?.id === message.id) return message
-    const key = ledger.keysByID.get(message.id) ?? freeKey(message, isTaken)
+    const key = keyOfID(ledger, message.id) ?? freeKey(message, isTaken)
     taken.add(key)
     if (key === message.key) return message
     isRenamed = true
@@ -37,7 +37,7 @@ export function portableKeys(history: Conversation, ledger: Ledger): Map<string,
 }
 
 /** Whether some messages differ only by their order, which an undo or a deletion may have changed. */
-export const hasTwins = ({ messages }: Ledger): boolean => [...messages.keys()].some((key) => key.includes("#"))
+export const hasTwins = ({ messages }: Ledger): boolean => messages.keys().some((key) => key.includes("#"))
 
 /**
  * Matches a whole history to the ledger's keys. A fork's message is the one at its place in the `parent`'s history.
@@ -51,7 +51,7 @@ export function matchIDs(
   const ids = new Map<string, string>()
   const unknown = history.filter(({ id, key }, index) => {
     const original = parent[index]?.key === key ? parent[index].id : id
-    const known = ledger.keysByID.get(id) ?? ledger.keysByID.get(original)
+    const known = keyOfID(ledger, id) ?? keyOfID(ledger, original)
     if (known !== undefined) ids.set(known, id)
     return known === undefined
   })
@@ -61,7 +61,7 @@ export function matchIDs(
     return false
   })
   // These may have lost their first call since they were named.
-  const free = [...ledger.messages.keys()].filter((key) => !ids.has(key))
+  const free = ledger.messages.keys().filter((key) => !ids.has(key))
   for (const message of unmatched) {
     const key = free.find((one) => one.startsWith(keyMoment(message)) && !ids.has(one))
     if (key) ids.set(key, message.id)

@@ -2,6 +2,7 @@ import type { Message } from "../conversation/message.ts"
 import { callRef, messageRef } from "../conversation/refs.ts"
 import type { CacheEvidence } from "./cache-evidence.ts"
 import type { Bill, EmergencyRecord, NewBlock, PreparedSummary, RequestRecord, Stub } from "./entries.ts"
+import { LayeredMap } from "./layered-map.ts"
 
 export interface Block extends Omit<NewBlock, "covers" | "includes"> {
   /** That of the batch that made it. */
@@ -45,9 +46,9 @@ export interface Decisions {
 /** Everything known about a session: the fold of its journal. Messages go by their keys. */
 export interface Ledger {
   decisions: Decisions
-  messages: Map<string, Readonly<MessageRecord>>
+  messages: LayeredMap<Readonly<MessageRecord>>
   /** The key of each of the host's ids. */
-  keysByID: Map<string, string>
+  keysByID: LayeredMap<string>
   /** Some records have no id yet, as in a new fork. */
   unbound: boolean
   /** The blocks that an undo may have cut without the journal saying so: see format-1.ts. */
@@ -107,8 +108,8 @@ export const emptyLedger = (): Ledger => ({
     withoutReasoning: new Set(),
     whole: false,
   },
-  messages: new Map(),
-  keysByID: new Map(),
+  messages: new LayeredMap(),
+  keysByID: new LayeredMap(),
   unbound: false,
   unchecked: [],
   nextRef: 1,
@@ -130,6 +131,12 @@ export const emptyLedger = (): Ledger => ({
   cacheEvidence: new Map(),
   warned: new Set(),
 })
+
+/** An id that a fork has renewed names no message any more. */
+export function keyOfID({ messages, keysByID }: Ledger, id: string): string | undefined {
+  const key = keysByID.get(id)
+  return key !== undefined && messages.get(key)?.id === id ? key : undefined
+}
 
 export const refNumber = (ledger: Ledger, message: Message): number | undefined => ledger.messages.get(message.key)?.ref
 

@@ -2,6 +2,7 @@ import * as fs from "node:fs"
 import { homedir } from "node:os"
 import { dirname, join } from "node:path"
 import * as z from "zod"
+import { tryStat } from "../config/places.ts"
 import { sum } from "../conversation/tokens.ts"
 import { Journal, PRIVATE_FILE, PRIVATE_FOLDER } from "./journal.ts"
 import type { Savings } from "./ledger.ts"
@@ -57,26 +58,32 @@ export class Store {
     writeWhole(target, known + encode({ type: "fork", parent }, Date.now()))
   }
 
-  remove(sessionID: string): void {
-    const folder = this.#folder(sessionID)
-    const savings = readSavings(join(folder, SAVINGS))
-    fs.rmSync(folder, { recursive: true, force: true })
-    for (const saved of savings) {
+  remove(sessionID: string, journal = this.journal(sessionID)): void {
+    journal.refresh()
+    const { saved, requestCount } = journal.ledger
+    fs.rmSync(this.#folder(sessionID), { recursive: true, force: true })
+    if (requestCount)
       fs.appendFileSync(join(this.root, PAST_SAVINGS), `${JSON.stringify(saved)}\n`, { mode: PRIVATE_FILE })
-    }
   }
 
-  /** A copy of the journal's total, so that the all-time figure need not fold every journal. */
-  noteSavings(sessionID: string, saved: Savings): void {
-    writeWhole(join(this.#folder(sessionID), SAVINGS), JSON.stringify(saved))
+  /** Copies the journal's total, so that the all-time figure need not fold every journal. Failing only costs that time. */
+  noteSavings(journal: Journal): void {
+    try {
+      journal.refresh()
+      if (journal.entries && !journal.newer)
+        writeWhole(join(dirname(journal.path), SAVINGS), JSON.stringify(journal.ledger.saved))
+    } catch {}
   }
 
   savingsBesides(sessionID: string): Savings {
     const sessions = join(this.root, "sessions")
     const folders = fs.existsSync(sessions) ? fs.readdirSync(sessions).map((name) => join(sessions, name)) : []
     const others = folders.filter((folder) => folder !== this.#folder(sessionID))
-    const files = [join(this.root, PAST_SAVINGS), ...others.map((folder) => join(folder, SAVINGS))]
-    const all = files.flatMap(readSavings)
+    const changedAt = (folder: string, name: string): number => tryStat(join(folder, name))?.mtimeMs ?? 0
+    for (const folder of others.filter((one) => changedAt(one, JOURNAL) >= changedAt(one, SAVINGS))) {
+      this.noteSavings(new Journal(join(folder, JOURNAL)))
+    }
+    const all = [join(this.root, PAST_SAVINGS), ...others.map((folder) => join(folder, SAVINGS))].flatMap(readSavings)
     return { tokens: sum(all, ({ tokens }) => tokens), usd: sum(all, ({ usd }) => usd) }
   }
 

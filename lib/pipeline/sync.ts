@@ -111,8 +111,7 @@ function findAnchor(block: Block, messages: readonly Message[], conversation: Co
 export function isUndone(block: Block, ledger: Ledger, exists: Exists): boolean {
   if (block.undone || block.end.some(exists)) return block.undone
   const last = ledger.messages.get(block.end[0] ?? "")?.ref ?? 0
-  for (const [key, { ref = 0 }] of ledger.messages) if (ref > last && exists(key)) return false
-  return true
+  return !ledger.messages.keys().some((key) => (ledger.messages.get(key)?.ref ?? 0) > last && exists(key))
 }
 
 /**

@@ -89,3 +89,10 @@ export const itemTokens = memoize((item: Item): EstimatedTokens => {
 })
 
 export const viewTokens = (view: View): EstimatedTokens => sum(view, itemTokens)
+
+/** What a host takes off the view by cutting each result to this many characters. */
+export const cutFromResults = (view: View, length: number): EstimatedTokens =>
+  sum(
+    view.filter(isShown).flatMap(({ calls }) => calls),
+    ({ call, output = call.output }) => estimateTokens(output.slice(length)),
+  )

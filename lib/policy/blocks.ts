@@ -1,3 +1,4 @@
+import { following } from "../conversation/follow.ts"
 import { isPrompt, type Message } from "../conversation/message.ts"
 import { estimateTokens, MESSAGE_OVERHEAD, sum } from "../conversation/tokens.ts"
 import type { NewBlock, PreparedSummary } from "../ledger/entries.ts"
@@ -8,14 +9,14 @@ import { blocksIn, type Item, isShown, viewTokens } from "../pipeline/view.ts"
 import type { Plan } from "./plan.ts"
 import type { Snapshot } from "./snapshot.ts"
 
-const positions = new WeakMap<readonly Message[], Map<Message, number>>()
+const positions = following(() => {
+  const known = new Map<Message, number>()
+  return { known, add: (message: Message) => void known.set(message, known.size) }
+})
 
 /** A message's index in the conversation. */
-export function messageIndex({ conversation }: Snapshot, message: Message): number {
-  const known = positions.get(conversation) ?? new Map(conversation.map((one, index) => [one, index]))
-  positions.set(conversation, known)
-  return known.get(message) ?? -1
-}
+export const messageIndex = ({ conversation }: Snapshot, message: Message): number =>
+  positions(conversation).known.get(message) ?? -1
 
 /**
  * Plans one block in place of `items`, which are messages in view and summaries. `alsoCovers` are messages that

@@ -1,4 +1,5 @@
 import { isCompression } from "../conversation/call.ts"
+import { following } from "../conversation/follow.ts"
 import { currentTurn, isStep, type Message } from "../conversation/message.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { firstChange } from "../cost/forecast.ts"
@@ -45,21 +46,35 @@ export function dueNudge(snapshot: Snapshot): Nudge | undefined {
   return { kind, message, targets: named.map(describePart).join("; ") }
 }
 
+/** Numbers the requests since the last compaction. */
+class RequestCount {
+  current = 1
+  lastCompression = { request: 0, position: -1 }
+  readonly after = new Map<string, { request: number; position: number }>()
+  #compactedAt = 0
+
+  add(message: Message): void {
+    if (message.checkpoint) this.#compactedAt = message.time
+    if (message.time <= this.#compactedAt) return
+    if (isStep(message)) this.current++
+    const place = { request: this.current, position: this.after.size }
+    this.after.set(message.key, place)
+    if (message.calls.some(isCompression)) this.lastCompression = place
+  }
+}
+
+const countRequests = following(() => new RequestCount())
+
 /** Requests are cut into intervals of `nudgeFrequency`, and each but the first may have one nudge. */
 function cadenceAllows({ conversation, ledger, config }: Snapshot): boolean {
   const interval = Math.floor(config.compress.nudgeFrequency)
-  const compacted = Math.max(0, ...conversation.filter(({ checkpoint }) => checkpoint).map(({ time }) => time))
-  let request = 1
-  let last = 0
-  let ignored = 0
-  for (const message of conversation) {
-    if (message.time <= compacted) continue
-    if (isStep(message)) request++
-    if (message.calls.some(isCompression)) [last, ignored] = [request, 0]
-    if (ledger.decisions.nudges.has(message.key)) [last, ignored] = [request, ignored + 1]
-  }
+  const { current: request, lastCompression, after } = countRequests(conversation)
+  const ignored = [...ledger.decisions.nudges.keys()]
+    .flatMap((key) => after.get(key) ?? [])
+    .filter(({ position }) => position >= lastCompression.position)
+  const last = (ignored.at(-1) ?? lastCompression).request
   const nextInterval = Math.floor(request / interval) > Math.floor(last / interval)
-  return ignored < NUDGES_IGNORED && nextInterval && request - last >= interval / 2
+  return ignored.length < NUDGES_IGNORED && nextInterval && request - last >= interval / 2
 }
 
 /** A nudge must not invite the model to give up what we would keep for it. */

@@ -4,21 +4,21 @@ import type { Conversation } from "../conversation/message.ts"
 import type { BatchEntry } from "../ledger/entries.ts"
 import { describeForUser, explainBlock, explainStub, type Naming } from "../policy/explain.ts"
 
-export interface Taken {
+export interface TakenForReason {
   why: string
   /** The calls whose results went, or else the messages. */
   what: string[]
 }
 
-export interface Batch {
+export interface BatchReport {
   /** The step that it ran before, counting from 1. */
   step: number
   cause: string
   /** By reason. */
-  taken: Taken[]
+  taken: TakenForReason[]
 }
 
-export function describeTaken(naming: Naming, batch: BatchEntry, conversation: Conversation): Taken[] {
+export function describeTaken(naming: Naming, batch: BatchEntry, conversation: Conversation): TakenForReason[] {
   const { blocks, stubs, cause } = batch
   const byKey = new Map(conversation.map((message) => [message.key, message]))
   const byReason = new Map<string, Set<string>>()

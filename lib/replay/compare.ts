@@ -2,21 +2,20 @@
 import { configFor } from "../config/scopes.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
 import { type Model, unknownModel, withSettings } from "../cost/model.ts"
-import { asIs } from "../pipeline/view.ts"
-import { memoize } from "../text/memo.ts"
-import type { Batch } from "./batches.ts"
+import type { BatchReport } from "./batches.ts"
 import { recordedCounting } from "./counting.ts"
-import { type Bill, Meter } from "./meter.ts"
+import { Meter, type Totals } from "./meter.ts"
 import { type Harm, Needs } from "./needs.ts"
-import { play, type Viewer } from "./play.ts"
+import { play } from "./play.ts"
 import { type Setup, startPlugin } from "./plugin-viewer.ts"
 import type { About, Recording } from "./recording.ts"
+import { plainViewer } from "./sent.ts"
 
 /** The figures that a session and the total both have. */
 export interface Figures {
   steps: number
-  without: Bill
-  with: Bill
+  without: Totals
+  with: Totals
   /** The input bill with the plugin over that without. Where there is no price, by the cache's weights alone. */
   inputRatio: number
   /** Negative for a loss. */
@@ -31,7 +30,7 @@ export interface Comparison extends About, Figures {
   /** The size of each step's request. */
   context: { without: ProviderTokens[]; with: ProviderTokens[] }
   refetchedAt: number[]
-  batches: Batch[]
+  batches: BatchReport[]
   warnings: string[]
 }
 
@@ -44,12 +43,6 @@ export interface Conditions extends Setup {
 const USUAL_WINDOW = 200_000
 const ROOM_ABOVE_PEAK = 1.3
 
-const unchanged = memoize(asIs)
-const NO_PLUGIN: Viewer = {
-  forStep: async ({ conversation }) => conversation.map(unchanged),
-  forCompaction: async (conversation) => conversation.map(unchanged),
-}
-
 export const windowThatFits = (peak: ProviderTokens): ProviderTokens =>
   Math.max(USUAL_WINDOW, Math.round(peak * ROOM_ABOVE_PEAK))
 
@@ -60,7 +53,7 @@ function fitted(model: Model, peak: ProviderTokens): Model {
   return { ...model, window, compactsAt: window }
 }
 
-export function compareBills(without: Bill, withPlugin: Bill): Pick<Figures, "inputRatio" | "savedUsd"> {
+export function compareBills(without: Totals, withPlugin: Totals): Pick<Figures, "inputRatio" | "savedUsd"> {
   const measure = without.inputUsd > 0 ? "inputUsd" : "weightedInputTokens"
   const inputRatio = without[measure] ? withPlugin[measure] / without[measure] : 1
   return { inputRatio, savedUsd: without.usd - withPlugin.usd }
@@ -77,13 +70,20 @@ export async function compare(recording: Recording, conditions: Conditions): Pro
     withSettings(catalogue.get(name) ?? unknownModel(name), configFor(conditions.config, { model: name, agent }))
   const counting = recordedCounting(recording)
 
-  const plainMeter = new Meter(counting)
-  const plain = await play(recording, { viewer: NO_PLUGIN, meter: plainMeter, model: listed })
+  const plainMeter = new Meter()
+  const plain = await play(recording, {
+    viewer: plainViewer(plainMeter, counting, listed),
+    meter: plainMeter,
+    counting,
+    model: listed,
+  })
 
   const model = (name: string, agent?: string): Model => fitted(listed(name, agent), plainMeter.bill.peakTokens)
   const { viewer, meter, batches, warnings, close } = startPlugin(recording, conditions, counting, model)
   const needs = new Needs()
-  const pruned = await play(recording, { viewer, meter, model, needs, onStep: conditions.onStep }).finally(close)
+  const pruned = await play(recording, { viewer, meter, counting, model, needs, onStep: conditions.onStep }).finally(
+    close,
+  )
 
   return {
     ...about,

@@ -1,15 +1,11 @@
 // Bills the requests of one replay, as the provider would.
 import type { Usage } from "../conversation/message.ts"
-import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
+import { type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { describeCache, weighInput } from "../cost/cache.ts"
-import { toProviderTokens } from "../cost/calibration.ts"
-import { contentBlocks } from "../cost/forecast.ts"
 import { type Model, pricesAt } from "../cost/model.ts"
-import { isShown, itemTokens, type View } from "../pipeline/view.ts"
-import type { Counting } from "./counting.ts"
 import { type Piece, PromptCache } from "./prompt-cache.ts"
 
-export interface Bill {
+export interface Totals {
   requests: number
   /** All that was sent, cached or not. */
   inputTokens: ProviderTokens
@@ -24,7 +20,7 @@ export interface Bill {
   peakTokens: ProviderTokens
 }
 
-export const emptyBill = (): Bill => ({
+export const noTotals = (): Totals => ({
   requests: 0,
   inputTokens: 0,
   weightedInputTokens: 0,
@@ -35,9 +31,9 @@ export const emptyBill = (): Bill => ({
   peakTokens: 0,
 })
 
-export function addBills(a: Bill, b: Bill): Bill {
+export function addTotals(a: Totals, b: Totals): Totals {
   const total = { ...a }
-  for (const key of Object.keys(total) as (keyof Bill)[]) total[key] += b[key]
+  for (const key of Object.keys(total) as (keyof Totals)[]) total[key] += b[key]
   return { ...total, peakTokens: Math.max(a.peakTokens, b.peakTokens) }
 }
 
@@ -48,47 +44,29 @@ export interface Exchange {
 }
 
 export class Meter {
-  bill = emptyBill()
+  bill = noTotals()
   readonly #cache = new PromptCache()
-  readonly #counting: Counting
-
-  constructor(counting: Counting) {
-    this.#counting = counting
-  }
-
-  count(tokens: EstimatedTokens): ProviderTokens {
-    return Math.round(toProviderTokens(this.#counting.calibration, tokens))
-  }
 
   /** Bills one of the session's own requests, and returns the counts that the provider would report. */
-  send(view: View, exchange: Exchange, now: number): Required<Usage> {
-    const { model } = exchange
-    const { calibration, hidden } = this.#counting
-    const pieces: Piece[] = [{ id: model.name, tokens: calibration.frame, blocks: 1 }]
-    for (const item of view) {
-      const { key } = item.message
-      const reasoning = isShown(item) && !item.withoutReasoning ? (hidden.get(key) ?? 0) : 0
-      // Whatever pruning does to a message changes its size, so the text itself need not be compared.
-      pieces.push({ id: key, tokens: this.count(itemTokens(item) + reasoning), blocks: contentBlocks(item) })
-    }
+  send(pieces: readonly Piece[], exchange: Exchange, now: number): Required<Usage> {
     const input = sum(pieces, ({ tokens }) => tokens)
-    const cache = describeCache(model, input)
-    const cached = model.cacheMinutes === 0 ? 0 : this.#cache.send(pieces, cache, now)
+    const cache = describeCache(exchange.model, input)
+    const cached = exchange.model.cacheMinutes === 0 ? 0 : this.#cache.send(pieces, cache, now)
     this.#charge(exchange, input, weighInput(input, cached, cache))
     // Only a provider that charges for writes counts them.
     return { input, cached, written: cache.write > 1 ? input - cached : 0 }
   }
 
   /** A request to a summariser, which shares no prefix with the session. */
-  sendUncached(size: EstimatedTokens, exchange: Exchange): void {
-    this.#charge(exchange, this.count(size), this.count(size))
+  sendUncached(size: ProviderTokens, exchange: Exchange): void {
+    this.#charge(exchange, size, size)
   }
 
   #charge({ model, output }: Exchange, input: ProviderTokens, weighted: number): void {
     const prices = pricesAt(model, input)
     const inputUsd = (weighted * prices.input) / 1e6
     const outputUsd = (output * prices.output) / 1e6
-    this.bill = addBills(this.bill, {
+    this.bill = addTotals(this.bill, {
       requests: 1,
       inputTokens: input,
       weightedInputTokens: weighted,

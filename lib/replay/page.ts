@@ -1,6 +1,6 @@
 // The report as one HTML page, which has no script and loads nothing.
 import { formatTokens, plural } from "../text/format.ts"
-import type { Batch } from "./batches.ts"
+import type { BatchReport } from "./batches.ts"
 import { CHART_STYLE, contextChart } from "./chart.ts"
 import type { Figures } from "./compare.ts"
 import { html, Markup } from "./markup.ts"
@@ -65,7 +65,7 @@ function overview(report: Report): Markup {
 </table>`
 }
 
-function batchDetails({ step, cause, taken }: Batch, { context }: SessionReport): Markup {
+function batchDetails({ step, cause, taken }: BatchReport, { context }: SessionReport): Markup {
   const size = (sizes: number[]): string => formatTokens(sizes[step - 1] ?? 0)
   const items = taken.map(
     ({ why, what }) => html`<li>Since ${why}:${what.map((one) => html`<br><code>${one}</code>`)}</li>`,

@@ -2,14 +2,14 @@
 import { setImmediate as yieldToHost } from "node:timers/promises"
 import type { Call } from "../conversation/call.ts"
 import { type Conversation, createMessage, type Message } from "../conversation/message.ts"
-import { estimateTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
+import type { ProviderTokens } from "../conversation/tokens.ts"
 import type { Model } from "../cost/model.ts"
-import { isShown, itemTokens, type View } from "../pipeline/view.ts"
+import type { Counting } from "./counting.ts"
 import { writtenTokens } from "./hidden-reasoning.ts"
-import { emptyBill, type Meter } from "./meter.ts"
+import { type Meter, noTotals } from "./meter.ts"
 import { type Needs, noHarm } from "./needs.ts"
 import type { Compaction, Recording, Step } from "./recording.ts"
-import { shows } from "./view-text.ts"
+import { counted, type Sent } from "./sent.ts"
 
 export interface PendingStep {
   conversation: Conversation
@@ -22,13 +22,15 @@ export interface PendingStep {
 
 /** What stands between the host and the provider: the plugin, or nothing. */
 export interface Viewer {
-  forStep(request: PendingStep): Promise<View>
-  forCompaction(conversation: Conversation): Promise<View>
+  forStep(request: PendingStep): Promise<Sent>
+  /** Bills what the host sends to make its summary. */
+  compact(conversation: Conversation, compaction: Compaction): Promise<void>
 }
 
 export interface Stage {
   viewer: Viewer
   meter: Meter
+  counting: Counting
   model(name: string, agent?: string): Model
   /** Unset when nothing is ever taken. */
   needs?: Needs
@@ -49,48 +51,48 @@ const emptyTrace = (): Trace => ({ context: [], refetchedAt: [], refetchUsd: 0 }
 export async function play({ events, copied }: Recording, stage: Stage): Promise<Trace> {
   const { viewer, meter, needs } = stage
   let trace = emptyTrace()
-  let counting = false
+  let isOwn = false
   let conversation: Conversation = []
 
   /** Bills the request that `message` answers, and stores the message with the counts that the plugin will read. */
-  function answer(view: View, message: Message, model: Model, output: ProviderTokens): ProviderTokens {
-    const usage = meter.send(view, { model, output: output || meter.count(writtenTokens(message)) }, message.time)
+  function answer({ pieces }: Sent, message: Message, model: Model, output: ProviderTokens): ProviderTokens {
+    const usage = meter.send(
+      pieces,
+      { model, output: output || counted(stage.counting, writtenTokens(message)) },
+      message.time,
+    )
     conversation = [...conversation, { ...message, reply: { model: model.name, ...usage } }]
     return usage.input
   }
 
   async function playStep({ message, model: name, agent, output }: Step): Promise<void> {
     const model = stage.model(name, agent)
-    const step = counting ? trace.context.length + 1 : 0
-    const nextView = (): Promise<View> => viewer.forStep({ conversation, model, agent, time: message.time, step })
-    let view = await nextView()
-    const repeats = needs?.check(message, (text) => shows(view, text)) ?? []
+    const step = isOwn ? trace.context.length + 1 : 0
+    const request = (): Promise<Sent> => viewer.forStep({ conversation, model, agent, time: message.time, step })
+    let sent = await request()
+    const repeats = needs?.check(message, sent.shows) ?? []
     if (repeats.length) {
       const spent = meter.bill.usd
-      answer(view, refetchStep(message, repeats), model, 0)
+      answer(sent, refetchStep(message, repeats), model, 0)
       trace.refetchedAt.push(step)
       trace.refetchUsd += meter.bill.usd - spent
-      view = await nextView()
+      sent = await request()
     }
-    trace.context.push(answer(view, message, model, output))
+    trace.context.push(answer(sent, message, model, output))
     stage.onStep?.(step)
   }
 
-  async function compact({ message, model, output, context, resultLength }: Compaction): Promise<void> {
-    const view = await viewer.forCompaction(conversation)
-    const exchange = { model: stage.model(model), output: output || meter.count(message.tokens) }
-    // A recording that starts at a compaction does not say what was summarised.
-    if (view.length && resultLength) meter.sendUncached(transcriptTokens(view, resultLength), exchange)
-    else if (view.length) meter.send(view, exchange, message.time)
-    conversation = context
+  async function compact(compaction: Compaction): Promise<void> {
+    await viewer.compact(conversation, compaction)
+    conversation = compaction.context
     needs?.compacted()
   }
 
   /** What a fork copied has left the plugin and the cache as the fork found them, but is not on its bill. */
   function startCounting(): void {
-    counting = true
+    isOwn = true
     trace = emptyTrace()
-    meter.bill = emptyBill()
+    meter.bill = noTotals()
     if (needs) needs.harm = noHarm()
   }
 
@@ -109,10 +111,4 @@ export async function play({ events, copied }: Recording, stage: Stage): Promise
 function refetchStep({ id, key, time }: Message, repeats: readonly Call[]): Message {
   const calls = repeats.map((call, index) => ({ ...call, id: `${id}-again-${index}` }))
   return createMessage({ id: `${id}-again`, role: "assistant", time, calls }, `${key}-again`)
-}
-
-function transcriptTokens(view: View, resultLength: number): number {
-  const results = view.flatMap((item) => (isShown(item) ? item.calls : []))
-  const cut = sum(results, ({ call, output = call.output }) => estimateTokens(output.slice(resultLength)))
-  return sum(view, itemTokens) - cut
 }

@@ -9,12 +9,13 @@ import type { Host } from "../session/host.ts"
 import { viewForRequest } from "../session/request.ts"
 import { createRuntime } from "../session/runtime.ts"
 import { viewForSideRequest } from "../session/side-request.ts"
-import { type Batch, describeTaken } from "./batches.ts"
+import { type BatchReport, describeTaken } from "./batches.ts"
 import type { Counting } from "./counting.ts"
 import { MemoryStore } from "./memory-store.ts"
 import { Meter } from "./meter.ts"
 import type { PendingStep, Viewer } from "./play.ts"
 import type { Recording } from "./recording.ts"
+import { billCompaction, counted, sendView } from "./sent.ts"
 
 /** The user's settings, and their own prompt texts. */
 export interface Setup {
@@ -26,7 +27,7 @@ export interface PluginRun {
   viewer: Viewer
   /** Bills the plugin's prompt and tools with every request, and its summariser's calls. */
   meter: Meter
-  batches: Batch[]
+  batches: BatchReport[]
   /** What the plugin would have warned the user of. */
   warnings: string[]
   close(): void
@@ -44,7 +45,7 @@ export function startPlugin(
   { calibration, hidden }: Counting,
   findModel: (name: string) => Model,
 ): PluginRun {
-  const batches: Batch[] = []
+  const batches: BatchReport[] = []
   const warnings: string[] = []
   let pending: Omit<PendingStep, "model"> = { conversation: [], time: 0, step: 0 }
 
@@ -55,7 +56,7 @@ export function startPlugin(
     async complete({ model, system, prompt }) {
       const size = estimateTokens(system + prompt)
       const text = fillerSummary(size)
-      meter.sendUncached(size, { model, output: meter.count(estimateTokens(text)) })
+      meter.sendUncached(counted(counting, size), { model, output: counted(counting, estimateTokens(text)) })
       return { text }
     },
     async notify(_id, { level, text }) {
@@ -74,21 +75,26 @@ export function startPlugin(
   const session = runtime.sessions.get(id)
 
   const frameTokens = calibration.frame + Math.round(toProviderTokens(calibration, runtime.ownFrame))
-  const meter = new Meter({ calibration: { ...calibration, frame: frameTokens }, hidden })
+  const meter = new Meter()
+  const counting = { calibration: { ...calibration, frame: frameTokens }, hidden }
   const frame = { tokens: toEstimatedTokens(calibration, frameTokens), seen: "all" } as const
   const viewer: Viewer = {
-    forStep(request) {
+    async forStep(request) {
       pending = request
       const { conversation, model, agent } = request
-      return viewForRequest(runtime, session, {
+      const view = await viewForRequest(runtime, session, {
         conversation,
         model: model.name,
         agent,
         frame,
         offers: async () => true,
       })
+      return sendView(view, model.name, counting)
     },
-    forCompaction: (conversation) => viewForSideRequest(runtime, session, conversation),
+    async compact(conversation, compaction) {
+      const view = await viewForSideRequest(runtime, session, conversation)
+      billCompaction(view, compaction, findModel(compaction.model), meter, counting)
+    },
   }
   return { viewer, meter, batches, warnings, close: () => runtime.sessions.close() }
 }

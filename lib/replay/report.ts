@@ -6,7 +6,7 @@ import { type Model, type Prices, unknownModel } from "../cost/model.ts"
 import type { Store } from "../ledger/store.ts"
 import { errorMessage } from "../text/format.ts"
 import { type Comparison, compare, compareBills, type Figures } from "./compare.ts"
-import { addBills, emptyBill } from "./meter.ts"
+import { addTotals, noTotals } from "./meter.ts"
 import type { ReportOptions } from "./options.ts"
 import type { Setup } from "./plugin-viewer.ts"
 import { ownSteps } from "./recording.ts"
@@ -108,7 +108,7 @@ function hasPruned(store: Store, sessionID: string): boolean {
 
 /** Ratios are of the totals, so that a long session weighs more than a short one. */
 function addUp(sessions: readonly Comparison[]): Report["total"] {
-  const bill = (side: "without" | "with") => sessions.map((session) => session[side]).reduce(addBills, emptyBill())
+  const bill = (side: "without" | "with") => sessions.map((session) => session[side]).reduce(addTotals, noTotals())
   const harm = (key: keyof Figures["harm"]): number => sum(sessions, (session) => session.harm[key])
   return {
     sessions: sessions.length,

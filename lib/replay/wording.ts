@@ -2,7 +2,7 @@
 import { basename } from "node:path"
 import { formatMoney, formatTokens, plural } from "../text/format.ts"
 import type { Figures } from "./compare.ts"
-import type { Bill } from "./meter.ts"
+import type { Totals } from "./meter.ts"
 import type { Report, SessionReport } from "./report.ts"
 
 export const LIMITS = [
@@ -23,7 +23,7 @@ const isPriced = ({ without }: Figures): boolean => without.usd > 0
 
 /** Dollars, or tokens where there is no price. */
 function measure(figures: Figures): { before: number; after: number; format(amount: number): string } {
-  const amount = ({ usd, inputTokens, outputTokens }: Bill): number =>
+  const amount = ({ usd, inputTokens, outputTokens }: Totals): number =>
     isPriced(figures) ? usd : inputTokens + outputTokens
   const format = isPriced(figures) ? formatMoney : (tokens: number) => `${formatTokens(tokens)} tok`
   return { before: amount(figures.without), after: amount(figures.with), format }

@@ -19,7 +19,7 @@ import { warnOncePerSession } from "./notices.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 import { writeSummary } from "./summarize.ts"
-import { abortable } from "./timeouts.ts"
+import { TIMEOUT_MS, withTimeout } from "./timeouts.ts"
 
 /** Makes the batch that this request calls for, if any. */
 export async function runDueBatch(
@@ -86,7 +86,7 @@ async function summaryFor(
 ): Promise<Omit<PreparedSummary, "messages"> & { items: Item[] }> {
   const { preparing } = session
   if (preparing) {
-    await abortable(signal, preparing.done).finally(() => preparing.stop.abort())
+    await withTimeout(TIMEOUT_MS.none, preparing.done, signal).finally(() => preparing.stop.abort())
   }
   const { prepared } = session.ledger
   const items = preparedItems(snapshot, prepared)

@@ -1,11 +1,11 @@
 // Keeps the journal in step with the host's history, which changes without us: by a fork, an undo or an import.
 
-import type { Conversation, Message } from "../conversation/message.ts"
+import { type Conversation, type Message, sharedLength } from "../conversation/message.ts"
 import { UNCALIBRATED } from "../cost/calibration.ts"
 import { unknownModel } from "../cost/model.ts"
 import { type Carried, readCarried } from "../ledger/carried.ts"
 import { hasTwins, identify, matchIDs, portableKeys } from "../ledger/identity.ts"
-import { blocksOver, type Ledger, refNumber } from "../ledger/ledger.ts"
+import { blocksOver, keyOfID, type Ledger, refNumber } from "../ledger/ledger.ts"
 import { render } from "../pipeline/render.ts"
 import { existsIn, isUndone } from "../pipeline/sync.ts"
 import { planAdoption } from "../policy/adoption.ts"
@@ -50,8 +50,13 @@ async function loadParentHistory(runtime: Runtime, { info, ledger }: Session): P
  * The list under the ledger's keys. The whole history is slow to get, so only a list that is out of step asks for it.
  */
 export async function identifyList(runtime: Runtime, session: Session, list: Conversation): Promise<Conversation> {
-  const conversation = identify(list, session.ledger)
-  if (!isOutOfStep(conversation, session.ledger)) return conversation
+  const { lastGood, ledger } = session
+  // If the list has only grown since the last request, nothing was undone, and only what is new needs a look.
+  const known = lastGood?.ledger.decisions === ledger.decisions ? lastGood.conversation : []
+  const start = sharedLength(known, list) === known.length ? known.length : 0
+  const added = identify(list.slice(start), ledger)
+  const conversation = list.slice(0, start).concat(added)
+  if (!isOutOfStep(added, ledger) && (start > 0 || !cutBlocks(conversation, ledger).length)) return conversation
   await loadHistory(runtime, session).catch(() => undefined)
   return identify(list, session.ledger)
 }
@@ -60,14 +65,13 @@ function isOutOfStep(conversation: Conversation, ledger: Ledger): boolean {
   return (
     ledger.unbound ||
     isFirstSeenCompacted(conversation, ledger) ||
-    conversation.some((message) => !ledger.keysByID.has(message.id) && unknownBlocks(message, ledger).length > 0) ||
-    cutBlocks(conversation, ledger).length > 0
+    conversation.some((message) => !keyOfID(ledger, message.id) && unknownBlocks(message, ledger).length > 0)
   )
 }
 
 /** Its earlier messages may carry blocks. They also need their refs first, since refs tell what came after what. */
 const isFirstSeenCompacted = (conversation: Conversation, ledger: Ledger): boolean =>
-  !ledger.messages.size && conversation.some(({ checkpoint }) => checkpoint)
+  ledger.nextRef === 1 && conversation.some(({ checkpoint }) => checkpoint)
 
 /** The blocks that still have messages here, but that an undo has cut since the journal last heard of them. */
 function cutBlocks(conversation: Conversation, ledger: Ledger): number[] {

@@ -21,7 +21,7 @@ export class Session {
   /** Warnings given by this process; the ledger has those that need not be given again after a restart. */
   readonly warned = new Set<string>()
   deleted = false
-  pending = 0
+  #pending = 0
   #queue: Promise<unknown> = Promise.resolve()
   #turn = new AbortController()
 
@@ -50,10 +50,18 @@ export class Session {
     this.#turn = new AbortController()
   }
 
+  get isBusy(): boolean {
+    return this.#pending > 0 || this.preparing !== undefined
+  }
+
+  async idle(): Promise<void> {
+    while (this.isBusy) await Promise.all([this.#queue, this.preparing?.done])
+  }
+
   /** Runs `task` after this session's earlier tasks. Other sessions do not wait. */
   run<Result>(task: () => Promise<Result>): Promise<Result> {
-    this.pending++
-    const result = this.#queue.then(task).finally(() => this.pending--)
+    this.#pending++
+    const result = this.#queue.then(task).finally(() => this.#pending--)
     this.#queue = result.catch(() => undefined)
     return result
   }

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache"
 import type { Store } from "../ledger/store.ts"
 import { Session } from "./session.ts"
 
@@ -6,31 +7,30 @@ export const IDLE = { ms: 5 * 60_000, sessions: 16 }
 
 export class Sessions {
   readonly #store: Store
-  /** Least recently used first. */
-  readonly #open = new Map<string, { session: Session; timer: NodeJS.Timeout }>()
+  readonly #recent = new LRUCache<string, Session>({
+    max: IDLE.sessions,
+    ttl: IDLE.ms,
+    ttlAutopurge: true,
+    dispose: (session) => this.#retire(session),
+  })
+  /** Sessions that left `#recent` with work under way. A second object for one would not wait its turn. */
+  readonly #finishing = new Map<string, Session>()
 
   constructor(store: Store) {
     this.#store = store
   }
 
   get size(): number {
-    return this.#open.size
+    return this.#recent.size
   }
 
   peek(id: string): Session | undefined {
-    return this.#open.get(id)?.session
+    return this.#recent.peek(id, { allowStale: true }) ?? this.#finishing.get(id)
   }
 
   get(id: string): Session {
     const session = this.peek(id) ?? new Session(id, this.#store.journal(id))
-    this.#drop(id)
-    for (const [other, { session: oldest }] of this.#open) {
-      if (this.#open.size < IDLE.sessions) break
-      if (!oldest.pending && !oldest.preparing) this.#drop(other)
-    }
-    const timer = setTimeout(() => (session.pending || session.preparing ? timer.refresh() : this.#drop(id)), IDLE.ms)
-    timer.unref()
-    this.#open.set(id, { session, timer })
+    this.#recent.set(id, session)
     return session
   }
 
@@ -39,18 +39,18 @@ export class Sessions {
     const session = this.get(id)
     session.deleted = true
     session.interrupt()
-    await session.run(async () => this.#store.remove(id)).finally(() => this.#drop(id))
+    await session.run(async () => this.#store.remove(id, session.journal)).finally(() => this.#recent.delete(id))
   }
 
   close(): void {
-    for (const [id, { session }] of this.#open) {
-      session.interrupt()
-      this.#drop(id)
-    }
+    for (const session of [...this.#recent.values(), ...this.#finishing.values()]) session.interrupt()
+    this.#recent.clear()
   }
 
-  #drop(id: string): void {
-    clearTimeout(this.#open.get(id)?.timer)
-    this.#open.delete(id)
+  #retire(session: Session): void {
+    if (!session.deleted) this.#store.noteSavings(session.journal)
+    if (!session.isBusy) return
+    this.#finishing.set(session.id, session)
+    void session.idle().then(() => this.#finishing.delete(session.id))
   }
 }

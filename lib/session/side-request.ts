@@ -2,21 +2,21 @@
 // rejects.
 
 import type { Conversation } from "../conversation/message.ts"
-import { estimateTokens, sum } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { fold } from "../ledger/fold.ts"
 import type { Ledger } from "../ledger/ledger.ts"
 import { render } from "../pipeline/render.ts"
 import { type Exists, existsIn } from "../pipeline/sync.ts"
-import { isShown, type View } from "../pipeline/view.ts"
+import { cutFromResults, type View } from "../pipeline/view.ts"
 import { planSummary } from "../policy/blocks.ts"
 import { planEmergency } from "../policy/emergency/plan.ts"
 import { addTo, batchEntry } from "../policy/plan.ts"
 import { staleReasoning } from "../policy/reasoning.ts"
 import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
+import { dropStaleReasoning } from "./decide.ts"
 import { identifyList, loadHistory } from "./history.ts"
 import { open } from "./open.ts"
-import { buildView, dropStaleReasoning, reportFault } from "./request.ts"
+import { buildView, reportFault } from "./request.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 import { currentFrame, loadModel, snapshotGetter } from "./snapshot.ts"
@@ -72,9 +72,7 @@ function fits(
   { view, requestTokens, calibration, limits }: Snapshot,
   { resultLength = Number.POSITIVE_INFINITY }: SideRequest,
 ): boolean {
-  const results = view.filter(isShown).flatMap(({ calls }) => calls.map(({ call, output }) => output ?? call.output))
-  const cutByHost = sum(results, (text) => estimateTokens(text.slice(resultLength)))
-  return requestTokens - toProviderTokens(calibration, cutByHost) < limits.ceiling
+  return requestTokens - toProviderTokens(calibration, cutFromResults(view, resultLength)) < limits.ceiling
 }
 
 /** As after a switch to a smaller model. The batch is for this one list, and is not written to the journal. */

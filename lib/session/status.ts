@@ -26,12 +26,8 @@ export const savedShare = (ledger: Ledger): number | undefined =>
   hasPruned(ledger) && ledger.bill.plainCost > 0 ? 1 - ledger.bill.cost / ledger.bill.plainCost : undefined
 
 /** After the caller has returned, so that no request waits for the sidebar. The next one makes up for a failure. */
-export function publishSoon({ host, store }: Runtime, session: Session, snapshot: Snapshot): void {
-  const noteSavings = async (): Promise<void> => {
-    if (session.journal.entries && !session.journal.newer) store.noteSavings(session.id, session.ledger.saved)
-  }
+export function publishSoon({ host }: Runtime, session: Session, snapshot: Snapshot): void {
   setTimeout(() => {
-    if (!session.deleted)
-      void Promise.allSettled([host.publish(session.id, createStatus(session, snapshot)), noteSavings()])
+    if (!session.deleted) host.publish(session.id, createStatus(session, snapshot)).catch(() => undefined)
   })
 }

@@ -16,7 +16,7 @@ import { warnOnce } from "./notices.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 import { loadModel } from "./snapshot.ts"
-import { abortable, withTimeout } from "./timeouts.ts"
+import { withTimeout } from "./timeouts.ts"
 
 /** Starts the summary that an emergency batch is about to need. Nothing waits for it, and it never rejects. */
 export function prepareSummary(runtime: Runtime, session: Session, snapshot: Snapshot): void {
@@ -91,7 +91,7 @@ async function ask(
   const patience = Math.min(LONGEST_WAIT_MS, config.summarizer.timeoutSeconds * 1000)
   try {
     const completion = { sessionID: session.id, model, system: SUMMARIZER_SYSTEM, prompt, signal: call.signal }
-    const { text, usd, cutOff } = await withTimeout(patience, abortable(turn, runtime.host.complete(completion)))
+    const { text, usd, cutOff } = await withTimeout(patience, runtime.host.complete(completion), turn)
     const [input, output] = [estimateTokens(SUMMARIZER_SYSTEM + prompt), estimateTokens(text)]
     const estimate = (input * model.prices.input + output * model.prices.output) / 1e6
     session.journal.append({ type: "spend", usd: usd ?? estimate, tokens: input + output })

@@ -1,19 +1,19 @@
-/** Rejects when `signal` fires, whether or not `work` ever heeds it. */
-export function abortable<Value>(signal: AbortSignal, work: Promise<Value>): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const stop = (): void => reject(signal.reason)
-    if (signal.aborted) stop()
-    signal.addEventListener("abort", stop, { once: true })
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", stop))
-  })
-}
+import pTimeout from "p-timeout"
 
 /** The host answers from its own memory or disk, so a longer silence is a hang, and a turn is waiting. */
-export const TIMEOUT_MS = { lookup: 3000, history: 15_000 }
+export const TIMEOUT_MS = { lookup: 3000, history: 15_000, none: Number.POSITIVE_INFINITY }
 
-export function withTimeout<Value>(ms: number, work: Promise<Value>): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error(`no answer within ${ms / 1000} s`)), ms)
-    work.then(resolve, reject).then(() => clearTimeout(timer))
+/** Also rejects as soon as one of the signals fires, whether or not `work` heeds it. */
+export function withTimeout<Value>(
+  milliseconds: number,
+  work: Promise<Value>,
+  ...signals: AbortSignal[]
+): Promise<Value> {
+  // With a signal that has fired already, nothing else would hear of a later rejection.
+  work.catch(() => undefined)
+  return pTimeout(work, {
+    milliseconds,
+    message: `no answer within ${milliseconds / 1000} s`,
+    signal: AbortSignal.any(signals),
   })
 }

@@ -12,3 +12,5 @@ export function addUnder<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Ite
   if (list) list.push(item)
   else lists.set(key, [item])
 }
+
+export const distinct = <Item>(items: readonly Item[]): Item[] => [...new Set(items)]

@@ -43,7 +43,7 @@ function savings({ savedShare, saved: { tokens, usd }, compactionsAvoided, refet
 
 export function sidebarLines(status: Status | undefined): Line[] {
   if (!status) return [[bold("DCP")], [span("No requests yet", "muted")]]
-  const { sizes, limit, blocks, stubs = 0, manual, off } = status
+  const { sizes, limit, blocks, stubs, manual, off } = status
   if (off)
     return [
       [bold("DCP"), span(" off", "warning")],

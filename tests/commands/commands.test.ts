@@ -162,7 +162,7 @@ test("control characters in a topic, a path or a summary reach no report, notice
   const reports = await Promise.all(
     ["blocks", "context", "show b1", "show m0002", "find 2J", "plan", evil].map((line) => session.command(line)),
   )
-  const panel = await servePanel(world.runtime, session.state, { action: "show", block: 1 })
+  const panel = await servePanel(world.runtime, session.state, { action: "show", ref: "b1" })
   const shown = [...reports, world.notices[0].text, panel.text, panel.blocks[0].topic]
   expect(shown.filter((text) => /[^\P{Cc}\n]/u.test(text))).toEqual([])
   expect(panel.text).toBe("s[2J")

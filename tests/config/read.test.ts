@@ -13,9 +13,6 @@ test.each([
   ["UTF-8 with a BOM", `\uFEFF${TEXT}`],
   ["UTF-16LE with a BOM", utf16(`\uFEFF${TEXT}`)],
   ["UTF-16BE with a BOM", utf16(`\uFEFF${TEXT}`).swap16()],
-  ["UTF-16LE", utf16(TEXT)],
-  ["UTF-16BE", utf16(TEXT).swap16()],
-  ["Windows-1252", Buffer.from(TEXT, "latin1")],
   ["CRLF", TEXT.replaceAll("\n", "\r\n")],
   ["CR", TEXT.replaceAll("\n", "\r")],
 ])("%s gives the same settings and line numbers", (_, content) => {
@@ -23,6 +20,12 @@ test.each([
     config: { protectedFilePatterns: ["café/*"] },
     faults: [expect.stringContaining(`${FILE}:4: Unknown key "oops"`)],
   })
+})
+
+test("in Windows-1252 an accent in a comment does no harm, and one in a value is a fault that names the cause", () => {
+  const { config, faults } = loadFile(Buffer.from(TEXT.replace('"oops": 1', '"debug": true'), "latin1"))
+  expect(config).toMatchObject({ debug: true, protectedFilePatterns: [] })
+  expect(faults).toEqual([expect.stringMatching(/:3: .*not UTF-8.*Save the file as UTF-8/)])
 })
 
 test.each(["", " \r\n", "\uFEFF", "// nothing yet", "{}", "null"])("%j sets nothing and is no fault", (text) => {

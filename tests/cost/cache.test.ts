@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest"
 import { configSchema } from "../../lib/config/schema.ts"
 import { describeCache } from "../../lib/cost/cache.ts"
+import { isLocal, mayBindReasoning } from "../../lib/cost/families.ts"
 import { cacheFor } from "../../lib/cost/forecast.ts"
-import { isLocal, mayBindReasoning, withSettings } from "../../lib/cost/model.ts"
+import { withSettings } from "../../lib/cost/model.ts"
 import { setUp, shell, work } from "../support/memory/setup.js"
 import { modelWith } from "../support/memory/world.js"
 import { compressing, rewrites, times } from "../support/script.js"
@@ -158,4 +159,11 @@ test("without the plugin the host would have compacted, and the saving is counte
   expect(session.ledger.bill.compactions).toBe(2)
   expect(Math.max(...sizes)).toBeLessThan(96_000)
   expect(Math.min(...sizes)).toBeLessThan(25_000)
+})
+
+test.each([
+  ["172.17.0.1", true],
+  ["172.32.0.1", false],
+])("the address %s is private: %s", (address, isPrivate) => {
+  expect(isLocal("mine/qwen", `http://${address}:8000/v1`, 0)).toBe(isPrivate)
 })

@@ -95,7 +95,8 @@ export const ACTIONS = {
     await session.command(`${restored ? "recompress" : "decompress"} ${id}`)
   },
   async pin(_, session, { message }) {
-    const [key, { ref }] = among([...session.ledger.messages], message) ?? ["", { ref: 1 }]
+    const key = among(session.ledger.messages.keys(), message) ?? ""
+    const { ref } = session.ledger.messages.get(key) ?? { ref: 1 }
     await session.command(`${session.ledger.decisions.pins.has(key) ? "unpin" : "pin"} m${ref}`)
   },
   /** Deletes a message or one of its calls. The latest two stay, since to delete from the end is to undo. */

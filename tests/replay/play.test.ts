@@ -2,10 +2,10 @@
 import { expect, test } from "vitest"
 import type { Conversation } from "../../lib/conversation/message.ts"
 import { readExport } from "../../lib/hosts/opencode1/export.ts"
-import { asIs } from "../../lib/pipeline/view.ts"
 import { recordedCounting } from "../../lib/replay/counting.ts"
 import { Meter } from "../../lib/replay/meter.ts"
 import { play } from "../../lib/replay/play.ts"
+import { plainViewer } from "../../lib/replay/sent.ts"
 import { modelWith } from "../support/memory/world.js"
 import { exportOf, reading } from "./sessions.ts"
 
@@ -17,13 +17,16 @@ async function repliesOn(changes: object) {
   exported.messages[1].info.tokens = { input: 0, output: 1, cache: { read: 7000, write: 1000 } }
   const recording = readExport(exported)
   let seen: Conversation = []
-  const show = async (conversation: Conversation) => {
-    seen = conversation
-    return conversation.map(asIs)
+  const [meter, counting] = [new Meter(), recordedCounting(recording)]
+  const plain = plainViewer(meter, counting, () => modelWith())
+  const forStep = (request) => {
+    seen = request.conversation
+    return plain.forStep(request)
   }
   const { context } = await play(recording, {
-    viewer: { forStep: ({ conversation }) => show(conversation), forCompaction: show },
-    meter: new Meter(recordedCounting(recording)),
+    viewer: { ...plain, forStep },
+    meter,
+    counting,
     model: (name) => modelWith({ name, ...changes }),
   })
   return { sizes: context, replies: seen.flatMap(({ reply }) => reply ?? []) }

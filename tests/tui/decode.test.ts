@@ -1,7 +1,18 @@
 import { expect, test } from "vitest"
 import { decodeNotice, decodeReply, decodeStatus, field } from "../../lib/tui/decode.ts"
 
-const STATUS = { tokens: 1, limit: 2, sizes: [1], saved: { tokens: -5, usd: -0.1 }, blocks: 0, manual: false }
+const STATUS = {
+  tokens: 1,
+  limit: 2,
+  sizes: [1],
+  saved: { tokens: -5, usd: -0.1 },
+  blocks: 0,
+  stubs: 0,
+  manual: false,
+  off: false,
+  compactionsAvoided: 0,
+  refetches: 0,
+}
 
 test("a newer server's extra fields are passed over", () => {
   expect(decodeStatus({ ...STATUS, extra: true })).toEqual(STATUS)

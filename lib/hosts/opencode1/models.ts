@@ -1,14 +1,5 @@
-import {
-  BINDING_CLAUDE,
-  type HostPrices,
-  isLocal,
-  type Model,
-  mayBindReasoning,
-  readPrices,
-  splitModelName,
-  unknownModel,
-  versionIn,
-} from "../../cost/model.ts"
+import { BINDING_CLAUDE, isLocal, mayBindReasoning, versionIn } from "../../cost/families.ts"
+import { type HostPrices, type Model, readPrices, splitModelName, unknownModel } from "../../cost/model.ts"
 import { isRecord } from "../../text/values.ts"
 import { matchesName } from "../../text/wildcard.ts"
 import type { Api } from "./api.ts"

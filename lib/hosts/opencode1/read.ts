@@ -3,7 +3,8 @@
 import type { Hooks } from "@opencode-ai/plugin"
 import type { RawCall } from "../../conversation/call.ts"
 import type { Media } from "../../conversation/media.ts"
-import type { Conversation } from "../../conversation/message.ts"
+import type { Conversation, Message } from "../../conversation/message.ts"
+import type { Rendering } from "../../pipeline/render.ts"
 import type { History } from "../../session/host.ts"
 import { isRecord } from "../../text/values.ts"
 import { type RawMessage, readConversation, readReply } from "../reading/conversation.ts"
@@ -18,7 +19,7 @@ export type ToolPart = Extract<Part, { type: "tool" }>
 /** A conversation, and the host's message behind each of its ids. */
 export interface Reading {
   conversation: Conversation
-  sources: Map<string, HostMessage>
+  sourceOf(id: string): HostMessage | undefined
 }
 
 export const isSentText = (part: Part): part is TextPart => part.type === "text" && !part.ignored
@@ -38,21 +39,33 @@ export function isWellFormedPart(part: Part | undefined): boolean {
   return type === "text" || type === "reasoning" ? typeof part.text === "string" : Boolean(type)
 }
 
-/** Leaves out what the host would not send, and whatever another plugin left malformed. */
-export function read(messages: readonly unknown[], rows: ToolRows, previous?: Conversation): Reading {
+/**
+ * Leaves out what the host would not send, and whatever another plugin left malformed. What `previous` had under a
+ * summary is not read again, since none of it is sent.
+ */
+export function read(messages: readonly unknown[], rows: ToolRows, previous?: Rendering): Reading {
   const sources = new Map<string, HostMessage>()
-  const list: RawMessage[] = []
+  const list: (RawMessage | Message)[] = []
   for (const message of messages) {
     if (!isWellFormed(message)) continue
+    const before = previous?.conversation[list.length]
+    const isKnown = before?.id === message.info.id
+    if (isKnown && previous?.coverage.hidden.has(before.key)) {
+      list.push(before)
+      continue
+    }
     let id = `${message.info.id}`
     // Another plugin may have added a message under an id that is in use.
-    if (sources.has(id)) id += `#${list.length}`
+    if (sources.has(id) || (!isKnown && list.length > sources.size && list.some((one) => one.id === id)))
+      id += `#${list.length}`
     const fields = readFields(message, id)
     if (!fields) continue
     sources.set(id, message)
     list.push(fields)
   }
-  return { conversation: readConversation(list, rows, previous), sources }
+  const sourceOf: Reading["sourceOf"] = (id) =>
+    sources.get(id) ?? messages.findLast((one): one is HostMessage => isWellFormed(one) && one.info.id === id)
+  return { conversation: readConversation(list, rows, previous?.conversation), sourceOf }
 }
 
 /** In one loop, since this runs on every part of the session with each request. */
@@ -127,17 +140,17 @@ function readResult(part: ToolPart): Omit<RawCall, "id" | "tool"> {
 
 /** After a compaction the host sends its request and summary, the tail that it kept, and then all that is newer. */
 export function readHistory(stored: readonly HostMessage[], rows: ToolRows): History {
-  const { conversation: all, sources } = read(stored, rows)
+  const { conversation: all, sourceOf } = read(stored, rows)
   const summary = all.findLast(({ id, checkpoint }) => {
-    const info = sources.get(id)?.info
+    const info = sourceOf(id)?.info
     return checkpoint && info?.role === "assistant" && info.finish && !info.error
   })
-  const info = summary && sources.get(summary.id)?.info
+  const info = summary && sourceOf(summary.id)?.info
   const start = all.findIndex(({ id }) => info?.role === "assistant" && id === info.parentID)
   const request = all[start]
   if (!summary || !request) return { all, current: all }
 
-  const part = sources.get(request.id)?.parts.find(({ type }) => type === "compaction")
+  const part = sourceOf(request.id)?.parts.find(({ type }) => type === "compaction")
   const tailID = part && "tail_start_id" in part ? part.tail_start_id : undefined
   const tailStart = stored.findIndex((message) => message.info.id === tailID)
   const tailIDs = new Set(tailStart < 0 ? [] : stored.slice(tailStart).map((message) => message.info.id))

@@ -8,8 +8,9 @@ import { estimateTokens, sum } from "../../conversation/tokens.ts"
 import type { Frame } from "../../cost/calibration.ts"
 import type { View } from "../../pipeline/view.ts"
 import { SUMMARIZER_SYSTEM } from "../../prompts.ts"
+import { systemText } from "../../session/decide.ts"
 import { warnAboutSetup } from "../../session/notices.ts"
-import { reportFault, systemText, viewForRequest } from "../../session/request.ts"
+import { reportFault, viewForRequest } from "../../session/request.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
 import { viewForSideRequest } from "../../session/side-request.ts"
@@ -79,10 +80,10 @@ export function requestHooks(adapter: Adapter): Hooks {
       if (runtime.legacyPlugin) return warnAboutSetup(runtime, sessionID)
       const session = runtime.sessions.get(sessionID)
       try {
-        const reading = read(messages, runtime.config.toolActions, session.lastGood?.conversation)
+        const reading = read(messages, runtime.config.toolActions, session.lastGood)
         const view = write(await buildView(session, reading.conversation, user), reading)
         // The host starts its title request on this same array, a tick later.
-        if (reading.sources.size === 1) await tick()
+        if (reading.conversation.length === 1) await tick()
         messages.length = 0
         for (const message of view) messages.push(message)
       } catch (error) {

@@ -1,7 +1,7 @@
 import { splitModelName } from "../../cost/model.ts"
 import { SUMMARIZER_SYSTEM } from "../../prompts.ts"
 import type { Completion, Reply } from "../../session/host.ts"
-import { abortable } from "../../session/timeouts.ts"
+import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
 import { type Api, errorText, type HostSession } from "./api.ts"
 import { type HostMessage, isSentText } from "./read.ts"
 
@@ -45,7 +45,7 @@ export class SummarizerSessions {
         parts: [{ type: "text", text: prompt }],
       }
       const reply = this.#api<HostMessage>("post", `/session/${id}/message`, body)
-      const { info, parts } = await abortable(signal, abortable(failure.signal, reply))
+      const { info, parts } = await withTimeout(TIMEOUT_MS.none, reply, signal, failure.signal)
       if (info.role !== "assistant" || info.error) throw new Error(errorText(info.role === "assistant" && info.error))
       return {
         text: parts

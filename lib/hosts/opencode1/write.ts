@@ -14,10 +14,10 @@ import {
   type ToolPart,
 } from "./read.ts"
 
-export function write(view: View, { conversation, sources }: Reading): HostMessage[] {
+export function write(view: View, { conversation, sourceOf }: Reading): HostMessage[] {
   const messages: HostMessage[] = []
   for (const { item, as } of arrangeTurns(view, conversation)) {
-    const source = sources.get(item.message.id)
+    const source = sourceOf(item.message.id)
     if (!source) continue
     const message = isShown(item) ? edited(item, source) : as === "reply" ? reply(item, source) : inserted(item, source)
     const joins = as === "joined" ? messages.findLast(({ info }) => info.role === "user") : undefined

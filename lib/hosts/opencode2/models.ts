@@ -1,12 +1,5 @@
-import {
-  BINDING_CLAUDE,
-  isLocal,
-  type Model,
-  mayBindReasoning,
-  readPrices,
-  unknownModel,
-  versionIn,
-} from "../../cost/model.ts"
+import { BINDING_CLAUDE, isLocal, mayBindReasoning, versionIn } from "../../cost/families.ts"
+import { type Model, readPrices, unknownModel } from "../../cost/model.ts"
 import type { PluginContext } from "./api.ts"
 import { durationMs, type HostSettings, readHostSettings } from "./settings.ts"
 

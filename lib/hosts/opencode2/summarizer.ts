@@ -1,6 +1,6 @@
 import { splitModelName } from "../../cost/model.ts"
 import type { Completion, Reply } from "../../session/host.ts"
-import { abortable } from "../../session/timeouts.ts"
+import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
 import { type PluginContext, sessionRef } from "./api.ts"
 
 type SessionApi = PluginContext["session"]
@@ -44,7 +44,7 @@ export class Summarizer {
       const reply = session
         .generate({ ...sessionRef(sessionID), prompt: completion.prompt }, { signal: completion.signal })
         .finally(() => this.#pending.delete(sessionID))
-      const { text } = await abortable(completion.signal, abortable(pending.failure.signal, reply))
+      const { text } = await withTimeout(TIMEOUT_MS.none, reply, completion.signal, pending.failure.signal)
       return { text, cutOff: CUT_OFF.test(pending.body) }
     } finally {
       session.remove(sessionRef(sessionID)).catch(() => undefined)

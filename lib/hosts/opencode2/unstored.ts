@@ -3,7 +3,7 @@
 
 import { keyCall } from "../../conversation/keys.ts"
 import type { Conversation } from "../../conversation/message.ts"
-import type { Ledger } from "../../ledger/ledger.ts"
+import { keyOfID, type Ledger } from "../../ledger/ledger.ts"
 import { type RawMessage, readMessage } from "../reading/conversation.ts"
 import type { ToolRows } from "../reading/tools.ts"
 import { groupSteps, type HookMessage } from "./write.ts"
@@ -11,7 +11,7 @@ import { groupSteps, type HookMessage } from "./write.ts"
 export function readUnstored(messages: readonly HookMessage[], ledger: Ledger, tools: ToolRows): Conversation {
   const list = groupSteps(messages).flatMap(([head, ...results]) => readFields(head, results) ?? [])
   // A fork's ids are new, so there a step goes by its call, and any other message by the one before it.
-  const keys = ledger.unbound ? [...ledger.messages.keys()] : []
+  const keys = ledger.unbound ? ledger.messages.keys() : []
   let position = -1
   return list.map((fields) => {
     const ending = `${fields.role[0]}${keyCall(fields)}`
@@ -23,7 +23,7 @@ export function readUnstored(messages: readonly HookMessage[], ledger: Ledger, t
         ? position + 1
         : -1
     if (found >= 0) position = found
-    return readMessage(fields, ledger.keysByID.get(fields.id) ?? keys[found] ?? `unknown ${fields.id}`, tools)
+    return readMessage(fields, keyOfID(ledger, fields.id) ?? keys[found] ?? `unknown ${fields.id}`, tools)
   })
 }
 

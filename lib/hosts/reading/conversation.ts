@@ -10,15 +10,22 @@ import type { ToolRows } from "./tools.ts"
 
 export type RawMessage = Omit<MessageFields, "calls"> & { calls?: RawCall[] }
 
+const isRead = (message: RawMessage | Message): message is Message => message.tokens !== undefined
+
 export const readMessage = (raw: RawMessage, key: string, rows: ToolRows): Message =>
   createMessage({ ...raw, calls: raw.calls?.map((call) => readCall(call, rows)) }, key)
 
 /** A message that is just as it was in `previous` stays the same object, so each call is read only once. */
-export function readConversation(list: readonly RawMessage[], rows: ToolRows, previous: Conversation = []): Message[] {
+export function readConversation(
+  list: readonly (RawMessage | Message)[],
+  rows: ToolRows,
+  previous: Conversation = [],
+): Message[] {
   const hasShifted = list[previous.length - 1]?.id !== previous.at(-1)?.id
   const byID = hasShifted ? new Map(previous.map((message) => [message.id, message])) : undefined
   const newTimes = new Set<number>()
   const reused = list.map((raw, index) => {
+    if (isRead(raw)) return raw
     const before = byID ? byID.get(raw.id) : previous[index]
     if (before && isSameMessage(before, raw)) return before
     newTimes.add(raw.time)
@@ -32,7 +39,7 @@ export function readConversation(list: readonly RawMessage[], rows: ToolRows, pr
     const stem = keyStem(raw)
     const twins = seen.get(stem) ?? 0
     seen.set(stem, twins + 1)
-    return message ?? readMessage(raw, twins ? `${stem}#${twins}` : stem, rows)
+    return isRead(raw) ? raw : (message ?? readMessage(raw, twins ? `${stem}#${twins}` : stem, rows))
   })
 }
 

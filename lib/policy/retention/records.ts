@@ -91,8 +91,10 @@ function findRuns(
     for (const [key, run] of open) if (mayBeSameFile(run.path, path)) open.delete(key)
   }
 
-  for (const call of conversation.flatMap(({ calls }) => calls)) {
+  const first = conversation.findIndex(({ calls }) => calls.some((call) => views.has(call)))
+  for (const call of first < 0 ? [] : conversation.slice(first).flatMap(({ calls }) => calls)) {
     const view = views.get(call)
+    if (!view && !is(call, "change")) continue
     const whole = view && view.output === undefined && view.input === undefined ? view : undefined
     const records = parseRecords(view?.output ?? "")
     const recorded = new Set([...records.keys()].map((path) => resolvePath(workspace, path)))

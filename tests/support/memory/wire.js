@@ -38,14 +38,3 @@ function chatMessages({ info, parts }) {
     })),
   ]
 }
-
-/** What a breakpoint cache would hold of `request`: all of the one before, unless an edit lies far back. */
-export function sharedTokens(request, before, { tokenRatio, frame }) {
-  if (!before) return 0
-  const change = before.messages.findIndex(
-    (one, index) => JSON.stringify(one) !== JSON.stringify(request.messages[index]),
-  )
-  if (change < 0) return Math.min(before.tokens, request.tokens)
-  const kept = request.messages.length - change > 20 ? [] : request.messages.slice(0, change)
-  return Math.min(request.tokens, Math.floor(tokenRatio * (frame + tokensOf(kept))))
-}

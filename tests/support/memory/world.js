@@ -8,12 +8,15 @@ import { configSchema } from "../../../lib/config/schema.ts"
 import { read, readHistory } from "../../../lib/hosts/opencode1/read.ts"
 import { write } from "../../../lib/hosts/opencode1/write.ts"
 import { Store } from "../../../lib/ledger/store.ts"
-import { systemText, viewForRequest } from "../../../lib/session/request.ts"
+import { PromptCache } from "../../../lib/replay/prompt-cache.ts"
+import { systemText } from "../../../lib/session/decide.ts"
+import { viewForRequest } from "../../../lib/session/request.ts"
 import { createRuntime } from "../../../lib/session/runtime.ts"
 import { viewForSideRequest } from "../../../lib/session/side-request.ts"
 import { compress } from "../../../lib/tools/compress.ts"
 import { recall } from "../../../lib/tools/recall.ts"
-import { requestOf, sharedTokens } from "./wire.js"
+import { cachePieces } from "../real/chat.js"
+import { requestOf } from "./wire.js"
 
 const PRICES = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 }
 
@@ -61,8 +64,11 @@ export function createWorld({
     pause(minutes) {
       clock += minutes * 60_000
     },
-    /** How many of a request's tokens the provider read from its cache. By default, all that the one before shared. */
-    cached: (request, before) => sharedTokens(request, before, world),
+    /** How many of a request's tokens the provider read from its cache. By default, what one with breakpoints would hold. */
+    cached(request, _before, { cache }) {
+      const pieces = cachePieces(world.frame, request.messages, world.tokenRatio)
+      return Math.min(request.tokens, Math.floor(cache.send(pieces, { breakpoints: true, lifetimeMs: Infinity }, 0)))
+    },
     host: {
       info: async (id) => ({
         subagent: false,
@@ -119,6 +125,7 @@ export function createWorld({
 
 class FakeSession {
   requests = []
+  cache = new PromptCache()
   agent = "build"
   /** Our tools that the agent may not use. */
   denied = []
@@ -141,7 +148,9 @@ class FakeSession {
 
   /** The list that the host would hand to the transform. */
   list() {
-    const start = this.stored.findLastIndex(({ parts }) => parts[0]?.type === "compaction")
+    const start = this.stored.findLastIndex(
+      ({ info, parts }) => info.role === "user" && parts[0]?.type === "compaction",
+    )
     if (start < 0) return this.stored
     const tailStart = this.stored.findIndex(({ info }) => info.id === this.stored[start].parts[0].tail_start_id)
     const tail = tailStart < 0 ? [] : this.stored.slice(tailStart, start)
@@ -167,7 +176,7 @@ class FakeSession {
   /** Sends the session as it stands. */
   async request(runtime = this.world.runtime) {
     const { lastGood } = runtime.sessions.get(this.id)
-    const { conversation, sources } = read(this.list(), runtime.config.toolActions, lastGood?.conversation)
+    const { conversation, sourceOf } = read(this.list(), runtime.config.toolActions, lastGood)
     const input = {
       conversation,
       model: this.model,
@@ -177,7 +186,7 @@ class FakeSession {
     }
     const view = await viewForRequest(runtime, runtime.sessions.get(this.id), input)
     const request = {
-      ...requestOf(write(view, { conversation, sources }), this.world),
+      ...requestOf(write(view, { conversation, sourceOf }), this.world),
       view,
       system: systemText(runtime, runtime.sessions.get(this.id)),
     }
@@ -194,7 +203,7 @@ class FakeSession {
       ...(reply.text === undefined ? [] : [{ type: "text", text: reply.text }]),
     ]
     for (const call of reply.calls ?? (reply.tool ? [reply] : [])) parts.push(await this.#run(call))
-    const read = this.world.cached(request, this.requests.at(-2))
+    const read = this.world.cached(request, this.requests.at(-2), this)
     const tokens = { input: 0, reasoning: reply.reasoningTokens, cache: { read, write: request.tokens - read } }
     return this.add("assistant", parts, { tokens })
   }
@@ -232,7 +241,7 @@ class FakeSession {
     const talk = this.list().filter(({ info, parts }) => !info.summary && parts[0]?.type !== "compaction")
     const previous = this.stored.findLastIndex(({ info }) => info.summary)
     const tail = keep ? talk.slice(-keep).filter((message) => this.stored.indexOf(message) > previous) : []
-    const { conversation, sources } = read(talk.slice(0, talk.length - tail.length), {})
+    const { conversation, sourceOf } = read(talk.slice(0, talk.length - tail.length), {})
     const view = await viewForSideRequest(this.world.runtime, this.state, conversation, {
       partial: true,
       model: this.model,
@@ -243,7 +252,7 @@ class FakeSession {
       finish: "stop",
       parentID: info.id,
     })
-    return requestOf(write(view, { conversation, sources }), this.world)
+    return requestOf(write(view, { conversation, sourceOf }), this.world)
   }
 
   delete(message) {

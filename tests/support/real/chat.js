@@ -68,3 +68,14 @@ export const takesTurns = (messages) =>
   messages
     .filter(({ role, tool_calls }) => role === "user" || (role === "assistant" && !tool_calls?.length))
     .every(({ role }, index) => (role === "user") === (index % 2 === 0))
+
+/** A request in the pieces that a prompt cache goes by. Parallel calls are one content block, and so are their results. */
+export const cachePieces = (frameTokens, messages, tokenRatio = 1) => [
+  { id: "frame", tokens: tokenRatio * frameTokens, blocks: 1 },
+  ...messages.map((message) => {
+    const { role, content, reasoning_content, tool_calls } = message
+    const id = JSON.stringify(message)
+    const blocks = role === "tool" ? 0 : (reasoning_content ? 1 : 0) + (content ? 1 : 0) + (tool_calls ? 2 : 0)
+    return { id, tokens: (tokenRatio * id.length) / 4, blocks }
+  }),
+]

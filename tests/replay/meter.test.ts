@@ -1,17 +1,24 @@
 import { expect, test } from "vitest"
-import { bill, CACHES } from "../../bench/billing.ts"
+import { measure } from "../../bench/measure.ts"
+
+const CACHES = { breakpoint: "breakpoint", prefix: "prefix" }
+const bill = (requests, cache) =>
+  measure(
+    requests,
+    requests.filter(({ compresses }) => compresses),
+  )[cache]
 
 /** Each message is 100 tokens as JSON, and so is the frame. */
 function request(names: string[], more = {}) {
   const messages = ["s".repeat(391), ...names.map((name) => ({ role: "user", content: name.padEnd(372) }))]
-  return { main: true, body: { messages }, tokens: 100 * messages.length, output: 10, ...more }
+  return { main: true, body: {}, messages, tokens: 100 * messages.length, output: 10, ...more }
 }
 const thirty = Array.from({ length: 30 }, (_, index) => `message ${index}`)
 const costOfSecond = (second: object, cache: object) =>
   Math.round(bill([request(thirty), second], cache) - bill([request(thirty)], cache))
 
 test("a first request is all written, and an appended one reads what came before", () => {
-  expect(bill([request(thirty)], CACHES.breakpoint)).toBe(3100 * 1.25)
+  expect(bill([request(thirty)], CACHES.breakpoint)).toBeCloseTo(3100 * 1.25)
   expect(costOfSecond(request([...thirty, "new"]), CACHES.breakpoint)).toBe(310 + 125)
 })
 
@@ -29,9 +36,10 @@ test("an edit within the lookback keeps all up to the end of an earlier request"
 
 test("the lookback counts content blocks, and parallel results are one", () => {
   const cachedAfter = (added: object[]): number => {
-    const { body } = request(thirty)
-    const next = { ...request(thirty), body: { messages: [...body.messages, ...added] } }
-    return (3100 * 1.25 - costOfSecond(next, CACHES.breakpoint)) / 1.15
+    const next = request(thirty)
+    next.messages.push(...added)
+    const size = 3100 + added.reduce((total, one) => total + JSON.stringify(one).length / 4, 0)
+    return Math.round((size * 1.25 - costOfSecond(next, CACHES.breakpoint)) / 1.15)
   }
   const call = { role: "assistant", content: "Reading.", tool_calls: [] }
   expect(cachedAfter([call, ...Array(30).fill({ role: "tool", content: "" })])).toBeCloseTo(3100)

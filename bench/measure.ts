@@ -1,0 +1,55 @@
+// What the requests on the wire cost, by the report's own meter. The cache stays warm.
+
+import { sum } from "../lib/conversation/tokens.ts"
+import { type Model, unknownModel } from "../lib/cost/model.ts"
+import { Meter } from "../lib/replay/meter.ts"
+import type { Piece } from "../lib/replay/prompt-cache.ts"
+import { cachePieces } from "../tests/support/real/chat.js"
+import type { Rig, WireRequest } from "./host.ts"
+
+/** A token is four characters. */
+export const piecesOf = ({ body, messages: [system, ...rest] }: WireRequest): Piece[] =>
+  cachePieces(JSON.stringify([body.tools, system]).length / 4, rest)
+
+const priced = (cacheWrite: number): Model => ({
+  ...unknownModel("m"),
+  prices: { input: 1, output: 5, cacheRead: 0.1, cacheWrite },
+})
+
+/** A write that costs extra is the sign of a cache with breakpoints. */
+export const CACHES = { breakpoint: priced(1.25), prefix: priced(1) }
+
+/** The plugin goes by the cache reads that the provider reports, so the scripted one reports a warm cache's. */
+export function reportCache({ provider }: Rig): void {
+  const meter = new Meter()
+  provider.usage = (request) => {
+    const { cached = 0 } = request.main ? meter.send(piecesOf(request), { model: CACHES.breakpoint, output: 0 }, 0) : {}
+    return { input: request.tokens, cached: Math.min(request.tokens, Math.floor(cached)) }
+  }
+}
+
+export interface Measures extends Record<keyof typeof CACHES | "tokens" | "peak" | "invalid", number> {
+  /** The sizes of the session's own requests, in order. */
+  sizes: number[]
+}
+
+/** Output is billed only where it depends on the plugin: for side requests, and for those in `compressing`. */
+export function measure(requests: readonly WireRequest[], compressing: readonly WireRequest[] = []): Measures {
+  function bill(model: Model): number {
+    const meter = new Meter()
+    for (const request of requests) {
+      const { main, tokens, output = 0 } = request
+      if (main) meter.send(piecesOf(request), { model, output: compressing.includes(request) ? output : 0 }, 0)
+      else meter.sendUncached(tokens, { model, output })
+    }
+    return meter.bill.usd * 1e6
+  }
+  return {
+    breakpoint: bill(CACHES.breakpoint),
+    prefix: bill(CACHES.prefix),
+    tokens: sum(requests, ({ tokens }) => tokens),
+    peak: Math.max(...requests.map(({ tokens }) => tokens)),
+    invalid: requests.filter(({ invalid, overflow }) => invalid || overflow).length,
+    sizes: requests.filter(({ main }) => main).map(({ tokens }) => tokens),
+  }
+}

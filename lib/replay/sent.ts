@@ -1,0 +1,74 @@
+import type { EstimatedTokens, ProviderTokens } from "../conversation/tokens.ts"
+import { toProviderTokens } from "../cost/calibration.ts"
+import { contentBlocks } from "../cost/forecast.ts"
+import type { Model } from "../cost/model.ts"
+import { asIs, cutFromResults, isShown, itemTokens, type View, viewTokens } from "../pipeline/view.ts"
+import { memoize } from "../text/memo.ts"
+import type { Counting } from "./counting.ts"
+import type { Meter } from "./meter.ts"
+import type { Viewer } from "./play.ts"
+import type { Piece } from "./prompt-cache.ts"
+import type { Compaction } from "./recording.ts"
+
+/** A request as the provider gets it. */
+export interface Sent {
+  pieces: Piece[]
+  /** Whether the model can read this text anywhere in it. */
+  shows(text: string): boolean
+}
+
+export const counted = ({ calibration }: Counting, tokens: EstimatedTokens): ProviderTokens =>
+  Math.round(toProviderTokens(calibration, tokens))
+
+export function sendView(view: View, model: string, counting: Counting): Sent {
+  const pieces = view.map((item): Piece => {
+    const { key } = item.message
+    const reasoning = isShown(item) && !item.withoutReasoning ? (counting.hidden.get(key) ?? 0) : 0
+    // Whatever pruning does to a message changes its size, so the text itself need not be compared.
+    return { id: key, tokens: counted(counting, itemTokens(item) + reasoning), blocks: contentBlocks(item) }
+  })
+  return {
+    pieces: [{ id: model, tokens: counting.calibration.frame, blocks: 1 }, ...pieces],
+    shows: (text) => shows(view, text),
+  }
+}
+
+/** Bills the host's request for a summary of this view. */
+export function billCompaction(
+  view: View,
+  { message, output, resultLength }: Compaction,
+  model: Model,
+  meter: Meter,
+  counting: Counting,
+): void {
+  const exchange = { model, output: output || counted(counting, message.tokens) }
+  // A recording that starts at a compaction does not say what was summarised.
+  if (!view.length) return
+  if (resultLength)
+    meter.sendUncached(counted(counting, viewTokens(view) - cutFromResults(view, resultLength)), exchange)
+  else meter.send(sendView(view, model.name, counting).pieces, exchange, message.time)
+}
+
+/** What a step uses is mostly recent, so the end comes first. */
+function shows(view: View, text: string): boolean {
+  const holds = (part: string): boolean => part.includes(text)
+  const index = view.findLastIndex((item) => {
+    if (!isShown(item)) return holds(item.text)
+    if (item.texts.some(holds) || holds(item.message.reasoning) || holds(item.trailer)) return true
+    return item.calls.some(
+      ({ call, input, output = call.output, trailer }) =>
+        holds(output) || holds(trailer) || (!input && call.strings.some(holds)),
+    )
+  })
+  return index >= 0
+}
+
+/** With no plugin, every message goes as it is. */
+export function plainViewer(meter: Meter, counting: Counting, model: (name: string) => Model): Viewer {
+  const unchanged = memoize(asIs)
+  return {
+    forStep: async (request) => sendView(request.conversation.map(unchanged), request.model.name, counting),
+    compact: async (conversation, compaction) =>
+      billCompaction(conversation.map(unchanged), compaction, model(compaction.model), meter, counting),
+  }
+}

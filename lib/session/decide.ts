@@ -1,0 +1,116 @@
+// Adds one request's entries to the ledger.
+
+import { type Message, sharedLength } from "../conversation/message.ts"
+import { coldCause } from "../cost/forecast.ts"
+import { priceRequest } from "../cost/savings.ts"
+import { hasPruned, isUnsent, refFor } from "../ledger/ledger.ts"
+import { dueNudge } from "../policy/nudge.ts"
+import { shouldSendWhole } from "../policy/off.ts"
+import { staleReasoning } from "../policy/reasoning.ts"
+import { stalePins } from "../policy/retention/pinned-files.ts"
+import { findRefetches, refetchBeforeEdit } from "../policy/retention/refetch.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
+import { COMPRESS, nudgeText, promptsFor, type ToolSpec } from "../prompts.ts"
+import { keepUnderByteCap, runDueBatch } from "./batches.ts"
+import { assignRefs } from "./history.ts"
+import { mayCompress, type Runtime } from "./runtime.ts"
+import type { Session } from "./session.ts"
+import { type RequestInput, snapshotGetter, usageOfLastRequest } from "./snapshot.ts"
+import { publishSoon } from "./status.ts"
+import { prepareSummary } from "./summarize.ts"
+
+/** Whether the host's permissions let this request offer one of our tools. */
+export type Offers = (tool: ToolSpec["name"]) => Promise<boolean>
+
+/** If it stops short, what it had written still stands. */
+export async function decide(
+  runtime: Runtime,
+  session: Session,
+  input: RequestInput,
+  offers: Offers,
+  signal: AbortSignal,
+): Promise<void> {
+  const { conversation, frame } = input
+  const now = runtime.now()
+  const sent = sharedLength(session.lastGood?.conversation ?? [], conversation)
+  const fresh = conversation.slice(sent).filter((message) => isUnsent(session.ledger, message))
+  const usage = usageOfLastRequest(session, fresh)
+  assignRefs(session, fresh)
+  const current = snapshotGetter(runtime, session, { ...input, usage })
+
+  followOffSwitch(session, current())
+  if (!current().off) {
+    noteRefetches(runtime, session, current, fresh)
+    await keepUnderByteCap(runtime, session, current())
+    await runDueBatch(runtime, session, current(), now, signal)
+    releaseStalePins(session, current(), now)
+    await nudge(runtime, session, current(), offers, fresh)
+  }
+  renewSystemText(runtime, session, current(), now)
+  dropStaleReasoning(session, current())
+
+  const snapshot = current()
+  const refetched = refetchBeforeEdit(snapshot)?.tokens
+  session.journal.append({
+    type: "request",
+    request: priceRequest(snapshot, { now, frame, ownFrame: runtime.ownFrame, usage, refetched }),
+  })
+  session.lastGood = snapshot
+  prepareSummary(runtime, session, snapshot)
+  publishSoon(runtime, session, snapshot)
+}
+
+export function followOffSwitch({ journal }: Session, snapshot: Snapshot): void {
+  const whole = shouldSendWhole(snapshot)
+  if (whole !== snapshot.ledger.decisions.whole) journal.append({ type: "whole", whole })
+}
+
+/** For changes that can wait until the cache is lost anyway. */
+const isCacheLost = (snapshot: Snapshot, now: number): boolean =>
+  snapshot.ledger.rewritten.size > 0 || coldCause(snapshot, now) !== undefined
+
+function releaseStalePins({ journal }: Session, snapshot: Snapshot, now: number): void {
+  if (!snapshot.ledger.pinsForFiles.size || !isCacheLost(snapshot, now)) return
+  for (const message of stalePins(snapshot)) journal.append({ type: "pin", message, pinned: false })
+}
+
+function renewSystemText({ prompts }: Runtime, { journal }: Session, snapshot: Snapshot, now: number): void {
+  const { systemText, decisions } = snapshot.ledger
+  if (decisions.whole || prompts.system === systemText) return
+  if (systemText === undefined || isCacheLost(snapshot, now)) journal.append({ type: "system", text: prompts.system })
+}
+
+/** What we add to the system prompt of the request that has just been decided. */
+export const systemText = ({ prompts }: Runtime, { ledger }: Session): string | undefined =>
+  ledger.decisions.whole ? undefined : (ledger.systemText ?? prompts.system)
+
+export function dropStaleReasoning({ journal }: Session, snapshot: Snapshot): void {
+  const messages = staleReasoning(snapshot).map(({ key }) => key)
+  if (messages.length) journal.append({ type: "reasoning", messages })
+}
+
+function noteRefetches({ log }: Runtime, session: Session, current: () => Snapshot, fresh: readonly Message[]): void {
+  const step = fresh.findLast(({ calls }) => calls.length > 0)
+  const calls = step && hasPruned(session.ledger) ? findRefetches(current(), step) : []
+  if (!step || !calls.length) return
+  session.journal.append({ type: "refetch", message: step.key, calls })
+  log(session.id, "fetched back", { ref: refFor(session.ledger, step), calls })
+}
+
+async function nudge(
+  runtime: Runtime,
+  session: Session,
+  snapshot: Snapshot,
+  offers: Offers,
+  fresh: readonly Message[],
+): Promise<void> {
+  // Only on a message's first send: afterwards it is part of a cached prefix.
+  const due = fresh.at(-1) === snapshot.conversation.at(-1) ? dueNudge(snapshot) : undefined
+  if (!due || !mayCompress(runtime, session) || !(await offers(COMPRESS).catch(() => false))) return
+  session.journal.append({
+    type: "nudge",
+    message: due.message.key,
+    text: nudgeText(promptsFor(snapshot.config, runtime.overrides)[due.kind], due.targets),
+  })
+  runtime.log(session.id, "nudge", { reason: due.kind, requestTokens: snapshot.requestTokens })
+}
