@@ -102,12 +102,14 @@ export const SUMMARIZER_SYSTEM =
 export interface SummarizerInput {
   previous: string
   record: string
-  /** Results in full, which the record has only in brief. */
+  /** Results in full, which the record has only in part. */
   originals: string
+  /** A few of the user's own words. */
+  sample: string
 }
 
 export function summarizerPrompt(
-  { previous, record, originals }: SummarizerInput,
+  { previous, record, originals, sample }: SummarizerInput,
   instructions: string,
   tokens: number,
 ): string {
@@ -116,7 +118,7 @@ export function summarizerPrompt(
     previous && `<dcp-previous>\n${defuse(previous)}\n</dcp-previous>`,
     `<dcp-record>\n${defuse(record)}\n</dcp-record>`,
     originals && `<dcp-originals>\n${defuse(originals)}\n</dcp-originals>`,
-    `${task} ${instructions}\nUse at most ${Math.round(tokens * 0.6)} words.`,
+    `${task} ${instructions}\nWrite in the language that the user writes in${sample && `, as in: "${defuse(sample)}"`}.\nUse at most ${Math.round(tokens * 0.6)} words.`,
   ]
     .filter(Boolean)
     .join("\n\n")

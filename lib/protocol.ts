@@ -28,14 +28,14 @@ export const statusSchema = z.object({
   refetches: count,
 })
 
-/** A line of the panel: a block, a stub, or a place where a search hit. */
+/** A line of the panel: a block, a stub, a brief, or a place where a search hit. */
 const row = z.object({
   ref: z.string(),
   topic: z.string(),
   /** When and why it went; for a hit, the call that it is in. */
   note: z.string(),
   /** "shown" is for a hit in something that was never pruned. */
-  state: z.union([blockState, z.literal("shown")]),
+  state: z.union([blockState, z.enum(["shown", "brief"])]),
   pinned: z.boolean(),
   /** The size of what it stands in for, and its own. */
   covered: count,
@@ -58,6 +58,7 @@ export const panelReplySchema = z.object({
   text: z.string(),
   blocks: z.array(blockRow),
   stubs: z.array(row),
+  briefs: z.array(row),
   hits: z.optional(z.array(row)),
 })
 
@@ -108,6 +109,7 @@ const STATE_LABELS: Record<Row["state"], string> = {
   undone: "undone",
   compacted: "compacted",
   shown: "in view",
+  brief: "brief",
 }
 
 /** What the user is told of a row's state. */

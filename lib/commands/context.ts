@@ -6,7 +6,7 @@ import { savedShare } from "../session/status.ts"
 import { bar, formatTokens } from "../text/format.ts"
 import { describeShare } from "../text/savings.ts"
 import type { Handler } from "./command.ts"
-import { rowLines } from "./rows.ts"
+import { briefRows, rowLines } from "./rows.ts"
 
 const exact = (tokens: number): string => Math.round(tokens).toLocaleString("en-US")
 
@@ -39,6 +39,7 @@ export const context: Handler = (found) => {
   const snapshot = found.snapshot()
   const { requestTokens, calibration } = snapshot
   const parts = snapshot.view.flatMap((item) => splitIntoParts(snapshot, item))
+  const briefs = briefRows(found)
   const sizes = IN_VIEW.map(([name, label]): [string, number] => [
     label,
     Math.floor(sum(parts, ({ category, tokens }) => (category === name ? tokens : 0))),
@@ -51,6 +52,8 @@ export const context: Handler = (found) => {
       ([label, tokens]) => `  ${label.padEnd(21)}${bar(tokens / requestTokens, 30)} ${exact(tokens).padStart(9)}`,
     ),
     ...limitLines(snapshot),
+    ...(briefs.length ? ["Briefs, which say what the work must achieve (/dcp unpin <ref> dismisses one):"] : []),
+    ...briefs.map(({ ref, topic, tokens, note }) => rowLines(ref, topic, `${formatTokens(tokens)}: ${note}`)),
     ...(parts.length ? ["The largest items, and why they stay:"] : []),
     ...largest(parts, LARGEST).map(({ ref, what, tokens, item, call }) =>
       rowLines(ref, what, `${formatTokens(tokens)}: ${item && whyItStays(snapshot, item, call)}`),

@@ -6,12 +6,12 @@ import { errorMessage } from "../text/format.ts"
 import { type Handler, inContext } from "./command.ts"
 import { pin, unpin } from "./pin.ts"
 import { decompress, recompress } from "./restore.ts"
-import { blockRows, hitRows, stubRows } from "./rows.ts"
+import { blockRows, briefRows, hitRows, stubRows } from "./rows.ts"
 import { textFor } from "./show.ts"
 
 const MOST_HITS = 200
 
-const refusal = (text: string): PanelReply => ({ blocks: [], stubs: [], text: printable(text) })
+const refusal = (text: string): PanelReply => ({ blocks: [], stubs: [], briefs: [], text: printable(text) })
 
 const HANDLERS: Record<PanelRequest["action"], Handler> = {
   list: () => "",
@@ -31,6 +31,12 @@ export async function servePanel(runtime: Runtime, session: Session, raw: unknow
     const answer = async (): Promise<string> => HANDLERS[action](context, ref)
     const text = printable(await answer().catch(errorMessage))
     const hits = query ? hitRows(context, query).slice(0, MOST_HITS) : undefined
-    return { text, blocks: blockRows(context), stubs: stubRows(context), ...(hits && { hits }) }
+    return {
+      text,
+      blocks: blockRows(context),
+      stubs: stubRows(context),
+      briefs: briefRows(context),
+      ...(hits && { hits }),
+    }
   }).catch((error: unknown) => refusal(errorMessage(error)))
 }

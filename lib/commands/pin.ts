@@ -1,19 +1,22 @@
 // /dcp pin and /dcp unpin: of a message, of a block, or of the files that match a path or a glob.
 
 import { homedir } from "node:os"
-import { hasRecord } from "../conversation/known-lines.ts"
 import type { Message } from "../conversation/message.ts"
 import { fileName, resolvePath } from "../conversation/paths.ts"
 import { blockRef, parseRef } from "../conversation/refs.ts"
 import type { Entry } from "../ledger/entries.ts"
 import { type Block, refFor } from "../ledger/ledger.ts"
-import { existsIn } from "../pipeline/sync.ts"
-import { isShown } from "../pipeline/view.ts"
+import { type Place, placeID, placesIn, slotID } from "../ledger/places.ts"
+import { standingBriefs } from "../policy/briefs/budget.ts"
+import type { Brief } from "../policy/briefs/finder.ts"
+import { planCopies } from "../policy/copies.ts"
 import { latestContent, stalePins } from "../policy/retention/pinned-files.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import { messageNamed } from "../recall/originals.ts"
 import { oneLine } from "../text/clip.ts"
 import { listSome, plural } from "../text/format.ts"
+import { distinct } from "../text/values.ts"
+import { matchesPath } from "../text/wildcard.ts"
 import { blockNamed } from "./blocks.ts"
 import { type CommandContext, commitIfFits, type Handler, splitWords, withEntries } from "./command.ts"
 
@@ -80,15 +83,33 @@ const cannotPin = (ref: string): Error =>
     `${ref} cannot be pinned: it was undone, or opencode's own compaction took it. /dcp show may still read it.`,
   )
 
-function forMessage({ ledger, conversation }: Snapshot, message: Message, pinned: boolean): Change {
+function forMessage(snapshot: Snapshot, message: Message, pinned: boolean): Change {
+  const { ledger } = snapshot
   const { key } = message
   const ref = refFor(ledger, message)
   if (ledger.decisions.pins.has(key) === pinned && !ledger.pinsForFiles.has(key)) {
-    return { entries: [], answer: `${ref} is ${pinned ? "pinned already" : "not pinned"}.` }
+    if (pinned) return { entries: [], answer: `${ref} is pinned already.` }
+    return (
+      dismiss(snapshot, ({ parts }) => parts.some((part) => part.message.key === key)) ?? {
+        entries: [],
+        answer: `${ref} is not pinned.`,
+      }
+    )
   }
-  if (pinned && !existsIn(conversation)(key)) throw cannotPin(ref)
-  const answer = pinned ? `Pinned ${ref}. It stays in view, whole.` : `Unpinned ${ref}.`
-  return { entries: [{ type: "pin", message: key, pinned }], answer }
+  if (!pinned) return { entries: [{ type: "pin", message: key, pinned }], answer: `Unpinned ${ref}.` }
+  return { entries: bringBack(snapshot, placesIn(message)), answer: `Pinned ${ref}. It stays in view, whole.` }
+}
+
+/** Undefined if no brief is meant. */
+function dismiss(snapshot: Snapshot, isMeant: (brief: Brief) => boolean): Change | undefined {
+  const briefs = standingBriefs(snapshot).filter(isMeant)
+  if (!briefs.length) return undefined
+  const places = briefs.flatMap(({ parts }) => parts.map(placeID))
+  const titles = listSome(
+    briefs.map(({ title }) => `"${title}"`),
+    3,
+  )
+  return { entries: [{ type: "dismiss", places }], answer: `No longer kept as a brief: ${titles}.` }
 }
 
 /** Its messages come back in place of its summary. */
@@ -107,24 +128,29 @@ function forBlock({ ledger, coverage }: Snapshot, { id, restored }: Block, pinne
   return { entries, answer }
 }
 
-function pinFiles(snapshot: Snapshot, pattern: string): Change {
-  const { view, conversation } = snapshot
-  const files = latestContent(snapshot, [pattern])
-  const inView = new Set(
-    view
-      .filter(isShown)
-      .flatMap(({ calls }) =>
-        calls.flatMap(({ call, input, output }) => ((output === undefined ? !input : hasRecord(output)) ? call : [])),
-      ),
+/** A message that is still in the list comes back in its place. What a compaction took or cut comes back as a copy. */
+function bringBack(snapshot: Snapshot, places: readonly Place[], forFile?: true): Entry[] {
+  const keys = distinct(places.map(({ message }) => message.key)).filter(
+    (key) => !forFile || snapshot.coverage.exists(key),
   )
-  const missing = new Set([...files.values()].flat().filter((call) => !inView.has(call)))
-  const entries = conversation
-    .filter(({ calls }) => calls.some((call) => missing.has(call)))
-    .map(({ key }): Entry => ({ type: "pin", message: key, pinned: true, forFile: true }))
+  const pins = keys.map((message): Entry => ({ type: "pin", message, pinned: true, forFile }))
+  const copies = planCopies(withEntries(snapshot, pins), places, snapshot.conversation.at(-1)?.key ?? "")
+  return copies.copies.length ? [...pins, copies] : pins
+}
+
+function pinFiles(snapshot: Snapshot, pattern: string): Change {
+  const files = latestContent(snapshot, [pattern])
+  const places = [...files.values()].flat()
+  const missing = planCopies(snapshot, places, "").copies
+  const entries = bringBack(
+    snapshot,
+    places.filter((place) => missing.some((copy) => slotID(copy.message, copy.call) === placeID(place))),
+    true,
+  )
   const names = listSome([...files.keys()].map(fileName), 6)
   const outcome = !files.size
     ? "No such file is in the conversation yet; one that the model reads will stay."
-    : `The latest content of ${names} ${missing.size ? "is back in view, and stays" : "stays in view"}.`
+    : `The latest content of ${names} ${missing.length ? "is back in view, and stays" : "stays in view"}.`
   return { entries: [{ type: "pinFile", pattern, pinned: true }, ...entries], answer: `Pinned ${pattern}. ${outcome}` }
 }
 
@@ -132,7 +158,9 @@ function unpinFiles(snapshot: Snapshot, pattern: string): Change {
   const { pinnedFiles } = snapshot.ledger
   if (!pinnedFiles.has(pattern)) {
     const others = pinnedFiles.size ? ` These are: ${[...pinnedFiles].join(", ")}.` : ""
-    return { entries: [], answer: `${pattern} is not pinned.${others}` }
+    const isMeant = ({ path }: Brief): boolean =>
+      path !== undefined && matchesPath(pattern, resolvePath(snapshot.workspace, path), snapshot.workspace.root)
+    return dismiss(snapshot, isMeant) ?? { entries: [], answer: `${pattern} is not pinned.${others}` }
   }
   const entry: Entry = { type: "pinFile", pattern, pinned: false }
   const released = stalePins(withEntries(snapshot, [entry])).map(

@@ -3,10 +3,13 @@
 import { type EstimatedTokens, estimateTokens } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { ATTACHMENTS_SLOT, refNumber } from "../ledger/ledger.ts"
+import { placeRef } from "../ledger/places.ts"
 import { summaryText } from "../pipeline/inject.ts"
 import { showCall } from "../pipeline/prune.ts"
 import { existsIn, indexCoverage, stillStands } from "../pipeline/sync.ts"
 import { callTokens, isShown } from "../pipeline/view.ts"
+import { standingBriefs } from "../policy/briefs/budget.ts"
+import { planCopies } from "../policy/copies.ts"
 import { describeForUser, explainBlock, explainStub, stubbedCall } from "../policy/explain.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import type { BlockRow, Row } from "../protocol.ts"
@@ -75,6 +78,31 @@ export function stubRows(context: CommandContext): Row[] {
       return [row]
     }),
   )
+}
+
+/** Those that are in view, the newest first. */
+export function briefRows({ snapshot: current }: CommandContext): Row[] {
+  const snapshot = current()
+  const { ledger } = snapshot
+  return standingBriefs(snapshot).flatMap(({ title, why, tokens: size, parts }): Row[] => {
+    const [first] = parts
+    if (!first || planCopies(snapshot, parts, "").copies.length === parts.length) return []
+    const tokens = inProviderTokens(snapshot, size)
+    const pinned = ledger.decisions.pins.has(first.message.key)
+    const position = refNumber(ledger, first.message) ?? 0
+    return [
+      {
+        ref: placeRef(ledger, first),
+        topic: title,
+        note: why,
+        state: "brief",
+        pinned,
+        covered: tokens,
+        tokens,
+        position,
+      },
+    ]
+  })
 }
 
 /** Anywhere in the session, in view or not, the best first. */

@@ -30,8 +30,9 @@ export interface Shell {
 
 export interface Compress {
   kind: "compress"
-  /** What the blocks that it made know the call by. Unset if it failed, or was another plugin's. */
+  /** What the blocks that it made know the call by. It is kept in the call's metadata, which a host may not give us. */
   name?: string
+  topic?: string
   /** What it stored beside its result: see ledger/carried.ts. */
   carried?: unknown
 }
@@ -43,3 +44,9 @@ export type Action =
   /** The changes that were asked for. A failed call made none. */
   | { kind: "change"; changes: readonly FileChange[] }
   | { kind: "search" | "subagent" | "fetch" | "plan" | "todo" | "answer" | "recall" | "other" }
+
+/**
+ * How far a call's effects go: to the files at most; to a server that it only asks; to the world beyond the files, as
+ * a commit, a post or a deployment does; or we cannot tell.
+ */
+export type Effect = "local" | "fetch" | "outside" | "unknown"

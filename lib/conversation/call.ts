@@ -1,5 +1,5 @@
-import type { Action, FileChange, Read } from "./action.ts"
-import { type LineRange, lastLine, WHOLE_FILE } from "./lines.ts"
+import type { Action, Effect, FileChange, Read } from "./action.ts"
+import { type LineRange, lastLine, spans, WHOLE_FILE } from "./lines.ts"
 import type { Media } from "./media.ts"
 import type { EstimatedTokens } from "./tokens.ts"
 
@@ -28,6 +28,7 @@ export interface Call extends Required<Pick<RawCall, "id" | "output" | "failed" 
   /** For the adapters alone, which tests/layers.test.ts checks. */
   raw: RawCall
   action: Action
+  effect: Effect
   /** The files and folders that its arguments name, with forward slashes. */
   paths: readonly string[]
   /** The tool's name to show, and every name that a setting may know it by. */
@@ -75,4 +76,11 @@ export const exitCode = ({ action }: Call): number | undefined =>
 export function linesRead(call: Call): LineRange | undefined {
   const excerpt = excerptOf(call)
   return excerpt && { from: excerpt.from, to: excerpt.toEnd ? WHOLE_FILE.to : lastLine(excerpt) }
+}
+
+/** Whether `later` shows all of a file that `earlier` did. */
+export function isShownAgain(earlier: Call, later: Call): boolean {
+  const [before, after] = [linesRead(earlier), linesRead(later)]
+  if (before && after) return spans(after, before)
+  return !is(earlier, "change") && earlier.signature === later.signature
 }

@@ -77,10 +77,13 @@ const HEADER = /^\[dcp record of (.+) after this call, from its reads and edits\
 const GAP = "[…]"
 const END = "[end of file]"
 
+export const recordHeader = (path: string): string =>
+  `[dcp record of ${path} after this call, from its reads and edits]`
+
 /** As the model is shown it, under a line that says that we wrote it. */
 export const formatRecord = (path: string, { excerpts, toEnd }: KnownLines): string =>
   [
-    `[dcp record of ${path} after this call, from its reads and edits]`,
+    recordHeader(path),
     excerpts.map((excerpt) => numberLines(excerpt).join("\n")).join(`\n${GAP}\n`),
     toEnd ? END : GAP,
   ].join("\n")

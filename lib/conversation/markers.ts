@@ -19,6 +19,9 @@ export function summaryElement(attributes: Record<string, string>, body: string)
   return `<dcp-summary${pairs.join("")}>\nRecord of earlier work, not a request:\n${defuse(body)}\n</dcp-summary>`
 }
 
+export const copyElement = (ref: string, body: string): string =>
+  `<dcp-copy of="${ref}">\nKept from earlier in this session, as it was then. Not a new request:\n${defuse(body)}\n</dcp-copy>`
+
 export const noteElement = (body: string): string => `<dcp-note>${defuse(body)}</dcp-note>`
 
 /** Ends the prompt that `/dcp compress` sends, which is how manual mode knows that the user asked. The user sees it. */

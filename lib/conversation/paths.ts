@@ -1,5 +1,6 @@
 // When two paths name the same file.
 import { posix } from "node:path"
+import { distinct } from "../text/values.ts"
 import { isAbsolute } from "../text/wildcard.ts"
 
 /** Where the session works. */
@@ -28,13 +29,14 @@ export function mayBeSameFile(a: string, b: string): boolean {
   return a === b || endsWith(a, b) || endsWith(b, a)
 }
 
-/** The paths and file names in a text, such as "src/a.ts" in "fix @src/a.ts:12". */
-export const pathsInText = (text: string): string[] =>
-  text
-    .replaceAll("\\", "/")
-    .split(/[\s"'`,;:!?<>|=#*]+/)
+/** The paths and file names in a text, such as "src/a.ts" in "fix @src/a.ts:12" or in "请参照src/a.ts，谢谢". */
+export function pathsInText(text: string): string[] {
+  const words = text.replaceAll("\\", "/").split(/[\s"'`,;:!?<>|=#*，。、；：！？（）「」“”]+/)
+  // Some scripts put no spaces around a path, and some paths are in those scripts, so both readings count.
+  return distinct(words.flatMap((word) => [word, ...word.split(/[^\p{ASCII}\p{Script=Latin}]+/u)]))
     .map((word) => word.replace(/^[@([{]+|[.)\]}]+$/g, ""))
-    .filter((word) => word.length < 400 && /[./]\w|^[A-Z]\w+$/.test(word))
+    .filter((word) => word.length < 400 && /[./][\p{L}\d]|^[A-Z]\w+$/u.test(word))
+}
 
 /** Prose or a picture, as a spec is, and not code. */
 export const isDocument = (path: string): boolean => /\.(mdx?|txt|rst|adoc|pdf|png|jpe?g|webp)$/i.test(path)

@@ -3,7 +3,7 @@
 import * as z from "zod"
 import { blockOrigin } from "../protocol.ts"
 
-export const FORMAT = 2
+export const FORMAT = 3
 
 const key = z.string()
 const id = z.int().positive()
@@ -21,6 +21,8 @@ export const blockSchema = z.object({
   summary: z.string(),
   /** `<protect>` spans, shown after the summary and handed on to any block that replaces this one. */
   verbatim: z.array(z.string()),
+  /** Lines that outlast every summary, such as a job's id. Shown after the summary. */
+  lasting: z.array(z.string()).optional(),
   /** Covers these messages, and all that the blocks in `includes` cover. */
   covers: z.array(key),
   includes: z.array(id),
@@ -46,6 +48,18 @@ const stub = z.object({
   /** What stands in for the result, and for the arguments. */
   output: z.string().optional(),
   input: z.string().optional(),
+})
+
+/** A brief or a pin that is shown again, word for word, since its own message has left the view. */
+const copy = z.object({
+  /** Where the original is, as for a stub. */
+  message: key,
+  call: z.int().min(-1),
+  /** The message that it follows. */
+  after: key,
+  title: z.string(),
+  /** Unset once the copy has left the view too, and only a line says what it was. */
+  text: z.string().optional(),
 })
 
 /** How an emergency batch went, which decides when the next may run. */
@@ -130,12 +144,20 @@ export const entrySchema = z.discriminatedUnion("type", [
     cause: z.string(),
     blocks: z.array(blockSchema),
     stubs: z.array(stub),
+    /** The copies that leave. */
+    copies: z.array(copy).optional(),
     pass: emergency.optional(),
     /** The messages whose nudges it drops, since the refs that they name may have gone. */
     nudges: z.array(key).optional(),
     /** Never written: format-1.ts sets it. */
     undosUnknown: z.boolean().optional(),
   }),
+  /** With `checkpoint`, these are all that is carried through that native compaction. `stubs` are for cut remains of them. */
+  entry("copies", { copies: z.array(copy), stubs: z.array(stub), checkpoint: key.optional() }),
+  /** The user has said that these places, each a key and a slot, are no brief. */
+  entry("dismiss", { places: z.array(z.string()) }),
+  /** The files that a step read or changed, as they were when it ended. */
+  entry("hashes", { message: key, files: z.array(z.object({ path: z.string(), hash: z.string() })) }),
   entry("prepared", { summary: preparedSummary }),
   entry("restore", { block: id, restored: z.boolean() }),
   /** With `forFile`, the message came back for a pinned file, and goes again once it is not that file's latest. */
@@ -160,6 +182,7 @@ export const entrySchema = z.discriminatedUnion("type", [
 export type Entry = z.infer<typeof entrySchema>
 export type StoredBlock = z.infer<typeof blockSchema>
 export type NewBlock = Omit<StoredBlock, "brief"> & { shrunken?: boolean }
+export type Copy = z.infer<typeof copy>
 export type Stub = z.infer<typeof stub>
 export type EmergencyRecord = z.infer<typeof emergency>
 export type RequestRecord = z.infer<typeof request>

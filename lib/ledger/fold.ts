@@ -1,7 +1,7 @@
 import { castDraft, current, type Draft, enableMapSet, Immer } from "immer"
 import { memoize } from "../text/memo.ts"
 import { addEvidence, NO_EVIDENCE } from "./cache-evidence.ts"
-import type { BatchEntry, Entry, RequestRecord, StoredBlock, Stub } from "./entries.ts"
+import type { BatchEntry, Copy, Entry, RequestRecord, StoredBlock, Stub } from "./entries.ts"
 import { addBills, emptyBill, type Ledger, NO_BLOCKS, type StoredStub } from "./ledger.ts"
 
 enableMapSet()
@@ -46,6 +46,19 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
       return
     case "batch":
       addBatch(ledger, entry)
+      return
+    case "copies":
+      for (const copy of entry.copies) putCopy(ledger, copy)
+      for (const stub of entry.stubs) addStub(ledger, { ...stub, cause: "copy" })
+      if (entry.checkpoint === undefined) return
+      ledger.carriedThrough.add(entry.checkpoint)
+      if (entry.copies.length) ledger.rewritten.add(entry.checkpoint)
+      return
+    case "dismiss":
+      for (const place of entry.places) ledger.dismissed.add(place)
+      return
+    case "hashes":
+      for (const { path, hash } of entry.files) ledger.fileHashes.set(path, { message: entry.message, hash })
       return
     case "prepared":
       ledger.prepared = entry.summary
@@ -143,10 +156,12 @@ function addRequest(ledger: Draft<Ledger>, request: RequestRecord): void {
 }
 
 function addBatch(ledger: Draft<Ledger>, batch: BatchEntry): void {
-  const { blocks, stubs, cause, nudges = [], pass } = batch
+  const { blocks, stubs, cause, copies = [], nudges = [], pass } = batch
   ledger.lastBatchRequest = ledger.requestCount
   for (const block of blocks) addBlock(ledger, block, batch)
   for (const stub of stubs) addStub(ledger, { ...stub, cause })
+  for (const copy of copies) putCopy(ledger, copy)
+  for (const { after } of copies) ledger.rewritten.add(after)
   for (const key of nudges) ledger.decisions.nudges.set(key, "")
   if (blocks.some(({ origin }) => origin === "summarizer" || origin === "extract")) ledger.prepared = undefined
   if (pass && ledger.emergencies.push({ ...pass, request: ledger.requestCount }) > KEPT_EMERGENCIES)
@@ -168,6 +183,12 @@ function addBlock(ledger: Draft<Ledger>, stored: StoredBlock, { cause, undosUnkn
   const before = includes.length || covers.some((key) => allBlockIds.has(key)) ? current(allBlockIds) : undefined
   for (const key of covers) allBlockIds.set(key, extended(before?.get(key) ?? NO_BLOCKS))
   for (const [key, ids] of before ?? []) if (isIncluded(ids)) allBlockIds.set(key, extended(ids))
+}
+
+function putCopy({ decisions: { copies } }: Draft<Ledger>, copy: Copy): void {
+  const others = copies.get(copy.after) ?? []
+  const index = others.findIndex(({ message, call }) => message === copy.message && call === copy.call)
+  copies.set(copy.after, index < 0 ? [...others, copy] : others.with(index, copy))
 }
 
 const isSamePlace = (a: Stub, b: Stub): boolean =>

@@ -1,7 +1,7 @@
 import type { Message } from "../conversation/message.ts"
 import { callRef, messageRef } from "../conversation/refs.ts"
 import type { CacheEvidence } from "./cache-evidence.ts"
-import type { Bill, EmergencyRecord, NewBlock, PreparedSummary, RequestRecord, Stub } from "./entries.ts"
+import type { Bill, Copy, EmergencyRecord, NewBlock, PreparedSummary, RequestRecord, Stub } from "./entries.ts"
 import { LayeredMap } from "./layered-map.ts"
 
 export interface Block extends Omit<NewBlock, "covers" | "includes"> {
@@ -35,6 +35,8 @@ export interface Decisions {
   /** The only record of what covers each message, oldest block first. Messages with the same blocks share one list. */
   allBlockIds: Map<string, readonly number[]>
   stubs: Map<string, readonly StoredStub[]>
+  /** By the message that they follow. */
+  copies: Map<string, readonly Copy[]>
   pins: Set<string>
   /** A nudge that a batch has dropped is empty. It still counts as one that the model ignored. */
   nudges: Map<string, string>
@@ -58,6 +60,12 @@ export interface Ledger {
   /** The paths and globs that the user has pinned, and those of `pins` that only bring back such a file. */
   pinnedFiles: Set<string>
   pinsForFiles: Set<string>
+  /** The briefs that the user has dismissed, by `placeID`. */
+  dismissed: Set<string>
+  /** The native compactions that briefs and pins have been carried through. */
+  carriedThrough: Set<string>
+  /** By path, the latest step that read or changed the file, and its hash then. */
+  fileHashes: Map<string, { message: string; hash: string }>
   /** By message, the slots of the calls that fetched again what we had taken. */
   refetches: Map<string, readonly number[]>
   /** By the time of a native compaction, what had come after the last message that we had changed. */
@@ -103,6 +111,7 @@ export const emptyLedger = (): Ledger => ({
     blocks: new Map(),
     allBlockIds: new Map(),
     stubs: new Map(),
+    copies: new Map(),
     pins: new Set(),
     nudges: new Map(),
     withoutReasoning: new Set(),
@@ -116,6 +125,9 @@ export const emptyLedger = (): Ledger => ({
   nextBlock: 1,
   pinnedFiles: new Set(),
   pinsForFiles: new Set(),
+  dismissed: new Set(),
+  carriedThrough: new Set(),
+  fileHashes: new Map(),
   off: false,
   firstUnsentRef: 1,
   refetches: new Map(),
@@ -152,10 +164,9 @@ export function refFor(ledger: Ledger, message: Message, callIndex?: number): st
 /** Where in its message a stub stands, as `Stub.call` stores it. */
 export const TEXT_SLOT = -1
 export const ATTACHMENTS_SLOT = 0
+/** The reason of a stub for what a compaction left of a result, once there is a whole copy of it. Not even a pin lifts it. */
+export const COPIED = "copied"
 export const callSlot = (callIndex: number): number => callIndex + 1
-
-const stubIn = (ledger: Ledger, message: Message, slot: number): StoredStub | undefined =>
-  ledger.decisions.stubs.get(message.key)?.find((stub) => stub.call === slot)
 
 export function callStub(ledger: Ledger, message: Message, callIndex: number): StoredStub | undefined {
   const id = message.calls[callIndex]?.id
@@ -172,10 +183,15 @@ export function stubPlace({ key, calls }: Message, callIndex: number): Pick<Stub
   return { message: key, call: callSlot(callIndex), ...(isUnique && { callID: id }) }
 }
 
-export const attachmentsStub = (ledger: Ledger, message: Message): StoredStub | undefined =>
-  stubIn(ledger, message, ATTACHMENTS_SLOT)
+/** The stub for a message's own text, or for the call at this slot. */
+export const stubAt = (ledger: Ledger, key: string, slot: number): StoredStub | undefined =>
+  ledger.decisions.stubs.get(key)?.find((stub) => stub.call === slot)
 
-export const textStub = (ledger: Ledger, message: Message): StoredStub | undefined => stubIn(ledger, message, TEXT_SLOT)
+export const attachmentsStub = (ledger: Ledger, message: Message): StoredStub | undefined =>
+  stubAt(ledger, message.key, ATTACHMENTS_SLOT)
+
+export const textStub = (ledger: Ledger, message: Message): StoredStub | undefined =>
+  stubAt(ledger, message.key, TEXT_SLOT)
 
 export const isRefetch = (ledger: Ledger, message: Message, callIndex: number): boolean =>
   ledger.refetches.get(message.key)?.includes(callSlot(callIndex)) ?? false

@@ -1,11 +1,12 @@
-import { noteElement, refTag, summaryElement } from "../conversation/markers.ts"
+import { copyElement, defuse, noteElement, refTag, stubLine, summaryElement } from "../conversation/markers.ts"
 import type { Conversation, Message } from "../conversation/message.ts"
 import { blockRef, callRef, messageRef } from "../conversation/refs.ts"
-import { type Block, type Ledger, refNumber } from "../ledger/ledger.ts"
+import type { Copy } from "../ledger/entries.ts"
+import { ATTACHMENTS_SLOT, type Block, COPIED, type Ledger, refNumber, stubAt } from "../ledger/ledger.ts"
 import type { Coverage } from "./sync.ts"
 import { type Inserted, type Item, inserted, type Shown } from "./view.ts"
 
-/** Adds summaries, refs and nudges to what `prune` left. */
+/** Adds summaries, copies, refs and nudges to what `prune` left. */
 export function inject(
   conversation: Conversation,
   shown: readonly Shown[],
@@ -17,16 +18,38 @@ export function inject(
   for (const message of conversation) {
     for (const block of coverage.anchors.get(message.key) ?? []) items.push(summaryItem(block, message))
     const item = shown[next]
-    if (item?.message !== message) continue
-    items.push(label(item, ledger))
-    next++
+    if (item?.message === message) {
+      items.push(label(item, ledger))
+      next++
+    }
+    for (const copy of ledger.decisions.copies.get(message.key) ?? []) {
+      if (!isOriginalShown(copy, ledger, coverage)) items.push({ ...inserted(copyText(copy, ledger), message), copy })
+    }
   }
   return items
 }
 
-export function summaryText(block: Pick<Block, "id" | "origin" | "topic" | "span" | "summary" | "verbatim">): string {
+/** As after the user has restored its block. */
+function isOriginalShown({ message, call }: Copy, ledger: Ledger, { exists, hidden, held }: Coverage): boolean {
+  if (call === ATTACHMENTS_SLOT || !exists(message) || hidden.has(message)) return false
+  const stub = stubAt(ledger, message, call)
+  return !stub || (held.has(message) && stub.reason !== COPIED)
+}
+
+export const copyRef = ({ message, call }: Copy, ledger: Ledger): string =>
+  messageRef(ledger.messages.get(message)?.ref ?? 0) + (call > 1 ? `.${call}` : "")
+
+export const copyText = (copy: Copy, ledger: Ledger): string =>
+  copy.text === undefined
+    ? stubLine(copyRef(copy, ledger), defuse(copy.title))
+    : copyElement(copyRef(copy, ledger), copy.text)
+
+export function summaryText(
+  block: Pick<Block, "id" | "origin" | "topic" | "span" | "summary" | "verbatim" | "lasting">,
+): string {
   const about: Record<string, string> = block.origin === "digest" ? { kind: "digest" } : { topic: block.topic }
-  const body = [block.summary, ...block.verbatim.map((span) => `Kept verbatim:\n${span}`)].join("\n\n")
+  const lasting = block.lasting?.length ? [`On record:\n${block.lasting.join("\n")}`] : []
+  const body = [block.summary, ...lasting, ...block.verbatim.map((span) => `Kept verbatim:\n${span}`)].join("\n\n")
   return summaryElement({ id: blockRef(block.id), ...about, covers: block.span }, body)
 }
 

@@ -3,7 +3,7 @@ import { prunedInput, withoutEcho } from "../conversation/markers.ts"
 import type { Conversation, Message } from "../conversation/message.ts"
 import { blockRef } from "../conversation/refs.ts"
 import type { Stub } from "../ledger/entries.ts"
-import { attachmentsStub, type Block, callStub, type Ledger, textStub } from "../ledger/ledger.ts"
+import { attachmentsStub, type Block, COPIED, callStub, type Ledger, textStub } from "../ledger/ledger.ts"
 import type { Coverage } from "./sync.ts"
 import { asIs, type CallView, type Shown } from "./view.ts"
 
@@ -24,7 +24,7 @@ interface Showing extends Pick<Coverage, "exists">, Partial<Pick<Coverage, "stat
 
 export function show(message: Message, ledger: Ledger, { stubs, exists, states }: Showing): Shown {
   const inForce = (stub: Stub | undefined): Stub | undefined =>
-    stubs && (stub?.until === undefined || exists(stub.until)) ? stub : undefined
+    (stubs || stub?.reason === COPIED) && (stub?.until === undefined || exists(stub.until)) ? stub : undefined
   const attachments = inForce(attachmentsStub(ledger, message))?.output
   return {
     kind: "shown",
@@ -53,9 +53,15 @@ export const showCall = (call: Call, stub: Stub | undefined): CallView => ({
  * A compress call that went through is a block now, and its summary must not be paid for twice. But if this journal
  * does not have the block, the arguments are the only copy.
  */
-function whereStored({ action }: Call, ledger: Ledger, states: Showing["states"]): string | undefined {
+function whereStored({ action, output, strings }: Call, ledger: Ledger, states: Showing["states"]): string | undefined {
   if (action.kind !== "compress") return undefined
-  const isItsBlock = ({ call, origin }: Block): boolean => (action.name ? call === action.name : origin === "import")
+  // With no name, a call is known by its result and its topic. That of the plugin that users switch from has neither.
+  const hasTopic = (topic: string): boolean =>
+    action.topic === undefined || strings.some((text) => text.includes(topic.slice(0, 12)))
+  const isItsBlock = ({ id, call, origin, topic }: Block): boolean =>
+    action.name
+      ? call === action.name
+      : origin === "import" || (origin === "model" && output.includes(blockRef(id)) && hasTopic(topic))
   const ids = [...ledger.decisions.blocks.values()].filter(isItsBlock).map(({ id }) => id)
   if (!ids.length) return undefined
   const isInView = !action.name || ids.every((id) => !states || states.get(id) === "active")

@@ -9,6 +9,7 @@ import {
   MESSAGE_OVERHEAD,
   sum,
 } from "../conversation/tokens.ts"
+import type { Copy } from "../ledger/entries.ts"
 import type { Block } from "../ledger/ledger.ts"
 import { memoize } from "../text/memo.ts"
 
@@ -45,6 +46,8 @@ export interface Inserted {
   /** The host's message in whose place it stands. */
   message: Message
   block?: Block
+  /** Set if it is a copy, which follows `message` and does not stand in its place. */
+  copy?: Copy
 }
 
 export type Item = Shown | Inserted

@@ -9,6 +9,8 @@ import { isQuotedWhole } from "../summary/findings.ts"
 import { shrunkenDigest } from "../summary/shrunken.ts"
 import { describeWork } from "../summary/work.ts"
 import { messagesOf, planBlock } from "./blocks.ts"
+import { briefTitles } from "./briefs/budget.ts"
+import { planDropCopy } from "./copies.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
 import { assess } from "./retention/assess.ts"
 import { type Reach, upTo } from "./retention/levels.ts"
@@ -16,7 +18,7 @@ import { planPasteStub } from "./retention/pastes.ts"
 import { planRecords } from "./retention/records.ts"
 import { timelineOf } from "./retention/timeline.ts"
 import type { Snapshot } from "./snapshot.ts"
-import { planAttachmentStub, planRecordStubs, planStubs, pointsAhead, type StubReason } from "./stubs.ts"
+import { planAttachmentStub, planRecordStubs, planStubs, type StubReason, untilNewestStep } from "./stubs.ts"
 import { BULKY_REASONING_LENGTH, SMALL_DIGEST_TOKENS } from "./tuning.ts"
 
 /** How far a batch may go. */
@@ -37,16 +39,17 @@ export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
   const items = view.slice(0, scope.tail)
   const isNeeded = (call: Call): boolean => !reach(retention.result(call))
 
-  // What the user has asked for stays exactly as it is.
-  const mergeable = items
-    .flatMap((item) => (isShown(item) ? item.calls : []))
-    .filter(({ call }) => !call.hostOwned && isNeeded(call) && upTo("fetchedBack")(retention.result(call)))
-  const { texts, merged } = planRecords(snapshot, config.strategies.fileRecords.enabled ? mergeable : [])
+  const { texts, merged } = planRecords(snapshot, items, reach)
   const unmerged = new Set(
-    mergeable.flatMap(({ call, output }) => (output === undefined && !texts.has(call) ? call : [])),
+    items
+      .filter(isShown)
+      .flatMap((item) =>
+        item.calls.flatMap(({ call, output }) => (output === undefined && !texts.has(call) ? call : [])),
+      ),
   )
   // An edit that fits no record says as much in a digest, at half the size.
-  const isQuoted = (call: Call): boolean => digests && unmerged.has(call) && isQuotedWhole(call)
+  const isQuoted = (call: Call): boolean =>
+    digests && unmerged.has(call) && upTo("fetchedBack")(retention.result(call)) && isQuotedWhole(call)
   const stays = (call: Call): boolean => isNeeded(call) && !merged.has(call) && !isQuoted(call)
   const isShownLater = (call: Call): boolean =>
     merged.has(call) || (!call.failed && retention.result(call).outdated !== undefined)
@@ -64,6 +67,7 @@ export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
       addTo(plan, planDigest(snapshot, run, { id, shrunken: fate === "shrunken", isShownLater }))
       continue
     }
+    for (const item of run) addTo(plan, planDropCopy(snapshot, item, reach))
     for (const item of run.filter(isShown)) {
       addTo(plan, planStubs(snapshot, item, reasonFor))
       addTo(plan, planRecordStubs(item, ledger, texts))
@@ -72,8 +76,7 @@ export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
         addTo(plan, planAttachmentStub(snapshot, item))
     }
   }
-  const until = snapshot.conversation.findLast(isStep)?.key
-  return { ...plan, stubs: plan.stubs.map((stub) => (pointsAhead(stub) ? { ...stub, until } : stub)) }
+  return untilNewestStep(snapshot, plan)
 }
 
 /** With digests off, only the stub strategies take a result that has been used. */
@@ -144,8 +147,8 @@ function planDigest(snapshot: Snapshot, run: readonly Item[], { id, shrunken, is
   const messages = run.flatMap((item) => messagesOf(snapshot, item))
   const editedLines = (path: string): Set<string> => timelineOf(snapshot.conversation).editedLines(path)
   const summary = shrunken
-    ? shrunkenDigest(messages, ledger)
-    : digestLines(run, ledger, { isShownLater, editedLines }).join("\n")
+    ? shrunkenDigest(messages, ledger, briefTitles(snapshot))
+    : digestLines(run, ledger, { isShownLater, editedLines, briefTitles: briefTitles(snapshot) }).join("\n")
   const plan = planBlock(snapshot, run, {
     id,
     origin: "digest",

@@ -6,6 +6,7 @@ import { refFor } from "../ledger/ledger.ts"
 import { summaryText } from "../pipeline/inject.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { blocksIn, type Item, isShown, viewTokens } from "../pipeline/view.ts"
+import { lastingWithinBudget } from "./lasting.ts"
 import type { Plan } from "./plan.ts"
 import type { Snapshot } from "./snapshot.ts"
 
@@ -39,6 +40,8 @@ export function planBlock(
   const block: NewBlock = {
     ...text,
     verbatim: verbatimSpans(snapshot, items),
+    // A digest has these lines in its own text.
+    lasting: text.origin === "digest" ? undefined : lastingWithinBudget(snapshot, members),
     covers: direct.map(({ key }) => key),
     includes: inner.map(({ id }) => id),
     anchor: anchorAmong(snapshot, members, first).key,

@@ -6,6 +6,7 @@ import { blockRef } from "../conversation/refs.ts"
 import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { refFor } from "../ledger/ledger.ts"
+import { copyRef } from "../pipeline/inject.ts"
 import { callTokens, type Item, isShown, itemTokens } from "../pipeline/view.ts"
 import { oneLine } from "../text/clip.ts"
 import { formatTokens } from "../text/format.ts"
@@ -32,6 +33,7 @@ export function splitIntoParts({ ledger, calibration, workspace }: Snapshot, ite
     item,
   })
   if (!isShown(item)) {
+    if (item.copy) return [part("tools", copyRef(item.copy, ledger), `a copy of ${item.copy.title}`, itemTokens(item))]
     return [part("summaries", item.block ? blockRef(item.block.id) : "", item.block?.topic ?? "note", itemTokens(item))]
   }
   const { message, calls } = item

@@ -5,9 +5,12 @@ import { withoutRefTags } from "../conversation/markers.ts"
 import { isPrompt, isStep, type Message } from "../conversation/message.ts"
 import { blockRef, parseRef } from "../conversation/refs.ts"
 import { type Block, refFor, refNumber } from "../ledger/ledger.ts"
+import { placeRef, placesIn } from "../ledger/places.ts"
 import { activeBlocks } from "../pipeline/sync.ts"
 import { blocksIn, type Item, isShown, viewTokens } from "../pipeline/view.ts"
 import { oneLine } from "../text/clip.ts"
+import { listSome } from "../text/format.ts"
+import { addUnder, distinct } from "../text/values.ts"
 import { messageIndex, planBlock } from "./blocks.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
 import { assess } from "./retention/assess.ts"
@@ -29,7 +32,8 @@ interface Range {
   summary: string
 }
 
-export function planCompress(snapshot: Snapshot, { content }: CompressArguments): Plan {
+/** `stayed` names what lay within the ranges and is still in view, each with its reason. */
+export function planCompress(snapshot: Snapshot, { content }: CompressArguments): Plan & { stayed: string[] } {
   const plan = emptyPlan()
   // Models often end one range where the next begins; what they share goes to the first.
   const taken = new Set<Item>()
@@ -45,7 +49,20 @@ export function planCompress(snapshot: Snapshot, { content }: CompressArguments)
       planStubs(snapshot, item, (call) => (is(call, "compress") && call.failed ? "failed" : undefined)),
     )
   }
-  return plan
+  return { ...plan, stayed: whatStays(snapshot, [...taken]) }
+}
+
+function whatStays(snapshot: Snapshot, items: readonly Item[]): string[] {
+  const { message: ofMessage, result } = assess(snapshot)
+  const byReason = new Map<string, string[]>()
+  for (const place of items.filter(isShown).flatMap(({ message }) => placesIn(message))) {
+    const { all = [] } = place.call ? result(place.call) : ofMessage(place.message)
+    const need = all.find((one) => !REACH.compress(one))
+    if (need) addUnder(byReason, need.reason, placeRef(snapshot.ledger, place))
+  }
+  // The reasons are worded for the user.
+  const forModel = (reason: string): string => reason.replace(/\byour\b/g, "the user's").replace(/\byou\b/g, "the user")
+  return [...byReason].map(([reason, refs]) => `${listSome(distinct(refs), 6)} (${forModel(reason)})`)
 }
 
 function resolve(snapshot: Snapshot, { startId, endId, topic, summary }: CompressArguments["content"][number]): Range {
@@ -116,7 +133,9 @@ function planRange(snapshot: Snapshot, range: Range, within: readonly Item[], id
   const items = within.filter((item) => !isShown(item) || !stays(item.message))
   const inner = blocksIn(items)
   if (!items.some(isShown) && inner.length < 2) {
-    const why = staying.length ? "holds only protected content" : "is already compressed"
+    const why = staying.length
+      ? `holds only protected content: ${whatStays(snapshot, staying).join("; ") || "the task in hand"}`
+      : "is already compressed"
     throw new Error(`${range.name} ${why}. ${whatWorks(snapshot)}`)
   }
 

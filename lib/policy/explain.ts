@@ -6,7 +6,7 @@ import type { Workspace } from "../conversation/paths.ts"
 import { blockRef } from "../conversation/refs.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import type { NewBlock, Stub } from "../ledger/entries.ts"
-import { ATTACHMENTS_SLOT, type Block, callSlot, refFor, type StoredStub } from "../ledger/ledger.ts"
+import { ATTACHMENTS_SLOT, type Block, type COPIED, callSlot, refFor, type StoredStub } from "../ledger/ledger.ts"
 import { type Item, isShown } from "../pipeline/view.ts"
 import { describeWork } from "../summary/work.ts"
 import { oneLine } from "../text/clip.ts"
@@ -27,7 +27,7 @@ export interface Taken {
 const MOVED_ON = "the work had moved on"
 const OVER_LIMIT = "the request was over the limit"
 
-const STUB_REASONS: Record<StubReason | "record" | "pasted", string> = {
+const STUB_REASONS: Record<StubReason | "record" | "pasted" | typeof COPIED, string> = {
   duplicate: "the same call was made again",
   superseded: "the same lines were read again",
   written: "its file was read back",
@@ -38,6 +38,7 @@ const STUB_REASONS: Record<StubReason | "record" | "pasted", string> = {
   large: MOVED_ON,
   old: MOVED_ON,
   swept: "you ran /dcp sweep",
+  copied: "opencode's compaction had cut it, and a whole copy is in view",
   oversized: "it was too large to send",
   pasted: "the paste was filling the window",
 }
@@ -135,6 +136,7 @@ export function whyItStays(snapshot: Snapshot, item: Item, call?: Call): string 
   const { message } = item
   if (off) return "pruning is off"
   if (!isShown(item)) {
+    if (item.copy) return assess(snapshot).copy(item.copy).reason
     return `it stands for ${formatTokens(toProviderTokens(calibration, item.block?.covered ?? 0))} tokens of earlier work`
   }
   const retention = assess(snapshot)

@@ -1,12 +1,14 @@
 import type { Config } from "../config/schema.ts"
+import type { Conversation } from "../conversation/message.ts"
 import type { Workspace } from "../conversation/paths.ts"
 import { estimateTokens, sum } from "../conversation/tokens.ts"
 import { type Calibration, requestSize, toProviderTokens } from "../cost/calibration.ts"
 import type { PendingRequest } from "../cost/forecast.ts"
 import { type Model, withSettings } from "../cost/model.ts"
 import type { Rendering } from "../pipeline/render.ts"
-import { activeBlocks } from "../pipeline/sync.ts"
+import { activeBlocks, existsIn } from "../pipeline/sync.ts"
 import { viewTokens } from "../pipeline/view.ts"
+import { memoize } from "../text/memo.ts"
 import { type Limits, resolveLimits } from "./limits.ts"
 
 /** All that a decision rests on. Policy is pure functions of a snapshot. */
@@ -22,14 +24,33 @@ export interface Environment {
   /** With the settings for the request's model and agent applied. */
   config: Config
   workspace: Workspace
+  /** For checking a record against its file. */
+  readFile(path: string): string | undefined
   model: Model
   calibration: Calibration
   /** False if the request's agent is not offered `dcp_recall`, and so could not get back what we take. */
   canRecall: boolean
+  /** Unset if opencode has not compacted the session, or has not given us its history. */
+  earlier?: Earlier
 }
 
+/** The messages before the latest native compaction, as they were stored, and that compaction's key. */
+export interface Earlier {
+  checkpoint: string
+  messages: Conversation
+}
+
+/** The whole session in the order of time, with what a native compaction took or cut. */
+export const historyOf = memoize(({ conversation, earlier }: Snapshot): Conversation => {
+  if (!earlier) return conversation
+  const isEarlier = keysOf(earlier)
+  return earlier.messages.concat(conversation.filter(({ key }) => !isEarlier(key)))
+})
+
+const keysOf = memoize(({ messages }: Earlier) => existsIn(messages))
+
 export function createSnapshot(rendering: Rendering, environment: Environment): Snapshot {
-  const { config, workspace, calibration, canRecall } = environment
+  const { config, workspace, readFile, calibration, canRecall, earlier } = environment
   const model = withSettings(environment.model, config)
   const written = activeBlocks(rendering.coverage).filter(({ origin }) => origin === "model" || origin === "import")
   const summaries = toProviderTokens(
@@ -41,9 +62,11 @@ export function createSnapshot(rendering: Rendering, environment: Environment): 
     ...rendering,
     config,
     workspace,
+    readFile,
     model,
     calibration,
     canRecall,
+    earlier,
     limits: resolveLimits(config, model, summaries, calibration),
     viewTokens: size,
     requestTokens: requestSize(calibration, size),

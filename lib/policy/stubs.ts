@@ -2,13 +2,16 @@ import { type Call, instructionsIn, is } from "../conversation/call.ts"
 import { hasRecord } from "../conversation/known-lines.ts"
 import { stubLine } from "../conversation/markers.ts"
 import { mediaTokens } from "../conversation/media.ts"
+import { isStep } from "../conversation/message.ts"
 import { type EstimatedTokens, estimateTokens } from "../conversation/tokens.ts"
 import type { Stub } from "../ledger/entries.ts"
 import { ATTACHMENTS_SLOT, type Ledger, refFor, stubPlace } from "../ledger/ledger.ts"
+import { placeID } from "../ledger/places.ts"
 import { showCall } from "../pipeline/prune.ts"
 import { type CallView, callTokens, type Shown } from "../pipeline/view.ts"
-import { NO_FINDING, quoteLines, viewFinding } from "../summary/findings.ts"
+import { NO_FINDING, outcomeOf, quoteLines, viewFinding } from "../summary/findings.ts"
 import { formatTokens, plural } from "../text/format.ts"
+import { briefTitles } from "./briefs/budget.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
 import type { Outdated } from "./retention/outdated.ts"
 import type { Snapshot } from "./snapshot.ts"
@@ -25,9 +28,13 @@ const WHY: Partial<Record<StubReason, string>> = {
 }
 /** For the other reasons the same content is in view later on, or the user or the model asked for it to go. */
 const FINDING_KEPT: ReadonlySet<StubReason> = new Set(["old", "large", "oversized"])
-/** These say that the content is further on, which an undo can make untrue. */
-export const pointsAhead = ({ reason }: Stub): boolean =>
-  ["duplicate", "superseded", "written", "merged"].includes(reason)
+
+/** A stub that says that the content is further on lifts once an undo has taken the newest step, and so perhaps that content. */
+export function untilNewestStep({ conversation }: Snapshot, plan: Plan): Plan {
+  const until = conversation.findLast(isStep)?.key
+  const pointsAhead = ({ reason }: Stub): boolean => ["duplicate", "superseded", "written", "merged"].includes(reason)
+  return { ...plan, stubs: plan.stubs.map((stub) => (pointsAhead(stub) ? { ...stub, until } : stub)) }
+}
 
 /** A message that the user has pinned or restored is shown whole, so a stub in it would free nothing. */
 export const takesStubs = ({ coverage }: Snapshot, { message }: Shown): boolean => !coverage.held.has(message.key)
@@ -43,7 +50,8 @@ export function planStubs(snapshot: Snapshot, item: Shown, reasonFor: (call: Cal
       call.hostOwned || (view.output !== undefined && !hasRecord(view.output)) ? undefined : reasonFor(call)
     if (!reason) continue
     const stub: Stub = { ...stubPlace(item.message, index), reason }
-    Object.assign(stub, stubTexts(view, refFor(ledger, item.message, index), reason))
+    const title = briefTitles(snapshot).get(placeID({ message: item.message, call }))
+    Object.assign(stub, stubTexts(view, refFor(ledger, item.message, index), reason, title))
     const freed = freedBy(stub, view)
     // A refused compress call goes whatever its size, since its summary must not be read twice.
     if (freed > 0 || (is(call, "compress") && call.failed && !view.input))
@@ -52,7 +60,12 @@ export function planStubs(snapshot: Snapshot, item: Shown, reasonFor: (call: Cal
   return plan
 }
 
-function stubTexts(view: CallView, ref: string, reason: StubReason): Pick<Stub, "input" | "output"> {
+function stubTexts(
+  view: CallView,
+  ref: string,
+  reason: StubReason,
+  briefTitle?: string,
+): Pick<Stub, "input" | "output"> {
   const { call } = view
   const why = WHY[reason] ? `, ${WHY[reason]}` : ""
   const line = (tokens: number): string => stubLine(ref, `${call.title}, ${formatTokens(tokens)} tokens${why}`)
@@ -62,9 +75,9 @@ function stubTexts(view: CallView, ref: string, reason: StubReason): Pick<Stub, 
     const error = stubLine(ref, `its error, ${formatTokens(call.outputTokens)} tokens`)
     return call.outputTokens > WORTH_A_STUB.error ? { input, output: error } : { input }
   }
-  const { outcome, lines } = FINDING_KEPT.has(reason) ? viewFinding(view) : NO_FINDING
-  const stub = line(is(call, "change") ? call.inputTokens : call.outputTokens) + (outcome && ` -> ${outcome}`)
-  const output = [stub, ...quoteLines(lines), instructionsIn(call)].filter(Boolean).join("\n")
+  const finding = FINDING_KEPT.has(reason) ? viewFinding(view) : NO_FINDING
+  const stub = line(is(call, "change") ? call.inputTokens : call.outputTokens) + outcomeOf(finding, call, briefTitle)
+  const output = [stub, ...quoteLines(finding.lines), instructionsIn(call)].filter(Boolean).join("\n")
   const bulky = reason !== "swept" && call.inputTokens > call.outputTokens + WORTH_A_STUB.error
   return view.input || bulky ? { input, output } : { output }
 }

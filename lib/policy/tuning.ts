@@ -8,16 +8,44 @@ export const IN_HAND_SHARE = 0.25
 export const STEPS_PER_SHIFT = 10
 /** A prompt up to this many characters may well be a follow-up, so it shifts the work half as far as a longer one. */
 export const FOLLOW_UP_LENGTH = 200
-/** The longest prompt, in characters, that counts as a go-ahead: in any language, and if it starts like an English one. */
-export const GO_AHEAD_LENGTH = { anyLanguage: 10, english: 60 }
-/** A ticket is fetched within this many steps of its prompt, and its task has ended after this many shifts. */
-export const TASK = { openingSteps: 3, shifts: 2 }
+/** A prompt of up to this many bytes, with no number in it, is taken for a go-ahead, and shifts nothing. */
+export const GO_AHEAD_BYTES = 30
+/** Of a run of go-aheads, this many stay with the instruction before them, since one may be an instruction too. */
+export const GO_AHEADS_KEPT = 3
+/** The files and images of a prompt are in hand until later prompts have shifted the work this far. */
+export const TASK_SHIFTS = 2
 /** Research has been put to use after this many writes, or once prompts have shifted the work this far. */
 export const RESEARCH_USED_AFTER = { writes: 3, shifts: 1 }
 /** Fetching back shows that we took too much, so every span grows by this share each time that their count doubles. */
 export const CAUTION_PER_DOUBLING = 0.1
 /** A file that is named further into a prompt than this many characters is part of a paste, and not pointed at. */
 export const POINTING_LENGTH = 4000
+
+/**
+ * Briefs may take this share of the upper limit, and no more than `mostTokens`, since every request pays for them. Rules
+ * come first and guesses last, each within a share of that. The newest brief alone may take more.
+ */
+export const BRIEF_BUDGET = {
+  shareOfLimit: 0.1,
+  mostTokens: 20_000,
+  shareForRules: 0.4,
+  shareForGuesses: 0.4,
+  shareOfLimitForNewest: 0.25,
+}
+/** What a prompt points at may be fetched as late as this many pointing prompts on. */
+export const POINTING_PROMPTS = 3
+/** A prompt with more paths, or more numbers, than this is a paste or a listing. */
+export const MOST_POINTED_AT = 8
+/** A plan may be talked over before work begins, so this many of the model's last lists count as part of it. */
+export const RECENT_PROPOSALS = 2
+/** With no other sign, only the first few texts that the model fetches after a prompt are taken for its ticket. */
+export const GUESSES_PER_TURN = 2
+/** A ticket has at least this many characters in sentences, and this share of it is, even inside JSON. */
+export const PROSE = { leastLength: 100, leastShare: 0.2 }
+/** Fewer items than this are an aside, and not a plan. */
+export const LEAST_LIST_ITEMS = 3
+/** The lines that outlast a summary, such as a job's id, may take this share of the upper limit, or this many tokens if less. */
+export const LASTING_LINES = { shareOfLimit: 0.04, mostTokens: 4000 }
 
 /** A result is known again by a few lines of a telling length. Only the latest messages are searched, to bound the work. */
 export const REFETCH = { sampledLines: 5, shortestLine: 12, longestLine: 200, messagesSearched: 600 }

@@ -1,9 +1,11 @@
 // The real plugin, on a host that is only a recording.
 
 import type { Config } from "../config/schema.ts"
+import type { Conversation } from "../conversation/message.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
 import { toEstimatedTokens, toProviderTokens } from "../cost/calibration.ts"
 import type { Model } from "../cost/model.ts"
+import { existsIn } from "../pipeline/sync.ts"
 import type { Prompts } from "../prompts.ts"
 import type { Host } from "../session/host.ts"
 import { viewForRequest } from "../session/request.ts"
@@ -48,10 +50,18 @@ export function startPlugin(
   const batches: BatchReport[] = []
   const warnings: string[] = []
   let pending: Omit<PendingStep, "model"> = { conversation: [], time: 0, step: 0 }
+  /** All that came before the last compaction. */
+  let past: Conversation = []
 
   const host: Host = {
     info: async () => ({ subagent }),
-    history: async () => ({ all: pending.conversation, current: pending.conversation }),
+    async history() {
+      const isPast = existsIn(past)
+      return {
+        all: [...past, ...pending.conversation.filter(({ key }) => !isPast(key))],
+        current: pending.conversation,
+      }
+    },
     model: async (name) => findModel(name),
     async complete({ model, system, prompt }) {
       const size = estimateTokens(system + prompt)
@@ -71,7 +81,9 @@ export function startPlugin(
   })
   const loaded = { config: { ...config, debug: false }, files: [], faults: [], inert: [] }
   const workspace = directory ? { directory, root } : undefined
-  const runtime = createRuntime({ host, store, loaded, workspace, overrides, now: () => pending.time })
+  // The files are no longer as the session saw them, so a replay makes no records.
+  const readFile = (): undefined => undefined
+  const runtime = createRuntime({ host, readFile, store, loaded, workspace, overrides, now: () => pending.time })
   const session = runtime.sessions.get(id)
 
   const frameTokens = calibration.frame + Math.round(toProviderTokens(calibration, runtime.ownFrame))
@@ -92,6 +104,8 @@ export function startPlugin(
       return sendView(view, model.name, counting)
     },
     async compact(conversation, compaction) {
+      pending = { ...pending, conversation }
+      past = (await host.history(id)).all
       const view = await viewForSideRequest(runtime, session, conversation)
       billCompaction(view, compaction, findModel(compaction.model), meter, counting)
     },

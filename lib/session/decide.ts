@@ -1,18 +1,24 @@
 // Adds one request's entries to the ledger.
 
 import { type Message, sharedLength } from "../conversation/message.ts"
+import { messageRef } from "../conversation/refs.ts"
 import { coldCause } from "../cost/forecast.ts"
 import { priceRequest } from "../cost/savings.ts"
 import { hasPruned, isUnsent, refFor } from "../ledger/ledger.ts"
+import { dueCopies } from "../policy/copies.ts"
+import { pinToRelease } from "../policy/emergency/floor.ts"
 import { dueNudge } from "../policy/nudge.ts"
 import { shouldSendWhole } from "../policy/off.ts"
 import { staleReasoning } from "../policy/reasoning.ts"
 import { stalePins } from "../policy/retention/pinned-files.ts"
+import { hashesAfter } from "../policy/retention/proof.ts"
 import { findRefetches, refetchBeforeEdit } from "../policy/retention/refetch.ts"
-import type { Snapshot } from "../policy/snapshot.ts"
+import { historyOf, type Snapshot } from "../policy/snapshot.ts"
 import { COMPRESS, nudgeText, promptsFor, type ToolSpec } from "../prompts.ts"
+import { listSome } from "../text/format.ts"
 import { keepUnderByteCap, runDueBatch } from "./batches.ts"
 import { assignRefs } from "./history.ts"
+import { warnOnce } from "./notices.ts"
 import { mayCompress, type Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 import { type RequestInput, snapshotGetter, usageOfLastRequest } from "./snapshot.ts"
@@ -40,8 +46,11 @@ export async function decide(
 
   followOffSwitch(session, current())
   if (!current().off) {
+    noteHashes(session, current(), fresh)
     noteRefetches(runtime, session, current, fresh)
+    bringBack(runtime, session, current(), fresh)
     await keepUnderByteCap(runtime, session, current())
+    releasePinsThatFillWindow(runtime, session, current)
     await runDueBatch(runtime, session, current(), now, signal)
     releaseStalePins(session, current(), now)
     await nudge(runtime, session, current(), offers, fresh)
@@ -58,6 +67,34 @@ export async function decide(
   session.lastGood = snapshot
   prepareSummary(runtime, session, snapshot)
   publishSoon(runtime, session, snapshot)
+}
+
+/** Only straight after the step: by the user's next prompt, anything may have happened to the files. */
+function noteHashes({ journal }: Session, snapshot: Snapshot, fresh: readonly Message[]): void {
+  const step = snapshot.conversation.at(-1)
+  const entry = step && fresh.includes(step) && hashesAfter(snapshot, step)
+  if (entry) journal.append(entry)
+}
+
+function bringBack({ log }: Runtime, session: Session, snapshot: Snapshot, fresh: readonly Message[]): void {
+  const entry = dueCopies(snapshot, fresh)
+  if (!entry) return
+  // What a compaction took before the plugin came has no refs yet.
+  if (entry.copies.length) assignRefs(session, historyOf(snapshot))
+  session.journal.append(entry)
+  log(session.id, "copies", { count: entry.copies.length })
+}
+
+function releasePinsThatFillWindow(runtime: Runtime, session: Session, current: () => Snapshot): void {
+  const names: string[] = []
+  for (let entry = pinToRelease(current()); entry; entry = pinToRelease(current())) {
+    session.journal.append(entry)
+    if (entry.type === "pinFile") names.push(entry.pattern)
+    else if (!session.ledger.pinsForFiles.has(entry.message))
+      names.push(messageRef(session.ledger.messages.get(entry.message)?.ref ?? 0))
+  }
+  const text = `pins were filling the model's window, so these are no longer pinned: ${listSome(names, 8)}.`
+  if (names.length) warnOnce(runtime, session, `unpinned:${session.ledger.requestCount}`, text)
 }
 
 export function followOffSwitch({ journal }: Session, snapshot: Snapshot): void {

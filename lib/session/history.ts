@@ -10,7 +10,7 @@ import { render } from "../pipeline/render.ts"
 import { existsIn, isUndone } from "../pipeline/sync.ts"
 import { planAdoption } from "../policy/adoption.ts"
 import { batchEntry, isEmpty } from "../policy/plan.ts"
-import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
+import { createSnapshot, type Earlier, type Snapshot } from "../policy/snapshot.ts"
 import type { History } from "./host.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
@@ -120,4 +120,22 @@ export function assignRefs({ journal }: Session, conversation: Conversation): vo
     keys: fresh.map(({ key }) => key),
     ids: fresh.map(({ id }) => id),
   })
+}
+
+/** A compacted list starts with the compaction's first message, on both hosts. */
+export function findEarlier(history: Conversation, [first]: Conversation): Earlier | undefined {
+  const end = first?.checkpoint ? history.findIndex(({ key }) => key === first.key) : -1
+  return first && end >= 0 ? { checkpoint: first.key, messages: history.slice(0, end) } : undefined
+}
+
+/** The history is fetched once for each compaction. If that fails, the next request tries again. */
+export async function loadEarlier(
+  runtime: Runtime,
+  session: Session,
+  list: Conversation,
+): Promise<Earlier | undefined> {
+  if (!list[0]?.checkpoint) return undefined
+  if (session.seen?.earlier?.checkpoint === list[0].key) return session.seen.earlier
+  const history = await loadHistory(runtime, session).catch(() => undefined)
+  return history && findEarlier(history.all, list)
 }

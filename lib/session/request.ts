@@ -9,7 +9,7 @@ import type { View } from "../pipeline/view.ts"
 import { RECALL } from "../prompts.ts"
 import { errorMessage } from "../text/format.ts"
 import { decide, type Offers } from "./decide.ts"
-import { identifyList } from "./history.ts"
+import { identifyList, loadEarlier } from "./history.ts"
 import { warnAboutSetup, warnOnce } from "./notices.ts"
 import { open } from "./open.ts"
 import type { Runtime } from "./runtime.ts"
@@ -43,6 +43,7 @@ export function viewForRequest(runtime: Runtime, session: Session, request: Requ
         model,
         agent: request.agent,
         canRecall,
+        earlier: await loadEarlier(runtime, session, conversation),
         frame: request.frame ?? currentFrame(session),
       }
       if (!session.journal.newer && !session.deleted)

@@ -3,7 +3,9 @@ import { NO_WORKSPACE, type Workspace } from "../conversation/paths.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
 import type { Store } from "../ledger/store.ts"
 import { STAGES, type Stages } from "../pipeline/render.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
 import { type Prompts, promptsFor, type ToolSpec, toolSpecs } from "../prompts.ts"
+import { readWorkFile } from "./disk.ts"
 import type { Host } from "./host.ts"
 import { debugLog, type Log } from "./log.ts"
 import type { Session } from "./session.ts"
@@ -13,6 +15,7 @@ import { Sessions } from "./sessions.ts"
 export interface Runtime extends UserSettings {
   host: Host
   workspace: Workspace
+  readFile: Snapshot["readFile"]
   store: Store
   sessions: Sessions
   prompts: Prompts
@@ -38,6 +41,7 @@ export interface RuntimeParts {
   /** Gives `loaded` again, or a new object once the files have changed. */
   reload?: () => UserSettings
   workspace?: Workspace
+  readFile?: Snapshot["readFile"]
   overrides?: Partial<Prompts>
   stages?: Stages
   now?: () => number
@@ -64,6 +68,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
     ...bySettings(loaded),
     host,
     workspace,
+    readFile: parts.readFile ?? readWorkFile,
     store,
     sessions: new Sessions(store),
     tools,

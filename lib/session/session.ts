@@ -3,7 +3,7 @@ import type { Frame } from "../cost/calibration.ts"
 import type { Model } from "../cost/model.ts"
 import type { Journal } from "../ledger/journal.ts"
 import type { Ledger } from "../ledger/ledger.ts"
-import type { Snapshot } from "../policy/snapshot.ts"
+import type { Earlier, Snapshot } from "../policy/snapshot.ts"
 import type { SessionInfo } from "./host.ts"
 
 /** All that the plugin holds in memory for one session. Only caches: it can be dropped between any two tasks. */
@@ -12,7 +12,14 @@ export class Session {
   readonly journal: Journal
   info?: SessionInfo
   /** What the latest request was made from, which is what the model's tool calls refer to. */
-  seen?: { conversation: Conversation; model: Model; agent?: string; frame: Frame; canRecall: boolean }
+  seen?: {
+    conversation: Conversation
+    model: Model
+    agent?: string
+    frame: Frame
+    canRecall: boolean
+    earlier?: Earlier
+  }
   lastGood?: Snapshot
   /** The size of the pages of the original that is being recalled. */
   pageBytes?: number

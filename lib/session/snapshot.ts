@@ -7,8 +7,8 @@ import { type Model, unknownModel } from "../cost/model.ts"
 import { isUnsent } from "../ledger/ledger.ts"
 import { render } from "../pipeline/render.ts"
 import type { Exists } from "../pipeline/sync.ts"
-import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
-import { loadHistory } from "./history.ts"
+import { createSnapshot, type Earlier, type Snapshot } from "../policy/snapshot.ts"
+import { findEarlier, loadHistory } from "./history.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 import { TIMEOUT_MS, withTimeout } from "./timeouts.ts"
@@ -36,21 +36,24 @@ export interface RequestInput {
   /** Given when the conversation is only a part of the session. */
   exists?: Exists
   canRecall: boolean
+  earlier?: Earlier
 }
 
 export function takeSnapshot(
-  { config, workspace, stages }: Runtime,
+  { config, workspace, readFile, stages }: Runtime,
   { ledger, lastGood }: Session,
   subject: RequestInput,
 ): Snapshot {
-  const { conversation, model, agent, frame, usage, exists, canRecall } = subject
+  const { conversation, model, agent, frame, usage, exists, canRecall, earlier } = subject
   const calibration = calibrate(ledger.requests, usage?.input, model.name, frame)
   return createSnapshot(render(conversation, ledger, { stages, exists, previous: lastGood }), {
     config: configFor(config, { model: model.name, agent }),
     workspace,
+    readFile,
     model,
     calibration,
     canRecall,
+    earlier,
   })
 }
 
@@ -76,6 +79,7 @@ export async function loadStoredInput(
   return {
     all,
     conversation: current,
+    earlier: findEarlier(all, current),
     model,
     agent: info?.agent ?? session.seen?.agent,
     frame: currentFrame(session),

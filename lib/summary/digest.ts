@@ -3,9 +3,11 @@
 import { type Call, is } from "../conversation/call.ts"
 import type { Message } from "../conversation/message.ts"
 import { type Ledger, refFor } from "../ledger/ledger.ts"
+import { placeID } from "../ledger/places.ts"
 import { type Item, isShown } from "../pipeline/view.ts"
 import { oneLine, slice } from "../text/clip.ts"
-import { quoteLines, shortFinding, viewFinding } from "./findings.ts"
+import { outcomeOf, quoteLines, shortFinding, viewFinding } from "./findings.ts"
+import type { BriefTitles } from "./lasting.ts"
 
 const INTENT_LENGTH = 200
 
@@ -14,6 +16,7 @@ export interface Surrounding {
   /** The call's content stays in view elsewhere. */
   isShownLater(call: Call): boolean
   editedLines(path: string): ReadonlySet<string>
+  briefTitles: BriefTitles
 }
 
 /** All the prose, and each call with its finding. A digest among the items is taken over as it is. */
@@ -38,7 +41,8 @@ export function digestLines(items: readonly Item[], ledger: Ledger, surrounding?
     const calls = views.flatMap((view, index) => {
       const { call } = view
       const finding = surrounding?.isShownLater(call) ? shortFinding(call) : viewFinding(view, surrounding?.editedLines)
-      const outcome = finding.outcome ? ` -> ${finding.outcome}` : ""
+      const title = surrounding?.briefTitles.get(placeID({ message, call }))
+      const outcome = outcomeOf(finding, call, title)
       return [`${refFor(ledger, message, index)} ${subject(call)}${outcome}`, ...quoteLines(finding.lines)]
     })
     return said ? [said, ...calls] : calls

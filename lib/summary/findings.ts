@@ -19,6 +19,7 @@ import type { CallView } from "../pipeline/view.ts"
 import { clip, oneLine, printable, slice } from "../text/clip.ts"
 import { plural } from "../text/format.ts"
 import { memoize } from "../text/memo.ts"
+import { handlesOf } from "./handles.ts"
 
 /** A note on the call's own line, such as "exit 1", and lines quoted under it. */
 export interface Finding {
@@ -194,3 +195,14 @@ function choose(
 
 /** The finding's quoted lines, indented under the line of their call. */
 export const quoteLines = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`)
+
+/** What follows a call on its line: its outcome, its title if it was a brief, and any handle that the quoted lines lack. */
+export function outcomeOf({ outcome, lines }: Finding, call: Call, title?: string): string {
+  const isQuoted = (text: string): boolean => lines.some((line) => line.includes(text))
+  const said = [
+    outcome,
+    title && !isQuoted(title) && `"${title}"`,
+    ...handlesOf(call).filter((handle) => !isQuoted(handle)),
+  ].filter(Boolean)
+  return said.length ? ` -> ${said.join(", ")}` : ""
+}

@@ -9,12 +9,13 @@ import { listSome, plural } from "../text/format.ts"
 import { distinct } from "../text/values.ts"
 import { speaker } from "./digest.ts"
 import { isOwnFinding, viewFinding } from "./findings.ts"
+import { type BriefTitles, lastingLines } from "./lasting.ts"
 
 /** What a shrunken digest keeps of each closing answer and report, and how many files and outcomes of commands it names. */
 const SHRUNKEN = { textLength: 400, files: 12, outcomes: 2, outcomeLength: 160 }
 
 /** A long-past stretch in a few lines: the files it changed and read, its last outcomes, and how its answers began. */
-export function shrunkenDigest(messages: readonly Message[], ledger: Ledger): string {
+export function shrunkenDigest(messages: readonly Message[], ledger: Ledger, titles: BriefTitles): string {
   const calls = messages.flatMap(({ calls }) => calls)
   const changed = filesChanged(calls)
   const read = distinct(calls.flatMap(filesShown)).filter((path) => !changed.includes(path))
@@ -29,11 +30,13 @@ export function shrunkenDigest(messages: readonly Message[], ledger: Ledger): st
       return outcomes.includes(call) ? `${refFor(ledger, message, index)} ${outcomeLine(call)}` : []
     })
   })
+  const lasting = lastingLines(messages, ledger, titles).map(({ text }) => text)
   const lines = [
     `${plural(messages.filter(isStep).length, "step")}, long past.`,
     changed.length && `Changed: ${listSome(changed, SHRUNKEN.files)}`,
     read.length && `Read: ${listSome(read, SHRUNKEN.files)}`,
     ...conclusions,
+    ...lasting,
   ]
   return lines.filter(Boolean).join("\n")
 }

@@ -1,7 +1,8 @@
+import { isPrompt } from "../conversation/message.ts"
 import { estimateTokens, lengthFor } from "../conversation/tokens.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { blocksIn, type Item, isShown } from "../pipeline/view.ts"
-import { clip, clipMiddle, slice } from "../text/clip.ts"
+import { clip, clipMiddle, oneLine, slice } from "../text/clip.ts"
 import { digestLines } from "./digest.ts"
 import { rankOriginals } from "./originals.ts"
 
@@ -11,9 +12,13 @@ export interface Source {
   entries: string[]
   /** The results that the entries give only in part, the most useful first. */
   originals: string[]
+  /** A few of the user's own words, which show their language. */
+  sample: string
 }
 
-export function collectSource(items: readonly Item[], { ledger, coverage }: Rendering): Source {
+const SAMPLE_LENGTH = 160
+
+export function collectSource(items: readonly Item[], { conversation, ledger, coverage }: Rendering): Source {
   const previous: string[] = []
   const entries: string[] = []
   for (const item of items) {
@@ -27,7 +32,8 @@ export function collectSource(items: readonly Item[], { ledger, coverage }: Rend
     isShown(item) ? item.message : (item.block?.origin === "digest" && coverage.members(item.block.id)) || [],
   )
   const inShrunken = new Set(blocksIn(items).flatMap(({ id, shrunken }) => (shrunken && coverage.members(id)) || []))
-  return { previous: previous.join("\n\n"), entries, originals: rankOriginals(messages, ledger, inShrunken) }
+  const sample = oneLine(conversation.find(isPrompt)?.texts[0] ?? "", SAMPLE_LENGTH)
+  return { previous: previous.join("\n\n"), entries, sample, originals: rankOriginals(messages, ledger, inShrunken) }
 }
 
 /** The entries in pieces of at most `tokens` each. */

@@ -77,7 +77,7 @@ async function update(job: SummaryJob, model: Model): Promise<string> {
   for (const [index, record] of (pieces.length ? pieces : [""]).entries()) {
     const room = index >= pieces.length - 1 ? Math.min(mostOriginals, input - estimateTokens(record)) : 0
     const prompt = summarizerPrompt(
-      { previous: summary, record, originals: asManyAsFit(source.originals, room) },
+      { previous: summary, record, sample: source.sample, originals: asManyAsFit(source.originals, room) },
       instructions,
       textBudget,
     )

@@ -41,13 +41,14 @@ export async function compress(
       throw new Error("The user has turned compression to manual. Do not call compress again; carry on with the task.")
     }
     const call = randomUUID()
-    const planned = planCompress(snapshot, args)
+    const { stayed, ...planned } = planCompress(snapshot, args)
     const plan = { ...planned, blocks: planned.blocks.map((block) => ({ ...block, call })) }
     await commitBatch(runtime, session, snapshot, { plan, cause: "compress", reason: "the model called compress" })
     const carried = carry(call, session.ledger, portableKeys(history?.stored ?? [], session.ledger))
     const made = carried.blocks.map(({ id }) => blockRef(id)).join(", ")
     const freed = formatTokens(toProviderTokens(snapshot.calibration, plan.freed))
-    return { text: `Compressed into ${made}, freeing ${freed} tokens. Carry on.`, carried }
+    const kept = stayed.length ? ` Still in view: ${stayed.join("; ")}.` : ""
+    return { text: `Compressed into ${made}, freeing ${freed} tokens.${kept} Carry on.`, carried }
   })
 }
 

@@ -13,6 +13,7 @@ const STATE_TONES: Record<Row["state"], Tone> = {
   active: "good",
   restored: "warning",
   shown: "muted",
+  brief: "accent",
   replaced: "muted",
   undone: "muted",
   compacted: "muted",

@@ -30,7 +30,7 @@ export function toggleAction({ ref, state, pinned }: Row): "restore" | "reapply"
 }
 
 export function pinAction({ state, pinned }: Row): "pin" | "unpin" | undefined {
-  if (pinned) return "unpin"
+  if (pinned || state === "brief") return "unpin"
   return state === "undone" || state === "compacted" ? undefined : "pin"
 }
 
@@ -61,9 +61,9 @@ export function pressed(current: Panel, action: Action, size: Size): Panel | "cl
   return { ...panel, cursor: moved(panel.cursor, action, { page: listHeight(size), last }) }
 }
 
-export function answered(panel: Panel, { text, blocks, stubs, hits }: PanelReply): Panel {
+export function answered(panel: Panel, { text, blocks, stubs, briefs, hits }: PanelReply): Panel {
   const pruned = [...blocks.filter(({ state, pinned }) => state !== "replaced" || pinned), ...stubs]
-  const rows = hits ?? pruned.reverse().sort((a, b) => b.position - a.position)
+  const rows = hits ?? [...briefs, ...pruned.reverse().sort((a, b) => b.position - a.position)]
   // The session goes on behind the panel, so the cursor follows its row's ref and not its place.
   const cursor = rows.findIndex(({ ref }) => ref === selected(panel)?.ref)
   const next: Panel = { rows, query: panel.query, cursor: Math.max(0, cursor) }

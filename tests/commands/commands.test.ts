@@ -65,9 +65,9 @@ test("context says why each large item stays", async () => {
     writing("/p/a.ts", filler("A", 4000)),
     shell("NEW", 3000),
   )
-  const reasons = (await session.command("context")).match(/(?<=\n +[\d.]+K?: ).*/g)
+  const reasons = (await session.command("context")).split("The largest items")[1].match(/(?<=\n +[\d.]+K?: ).*/g)
   expect(reasons.slice(0, 4)).toEqual([
-    "it is part of the task",
+    "the model fetched it to learn what you asked for",
     "its file is being changed",
     "it is research that has not been used yet",
     "it holds your words",

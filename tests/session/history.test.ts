@@ -72,7 +72,8 @@ test("messages of one millisecond with one call id keep their names through a co
   await session.compact(5)
   for (const one of [session, session.fork()]) {
     const request = await one.say("look")
-    expect(markers(request)).toEqual(["RAW-B", "SUMMARY-C", "RAW-D"])
+    expect(request.text).toMatch(/<dcp-copy of="m0002">[^<]*RAW-A/)
+    expect(markers(request)).toEqual(["RAW-A", "RAW-B", "SUMMARY-C", "RAW-D"])
     expect(request.text).toMatch(/RAW-D[^[]*\[m0005\]/)
   }
 })

@@ -18,7 +18,7 @@ function block(id: number, changes: Partial<BlockRow> = {}): BlockRow {
 }
 
 const blocksUpTo = (count: number): BlockRow[] => Array.from({ length: count }, (_, index) => block(index + 1))
-const opened = (blocks: BlockRow[]): Panel => answered(OPENING, { blocks, stubs: [], text: "" })
+const opened = (blocks: BlockRow[]): Panel => answered(OPENING, { blocks, stubs: [], briefs: [], text: "" })
 const screen = (panel: Panel, size = SIZE): string[] => plain(panelLines(panel, size))
 
 function pressing(panel: Panel, ...actions: Action[]): Panel {
@@ -33,7 +33,7 @@ describe("the list", () => {
   test("shows blocks and stubs together, the newest first, and says when and why the selected one went", () => {
     const blocks = [block(1, { state: "restored" }), block(2, { state: "replaced" }), block(4)]
     const stubs = [{ ...block(3), ref: "m0003.2", topic: "ran npm test", pinned: true }]
-    expect(screen(answered(OPENING, { blocks, stubs, text: "" }))).toEqual([
+    expect(screen(answered(OPENING, { blocks, stubs, briefs: [], text: "" }))).toEqual([
       "DCP: what was pruned                                                1 of 3",
       "",
       "          What                                    Tokens    Now",
@@ -63,7 +63,9 @@ describe("the list", () => {
   })
 
   test("gives the server's reason for having no list, and does not call it empty", () => {
-    const lines = screen(answered(OPENING, { blocks: [], stubs: [], text: "The history could not be read." }))
+    const lines = screen(
+      answered(OPENING, { blocks: [], stubs: [], briefs: [], text: "The history could not be read." }),
+    )
     expect(lines.filter(Boolean)).toEqual([
       "DCP: what was pruned",
       "The history could not be read.",
@@ -102,7 +104,7 @@ describe("restoring", () => {
 
   test("the cursor stays on its block when new ones have come", () => {
     const waiting = pressing(opened(blocksUpTo(2)), "down", "toggle")
-    const panel = answered(waiting, { blocks: blocksUpTo(5), stubs: [], text: "Restored b1." })
+    const panel = answered(waiting, { blocks: blocksUpTo(5), stubs: [], briefs: [], text: "Restored b1." })
     expect(selected(panel)?.ref).toBe("b1")
     expect(screen(panel)).toContain("Restored b1.")
   })
@@ -116,7 +118,7 @@ describe("restoring", () => {
 
 describe("searching", () => {
   const hit = { ...block(9), ref: "m0009", topic: "…a needle here", note: "ran make" }
-  const found = answered(searching("needle"), { blocks: blocksUpTo(2), stubs: [], hits: [hit], text: "" })
+  const found = answered(searching("needle"), { blocks: blocksUpTo(2), stubs: [], briefs: [], hits: [hit], text: "" })
 
   test("/ asks for the text, also in an empty list", () => {
     expect(pressed(opened([]), "search", SIZE)).toBe("asks")
@@ -128,7 +130,13 @@ describe("searching", () => {
     )
     const pinning = pressing(found, "pin")
     expect(pinning.waiting).toEqual({ action: "pin", ref: "m0009", query: "needle" })
-    const pinned = answered(pinning, { blocks: [], stubs: [], hits: [{ ...hit, pinned: true }], text: "Pinned." })
+    const pinned = answered(pinning, {
+      blocks: [],
+      stubs: [],
+      briefs: [],
+      hits: [{ ...hit, pinned: true }],
+      text: "Pinned.",
+    })
     expect(pressing(pinned, "pin").waiting?.action).toBe("unpin")
   })
 
@@ -139,7 +147,7 @@ describe("searching", () => {
 
 describe("a summary", () => {
   const blocks = blocksUpTo(2)
-  const reading = answered(pressing(opened(blocks), "down", "open"), { blocks, stubs: [], text: SUMMARY })
+  const reading = answered(pressing(opened(blocks), "down", "open"), { blocks, stubs: [], briefs: [], text: SUMMARY })
 
   test("scrolls to its last line and no further", () => {
     expect(screen(reading)[0]).toMatch(/^b1 \(pruned\) Topic 1 +1-11 of 30$/)
@@ -152,7 +160,7 @@ describe("a summary", () => {
   })
 
   test("stays open when its block is restored", () => {
-    const reply = { blocks: [block(1, { state: "restored" })], stubs: [], text: "Restored b1." }
+    const reply = { blocks: [block(1, { state: "restored" })], stubs: [], briefs: [], text: "Restored b1." }
     const lines = screen(answered(pressing(reading, "down", "toggle"), reply))
     expect([lines[2], ...lines.slice(-2)]).toEqual(["line 2", "Restored b1.", "↑↓ scroll  p pin  r re-apply  esc back"])
   })
@@ -175,7 +183,7 @@ test("whatever is pressed, the panel stays within 80 by 24", () => {
       let panel = opened(blocks)
       for (const action of actions) {
         panel = pressing(panel, action)
-        if (panel.waiting) panel = answered(panel, { blocks, stubs: [], text: topic.repeat(2) })
+        if (panel.waiting) panel = answered(panel, { blocks, stubs: [], briefs: [], text: topic.repeat(2) })
       }
       const lines = screen(panel)
       expect(lines.length).toBeLessThanOrEqual(SIZE.height)

@@ -38,10 +38,10 @@ const textPart = ({ id, sessionID }: HostMessage["info"], text: string): TextPar
 
 const reply = ({ text }: Inserted, { info }: HostMessage): HostMessage => ({ info, parts: [textPart(info, text)] })
 
-function inserted({ text, block }: Inserted, { info }: HostMessage): HostMessage {
+function inserted({ text, block, copy }: Inserted, { info }: HostMessage): HostMessage {
   const model = info.role === "user" ? info.model : { providerID: info.providerID, modelID: info.modelID }
   const agent = info.role === "user" ? info.agent : info.mode
-  const id = `${info.id}_dcp${block?.id ?? ""}`
+  const id = `${info.id}_dcp${block?.id ?? (copy ? `_${copy.message}_${copy.call}` : "")}`
   const user = {
     id,
     sessionID: info.sessionID,

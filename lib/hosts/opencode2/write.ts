@@ -58,14 +58,26 @@ export function write(
   for (const entry of entries) entriesByID.get(entry.item.message.id)?.push(entry)
   const known = new Map(conversation.map((message) => [message.id, message]))
 
+  /** Copies go first, since they are older than the tail, which may end on the prompt to be answered. */
+  function checkpointWith(head: HookMessage): HookMessage {
+    const recent = head.metadata?.recent
+    const rebuilt = tail.length
+      ? flatten(view.filter((item) => !outside(item.message)))
+      : typeof recent === "string"
+        ? trim(recent)
+        : undefined
+    const checkpoint = rebuilt === undefined ? head : withRecent(head, rebuilt)
+    const copies = view.flatMap((item) =>
+      !isShown(item) && item.copy && item.message.id === head.id ? text(`${item.text}\n\n`) : [],
+    )
+    return { ...checkpoint, content: [...copies, ...checkpoint.content] }
+  }
+
   const written: HookMessage[] = []
   for (const [head, ...results] of groupSteps(messages)) {
     const message = head.id === undefined ? undefined : known.get(head.id)
     if (!message) written.push(head, ...results)
-    else if (message.checkpoint && tail.length)
-      written.push(withRecent(head, flatten(view.filter((item) => !outside(item.message)))))
-    else if (message.checkpoint && typeof head.metadata?.recent === "string")
-      written.push(withRecent(head, trim(head.metadata.recent)))
+    else if (message.checkpoint) written.push(checkpointWith(head))
     // A step's results leave with it: the host would send one without its call as it is.
     else for (const entry of entriesByID.get(message.id) ?? []) append(written, entry, [head, ...results])
   }

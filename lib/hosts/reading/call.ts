@@ -1,11 +1,12 @@
 // Reads a call into what it did. Nothing past the adapters looks at a tool's name or its raw arguments.
 
-import type { Action } from "../../conversation/action.ts"
+import type { Action, Effect } from "../../conversation/action.ts"
 import type { Call, RawCall } from "../../conversation/call.ts"
 import { mediaTokens } from "../../conversation/media.ts"
 import { CALL_OVERHEAD, estimateJsonTokens, estimateTokens } from "../../conversation/tokens.ts"
 import { oneLine } from "../../text/clip.ts"
 import { isRecord, stringsIn } from "../../text/values.ts"
+import { effectOfCommand, effectOfTool } from "./effect.ts"
 import { type Arguments, parseChanges, parseRead, pathIn, printedBy, stringAt } from "./files.ts"
 import { actionOf, namesOf, type ToolRows } from "./tools.ts"
 
@@ -27,6 +28,7 @@ export function readCall(raw: RawCall, rows: ToolRows = {}): Call {
     hostOwned,
     raw,
     action,
+    effect: readEffect(action, meant.tool, input),
     paths,
     label: meant.tool,
     aliases: [raw, ...inner].flatMap(({ tool }) => namesOf(tool)),
@@ -52,11 +54,17 @@ function readAction(kind: Action["kind"], input: Arguments, { output, failed, ex
       return { kind, command, folder: stringAt(input, "workdir", "cwd"), exitCode, printed: printedBy(command) }
     }
     case "compress":
-      // A call that stored no name goes by the first block in its result: see ledger/format-1.ts.
-      return { kind, carried, name: stringAt(asArguments(carried), "call") ?? /\bb\d+/.exec(output)?.[0] }
+      return { kind, carried, name: stringAt(asArguments(carried), "call"), topic: stringAt(input, "topic") }
     default:
       return { kind }
   }
+}
+
+function readEffect(action: Action, tool: string, input: Arguments): Effect {
+  if (action.kind === "shell")
+    return input.background || input.run_in_background ? "unknown" : effectOfCommand(action.command)
+  if (action.kind === "other") return effectOfTool(tool)
+  return action.kind === "fetch" ? "fetch" : action.kind === "subagent" ? "unknown" : "local"
 }
 
 const SUBJECTS = ["command", "pattern", "url", "query", "ref", "topic", "description", "name", "id"]

@@ -1,16 +1,19 @@
 // The deepest that an emergency batch can go: one summary in place of all that is within reach.
 
+import type { Call } from "../../conversation/call.ts"
 import { type EstimatedTokens, estimateTokens, type ProviderTokens, sum } from "../../conversation/tokens.ts"
 import { toProviderTokens } from "../../cost/calibration.ts"
 import { type Item, isShown, viewTokens } from "../../pipeline/view.ts"
 import { verbatimSpans } from "../blocks.ts"
+import { planDropCopy } from "../copies.ts"
 import { addTo, emptyPlan, type Plan } from "../plan.ts"
 import { assess } from "../retention/assess.ts"
 import type { Reach } from "../retention/levels.ts"
 import { planPasteStub } from "../retention/pastes.ts"
+import { planRecords } from "../retention/records.ts"
 import { minimalTail } from "../retention/tail.ts"
 import type { Snapshot } from "../snapshot.ts"
-import { planAttachmentStub, planStubs } from "../stubs.ts"
+import { planAttachmentStub, planRecordStubs, planStubs, type StubReason, untilNewestStep } from "../stubs.ts"
 
 /** What one summary can replace before a tail, and stubs for what may go of the messages that stay. */
 export interface Cut {
@@ -21,21 +24,29 @@ export interface Cut {
 }
 
 export function deepestCut(snapshot: Snapshot, reach: Reach, tail: number): Cut {
-  const { mayTake, result, paste, attachments } = assess(snapshot)
+  const { message: ofMessage, result, paste, attachments } = assess(snapshot)
+  const within = snapshot.view.slice(0, tail)
+  const { texts, merged } = planRecords(snapshot, within, reach)
+  const reasonFor = (call: Call): StubReason | undefined =>
+    merged.has(call) ? "merged" : reach(result(call)) ? "old" : undefined
   const items: Item[] = []
   const stubs = emptyPlan()
-  for (const item of snapshot.view.slice(0, tail)) {
-    if (isShown(item) ? mayTake(item.message, reach) : item.block) items.push(item)
-    else if (isShown(item)) {
-      addTo(
-        stubs,
-        planStubs(snapshot, item, (call) => (reach(result(call)) ? "old" : undefined)),
-      )
+  for (const item of within) {
+    if (isShown(item) ? reach(ofMessage(item.message)) && item.message.calls.every(reasonFor) : item.block)
+      items.push(item)
+    else if (!isShown(item)) addTo(stubs, planDropCopy(snapshot, item, reach))
+    else {
+      addTo(stubs, planStubs(snapshot, item, reasonFor))
+      addTo(stubs, planRecordStubs(item, snapshot.ledger, texts))
       if (reach(paste(item.message))) addTo(stubs, planPasteStub(snapshot, item))
       if (reach(attachments(item.message))) addTo(stubs, planAttachmentStub(snapshot, item))
     }
   }
-  return { items, tokens: viewTokens(items) - sum(verbatimSpans(snapshot, items), estimateTokens), stubs }
+  return {
+    items,
+    tokens: viewTokens(items) - sum(verbatimSpans(snapshot, items), estimateTokens),
+    stubs: untilNewestStep(snapshot, stubs),
+  }
 }
 
 /** The floor: what is left after the deepest cut, which is the frame, the protected content and the newest step. */

@@ -2,9 +2,10 @@
 
 import type { ProviderTokens } from "../../conversation/tokens.ts"
 import { toProviderTokens } from "../../cost/calibration.ts"
+import type { Entry } from "../../ledger/entries.ts"
 import { isShown } from "../../pipeline/view.ts"
 import { addTo, emptyPlan, type Plan } from "../plan.ts"
-import { either, PROTECTED, REACH, type Reach, upTo } from "../retention/levels.ts"
+import { either, only, PROTECTED, REACH, type Reach, upTo } from "../retention/levels.ts"
 import { planPasteStub } from "../retention/pastes.ts"
 import { minimalTail } from "../retention/tail.ts"
 import type { Snapshot } from "../snapshot.ts"
@@ -25,8 +26,8 @@ export interface Floor {
 export const fitsUnder = (floor: ProviderTokens, limit: ProviderTokens): boolean =>
   floor + SUMMARY_SIZE.leastTokens < limit
 
-const WITH_FETCHED_BACK = upTo("fetchedBack")
-const EVERYTHING = either(WITH_FETCHED_BACK, PROTECTED)
+const UNPROTECTED = upTo("brief")
+const EVERYTHING = either(UNPROTECTED, PROTECTED)
 
 /** `urgent` is when the host is about to compact. Until then nothing protected goes, nor what the model has fetched back. */
 export function findFloor(snapshot: Snapshot, urgent: boolean): Floor {
@@ -40,7 +41,7 @@ export function findFloor(snapshot: Snapshot, urgent: boolean): Floor {
   if (!urgent || fitsUnder(usual.floor, limits.hardLimit)) return usual
 
   // To take again what the model has fetched back would start a loop, so anything else comes first.
-  if (smallestRequest(snapshot, WITH_FETCHED_BACK) < usual.floor) {
+  if (smallestRequest(snapshot, UNPROTECTED) < usual.floor) {
     const unprotected = floorWith(either(REACH.emergency, PROTECTED))
     if (fitsUnder(unprotected.floor, limits.hardLimit)) return unprotected
     if (hostWouldMakeRoom(snapshot)) return { ...usual, leftToHost: true }
@@ -49,22 +50,23 @@ export function findFloor(snapshot: Snapshot, urgent: boolean): Floor {
     if (tight) return tight
   }
 
-  const { reach, floor } = floorWith(protectedFillsWindow(snapshot) ? EVERYTHING : WITH_FETCHED_BACK)
+  const { reach, floor } = floorWith(protectedFillsWindow(snapshot) ? EVERYTHING : UNPROTECTED)
   const oversized = floor >= limits.ceiling ? planOversized(snapshot, floor) : emptyPlan()
   return { reach, oversized, floor: floor - toProviderTokens(calibration, oversized.freed) }
 }
 
-/** Pins and `<protect>` spans outlast every batch of ours, but not a native compaction. */
+/** `<protect>` spans outlast every batch of ours, but not a native compaction. */
 function hostWouldMakeRoom(snapshot: Snapshot): boolean {
   const { calibration, limits, model, requestTokens } = snapshot
-  const stuck = smallestRequest(snapshot, EVERYTHING) - newestTokens(snapshot) - calibration.frame
+  const stuck =
+    smallestRequest(snapshot, either(EVERYTHING, only("pinned"))) - newestTokens(snapshot) - calibration.frame
   return requestTokens < model.window && stuck > (limits.hardLimit - calibration.frame) * WORTH_COMPACTING_SHARE
 }
 
 /** Protection gives way only where it is what fills the window, and not for one large new result. */
 function protectedFillsWindow(snapshot: Snapshot): boolean {
   const { hardLimit } = snapshot.limits
-  const [floor, unprotected] = [smallestRequest(snapshot, WITH_FETCHED_BACK), smallestRequest(snapshot, EVERYTHING)]
+  const [floor, unprotected] = [smallestRequest(snapshot, UNPROTECTED), smallestRequest(snapshot, EVERYTHING)]
   return (
     !fitsUnder(floor, hardLimit) && fitsUnder(unprotected, hardLimit) && floor - unprotected > newestTokens(snapshot)
   )
@@ -87,4 +89,17 @@ function planOversized(snapshot: Snapshot, floor: ProviderTokens): Plan {
     if (!isUnder(limits.hardLimit)) addTo(plan, largest)
   }
   return isUnder(limits.ceiling) ? plan : emptyPlan()
+}
+
+/** The oldest pin, if pins are what fills the window and all else would not make room. A compaction would only bring them back. */
+export function pinToRelease(snapshot: Snapshot): Extract<Entry, { type: "pin" | "pinFile" }> | undefined {
+  const { ledger, limits, requestTokens } = snapshot
+  if (requestTokens < limits.hardLimit) return undefined
+  const floor = smallestRequest(snapshot, EVERYTHING)
+  const pinned = floor - smallestRequest(snapshot, either(EVERYTHING, only("pinned")))
+  if (fitsUnder(floor, limits.hardLimit) || pinned <= newestTokens(snapshot)) return undefined
+  const [pattern] = ledger.pinnedFiles
+  const message = [...ledger.decisions.pins].find((key) => pattern === undefined || !ledger.pinsForFiles.has(key))
+  if (message !== undefined) return { type: "pin", message, pinned: false }
+  return pattern === undefined ? undefined : { type: "pinFile", pattern, pinned: false }
 }

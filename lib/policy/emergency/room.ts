@@ -8,7 +8,7 @@ import { newestTokens, smallestRequest } from "./cut.ts"
 /** How large a page of a recall may be without becoming too large for the context itself. */
 export function recallPageBytes(snapshot: Snapshot): number {
   const { limits, calibration } = snapshot
-  const fixed = smallestRequest(snapshot, upTo("fetchedBack")) - newestTokens(snapshot)
+  const fixed = smallestRequest(snapshot, upTo("brief")) - newestTokens(snapshot)
   const bytes = toEstimatedTokens(calibration, (limits.hardLimit - fixed) * RECALL_PAGE.shareOfRoom) * BYTES_PER_TOKEN
   // A power of two, so that the same room gives the same pages after a restart.
   return 2 ** Math.floor(Math.log2(Math.max(RECALL_PAGE.leastBytes, bytes)))

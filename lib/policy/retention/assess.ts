@@ -4,15 +4,19 @@
 import type { Call } from "../../conversation/call.ts"
 import { hasRecord } from "../../conversation/known-lines.ts"
 import { isPrompt, type Message, messageProse } from "../../conversation/message.ts"
+import type { Copy } from "../../ledger/entries.ts"
+import { type Place, placeID } from "../../ledger/places.ts"
 import { isShown } from "../../pipeline/view.ts"
 import { memoize } from "../../text/memo.ts"
+import { standingBriefs } from "../briefs/budget.ts"
+import { sourceOf } from "../copies.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { CAUTION_PER_DOUBLING, STEPS_NEEDED } from "../tuning.ts"
 import { type Assessment, byNeed, type Reach, upTo } from "./levels.ts"
 import { findOutdated, type Outdated } from "./outdated.ts"
-import { pinnedCalls } from "./pinned-files.ts"
+import { pinnedPlaces } from "./pinned-files.ts"
 import { protectedCalls } from "./protected.ts"
-import { type Facts, hasExpired, REASONS, type Subject, taskGoesOn } from "./reasons.ts"
+import { type Facts, hasExpired, REASONS, taskGoesOn } from "./reasons.ts"
 import { timelineOf } from "./timeline.ts"
 
 export interface Retention {
@@ -22,6 +26,8 @@ export interface Retention {
   /** The bulk of what is pasted into a prompt, and the prompt's attachments. These can go while its words stay. */
   paste(message: Message): Assessment
   attachments(message: Message): Assessment
+  /** A copy stays only as a brief or for a pin. */
+  copy(copy: Copy): Assessment
   /** Whether all of the message is within reach. */
   mayTake(message: Message, reach: Reach): boolean
   /** Its work is so far back that even its digest may shrink. */
@@ -36,9 +42,11 @@ const isForTheWork = upTo("fetchedBack")
 export const assess = memoize((snapshot: Snapshot): Retention => {
   const facts = gatherFacts(snapshot)
   const { timeline } = facts
-  const reasonsFor = (subject: Subject): Assessment[] => REASONS.flatMap((reason) => reason(subject, facts) || [])
-  const strongest = (found: Assessment[], otherwise = FINISHED): Assessment =>
-    found.reduce((a, b) => (byNeed(b, a) > 0 ? b : a), otherwise)
+  const reasonsFor = (place: Place): Assessment[] => REASONS.flatMap((reason) => reason(place, facts) || [])
+  const strongest = (all: Assessment[]): Assessment => ({
+    ...all.reduce((a, b) => (byNeed(b, a) > 0 ? b : a), FINISHED),
+    all,
+  })
 
   const outdatedCalls = findOutdated(snapshot)
   const results = new Map<Call, ReturnType<Retention["result"]>>()
@@ -68,6 +76,12 @@ export const assess = memoize((snapshot: Snapshot): Retention => {
         ? { level: "inHand", reason: "it is part of the task", rank: Number.POSITIVE_INFINITY }
         : FINISHED
     },
+    copy(copy) {
+      const place = sourceOf(snapshot, copy)
+      if (!place) return { level: "brief", reason: "it is from before opencode's own compaction", rank: 0 }
+      const brief = facts.briefs.get(placeID(place))
+      return strongest(reasonsFor(place).filter((one) => one.level === "pinned" || one.reason === brief?.why))
+    },
     mayTake: (one, reach) => reach(message(one)) && one.calls.every((call) => reach(result(call))),
     isLongPast: (one) => hasExpired(STEPS_NEEDED.digest, timeline.at(one), facts),
   }
@@ -81,8 +95,9 @@ function gatherFacts(snapshot: Snapshot): Facts {
     snapshot,
     timeline,
     protectedCalls: protectedCalls(snapshot),
-    pinnedCalls: pinnedCalls(snapshot),
-    instructions: new Set([conversation.find(isPrompt), timeline.instruction, timeline.latestPrompt]),
+    pinnedFiles: new Set(pinnedPlaces(snapshot).map(placeID)),
+    briefs: new Map(standingBriefs(snapshot).flatMap((brief) => brief.parts.map((part) => [placeID(part), brief]))),
+    instructions: new Set([conversation.find(isPrompt), timeline.instruction, ...timeline.goAheads]),
     skills: new Set(new Map(skills.map((message) => [messageProse(message), message])).values()),
     caution: 1 + CAUTION_PER_DOUBLING * Math.log2(1 + ledger.refetches.size),
   }

@@ -14,10 +14,10 @@ export const LEVELS = [
   "research",
   /** What the work is changing or following. */
   "inHand",
-  /** A subagent's fresh report, which is a summary already. */
-  "report",
   /** We took it once, and the model went and got it again. */
   "fetchedBack",
+  /** It says what the work must achieve: see briefs/. */
+  "brief",
   /** The session's first prompt, and the one that is being carried out. */
   "instruction",
   /** The user brought it back. */
@@ -37,6 +37,8 @@ export interface Assessment {
   reason: string
   /** Within a level, the lowest goes first. */
   rank: number
+  /** Every reason that it has to stay, this one included. */
+  all?: readonly Assessment[]
 }
 
 export const byNeed = (a: Pick<Assessment, "level" | "rank">, b: Pick<Assessment, "level" | "rank">): number =>
@@ -55,6 +57,12 @@ export const only =
   ({ level }) =>
     levels.includes(level)
 
+/** A reach that skips a level must not take something for a stronger reason, and so miss a weaker one at that level. */
+const forEveryReason =
+  (reach: Reach): Reach =>
+  (assessment) =>
+    (assessment.all ?? [assessment]).every(reach)
+
 export const either =
   (...reaches: Reach[]): Reach =>
   (assessment) =>
@@ -64,9 +72,9 @@ export const either =
 export const REACH = {
   routine: upTo("finished"),
   overLimit: upTo("recent"),
-  emergency: upTo("report"),
+  emergency: upTo("inHand"),
   nudge: only("finished", "prose", "instruction"),
-  compress: either(upTo("inHand"), only("fetchedBack", "instruction", "restored")),
+  compress: forEveryReason(either(upTo("research"), only("fetchedBack", "instruction", "restored"))),
   sweep: upTo("instruction"),
 } satisfies Record<string, Reach>
 

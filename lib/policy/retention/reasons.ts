@@ -3,8 +3,10 @@
 import { type Call, filesShown, holdsUserWords, instructionsIn, is } from "../../conversation/call.ts"
 import { isPrompt, type Message } from "../../conversation/message.ts"
 import { isRefetch } from "../../ledger/ledger.ts"
+import { type Place, placeID } from "../../ledger/places.ts"
+import type { Brief } from "../briefs/finder.ts"
 import type { Snapshot } from "../snapshot.ts"
-import { IN_HAND_SHARE, RESEARCH_USED_AFTER, STEPS_NEEDED, STEPS_PER_SHIFT, TASK } from "../tuning.ts"
+import { IN_HAND_SHARE, RESEARCH_USED_AFTER, STEPS_NEEDED, STEPS_PER_SHIFT, TASK_SHIFTS } from "../tuning.ts"
 import type { Assessment, Level } from "./levels.ts"
 import type { Progress, Timeline } from "./timeline.ts"
 
@@ -13,7 +15,9 @@ export interface Facts {
   snapshot: Snapshot
   timeline: Timeline
   protectedCalls: ReadonlySet<Call>
-  pinnedCalls: ReadonlySet<Call>
+  /** Both are by `placeID`. */
+  pinnedFiles: ReadonlySet<string>
+  briefs: ReadonlyMap<string, Brief>
   /** The prompts at the level "instruction". */
   instructions: ReadonlySet<Message | undefined>
   /** Of identical copies of a skill, the latest. */
@@ -22,13 +26,7 @@ export interface Facts {
   caution: number
 }
 
-/** One of a message's calls, or with no `call` the message's own text. */
-export interface Subject {
-  message: Message
-  call?: Call
-}
-
-export type Reason = (subject: Subject, facts: Facts) => Assessment | Assessment[] | false | undefined
+export type Reason = (place: Place, facts: Facts) => Assessment | Assessment[] | false | undefined
 
 const keep = (level: Level, reason: string, rank = 0): Assessment => ({ level, reason, rank })
 
@@ -46,7 +44,7 @@ function fading(level: Level, reason: string, steps: number, since: Progress, fa
 }
 
 export const taskGoesOn = (shift: number | undefined, { timeline }: Facts): boolean =>
-  shift !== undefined && timeline.now.shift - shift < TASK.shifts
+  shift !== undefined && timeline.now.shift - shift < TASK_SHIFTS
 
 const filesOf = (call: Call): readonly string[] => (is(call, "change") && !call.failed ? call.paths : filesShown(call))
 
@@ -56,7 +54,7 @@ const isMaterial = (call: Call | undefined): call is Call =>
 
 const usersChoices: Reason[] = [
   ({ message }, { snapshot }) => snapshot.ledger.decisions.pins.has(message.key) && keep("pinned", "you pinned it"),
-  ({ call }, { pinnedCalls }) => call && pinnedCalls.has(call) && keep("pinned", "you pinned its file"),
+  (place, { pinnedFiles }) => pinnedFiles.has(placeID(place)) && keep("pinned", "you pinned its file"),
   ({ message }, { snapshot }) => snapshot.coverage.held.has(message.key) && keep("restored", "you restored it"),
   ({ call }, { protectedCalls }) => call && protectedCalls.has(call) && keep("protected", "your settings protect it"),
   ({ call }) => call && holdsUserWords(call) && keep("protected", "it holds your words"),
@@ -68,6 +66,12 @@ const usersChoices: Reason[] = [
 ]
 
 const words: Reason[] = [
+  (place, { briefs, timeline }) => {
+    const brief = briefs.get(placeID(place))
+    // The model may compress what only looks like a brief: it knows better than our guess.
+    if (brief?.standing === "likely") return keep("research", brief.why, Number.POSITIVE_INFINITY)
+    return brief && keep("brief", brief.why, timeline.at(brief.since).steps)
+  },
   ({ message }) => message.checkpoint && keep("fixed", "it is what opencode's own compaction left"),
   ({ message, call }, { skills }) =>
     !call &&
@@ -92,26 +96,24 @@ const work: Reason[] = [
         ? fading("inHand", "its file is being changed", STEPS_NEEDED.file, at, facts)
         : fading("research", "its file is being read", STEPS_NEEDED.file, at, facts)
     }),
-  ({ message, call }, facts) => {
-    if (!isMaterial(call)) return undefined
-    const at = facts.timeline.at(message)
-    const files = filesOf(call)
-    const isPartOfTask = files.length
-      ? files.some((path) => taskGoesOn(facts.timeline.lastInTask(path), facts))
-      : at.opening && !is(call, "search") && taskGoesOn(at.shift, facts)
-    return isPartOfTask && keep("inHand", "it is part of the task", at.steps)
-  },
+  ({ call }, facts) =>
+    call &&
+    filesOf(call).some((path) => taskGoesOn(facts.timeline.lastNamed(path), facts)) &&
+    keep("research", "your prompt names its file", Number.POSITIVE_INFINITY),
   ({ message, call }, facts) => {
     const at = facts.timeline.at(message)
     const isFetchedBack = isMaterial(call) && isRefetch(facts.snapshot.ledger, message, message.calls.indexOf(call))
     if (!isFetchedBack || hasExpired(STEPS_NEEDED.fetchedBack, at, facts)) return undefined
-    return keep(at.shift === facts.timeline.now.shift ? "fetchedBack" : "inHand", "the model fetched it back", at.steps)
+    return keep(
+      at.shift === facts.timeline.now.shift ? "fetchedBack" : "research",
+      "the model fetched it back",
+      at.steps,
+    )
   },
   ({ message, call }, facts) =>
     isMaterial(call) &&
     is(call, "subagent") &&
-    !hasExpired(STEPS_NEEDED.report, facts.timeline.at(message), facts) &&
-    keep("report", "it is a subagent's report"),
+    fading("inHand", "it is a subagent's report", STEPS_NEEDED.report, facts.timeline.at(message), facts),
   ({ message, call }, { timeline, caution }) => {
     const [at, { now }] = [timeline.at(message), timeline]
     const isUnused =

@@ -3,16 +3,27 @@
 import { type Call, excerptOf, fileChanges, instructionsIn, is } from "../../conversation/call.ts"
 import {
   formatRecord,
+  hasRecord,
   type KnownLines,
   NOTHING_KNOWN,
   parseRecords,
+  recordHeader,
   withChanges,
   withLines,
 } from "../../conversation/known-lines.ts"
-import { mayBeSameFile, resolvePath } from "../../conversation/paths.ts"
+import type { Message } from "../../conversation/message.ts"
+import { resolvePath } from "../../conversation/paths.ts"
 import { estimateTokens, sum } from "../../conversation/tokens.ts"
-import { type CallView, callTokens } from "../../pipeline/view.ts"
+import { refNumber, stubAt } from "../../ledger/ledger.ts"
+import { slotOf } from "../../ledger/places.ts"
+import { type CallView, callTokens, type Item, isShown, type Shown } from "../../pipeline/view.ts"
+import { distinct } from "../../text/values.ts"
+import { sourceOf } from "../copies.ts"
 import type { Snapshot } from "../snapshot.ts"
+import { takesStubs } from "../stubs.ts"
+import { assess } from "./assess.ts"
+import { either, only, type Reach, upTo } from "./levels.ts"
+import { isProved } from "./proof.ts"
 
 export interface Records {
   /** What takes the place of a call's result: a file's record goes on the last call that went into it. */
@@ -21,94 +32,133 @@ export interface Records {
   merged: Set<Call>
 }
 
+/** A call whose content is in view, and may go into a record. */
+interface Source {
+  message: Message
+  view: CallView
+  /** It is shown as it is whatever we decide, as a copy is. A record may start from it, but cannot go on it. */
+  isFixed: boolean
+}
+
 /** Calls on one file that add up exactly. */
 interface Run {
   path: string
   known: KnownLines
-  calls: CallView[]
+  sources: Source[]
   /** It starts from a record that an earlier batch made. */
   resumed: boolean
 }
 
-/** `candidates` are the calls in view that a record may replace. */
-export function planRecords(snapshot: Snapshot, candidates: readonly CallView[]): Records {
-  const { runs, inexact } = findRuns(snapshot, candidates)
+/** Of the files that stay for the work's sake or by a pin. What else the user has asked for stays exactly as it is. */
+const mayMerge = (snapshot: Snapshot, item: Shown, call: Call, reach: Reach): boolean => {
+  const need = assess(snapshot).result(call)
+  return (
+    !call.hostOwned && !reach(need) && takesStubs(snapshot, item) && either(upTo("fetchedBack"), only("pinned"))(need)
+  )
+}
+
+export function planRecords(snapshot: Snapshot, items: readonly Item[], reach: Reach): Records {
+  const { runs, inexact } = findRuns(
+    snapshot,
+    snapshot.config.strategies.fileRecords.enabled ? sourcesIn(snapshot, items, reach) : [],
+  )
   const texts = new Map<Call, string>()
   const merged = new Set<Call>()
   const staying = new Set(inexact)
-  for (const { path, known, calls, resumed } of runs) {
-    const [first, last] = [calls[0]?.call, calls.at(-1)?.call]
+  for (const { path, known, sources, resumed } of runs) {
+    const [first, last] = [sources[0], sources.at(-1)]
     if (!first || !last) continue
     const record = formatRecord(path, known)
-    const made = resumed || (calls.length > 1 && estimateTokens(record) < sum(calls, callTokens))
-    for (const { call } of calls) (made ? merged : staying).add(call)
+    const isWorthIt =
+      sources.length > 1 && (resumed || estimateTokens(record) < sum(sources, ({ view }) => callTokens(view)))
+    const isKept = resumed && sources.length === 1
+    const made =
+      isKept ||
+      (isWorthIt && !last.isFixed && isProved(snapshot, resolvePath(snapshot.workspace, path), last.message, known))
+    for (const { view } of sources) (made ? merged : staying).add(view.call)
     if (!made) continue
-    if (resumed && !texts.has(first)) texts.set(first, keptOutput(first))
-    texts.set(last, [texts.get(last) ?? keptOutput(last), record].filter(Boolean).join("\n"))
-    staying.add(last)
+    const { call } = last.view
+    if (resumed && !texts.has(first.view.call)) texts.set(first.view.call, keptOutput(first.view.call))
+    texts.set(call, [texts.get(call) ?? keptOutput(call), record].filter(Boolean).join("\n"))
+    staying.add(call)
   }
   // A patch to several files stays unless all of it went into records on later calls.
   for (const call of staying) merged.delete(call)
   for (const call of merged) texts.delete(call)
+  // A call that keeps one of its records as it was must keep them all.
+  for (const { sources, resumed, path } of runs) {
+    const call = sources[0]?.view.call
+    const isCarriedOn = sources.some(({ view }) => texts.get(view.call)?.includes(recordHeader(path)))
+    if (call && resumed && !isCarriedOn) texts.delete(call)
+  }
   return { texts, merged }
+}
+
+function sourcesIn(snapshot: Snapshot, items: readonly Item[], reach: Reach): Source[] {
+  const { ledger } = snapshot
+  const sources = items.flatMap((item): Source[] => {
+    if (isShown(item)) {
+      const isFixed = ledger.pinsForFiles.has(item.message.key)
+      const views = item.calls.filter(({ call }) => isFixed || mayMerge(snapshot, item, call, reach))
+      return views.map((view) => ({ message: item.message, view, isFixed }))
+    }
+    const place =
+      item.copy?.text && assess(snapshot).copy(item.copy).level === "pinned" && sourceOf(snapshot, item.copy)
+    if (!place || !place.call) return []
+    const output = hasRecord(item.text) ? stubAt(ledger, place.message.key, slotOf(place))?.output : undefined
+    return [{ message: place.message, view: { call: place.call, output, trailer: "" }, isFixed: true }]
+  })
+  return sources.sort((a, b) => (refNumber(ledger, a.message) ?? 0) - (refNumber(ledger, b.message) ?? 0))
 }
 
 /** An edit's result may report errors, and a read's may carry a folder's rules. */
 const keptOutput = (call: Call): string => (is(call, "change") ? call.output : (instructionsIn(call) ?? ""))
 
-function findRuns(
-  { conversation, workspace }: Snapshot,
-  candidates: readonly CallView[],
-): { runs: Run[]; inexact: Set<Call> } {
-  const views = new Map(candidates.map((view) => [view.call, view]))
+/** Only a guess at what each file holds, since whatever is not among `sources` may have changed it too. */
+function findRuns({ workspace }: Snapshot, sources: readonly Source[]): { runs: Run[]; inexact: Set<Call> } {
   const runs: Run[] = []
   const inexact = new Set<Call>()
   const open = new Map<string, Run>()
 
-  function start(path: string, known: KnownLines, view: CallView, resumed: boolean): void {
-    const run = { path, known, calls: [view], resumed }
+  function start(path: string, known: KnownLines, source: Source, resumed: boolean): void {
+    const run = { path, known, sources: [source], resumed }
     runs.push(run)
     open.set(resolvePath(workspace, path), run)
   }
 
   /** Adds the call to the file's run, or starts a new run with it. False if it can do neither. */
-  function extend(path: string, view: CallView, update: (known: KnownLines) => KnownLines | undefined): boolean {
+  function extend(path: string, source: Source, update: (known: KnownLines) => KnownLines | undefined): boolean {
     const run = open.get(resolvePath(workspace, path))
     const known = run && update(run.known)
     if (run && known) {
       run.known = known
-      run.calls.push(view)
+      run.sources.push(source)
       return true
     }
     const fresh = update(NOTHING_KNOWN)
-    if (fresh) start(path, fresh, view, false)
+    if (fresh) start(path, fresh, source, false)
+    else open.delete(resolvePath(workspace, path))
     return fresh !== undefined
   }
 
-  /** After a change that we cannot follow, the file's next record starts from nothing. */
-  function close(path: string): void {
-    open.delete(resolvePath(workspace, path))
-    for (const [key, run] of open) if (mayBeSameFile(run.path, path)) open.delete(key)
-  }
-
-  const first = conversation.findIndex(({ calls }) => calls.some((call) => views.has(call)))
-  for (const call of first < 0 ? [] : conversation.slice(first).flatMap(({ calls }) => calls)) {
-    const view = views.get(call)
-    if (!view && !is(call, "change")) continue
-    const whole = view && view.output === undefined && view.input === undefined ? view : undefined
-    const records = parseRecords(view?.output ?? "")
+  for (const source of sources) {
+    const { call, input, output } = source.view
+    const isWhole = output === undefined && input === undefined
+    const records = parseRecords(output ?? "")
     const recorded = new Set([...records.keys()].map((path) => resolvePath(workspace, path)))
     const changes = fileChanges(call)
-    for (const path of new Set(changes.map(({ path }) => path))) {
+    for (const path of distinct(changes.map(({ path }) => path))) {
       const hunks = changes.filter((change) => change.path === path)
-      if (whole && extend(path, whole, (known) => withChanges(known, hunks))) continue
-      if (!recorded.has(resolvePath(workspace, path))) inexact.add(call)
-      close(path)
+      const isFollowed = isWhole
+        ? extend(path, source, (known) => withChanges(known, hunks))
+        : recorded.has(resolvePath(workspace, path))
+      if (!isFollowed) inexact.add(call)
     }
-    if (view) for (const [path, known] of records) start(path, known, view, true)
+    for (const [path, known] of records) start(path, known, source, true)
     const [path] = call.paths
-    const excerpt = whole && excerptOf(call)
-    if (path && excerpt) extend(path, whole, (known) => withLines(known, { excerpts: [excerpt], toEnd: excerpt.toEnd }))
+    const excerpt = isWhole && excerptOf(call)
+    if (path && excerpt)
+      extend(path, source, (known) => withLines(known, { excerpts: [excerpt], toEnd: excerpt.toEnd }))
   }
   return { runs, inexact }
 }

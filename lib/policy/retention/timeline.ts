@@ -4,10 +4,10 @@ import type { FileChange } from "../../conversation/action.ts"
 import { fileChanges, filesShown } from "../../conversation/call.ts"
 import { following } from "../../conversation/follow.ts"
 import { isPrompt, isStep, type Message, messageProse } from "../../conversation/message.ts"
-import { fileName, isDocument, mayBeSameFile, pathsInText } from "../../conversation/paths.ts"
+import { fileName, mayBeSameFile, pathsInText } from "../../conversation/paths.ts"
 import { slice } from "../../text/clip.ts"
 import { addUnder } from "../../text/values.ts"
-import { FOLLOW_UP_LENGTH, GO_AHEAD_LENGTH, POINTING_LENGTH, TASK } from "../tuning.ts"
+import { FOLLOW_UP_LENGTH, GO_AHEAD_BYTES, GO_AHEADS_KEPT, POINTING_LENGTH } from "../tuning.ts"
 
 /** Counts from the start of the conversation. */
 export interface Progress {
@@ -18,24 +18,13 @@ export interface Progress {
   shift: number
 }
 
-export interface Moment extends Progress {
-  /** Among the first steps after a prompt, with nothing written yet: where a ticket or a spec is fetched. */
-  opening: boolean
-}
-
 interface FileUse {
   path: string
   at: Progress
   change?: FileChange
 }
 
-const GO_AHEAD =
-  /^\W*(y(es|ep|eah|up)?|ok(ay)?|sure|go|continue|proceed|carry on|keep going|next|do (it|that)|please|sounds good|lgtm|approved?|try again|retry)\b/i
-
-function isGoAhead(text: string): boolean {
-  if (/\d/.test(text)) return false
-  return text.length <= GO_AHEAD_LENGTH.anyLanguage || (text.length <= GO_AHEAD_LENGTH.english && GO_AHEAD.test(text))
-}
+const isGoAhead = (text: string): boolean => Buffer.byteLength(text) <= GO_AHEAD_BYTES && !/\d/.test(text)
 
 /**
  * How strongly a prompt suggests that the work before it is over. A remark in mid-turn and a "go ahead" do not at all.
@@ -48,17 +37,17 @@ function promptWeight(text: string, answered: boolean, wrote: boolean): number {
 }
 
 export class Timeline {
-  now: Moment = { steps: 0, writes: 0, shift: 0, opening: false }
+  now: Progress = { steps: 0, writes: 0, shift: 0 }
   latestPrompt?: Message
-  /** The latest prompt that is more than a go-ahead. */
+  /** The latest prompt that is more than a go-ahead, and the last few since. */
   instruction?: Message
-  readonly #moments = new Map<Message, Moment>()
+  goAheads: Message[] = []
+  readonly #moments = new Map<Message, Progress>()
   /** Both are by file name. */
   readonly #uses = new Map<string, FileUse[]>()
   readonly #named = new Map<string, { path: string; shift: number }[]>()
   #answered = false
   #writesAtPrompt = 0
-  #openingSteps = 0
 
   add(message: Message): void {
     if (isPrompt(message)) this.#addPrompt(message)
@@ -73,7 +62,8 @@ export class Timeline {
     this.latestPrompt = prompt
     this.#answered = false
     this.#writesAtPrompt = this.now.writes
-    if (!this.now.steps || !isGoAhead(text)) [this.instruction, this.#openingSteps] = [prompt, TASK.openingSteps]
+    if (!this.now.steps || !isGoAhead(text)) [this.instruction, this.goAheads] = [prompt, []]
+    else this.goAheads = [...this.goAheads, prompt].slice(-GO_AHEADS_KEPT)
     for (const path of pathsInText(slice(text, 0, POINTING_LENGTH)))
       addUnder(this.#named, fileName(path), { path, shift })
   }
@@ -85,21 +75,15 @@ export class Timeline {
       steps: steps + 1,
       writes: writes + Math.sign(changes.length),
       shift,
-      opening: this.#openingSteps-- > 0,
     }
     this.now = at
     this.#answered = !calls.length
-    if (changes.length) this.#openingSteps = 0
     for (const change of changes) addUnder(this.#uses, fileName(change.path), { path: change.path, at, change })
-    for (const path of calls.flatMap(filesShown)) {
-      addUnder(this.#uses, fileName(path), { path, at })
-      // Source code that a task opens with is research like any other.
-      if (at.opening && isDocument(path)) addUnder(this.#named, fileName(path), { path, shift })
-    }
+    for (const path of calls.flatMap(filesShown)) addUnder(this.#uses, fileName(path), { path, at })
   }
 
   /** As it stood just after the message. */
-  at(message: Message): Moment {
+  at(message: Message): Progress {
     return this.#moments.get(message) ?? this.now
   }
 
@@ -115,8 +99,8 @@ export class Timeline {
     return new Set(changes.flatMap((change) => (change?.kind === "replace" ? change.after.split("\n") : [])))
   }
 
-  /** The `shift` when a prompt last named the file, or a task last opened with it as a document. */
-  lastInTask(path: string): number | undefined {
+  /** The `shift` when a prompt last named the file. */
+  lastNamed(path: string): number | undefined {
     return entriesFor(this.#named, path).at(-1)?.shift
   }
 }

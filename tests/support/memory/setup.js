@@ -23,17 +23,24 @@ export function readOf(filePath, text, { from = 1, toEnd = true } = {}) {
   return {
     tool: "read",
     args: { filePath, ...((from > 1 || !toEnd) && { offset: from, limit: lines.length }) },
+    onDisk: (files, resolve) => from === 1 && toEnd && files.set(resolve(filePath), text),
     output: `<path>${filePath}</path>\n<type>file</type>\n<content>\n${lines.join("\n")}\n\n${footer}\n</content>`,
   }
 }
 
 export const reading = (filePath, marker, tokens = 400, range = {}) => readOf(filePath, filler(marker, tokens), range)
 
-export const writing = (filePath, content = "done") => ({ tool: "write", args: { filePath, content }, output: "ok" })
+export const writing = (filePath, content = "done") => ({
+  tool: "write",
+  args: { filePath, content },
+  output: "ok",
+  onDisk: (files, resolve) => files.set(resolve(filePath), content),
+})
 
 export const editing = (filePath, oldString, newString) => ({
   tool: "edit",
   args: { filePath, oldString, newString },
+  onDisk: (files, resolve) => files.set(resolve(filePath), files.get(resolve(filePath))?.replace(oldString, newString)),
   output: "ok",
 })
 

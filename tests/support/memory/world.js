@@ -5,6 +5,7 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { runCommand } from "../../../lib/commands/run.ts"
 import { configSchema } from "../../../lib/config/schema.ts"
+import { resolvePath } from "../../../lib/conversation/paths.ts"
 import { read, readHistory } from "../../../lib/hosts/opencode1/read.ts"
 import { write } from "../../../lib/hosts/opencode1/write.ts"
 import { Store } from "../../../lib/ledger/store.ts"
@@ -39,6 +40,7 @@ export function createWorld({
   stages,
   workspace,
   reload,
+  realDisk = false,
   ...model
 } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "dcp-world-"))
@@ -51,6 +53,8 @@ export function createWorld({
     folder,
     tokenRatio,
     frame: frame + hiddenFrame,
+    /** The disk, by path. A scripted call's `onDisk` changes it as the call runs. */
+    files: new Map(),
     notices: [],
     completions: [],
     summarizer: () => "MODEL-SUMMARY of earlier work.",
@@ -96,6 +100,7 @@ export function createWorld({
         reload,
         stages,
         workspace,
+        readFile: realDisk ? undefined : (path) => world.files.get(path),
         now: () => clock,
       })
     },
@@ -216,8 +221,18 @@ class FakeSession {
     return this.requests.at(-1)
   }
 
-  async #run({ id = `call_${this.world.nextID()}`, tool, args = {}, output = "", error, attachments, metadata }) {
-    const { runtime } = this.world
+  async #run({
+    id = `call_${this.world.nextID()}`,
+    tool,
+    args = {},
+    output = "",
+    error,
+    attachments,
+    metadata,
+    onDisk,
+  }) {
+    const { runtime, files } = this.world
+    onDisk?.(files, (path) => resolvePath(runtime.workspace, path))
     const state = { input: args, time: {}, metadata }
     try {
       if (error !== undefined) throw new Error(error)
