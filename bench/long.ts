@@ -36,7 +36,7 @@ await runCommand(async () => {
   const settings = { window: 64_000, frame: 8000 }
   const world = createWorld(settings) as World
   // A summariser that always overshoots, so that only the budget keeps summaries bounded.
-  world.summarizer = () => filler("summary", 20_000)
+  world.summarizer = () => `## Goal\n${filler("summary", 20_000)}`
   const session = world.session()
 
   const rows: Record<"steps" | "mean" | "peak" | "summariser calls" | "ms a request", number>[] = []

@@ -9,7 +9,7 @@ import { type Block, refFor } from "../ledger/ledger.ts"
 import { type Place, placeID, placesIn, slotID } from "../ledger/places.ts"
 import { standingBriefs } from "../policy/briefs/budget.ts"
 import type { Brief } from "../policy/briefs/finder.ts"
-import { planCopies } from "../policy/copies.ts"
+import { placeAfterCompaction, planCopies } from "../policy/copies.ts"
 import { latestContent, stalePins } from "../policy/retention/pinned-files.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import { messageNamed } from "../recall/originals.ts"
@@ -134,8 +134,10 @@ function bringBack(snapshot: Snapshot, places: readonly Place[], forFile?: true)
     (key) => !forFile || snapshot.coverage.exists(key),
   )
   const pins = keys.map((message): Entry => ({ type: "pin", message, pinned: true, forFile }))
-  const copies = planCopies(withEntries(snapshot, pins), places, snapshot.conversation.at(-1)?.key ?? "")
-  return copies.copies.length ? [...pins, copies] : pins
+  const after = placeAfterCompaction(snapshot)
+  const copies = planCopies(withEntries(snapshot, pins), places, after ?? "")
+  // Straight after a compaction there is no place for a copy yet, and the next request makes it.
+  return after !== undefined && copies.copies.length ? [...pins, copies] : pins
 }
 
 function pinFiles(snapshot: Snapshot, pattern: string): Change {

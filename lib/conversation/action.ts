@@ -6,14 +6,22 @@ export type FileChange = { path: string } & (
   | { kind: "write"; content: string }
   /** With `wholeLines`, `before` matches only from the start of a line to the end of one. */
   | { kind: "replace"; before: string; after: string; everywhere: boolean; wholeLines: boolean }
-  /** A deletion, a move, or arguments that we do not understand. */
+  | { kind: "delete" }
+  | { kind: "move"; to: string }
+  /** Arguments that we do not understand, or the place that a file was moved to. */
   | { kind: "other" }
 )
+
+/** By the host's own diff, which is of the files as the formatter left them. */
+export interface LineCounts {
+  added: number
+  removed: number
+}
 
 export interface Read {
   kind: "read"
   /** Unset for a folder or an image. */
-  excerpt?: Excerpt & { toEnd: boolean }
+  excerpt?: Excerpt & { toEnd: boolean; hasCutLines: boolean }
   /** The nested AGENTS.md text that opencode 1 attaches to a read, once per session. */
   instructions?: string
 }
@@ -21,9 +29,11 @@ export interface Read {
 export interface Shell {
   kind: "shell"
   command: string
-  /** Where the command ran, if the call names a folder. */
+  /** Where the command ran, if that is not the session's own folder. */
   folder?: string
   exitCode?: number
+  /** It ran tests, a build or a linter. */
+  isCheck: boolean
   /** The files that it printed, as `cat` does. */
   printed: readonly string[]
 }
@@ -42,7 +52,7 @@ export type Action =
   | Shell
   | Compress
   /** The changes that were asked for. A failed call made none. */
-  | { kind: "change"; changes: readonly FileChange[] }
+  | { kind: "change"; changes: readonly FileChange[]; diff?: LineCounts }
   | { kind: "search" | "subagent" | "fetch" | "plan" | "todo" | "answer" | "recall" | "other" }
 
 /**

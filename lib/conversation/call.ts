@@ -1,4 +1,4 @@
-import type { Action, Effect, FileChange, Read } from "./action.ts"
+import type { Action, Effect, FileChange, LineCounts, Read } from "./action.ts"
 import { type LineRange, lastLine, spans, WHOLE_FILE } from "./lines.ts"
 import type { Media } from "./media.ts"
 import type { EstimatedTokens } from "./tokens.ts"
@@ -13,6 +13,9 @@ export interface RawCall {
   /** The user turned the call down, and `output` holds the reason if they gave one. */
   refused?: boolean
   exitCode?: number
+  diff?: LineCounts
+  /** The folder that the session was in, where the host says. */
+  folder?: string
   /** The tools that a call to opencode 2's `execute` ran, which is how it calls every MCP tool. */
   inner?: { tool: string; input?: unknown }[]
   carried?: unknown
@@ -29,8 +32,10 @@ export interface Call extends Required<Pick<RawCall, "id" | "output" | "failed" 
   raw: RawCall
   action: Action
   effect: Effect
-  /** The files and folders that its arguments name, with forward slashes. */
+  /** The files and folders that its arguments name, with forward slashes. Absolute if `raw.folder` is known. */
   paths: readonly string[]
+  /** The host's own lines on having cut the output, and on where the rest is. */
+  cutNotes: readonly string[]
   /** The tool's name to show, and every name that a setting may know it by. */
   label: string
   aliases: readonly string[]
@@ -69,13 +74,16 @@ export const excerptOf = ({ action }: Call): Read["excerpt"] => (action.kind ===
 export const instructionsIn = ({ action }: Call): string | undefined =>
   action.kind === "read" ? action.instructions : undefined
 
+export const isCheck = ({ action }: Call): boolean => action.kind === "shell" && action.isCheck
+
 export const exitCode = ({ action }: Call): number | undefined =>
   action.kind === "shell" ? action.exitCode : undefined
 
-/** Undefined if the result does not say, since the host may show fewer lines than were asked for. */
+/** The lines that a read shows whole. Undefined if its result does not say, or the host has cut some of them. */
 export function linesRead(call: Call): LineRange | undefined {
   const excerpt = excerptOf(call)
-  return excerpt && { from: excerpt.from, to: excerpt.toEnd ? WHOLE_FILE.to : lastLine(excerpt) }
+  if (!excerpt || excerpt.hasCutLines) return undefined
+  return { from: excerpt.from, to: excerpt.toEnd ? WHOLE_FILE.to : lastLine(excerpt) }
 }
 
 /** Whether `later` shows all of a file that `earlier` did. */

@@ -43,7 +43,7 @@ export const withChanges = (known: KnownLines, changes: readonly FileChange[]): 
 function withChange(known: KnownLines, change: FileChange): KnownLines | undefined {
   if (change.kind === "write")
     return { excerpts: [{ from: 1, lines: change.content.replace(/\n$/, "").split("\n") }], toEnd: true }
-  if (change.kind === "other" || !change.before) return undefined
+  if (change.kind !== "replace" || !change.before) return undefined
   // With a newline on both sides of every line, a match of whole lines is a plain match of text.
   const edge = change.wholeLines ? "\n" : ""
   const [before, after] = [

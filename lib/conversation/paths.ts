@@ -14,7 +14,7 @@ export interface Workspace {
 export const NO_WORKSPACE: Workspace = { directory: "/", root: "/" }
 
 /** Absolute, with forward slashes: the same for every spelling of one file. */
-export const resolvePath = ({ directory }: Workspace, path: string): string =>
+export const resolvePath = ({ directory }: Pick<Workspace, "directory">, path: string): string =>
   posix.normalize((isAbsolute(path) ? path : `${directory}/${path}`).replaceAll("\\", "/"))
 
 export const fileName = (path: string): string => path.slice(path.lastIndexOf("/") + 1)

@@ -152,8 +152,12 @@ export const entrySchema = z.discriminatedUnion("type", [
     /** Never written: format-1.ts sets it. */
     undosUnknown: z.boolean().optional(),
   }),
-  /** With `checkpoint`, these are all that is carried through that native compaction. `stubs` are for cut remains of them. */
-  entry("copies", { copies: z.array(copy), stubs: z.array(stub), checkpoint: key.optional() }),
+  /** With `carried`, these are all that outlasts that native compaction. `stubs` are for cut remains of them. */
+  entry("copies", {
+    copies: z.array(copy),
+    stubs: z.array(stub),
+    carried: z.object({ checkpoint: key, after: key }).optional(),
+  }),
   /** The user has said that these places, each a key and a slot, are no brief. */
   entry("dismiss", { places: z.array(z.string()) }),
   /** The files that a step read or changed, as they were when it ended. */

@@ -11,6 +11,8 @@ const { produce } = new Immer({ autoFreeze: false })
 /** Enough for calibration and the sparkline. */
 const KEPT_REQUESTS = 60
 const KEPT_EMERGENCIES = 8
+/** Enough to reach back past the tail. */
+const KEPT_HASHES = 12
 
 /**
  * Two processes may have claimed the same ref or block id. The file's order settles it: the later claim moves up,
@@ -50,15 +52,16 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
     case "copies":
       for (const copy of entry.copies) putCopy(ledger, copy)
       for (const stub of entry.stubs) addStub(ledger, { ...stub, cause: "copy" })
-      if (entry.checkpoint === undefined) return
-      ledger.carriedThrough.add(entry.checkpoint)
-      if (entry.copies.length) ledger.rewritten.add(entry.checkpoint)
+      if (entry.carried) ledger.carriedThrough.set(entry.carried.checkpoint, entry.carried.after)
       return
     case "dismiss":
       for (const place of entry.places) ledger.dismissed.add(place)
       return
     case "hashes":
-      for (const { path, hash } of entry.files) ledger.fileHashes.set(path, { message: entry.message, hash })
+      for (const { path, hash } of entry.files) {
+        const earlier = ledger.fileHashes.get(path)?.slice(1 - KEPT_HASHES) ?? []
+        ledger.fileHashes.set(path, [...earlier, { message: entry.message, hash }])
+      }
       return
     case "prepared":
       ledger.prepared = entry.summary
@@ -161,7 +164,6 @@ function addBatch(ledger: Draft<Ledger>, batch: BatchEntry): void {
   for (const block of blocks) addBlock(ledger, block, batch)
   for (const stub of stubs) addStub(ledger, { ...stub, cause })
   for (const copy of copies) putCopy(ledger, copy)
-  for (const { after } of copies) ledger.rewritten.add(after)
   for (const key of nudges) ledger.decisions.nudges.set(key, "")
   if (blocks.some(({ origin }) => origin === "summarizer" || origin === "extract")) ledger.prepared = undefined
   if (pass && ledger.emergencies.push({ ...pass, request: ledger.requestCount }) > KEPT_EMERGENCIES)
@@ -185,7 +187,9 @@ function addBlock(ledger: Draft<Ledger>, stored: StoredBlock, { cause, undosUnkn
   for (const [key, ids] of before ?? []) if (isIncluded(ids)) allBlockIds.set(key, extended(ids))
 }
 
-function putCopy({ decisions: { copies } }: Draft<Ledger>, copy: Copy): void {
+function putCopy({ decisions: { copies }, messages, firstUnsentRef, rewritten }: Draft<Ledger>, copy: Copy): void {
+  // A copy after a message that is yet to be sent only extends the view.
+  if ((messages.get(copy.after)?.ref ?? 0) < firstUnsentRef) rewritten.add(copy.after)
   const others = copies.get(copy.after) ?? []
   const index = others.findIndex(({ message, call }) => message === copy.message && call === copy.call)
   copies.set(copy.after, index < 0 ? [...others, copy] : others.with(index, copy))

@@ -37,8 +37,7 @@ export function arrangeTurns(view: View, conversation: Conversation): Outgoing[]
     // The history had the other side speak here, and the view has not.
     const lost = usersTurn === isModels ? turnBefore(item.message, conversation) : undefined
     // The tail that a native compaction keeps may start on a step, so a summary of that has no prompt to stand for.
-    const standsForPrompt =
-      usersTurn && (!isModels || lost !== undefined || !outgoing.length || (!isShown(item) && item.copy !== undefined))
+    const standsForPrompt = usersTurn && (!isModels || lost !== undefined || !outgoing.length)
 
     if (isShown(item) && isModels) {
       if (lost) takeTurn({ item: inserted(COVERED, lost), as: "message" }, "user")

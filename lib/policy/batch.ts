@@ -4,8 +4,8 @@ import type { Config } from "../config/schema.ts"
 import type { Call } from "../conversation/call.ts"
 import { isPrompt, isStep } from "../conversation/message.ts"
 import { blocksIn, type Item, isShown } from "../pipeline/view.ts"
+import { isQuotedWhole } from "../summary/change-finding.ts"
 import { digestLines } from "../summary/digest.ts"
-import { isQuotedWhole } from "../summary/findings.ts"
 import { shrunkenDigest } from "../summary/shrunken.ts"
 import { describeWork } from "../summary/work.ts"
 import { messagesOf, planBlock } from "./blocks.ts"
@@ -18,7 +18,14 @@ import { planPasteStub } from "./retention/pastes.ts"
 import { planRecords } from "./retention/records.ts"
 import { timelineOf } from "./retention/timeline.ts"
 import type { Snapshot } from "./snapshot.ts"
-import { planAttachmentStub, planRecordStubs, planStubs, type StubReason, untilNewestStep } from "./stubs.ts"
+import {
+  IN_VIEW_LATER,
+  planAttachmentStub,
+  planRecordStubs,
+  planStubs,
+  type StubReason,
+  untilNewestStep,
+} from "./stubs.ts"
 import { BULKY_REASONING_LENGTH, SMALL_DIGEST_TOKENS } from "./tuning.ts"
 
 /** How far a batch may go. */
@@ -39,7 +46,7 @@ export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
   const items = view.slice(0, scope.tail)
   const isNeeded = (call: Call): boolean => !reach(retention.result(call))
 
-  const { texts, merged } = planRecords(snapshot, items, reach)
+  const { texts, merged } = planRecords(snapshot, scope.tail, reach)
   const unmerged = new Set(
     items
       .filter(isShown)
@@ -51,8 +58,7 @@ export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
   const isQuoted = (call: Call): boolean =>
     digests && unmerged.has(call) && upTo("fetchedBack")(retention.result(call)) && isQuotedWhole(call)
   const stays = (call: Call): boolean => isNeeded(call) && !merged.has(call) && !isQuoted(call)
-  const isShownLater = (call: Call): boolean =>
-    merged.has(call) || (!call.failed && retention.result(call).outdated !== undefined)
+  const isShownLater = (call: Call): boolean => merged.has(call) || IN_VIEW_LATER.has(retention.result(call).outdated)
 
   const reasonFor = (call: Call): StubReason | undefined => {
     if (stays(call)) return undefined

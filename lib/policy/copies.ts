@@ -12,7 +12,7 @@ import { type Place, placeID, placeRef, placesIn, slotID, slotOf } from "../ledg
 import { copyText } from "../pipeline/inject.ts"
 import { type Item, isShown, type Shown } from "../pipeline/view.ts"
 import { speaker } from "../summary/digest.ts"
-import { standingBriefs } from "./briefs/budget.ts"
+import { briefTitles, standingBriefs } from "./briefs/budget.ts"
 import { titleOf } from "./briefs/shapes.ts"
 import { lastingWithinBudget } from "./lasting.ts"
 import { emptyPlan, type Plan } from "./plan.ts"
@@ -36,17 +36,29 @@ export const allPinned = (snapshot: Snapshot): Place[] => [
     .flatMap(placesIn),
 ]
 
+/** The key of the first message from a compaction's summary on that text can be added to with no turn of its own. */
+export function placeAfterCompaction({ conversation, earlier }: Snapshot): string | undefined {
+  const start = conversation[1]?.checkpoint && conversation[1].role === "assistant" ? 2 : 0
+  const takesText = ({ role, calls }: Message): boolean => role === "user" || calls.some(({ hostOwned }) => !hostOwned)
+  return earlier && conversation.find((message, index) => index >= start && takesText(message))?.key
+}
+
 /** What this request should bring back, if anything. `fresh` are the messages that it is the first to send. */
 export function dueCopies(snapshot: Snapshot, fresh: readonly Message[]): CopiesEntry | undefined {
   const { conversation, ledger, earlier } = snapshot
-  const checkpoint = earlier?.checkpoint
-  if (checkpoint !== undefined && !ledger.carriedThrough.has(checkpoint)) {
+  const after = placeAfterCompaction(snapshot)
+  if (earlier && after !== undefined && ledger.carriedThrough.get(earlier.checkpoint) !== after) {
+    const { checkpoint } = earlier
     const entry = planCopies(
       snapshot,
       [...standingBriefs(snapshot).flatMap(({ parts }) => parts), ...allPinned(snapshot)],
-      checkpoint,
+      after,
     )
-    return { ...entry, copies: [...entry.copies, ...lastingCopy(snapshot, checkpoint)], checkpoint }
+    return {
+      ...entry,
+      copies: [...entry.copies, ...lastingCopy(snapshot, checkpoint, after)],
+      carried: { checkpoint, after },
+    }
   }
   const last = conversation.at(-1)
   if (!last || !fresh.includes(last) || !(hasPruned(ledger) || earlier)) return undefined
@@ -112,11 +124,13 @@ function wordForWord(ledger: Ledger, { message, call }: Place): string {
 }
 
 /** A compaction's summary may leave out a job's id, so what outlasts our own summaries outlasts that one too. */
-function lastingCopy(snapshot: Snapshot, checkpoint: string): Copy[] {
+function lastingCopy(snapshot: Snapshot, checkpoint: string, after: string): Copy[] {
   const gone = snapshot.earlier?.messages.filter(({ key }) => !snapshot.coverage.exists(key)) ?? []
-  const text = lastingWithinBudget(snapshot, gone).join("\n")
+  const carried = new Set(standingBriefs(snapshot).flatMap(({ parts }) => parts.map(placeID)))
+  const formerBriefs = new Map([...briefTitles(snapshot)].filter(([place]) => !carried.has(place)))
+  const text = lastingWithinBudget(snapshot, gone, formerBriefs).join("\n")
   const title = "what was on record before the compaction"
-  return text ? [{ message: checkpoint, call: ATTACHMENTS_SLOT, after: checkpoint, title, text }] : []
+  return text ? [{ message: checkpoint, call: ATTACHMENTS_SLOT, after, title, text }] : []
 }
 
 /** Leaves a line that says what the copy was. */

@@ -29,6 +29,7 @@ const OVER_LIMIT = "the request was over the limit"
 
 const STUB_REASONS: Record<StubReason | "record" | "pasted" | typeof COPIED, string> = {
   duplicate: "the same call was made again",
+  rerun: "it was run again after a change",
   superseded: "the same lines were read again",
   written: "its file was read back",
   failed: "it failed",

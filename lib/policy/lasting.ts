@@ -1,25 +1,50 @@
 import type { Message } from "../conversation/message.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
 import { toEstimatedTokens } from "../cost/calibration.ts"
-import { lastingLines } from "../summary/lasting.ts"
+import { existsIn } from "../pipeline/sync.ts"
+import { type LastingLine, lastingLines } from "../summary/lasting.ts"
+import { plural } from "../text/format.ts"
+import { addUnder } from "../text/values.ts"
 import { briefTitles } from "./briefs/budget.ts"
-import type { Snapshot } from "./snapshot.ts"
+import { timelineOf } from "./retention/timeline.ts"
+import { historyOf, type Snapshot } from "./snapshot.ts"
 import { LASTING_LINES } from "./tuning.ts"
 
-/** The lines that go with a summary of these messages. If they are too many, the oldest go, and the last line says so. */
-export function lastingWithinBudget(snapshot: Snapshot, messages: readonly Message[]): string[] {
+const KINDS: readonly LastingLine["kind"][] = ["handle", "certain", "possible"]
+
+/** The lines that go with a summary of these messages. If they are too many, the last line says how many are left out. */
+export function lastingWithinBudget(
+  snapshot: Snapshot,
+  messages: readonly Message[],
+  titles = briefTitles(snapshot),
+): string[] {
   const { ledger, limits, calibration } = snapshot
-  const lines = lastingLines(messages, ledger, briefTitles(snapshot))
-  let room = toEstimatedTokens(calibration, Math.min(LASTING_LINES.mostTokens, limits.max * LASTING_LINES.shareOfLimit))
-  const kept = new Set(
-    lines.toReversed().filter(({ text }) => {
-      room -= estimateTokens(text) + 1
-      return room >= 0
-    }),
+  const timeline = timelineOf(historyOf(snapshot))
+  const isGone = existsIn(messages)
+  const isStillAskedFor = ({ place }: LastingLine): boolean =>
+    timeline.at(place.message).requests.some((prompt) => !isGone(prompt.key) || prompt === timeline.instruction)
+  const lines = lastingLines(messages, ledger, titles).filter(
+    (line) => line.kind !== "possible" || isStillAskedFor(line),
   )
+
+  // One post among a hundred runs of a script is the line to keep.
+  const program = ({ place }: LastingLine): string => place.call?.title.replace(/\d+/g, "").split(" ", 3).join() ?? ""
+  const alike = new Map<string, LastingLine[]>()
+  for (const line of lines) addUnder(alike, program(line), line)
+  const commonness = (line: LastingLine): number =>
+    line.kind === "possible" ? (alike.get(program(line))?.length ?? 0) : 0
+  const worth = lines
+    .map((line) => ({ line, order: KINDS.indexOf(line.kind) + commonness(line) }))
+    .reverse()
+    .sort((a, b) => a.order - b.order)
+
+  let room = toEstimatedTokens(calibration, Math.min(LASTING_LINES.mostTokens, limits.max * LASTING_LINES.shareOfLimit))
+  const kept = new Set<LastingLine>()
+  for (const { line } of worth) {
+    room -= estimateTokens(line.text) + 1
+    if (room >= 0) kept.add(line)
+  }
   const left = lines.length - kept.size
-  return [
-    ...lines.flatMap((line) => (kept.has(line) ? line.text : [])),
-    ...(left ? [`(${left} more: dcp_recall finds them)`] : []),
-  ]
+  const rest = left ? [`(${plural(left, "more such call")}, which dcp_recall finds)`] : []
+  return [...lines.flatMap((line) => (kept.has(line) ? line.text : [])), ...rest]
 }

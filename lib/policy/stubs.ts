@@ -9,7 +9,7 @@ import { ATTACHMENTS_SLOT, type Ledger, refFor, stubPlace } from "../ledger/ledg
 import { placeID } from "../ledger/places.ts"
 import { showCall } from "../pipeline/prune.ts"
 import { type CallView, callTokens, type Shown } from "../pipeline/view.ts"
-import { NO_FINDING, outcomeOf, quoteLines, viewFinding } from "../summary/findings.ts"
+import { NO_FINDING, outcomeOf, quoteLines, shortFinding, viewFinding } from "../summary/findings.ts"
 import { formatTokens, plural } from "../text/format.ts"
 import { briefTitles } from "./briefs/budget.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
@@ -21,18 +21,20 @@ export type StubReason = Outdated | "merged" | "media" | "large" | "old" | "swep
 
 const WHY: Partial<Record<StubReason, string>> = {
   duplicate: "repeated later",
+  rerun: "run again after a change",
   superseded: "read again later",
   written: "read back later",
   merged: "now in the file's record",
   oversized: "too large for the context",
 }
 /** For the other reasons the same content is in view later on, or the user or the model asked for it to go. */
-const FINDING_KEPT: ReadonlySet<StubReason> = new Set(["old", "large", "oversized"])
+const FINDING_KEPT: ReadonlySet<StubReason> = new Set(["old", "large", "oversized", "rerun"])
+export const IN_VIEW_LATER: ReadonlySet<string | undefined> = new Set(["duplicate", "superseded", "written", "merged"])
 
 /** A stub that says that the content is further on lifts once an undo has taken the newest step, and so perhaps that content. */
 export function untilNewestStep({ conversation }: Snapshot, plan: Plan): Plan {
   const until = conversation.findLast(isStep)?.key
-  const pointsAhead = ({ reason }: Stub): boolean => ["duplicate", "superseded", "written", "merged"].includes(reason)
+  const pointsAhead = ({ reason }: Stub): boolean => IN_VIEW_LATER.has(reason) || reason === "rerun"
   return { ...plan, stubs: plan.stubs.map((stub) => (pointsAhead(stub) ? { ...stub, until } : stub)) }
 }
 
@@ -75,7 +77,11 @@ function stubTexts(
     const error = stubLine(ref, `its error, ${formatTokens(call.outputTokens)} tokens`)
     return call.outputTokens > WORTH_A_STUB.error ? { input, output: error } : { input }
   }
-  const finding = FINDING_KEPT.has(reason) ? viewFinding(view) : NO_FINDING
+  const finding = FINDING_KEPT.has(reason)
+    ? viewFinding(view)
+    : call.effect === "local"
+      ? NO_FINDING
+      : shortFinding(call)
   const stub = line(is(call, "change") ? call.inputTokens : call.outputTokens) + outcomeOf(finding, call, briefTitle)
   const output = [stub, ...quoteLines(finding.lines), instructionsIn(call)].filter(Boolean).join("\n")
   const bulky = reason !== "swept" && call.inputTokens > call.outputTokens + WORTH_A_STUB.error

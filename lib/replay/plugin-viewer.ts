@@ -39,7 +39,7 @@ const FILLER = { shareOfSource: 0.1, mostTokens: 2000 }
 
 /** Stands in for a summary of this many tokens of source, since a replay calls no model. */
 export const fillerSummary = (sourceTokens: number): string =>
-  "sum ".repeat(Math.ceil(Math.min(sourceTokens * FILLER.shareOfSource, FILLER.mostTokens)))
+  `## Goal\n${"sum ".repeat(Math.ceil(Math.min(sourceTokens * FILLER.shareOfSource, FILLER.mostTokens)))}`
 
 export function startPlugin(
   { id, subagent, directory, root }: Recording,

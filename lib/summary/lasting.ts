@@ -1,26 +1,67 @@
 // The few lines of finished work that outlast every shrinking and summary.
 
+import { type Call, exitCode } from "../conversation/call.ts"
 import type { Message } from "../conversation/message.ts"
 import type { Ledger } from "../ledger/ledger.ts"
 import { type Place, placeID, placeRef, placesIn } from "../ledger/places.ts"
+import { clipMiddle, oneLine } from "../text/clip.ts"
+import { memoize } from "../text/memo.ts"
 import { speaker } from "./digest.ts"
 import { handlesOf } from "./handles.ts"
+import { rowsOf } from "./quoting.ts"
 
 /** By `placeID`, the titles of the texts that were briefs. */
 export type BriefTitles = ReadonlyMap<string, string>
 
 export interface LastingLine {
   place: Place
+  /** Why it lasts, the best reason first: a later call must quote it; it changed the world, or was a brief; it may have. */
+  kind: "handle" | "certain" | "possible"
   text: string
 }
 
+/** In characters. A call that only may have changed something gets less. */
+const SAID_LENGTH = { certain: 160, possible: 60 }
+const POSSIBLE_TITLE_LENGTH = 90
+
+/** Repeats of a call share the line of the last. */
 export function lastingLines(messages: readonly Message[], ledger: Ledger, titles: BriefTitles): LastingLine[] {
-  return messages.flatMap(placesIn).flatMap((place) => {
+  const byCall = new Map<string, { place: Place; times: number }>()
+  for (const place of messages.flatMap((message): Place[] | Place =>
+    message.calls.length ? placesIn(message).slice(1) : { message },
+  )) {
     const { call } = place
+    if (!(call && mayHaveActed(call)) && !(titles.size && titles.has(placeID(place)))) continue
+    const id = call ? call.signature + handlesOf(call).join() : place.message.key
+    const times = (byCall.get(id)?.times ?? 0) + 1
+    byCall.delete(id)
+    byCall.set(id, { place, times })
+  }
+  return [...byCall.values()].map(({ place, times }) => {
+    const { kind, text } = place.call
+      ? callLine(place.call)
+      : { kind: "certain" as const, text: speaker(place.message) }
     const title = titles.get(placeID(place))
-    const said = [...(title ? [`"${title}"`] : []), ...(call ? handlesOf(call) : [])]
-    return said.length
-      ? { place, text: `${placeRef(ledger, place)} ${call?.title ?? speaker(place.message)} -> ${said.join(", ")}` }
-      : []
+    const notes = `${title ? `: "${title}"` : ""}${times > 1 ? ` (the last of ${times} such calls)` : ""}`
+    return {
+      place,
+      kind: title && kind === "possible" ? "certain" : kind,
+      text: `${placeRef(ledger, place)} ${text}${notes}`,
+    }
   })
 }
+
+const mayHaveActed = ({ effect }: Call): boolean => effect === "outside" || effect === "unknown"
+
+const callLine = memoize((call: Call): Pick<LastingLine, "kind" | "text"> => {
+  const certainty = call.effect === "outside" ? "certain" : "possible"
+  const { rows } = rowsOf(call.output)
+  // Git and most other tools say first what they did. Of a long output from an unknown one, no line is telling.
+  const isTelling = call.failed || certainty === "certain" || (mayHaveActed(call) && rows.length === 1)
+  const said = isTelling ? oneLine((exitCode(call) ? rows.at(-1) : rows[0]) ?? "", SAID_LENGTH[certainty]) : ""
+  const status = call.failed ? "FAILED" : exitCode(call) === undefined ? "" : `exit ${exitCode(call)}`
+  const handles = handlesOf(call)
+  const outcome = [status, said, ...handles.filter((handle) => !said.includes(handle))].filter(Boolean).join(", ")
+  const title = certainty === "possible" ? clipMiddle(call.title, POSSIBLE_TITLE_LENGTH) : call.title
+  return { kind: handles.length ? "handle" : certainty, text: outcome ? `${title} -> ${outcome}` : title }
+})

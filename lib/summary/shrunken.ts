@@ -1,58 +1,74 @@
 // What is left of a digest once its work is long past.
 
-import { type Call, exitCode, fileChanges, filesShown, is } from "../conversation/call.ts"
+import { type Call, exitCode, fileChanges, filesShown, is, isCheck } from "../conversation/call.ts"
 import { withoutEcho } from "../conversation/markers.ts"
 import { isStep, type Message, messageProse } from "../conversation/message.ts"
-import { type Ledger, refFor } from "../ledger/ledger.ts"
+import type { Ledger } from "../ledger/ledger.ts"
+import { placeRef, placesIn } from "../ledger/places.ts"
 import { clipMiddle, oneLine } from "../text/clip.ts"
 import { listSome, plural } from "../text/format.ts"
 import { distinct } from "../text/values.ts"
 import { speaker } from "./digest.ts"
-import { isOwnFinding, viewFinding } from "./findings.ts"
+import { viewFinding } from "./findings.ts"
+import { handlesOf } from "./handles.ts"
 import { type BriefTitles, lastingLines } from "./lasting.ts"
 
 /** What a shrunken digest keeps of each closing answer and report, and how many files and outcomes of commands it names. */
 const SHRUNKEN = { textLength: 400, files: 12, outcomes: 2, outcomeLength: 160 }
 
-/** A long-past stretch in a few lines: the files it changed and read, its last outcomes, and how its answers began. */
+/** A long-past stretch in a few lines: its files, how its answers began, its last checks, and what it did beyond the files. */
 export function shrunkenDigest(messages: readonly Message[], ledger: Ledger, titles: BriefTitles): string {
   const calls = messages.flatMap(({ calls }) => calls)
-  const changed = filesChanged(calls)
-  const read = distinct(calls.flatMap(filesShown)).filter((path) => !changed.includes(path))
-  const opening = (message: Message, who: string, text: string, call?: number): string =>
-    `${refFor(ledger, message, call)} ${who}: ${oneLine(text, SHRUNKEN.textLength)}`
-  const outcomes = lastOutcomes(calls)
-  const conclusions = messages.flatMap((message) => {
-    if (message.skill) return [`${refFor(ledger, message)} A skill, loaded again later.`]
-    if (!message.calls.length) return [opening(message, speaker(message), withoutEcho(messageProse(message)))]
-    return message.calls.flatMap((call, index) => {
-      if (is(call, "subagent")) return opening(message, call.title, call.output, index)
-      return outcomes.includes(call) ? `${refFor(ledger, message, index)} ${outcomeLine(call)}` : []
-    })
+  // A file's last change says what became of it.
+  const fates = new Map(
+    calls.flatMap(fileChanges).map(({ path, kind }) => [path, kind === "delete" || kind === "move"]),
+  )
+  const paths = (areGone: boolean): string[] => [...fates].flatMap(([path, isGone]) => (isGone === areGone ? path : []))
+  const read = distinct(calls.flatMap(filesShown)).filter((path) => !fates.has(path))
+  const files = Object.entries({ Changed: paths(false), "Deleted or moved": paths(true), Read: read })
+
+  const lasting = new Map(
+    lastingLines(messages, ledger, titles).map(({ place, text }) => [place.call ?? place.message, text]),
+  )
+  const checks = lastChecks(calls)
+  const lines = messages.flatMap(placesIn).flatMap((place) => {
+    const { message, call } = place
+    const ref = placeRef(ledger, place)
+    if (!call) {
+      if (message.skill) return `${ref} A skill, loaded again later.`
+      return message.calls.length
+        ? []
+        : `${ref} ${speaker(message)}: ${oneLine(withoutEcho(messageProse(message)), SHRUNKEN.textLength)}`
+    }
+    if (is(call, "subagent") && !call.failed) {
+      const opening = oneLine(call.output, SHRUNKEN.textLength)
+      return [
+        `${ref} ${call.title}: ${opening}`,
+        ...handlesOf(call).filter((handle) => !opening.includes(handle)),
+      ].join(" ")
+    }
+    return checks.includes(call) ? `${ref} ${outcomeLine(call)}` : (lasting.get(call) ?? [])
   })
-  const lasting = lastingLines(messages, ledger, titles).map(({ text }) => text)
-  const lines = [
+  return [
     `${plural(messages.filter(isStep).length, "step")}, long past.`,
-    changed.length && `Changed: ${listSome(changed, SHRUNKEN.files)}`,
-    read.length && `Read: ${listSome(read, SHRUNKEN.files)}`,
-    ...conclusions,
-    ...lasting,
-  ]
-  return lines.filter(Boolean).join("\n")
+    ...files.flatMap(([label, some]) => (some.length ? `${label}: ${listSome(some, SHRUNKEN.files)}` : [])),
+    ...lines,
+  ].join("\n")
 }
 
-/** What no file holds: a command that was left failing, or one that answered in a line, as with the id of a job. */
-function lastOutcomes(calls: readonly Call[]): Call[] {
-  const commands = calls.filter((call) => is(call, "shell") && !filesShown(call).length)
-  const lastRuns = new Set(new Map(commands.map((call) => [call.signature, call])).values())
-  const isOneLine = (call: Call): boolean => isOwnFinding(call) && /^.+$/.test(call.output.trim())
-  return commands.filter((call) => lastRuns.has(call) && (exitCode(call) || isOneLine(call))).slice(-SHRUNKEN.outcomes)
+/** Always the last ones, so that a failure never stays without the runs that came after it. */
+function lastChecks(calls: readonly Call[]): Call[] {
+  const checks = calls.filter((call) => isCheck(call) || (is(call, "shell") && call.effect === "unknown"))
+  const lastRuns = new Set(new Map(checks.map((call) => [call.signature, call])).values())
+  return checks
+    .filter((call) => lastRuns.has(call))
+    .slice(-SHRUNKEN.outcomes)
+    .filter((call) => isCheck(call) || exitCode(call))
 }
 
 function outcomeLine(call: Call): string {
   const { outcome, lines } = viewFinding({ call, trailer: "" })
   const said = clipMiddle(lines.map((line) => line.trim()).join(" | "), SHRUNKEN.outcomeLength)
-  return `${call.title} -> ${[outcome, said].filter(Boolean).join(": ")}`
+  const handles = handlesOf(call).filter((handle) => !said.includes(handle))
+  return `${call.title} -> ${[outcome, said, ...handles].filter(Boolean).join(": ")}`
 }
-
-const filesChanged = (calls: readonly Call[]): string[] => distinct(calls.flatMap(fileChanges).map(({ path }) => path))

@@ -3,8 +3,9 @@ import { type EstimatedTokens, estimateTokens, lengthFor } from "../conversation
 import { type Calibration, toEstimatedTokens } from "../cost/calibration.ts"
 import type { Model } from "../cost/model.ts"
 import { summarizerPrompt } from "../prompts.ts"
-import { clip } from "../text/clip.ts"
+import { clip, oneLine } from "../text/clip.ts"
 import { errorMessage } from "../text/format.ts"
+import { isSummary } from "./acceptance.ts"
 import { withDroppedFacts } from "./facts.ts"
 import { extract, type Source, split } from "./source.ts"
 
@@ -76,13 +77,11 @@ async function update(job: SummaryJob, model: Model): Promise<string> {
   let summary = skipped.length ? extract({ ...source, entries: skipped }, textBudget) : source.previous
   for (const [index, record] of (pieces.length ? pieces : [""]).entries()) {
     const room = index >= pieces.length - 1 ? Math.min(mostOriginals, input - estimateTokens(record)) : 0
-    const prompt = summarizerPrompt(
-      { previous: summary, record, sample: source.sample, originals: asManyAsFit(source.originals, room) },
-      instructions,
-      textBudget,
-    )
+    const given = { previous: summary, record, sample: source.sample, originals: asManyAsFit(source.originals, room) }
+    const prompt = summarizerPrompt(given, instructions, textBudget)
     const reply = withoutRefTags(await ask(model, prompt)).trim()
     if (!reply) throw new Error("the reply was empty")
+    if (!isSummary(reply, given, instructions)) throw new Error(`its reply was no summary: "${oneLine(reply, 60)}"`)
     summary = clipSections(reply, lengthFor(reply, textBudget))
   }
   return summary

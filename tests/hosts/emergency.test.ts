@@ -77,7 +77,7 @@ describe.each(HOSTS)("the upper limit on $name", ({ start, version }) => {
 
   test("25 turns of prose are held by a hidden, tool-less summariser, whose cost stays visible", async () => {
     let calls = 0
-    host.provider.side = () => ({ text: `RUNNING-SUMMARY-${++calls}` })
+    host.provider.side = () => ({ text: `## Goal\nRUNNING-SUMMARY-${++calls}` })
     const session = await sessionOn(host, "small")
     await talk(session)
     await expectHeld(session)
@@ -131,7 +131,7 @@ describe.each(HOSTS)("the upper limit on $name", ({ start, version }) => {
 
   test("summarizer.model is asked first, and the session's model when that times out", async () => {
     host.provider.side = ({ model }) =>
-      model === "cheap" ? { text: "HALF", stall: true } : { text: "FROM-SESSION-MODEL" }
+      model === "cheap" ? { text: "HALF", stall: true } : { text: "## Goal\nFROM-SESSION-MODEL" }
     const session = await sessionOn(host, "delegating")
     await talkUntil(session, ({ text }) => text.includes("FROM-SESSION-MODEL"))
     expect(asked().map(({ model }) => model)).toEqual(["cheap", "delegating"])
@@ -154,7 +154,7 @@ describe.each(HOSTS)("the upper limit on $name", ({ start, version }) => {
       return { turn }
     }
     for (const reachSummarizer of [awaited, inBackground]) {
-      const late = gate({ text: "LATE-SUMMARY" })
+      const late = gate({ text: "## Goal\nLATE-SUMMARY" })
       host.provider.side = late.step
       const session = await sessionOn(host, "capped")
       const { turn } = await reachSummarizer(session, late)
@@ -165,7 +165,7 @@ describe.each(HOSTS)("the upper limit on $name", ({ start, version }) => {
       // On opencode 2 a call can be dropped only once its reply has begun.
       if (version === 1) await eventually(async () => expect((await late.reached).closed).toBe(true))
       late.release()
-      host.provider.side = () => ({ text: "TIMELY-SUMMARY" })
+      host.provider.side = () => ({ text: "## Goal\nTIMELY-SUMMARY" })
       await talkUntil(session, ({ text }) => text.includes("TIMELY-SUMMARY"), 3000)
       expect(readFileSync(journalOf(host, session), "utf8")).not.toContain("LATE-SUMMARY")
     }

@@ -97,7 +97,7 @@ describe.each(HOSTS)("at the limit on $name", ({ start, version }) => {
   })
 
   test("a summary is written while the turns go on, and enters the view only with a batch", async () => {
-    const held = gate({ text: "PREPARED" })
+    const held = gate({ text: "## Goal\nPREPARED" })
     const session = await sessionOn(host, "talker")
     let asked = 0
     host.provider.side = (request) => {
@@ -140,7 +140,7 @@ describe.each(HOSTS)("a summary cut off at the output limit on $name", ({ start,
     async (wire) => {
       const host = await ownHost(start, { wire, dcp: { compress: { maxContextLimit: 20_000 } } })
       const session = await host.session()
-      host.provider.side = { text: "Invoices are ROUNDED-HALF-UP." }
+      host.provider.side = { text: "## Goal\nInvoices are ROUNDED-HALF-UP." }
       await talkUntil(session, has("ROUNDED-HALF-UP"), 3000)
       host.provider.side = { text: "## Goal\nCUT-OFF at", cutOff: true }
       const { text } = await talkUntil(session, has("User: topic"), 3000)

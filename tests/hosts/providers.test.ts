@@ -97,7 +97,7 @@ async function play(host: Host, session: Session, otherModel: string) {
   const digested = await session.say("Read a lot more.", ...range(5).map(readTwo), answer)
 
   // A digest keeps prose, so only a summary can bring this turn under the limit.
-  host.provider.side = { reasoning: "Summing up.", text: "EMERGENCY-SUMMARY of the essays." }
+  host.provider.side = { reasoning: "Summing up.", text: "## Goal\nEMERGENCY-SUMMARY of the essays." }
   const essay = () => ({ ...step(read("small.txt"), read(`${unread++}.txt`)), text: lines("ESSAY").repeat(3) })
   const rescued = await session.say("Write essays.", ...range(9).map(essay), answer)
 

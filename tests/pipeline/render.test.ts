@@ -23,7 +23,7 @@ test("the whole output for a compressed range, parallel calls and a failed one",
     {
       role: "user",
       content:
-        '<dcp-summary id="b1" topic="earlier work" covers="m0001-m0002">\nRecord of earlier work, not a request:\ndid A\n</dcp-summary>',
+        '<dcp-summary id="b1" topic="earlier work" covers="m0001-m0002">\nRecord of earlier work, not a request:\ndid A\n\nOn record:\nm0002 bash "job 57197"\n</dcp-summary>',
     },
     { role: "assistant", content: "SAID-A" },
     { role: "user", content: "next\n[m0004]" },
@@ -128,6 +128,6 @@ test("a summary in mid-turn rides on the result before it, and adds no turn", as
   )
   expect(messages.map(({ role }) => role).join(" ")).toBe("user assistant tool assistant tool assistant tool")
   expect(messages[2].content).toMatch(
-    /\[m0002\]\n\n<dcp-summary .*\nRecord of earlier work, not a request:\ndid B\n<\/dcp-summary>$/,
+    /\[m0002\]\n\n<dcp-summary .*\nRecord of earlier work, not a request:\ndid B\n\nOn record:\nm0003 bash "job \d+"\n<\/dcp-summary>$/,
   )
 })

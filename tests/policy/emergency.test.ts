@@ -155,7 +155,7 @@ test("a message that the host wrote does not take the place of the user's latest
 
 test("a summarizer.model that failed rests, while the session's model goes on", async () => {
   const { world, session } = setUp({ dcp: limitedTo(12_000, { summarizer: { model: "mock/broken" } }) })
-  world.summarizer = ({ model }) => (model.name === "mock/broken" ? "" : "SUMMARY")
+  world.summarizer = ({ model }) => (model.name === "mock/broken" ? "" : "## Goal\nSUMMARY")
   for (const n of times(15, (n) => n)) await session.say(`question ${n}`, { text: filler("PROSE", 2000) })
   expect(world.completions.map(({ model }) => model.name).join()).toMatch(/^mock\/broken(,mock\/m){3,}$/)
 })
@@ -248,7 +248,7 @@ async function talk(session, turns) {
 
 test("a summary is written ahead, holds up no turn, survives a restart, and enters the view with the batch", async () => {
   const { world, session } = setUp({ dcp: limitedTo(30_000) })
-  const summary = gate("PREPARED")
+  const summary = gate("## Goal\nPREPARED")
   world.summarizer = summary.step
   while (!world.completions.length) await talk(session, 1)
   await talk(session, 1)
@@ -263,7 +263,7 @@ test("a summary is written ahead, holds up no turn, survives a restart, and ente
 
 test("a summary that was written ahead is not used once its messages are undone", async () => {
   const { world, session } = setUp({ dcp: limitedTo(30_000) })
-  world.summarizer = () => `SUMMARY-${world.completions.length}`
+  world.summarizer = () => `## Goal\nSUMMARY-${world.completions.length}`
   while (!session.ledger.prepared) await talk(session, 1)
   session.undo(4)
   while (!session.ledger.decisions.blocks.size) await talk(session, 1)
@@ -274,7 +274,9 @@ test("the summariser reads what a result said, and a reply that was cut off does
   const { world, session } = setUp({ dcp: limitedTo(20_000) })
   await session.say("find the limit", reading("/limits.md", "The vendor allows 37 calls a minute.", 600))
   world.summarizer = ({ prompt }) =>
-    world.completions.length > 1 ? { text: "## Goal\nThe user", cutOff: true } : /37 calls/.exec(prompt)[0]
+    world.completions.length > 1
+      ? { text: "## Goal\nThe user", cutOff: true }
+      : `## Limit\n${/37 calls/.exec(prompt)[0]}`
   await talk(session, 20)
   expect(world.completions[0].prompt).toMatch(
     /## Goal\n## Constraints\n## Decisions\n## Files changed\n## What failed\n## What is open/,

@@ -255,7 +255,7 @@ describe("long past", () => {
     )
     await moveOn(session, 20)
     expect((await afterBatch(session)).text).toMatch(
-      /long past\.\nm0002 bash "submit" -> exit 0: queued as job-58c1e7\nm0003 bash "e2e" -> exit 1: .*3 failed \| 41 passed.*\nm0006 /,
+      /long past\.\nm0002 bash "submit" -> exit 0, queued as job-58c1e7\nm0003 bash "e2e" -> exit 1: .*3 failed \| 41 passed.*\nm0005 bash "lint" -> exit 0 .*\nm0006 /,
     )
   })
 })

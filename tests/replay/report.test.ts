@@ -110,7 +110,10 @@ describe("with the plugin", () => {
     expect(session.with.peakTokens).toBeLessThan(session.without.peakTokens / 2)
     const [{ step, taken }] = session.batches
     expect(session.context.with[step - 1]).toBeLessThan(session.context.with[step - 2])
-    expect(taken).toContainEqual({ why: "the work had moved on", what: expect.arrayContaining(["read part1.ts"]) })
+    expect(taken).toContainEqual({
+      why: "the work had moved on",
+      what: expect.arrayContaining([`read part${Math.floor(step / 3) - 8}.ts`]),
+    })
   })
 
   test("a short one is a loss, since it pays for the plugin's prompt", async () => {

@@ -73,7 +73,7 @@ test("messages of one millisecond with one call id keep their names through a co
   for (const one of [session, session.fork()]) {
     const request = await one.say("look")
     expect(request.text).toMatch(/<dcp-copy of="m0002">[^<]*RAW-A/)
-    expect(markers(request)).toEqual(["RAW-A", "RAW-B", "SUMMARY-C", "RAW-D"])
+    expect(markers(request)).toEqual(["RAW-B", "RAW-A", "SUMMARY-C", "RAW-D"])
     expect(request.text).toMatch(/RAW-D[^[]*\[m0005\]/)
   }
 })

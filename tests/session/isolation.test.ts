@@ -41,7 +41,7 @@ test("interleaved sessions on different models keep their own limits", async () 
 
 test("a session that waits on its summariser holds up no other, nor its own reports", async () => {
   const { world, session } = setUp(LIMITED)
-  const summary = gate("LATE-SUMMARY")
+  const summary = gate("## Goal\nLATE-SUMMARY")
   world.summarizer = summary.step
   const talking = talk(session, 6)
   await summary.reached
@@ -57,7 +57,7 @@ test.each([
   ["deleted", (world, session) => world.runtime.sessions.remove(session.id)],
 ])("a summary for a session that was %s is discarded", async (name, change) => {
   const { world, session } = setUp(LIMITED)
-  const summary = gate("LATE-SUMMARY")
+  const summary = gate("## Goal\nLATE-SUMMARY")
   world.summarizer = summary.step
   await talk(session, 5)
   const { path } = session.state.journal

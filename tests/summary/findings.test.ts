@@ -32,7 +32,7 @@ test("a read leaves its range and its declarations, and a search its hits", asyn
     "m0002.1 read /p/a.ts -> lines 40-106, to the end",
     "  103: export async function load(path: string) {",
     "  106: class Store {",
-    "  (64 more lines)",
+    "  (65 more lines)",
     'm0002.2 grep "foo"',
     "  /p/b.ts:",
     "    Line 7: foo()",
@@ -48,7 +48,7 @@ test("a command leaves the host's exit code and what failed, without colour code
     "  41 passed",
     "  bye",
     "  end",
-    "  (122 more lines)",
+    "  (124 more lines)",
   ])
 })
 
@@ -60,12 +60,12 @@ test("each edit says what it changed, a failure why, and a short result is itsel
   )
   expect(lines).toEqual([
     "m0002 edit /p/b.ts -> +1 -1 lines",
-    "  -old0()",
     "   keep()",
+    "  -old0()",
     "  +fresh0()",
     "m0003 edit of the same file -> +1 -1 lines",
-    "  -old1()",
     "   keep()",
+    "  -old1()",
     "  +fresh1()",
     "m0004 edit /p/c.ts -> FAILED: oldString not found",
     'm0005 bash "submit"',

@@ -20,14 +20,14 @@ const job = (entries, ask, more = {}) =>
 test("input too large for the model is split, each call updating the last summary", async () => {
   const prompts = []
   const entries = times(12, (n) => filler(`ENTRY-${n}.`, 1500))
-  const { text } = await job(entries, async (_, prompt) => `SUMMARY-${prompts.push(prompt)}`, {
+  const { text } = await job(entries, async (_, prompt) => `# A\nSUMMARY-${prompts.push(prompt)}`, {
     models: [modelWith({ window: 12_000 })],
   })
   expect(prompts.length).toBeGreaterThan(3)
   expect(Math.max(...prompts.map(estimateTokens))).toBeLessThan(8000)
   expect(prompts.join().match(/ENTRY-\d+/g)).toHaveLength(12)
   expect(prompts[2]).toContain("SUMMARY-2")
-  expect(text).toBe(`SUMMARY-${prompts.length}`)
+  expect(text).toBe(`# A\nSUMMARY-${prompts.length}`)
 })
 
 test("paths, identifiers and errors that the model dropped are added back", async () => {
@@ -36,12 +36,14 @@ test("paths, identifiers and errors that the model dropped are added back", asyn
     "m0003 edit /p/src/lost.ts -> FAILED: no match",
     "Assistant: I renamed parseHeader and MAX_SIZE.",
   ]
-  const { text } = await job(entries, async () => "Read /p/src/kept.ts.")
-  expect(text).toBe("Read /p/src/kept.ts.\n\nAlso came up:\nFAILED: no match\n/p/src/lost.ts\nMAX_SIZE\nparseHeader")
+  const { text } = await job(entries, async () => "# A\nRead /p/src/kept.ts.")
+  expect(text).toBe(
+    "# A\nRead /p/src/kept.ts.\n\nAlso came up:\nFAILED: no match\n/p/src/lost.ts\nMAX_SIZE\nparseHeader",
+  )
 })
 
 test.each([
-  ["a long reply", async () => "語".repeat(50_000), "summarizer"],
+  ["a long reply", async () => `# A\n${"語".repeat(50_000)}`, "summarizer"],
   ["an empty reply", async () => " \n", "extract"],
   ["an error", () => Promise.reject(new Error("down")), "extract"],
 ])("after %s the summary is within its budget", async (_, ask, origin) => {
@@ -61,7 +63,7 @@ test("an extract keeps the previous summary's start and the latest entries", asy
 })
 
 test("an extract keeps all of a summary that a model wrote", async () => {
-  const previous = (await job(["x"], async () => filler("GOOD", 5000))).text
+  const previous = (await job(["x"], async () => `# A\n${filler("GOOD", 5000)}`)).text
   const { text } = await job([], undefined, {
     source: { previous, entries: times(500, (n) => `thing ${n}`) },
     models: [],
@@ -72,10 +74,10 @@ test("an extract keeps all of a summary that a model wrote", async () => {
 
 test("the originals go in their order, as far as they fit", async () => {
   const originals = [filler("FIRST", 2000), filler("SECOND", 2000), filler("THIRD", 500)]
-  const { text } = await job([], async (_, prompt) => prompt.match(/FIRST|SECOND|THIRD|Be brief/g).join(), {
+  const { text } = await job([], async (_, prompt) => `# A\n${prompt.match(/FIRST|SECOND|THIRD|Be brief/g)}`, {
     source: { previous: "", entries: ["x"], originals },
   })
-  expect(text).toBe("FIRST,THIRD,Be brief")
+  expect(text).toBe("# A\nFIRST,THIRD,Be brief")
 })
 
 test("a reply that is too long loses from its longest section, and keeps its last", async () => {
@@ -87,7 +89,37 @@ test("a reply that is too long loses from its longest section, and keeps its las
 })
 
 test("a fact is never cut within a character", async () => {
-  const { text } = await job([`FAILED: x${"😀".repeat(200)}`], async () => "Summary.")
+  const { text } = await job([`FAILED: x${"😀".repeat(200)}`], async () => "# A\nSummary.")
   expect(text).toContain("😀")
   expect(text.isWellFormed()).toBe(true)
+})
+
+const TALK = times(
+  6,
+  (n) => `Assistant: Shard ${n} keeps its own retry queue, and the scheduler drains it. 分片各自保留重试队列。`,
+)
+const PREVIOUS = "## Goal\nDesign the queues.\n## Decisions\nDECIDED: one for each shard."
+const updated = (reply, instructions = "Use ## Goal and ## Decisions.") =>
+  job([], async () => reply, { instructions, source: { previous: PREVIOUS, entries: TALK, originals: [] } })
+
+test.each([
+  "I'm sorry, but I can't help with summarising this conversation.",
+  "Lo siento, pero no puedo ayudar con esa solicitud.",
+  "抱歉，我无法总结这段对话。",
+  "Sure! Shall I look at the retry queue of each shard next?",
+  "Happy to help! I could:\n- answer questions\n- write documents\n- review something\nJust tell me.",
+  `I understand your request. ${"Unfortunately, policies prevent summarising private conversations. ".repeat(20)}`,
+])("%j is no summary, so the extract stands in and keeps the one before", async (reply) => {
+  const { origin, text, errors } = await updated(reply)
+  expect([origin, text.startsWith(PREVIOUS)]).toEqual(["extract", true])
+  expect(errors).toEqual([expect.stringContaining("no summary")])
+})
+
+test.each([
+  ["## Objetivo\nProjetar as filas.\n## Decisões\nUma por shard.", undefined],
+  ["Each shard has a retry queue, which the scheduler drains.", "One plain paragraph."],
+  ["每个分片各自保留自己的重试队列，以后也是。", "One plain paragraph."],
+  ["STATE: nearly done with it\nNEXT: tests", "Two lines, STATE and NEXT."],
+])("%j is a summary", async (reply, instructions) => {
+  expect((await updated(reply, instructions)).origin).toBe("summarizer")
 })

@@ -78,7 +78,7 @@ test("no argument, or too long a query, is refused with what would work", async 
   expect(await ask({ query: "x".repeat(LIMITS.queryLength + 1) })).toContain(`over ${LIMITS.queryLength} characters`)
 })
 
-test("the guard stops a stub going into a file, and lets one be taken out", async () => {
+test("the guard stops a stub going into any tool but ours, and lets one be taken out", async () => {
   const { world, session } = setUp()
   await session.say("ASK", shell("RAW"))
   await session.command("sweep")
@@ -90,8 +90,18 @@ test("the guard stops a stub going into a file, and lets one be taken out", asyn
     multiedit: refused("multiedit", { edits: [{ oldString: "a", newString: stub.slice(0, 20) }] }),
     removalByPatch: refused("apply_patch", { patchText: `*** Update File: a\n-${stub}\n+real` }),
     removalByEdit: refused("edit", { oldString: stub, newString: "real" }),
-    search: refused("grep", { pattern: stub }),
-  }).toEqual({ patch: true, multiedit: true, removalByPatch: false, removalByEdit: false, search: false })
+    card: refused("tracker_create_card", { card: { body: stub } }),
+    subagent: refused("task", { prompt: stub }),
+    ownTool: refused("dcp_recall", { query: stub }),
+  }).toEqual({
+    patch: true,
+    multiedit: true,
+    removalByPatch: false,
+    removalByEdit: false,
+    card: true,
+    subagent: true,
+    ownTool: false,
+  })
 })
 
 test.each([["m0002, m0004"], ["m2 m4"], [["m0002", "m0004"]], ['["m0002", "m0004"]']])("%j gives both", async (ref) => {

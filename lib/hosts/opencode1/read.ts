@@ -8,6 +8,7 @@ import type { Rendering } from "../../pipeline/render.ts"
 import type { History } from "../../session/host.ts"
 import { isRecord } from "../../text/values.ts"
 import { type RawMessage, readConversation, readReply } from "../reading/conversation.ts"
+import { readDiff } from "../reading/files.ts"
 import type { ToolRows } from "../reading/tools.ts"
 
 type Transform = NonNullable<Hooks["experimental.chat.messages.transform"]>
@@ -74,11 +75,12 @@ function readFields({ info, parts }: HostMessage, id: string): RawMessage | unde
   const thoughts: string[] = []
   const media: Media[] = []
   const calls: RawCall[] = []
+  const folder = info.role === "assistant" ? info.path?.cwd : undefined
   let compaction = false
   for (const part of parts) {
     if (!isWellFormedPart(part)) continue
     if (part.type === "tool")
-      calls.push({ id: String(part.callID), tool: part.tool, input: part.state.input, ...readResult(part) })
+      calls.push({ id: String(part.callID), tool: part.tool, input: part.state.input, folder, ...readResult(part) })
     else if (part.type === "reasoning") thoughts.push(part.text)
     else if (part.type === "compaction") compaction = true
     else if (isSentText(part)) texts.push(part.text)
@@ -133,6 +135,7 @@ function readResult(part: ToolPart): Omit<RawCall, "id" | "tool"> {
     output,
     hostOwned,
     exitCode: typeof exit === "number" ? exit : undefined,
+    diff: readDiff(state.metadata),
     carried: state.metadata?.dcp,
     media: state.attachments?.map(toMedia),
   }

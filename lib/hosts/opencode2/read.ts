@@ -5,6 +5,7 @@ import type { Media } from "../../conversation/media.ts"
 import type { Conversation, Message } from "../../conversation/message.ts"
 import { isRecord } from "../../text/values.ts"
 import { type RawMessage, readConversation, readReply } from "../reading/conversation.ts"
+import { readDiff } from "../reading/files.ts"
 import type { ToolRows } from "../reading/tools.ts"
 import type { PluginContext } from "./api.ts"
 
@@ -31,12 +32,19 @@ export function onlyReportsAreNew(rows: readonly Row[]): boolean {
   return !before || (before.type === "assistant" && before.finish === "stop")
 }
 
-export const rawMessages = (rows: readonly Row[]): RawMessage[] => rows.flatMap((row) => readFields(row) ?? [])
+export function rawMessages(rows: readonly Row[]): RawMessage[] {
+  // A session that has never moved is in the plugin's own folder.
+  let folder: string | undefined = rows.find((row) => row.type === "location-switched")?.previous?.location.directory
+  return rows.flatMap((row) => {
+    if (row.type === "location-switched") folder = row.location.directory
+    return readFields(row, folder) ?? []
+  })
+}
 
 export const readRows = (rows: readonly Row[], tools: ToolRows, previous?: Conversation): Message[] =>
   readConversation(rawMessages(rows), tools, previous)
 
-function readFields(row: Row): RawMessage | undefined {
+function readFields(row: Row, folder?: string): RawMessage | undefined {
   const user = { id: row.id, time: row.time.created, role: "user" } as const
   switch (row.type) {
     case "user": {
@@ -67,7 +75,7 @@ function readFields(row: Row): RawMessage | undefined {
         role: "assistant",
         texts: content.flatMap((part) => (part.type === "text" ? [part.text] : [])),
         reasoning: content.flatMap((part) => (part.type === "reasoning" ? [part.text] : [])).join("\n"),
-        calls: content.filter((part) => part.type === "tool").map(rawCall),
+        calls: content.filter((part) => part.type === "tool").map((part) => ({ ...rawCall(part), folder })),
         // With no reasoning part, nothing of it is sent back.
         reasoningTokens: content.some(({ type }) => type === "reasoning") ? tokens?.reasoning : 0,
         reply: readReply(`${model.providerID}/${model.id}`, tokens),
@@ -93,6 +101,7 @@ function rawCall({ id, name: tool, executed, state }: ToolRow): RawCall {
     refused: failed && (state.error.type === "permission.rejected" || state.error.message.startsWith("The user ")),
     exitCode: typeof state.metadata?.exit === "number" ? state.metadata.exit : undefined,
     inner: tool === "execute" ? innerCalls(state.metadata?.toolCalls) : undefined,
+    diff: readDiff(state.metadata),
     carried: state.metadata?.dcp,
     media,
     hostOwned: executed === true,

@@ -1,12 +1,14 @@
 // Reads a call into what it did. Nothing past the adapters looks at a tool's name or its raw arguments.
 
+import { homedir } from "node:os"
 import type { Action, Effect } from "../../conversation/action.ts"
 import type { Call, RawCall } from "../../conversation/call.ts"
 import { mediaTokens } from "../../conversation/media.ts"
+import { resolvePath } from "../../conversation/paths.ts"
 import { CALL_OVERHEAD, estimateJsonTokens, estimateTokens } from "../../conversation/tokens.ts"
-import { oneLine } from "../../text/clip.ts"
+import { clipMiddle, oneLine } from "../../text/clip.ts"
 import { isRecord, stringsIn } from "../../text/values.ts"
-import { effectOfCommand, effectOfTool } from "./effect.ts"
+import { effectOfCommand, effectOfTool, runsCheck } from "./effect.ts"
 import { type Arguments, parseChanges, parseRead, pathIn, printedBy, stringAt } from "./files.ts"
 import { actionOf, namesOf, type ToolRows } from "./tools.ts"
 
@@ -17,7 +19,8 @@ export function readCall(raw: RawCall, rows: ToolRows = {}): Call {
   const meant = only?.input && actionOf(only.tool, rows) !== "other" ? only : raw
   const input = asArguments(meant.input)
   const action = readAction(actionOf(meant.tool, rows), input, raw)
-  const named = action.kind === "change" ? action.changes.map(({ path }) => path) : [pathIn(input) ?? ""]
+  const named =
+    action.kind === "change" ? action.changes.map(({ path }) => path) : [located(pathIn(input) ?? "", raw.folder)]
   const paths = [...new Set(named)].filter(Boolean)
   return {
     id,
@@ -30,10 +33,15 @@ export function readCall(raw: RawCall, rows: ToolRows = {}): Call {
     action,
     effect: readEffect(action, meant.tool, input),
     paths,
+    cutNotes: clipMiddle(output, 2 * CUT_NOTE_REACH).match(CUT_NOTE) ?? [],
     label: meant.tool,
     aliases: [raw, ...inner].flatMap(({ tool }) => namesOf(tool)),
-    title: [meant.tool, ...describe(input, paths)].join(" "),
-    signature: namesOf(meant.tool)[0] + sign(input, action),
+    title: [
+      meant.tool,
+      ...describe(input, paths),
+      ...(action.kind === "shell" && action.folder ? ["in", oneLine(action.folder, TITLE.pathLength)] : []),
+    ].join(" "),
+    signature: namesOf(meant.tool)[0] + sign(input, action) + (raw.folder ?? ""),
     argumentsText: spellOut(asArguments(raw.input)),
     strings: stringsIn(raw.input),
     inputTokens: CALL_OVERHEAD + estimateJsonTokens(raw.input),
@@ -41,17 +49,41 @@ export function readCall(raw: RawCall, rows: ToolRows = {}): Call {
   }
 }
 
+/** Both hosts say that they have cut an output within this many characters of one of its ends. */
+const CUT_NOTE_REACH = 600
+const CUT_NOTE =
+  /^.{0,80}(?:(?:output|lines|bytes|results(?: are)?) (?:was )?truncated|full output (?:is )?saved).{0,300}$/gim
+
+const located = (path: string, directory: string | undefined): string =>
+  path && directory ? resolvePath({ directory }, path.replace(/^~(?=\/)/, homedir())) : path
+
 const asArguments = (input: unknown): Arguments => (isRecord(input) ? input : {})
 
-function readAction(kind: Action["kind"], input: Arguments, { output, failed, exitCode, carried }: RawCall): Action {
+function readAction(kind: Action["kind"], input: Arguments, raw: RawCall): Action {
+  const { output, failed, exitCode, carried, diff } = raw
   switch (kind) {
     case "read":
       return failed ? { kind } : parseRead(output)
     case "change":
-      return { kind, changes: parseChanges(input) }
+      return {
+        kind,
+        diff,
+        changes: parseChanges(input).map((change) => ({ ...change, path: located(change.path, raw.folder) })),
+      }
     case "shell": {
       const command = stringAt(input, "command", "cmd") ?? ""
-      return { kind, command, folder: stringAt(input, "workdir", "cwd"), exitCode, printed: printedBy(command) }
+      const named = stringAt(input, "workdir", "cwd")
+      const start = named ? located(named, raw.folder) : raw.folder
+      // After a `cd` we no longer know what a relative path starts from.
+      const printed = printedBy(command).map((path) => located(path, /\bcd /.test(command) ? undefined : start))
+      return {
+        kind,
+        command,
+        folder: start === raw.folder ? undefined : start,
+        exitCode,
+        isCheck: runsCheck(command),
+        printed,
+      }
     }
     case "compress":
       return { kind, carried, name: stringAt(asArguments(carried), "call"), topic: stringAt(input, "topic") }

@@ -9,16 +9,23 @@ const LEAD = new RegExp(
   String.raw`^(?:[({!\s]|\w+=\S*\s|timeout \S+\s|${words("sudo time env command xargs rtk npx bunx if then else do while")}\s|(?:pnpm|uv|poetry|bundle) (?:exec|run) (?=\S*(?:test|lint|tsc|spec))|python3? -m )+`,
 )
 
-const CHECKS = "tests? lint build check typecheck type-check fmt format vet clippy install ci"
+const CHECK = new RegExp(
+  [
+    String.raw`^${words("tsc jest vitest pytest mocha rspec eslint biome ruff mypy golangci-lint")}(?:\s|$)`,
+    String.raw`^${words("npm pnpm yarn bun deno go cargo make mise just dotnet mvn gradle")} (?:-\S+ (?:[^\s-]\S* )?){0,4}(?:run )?${words("tests? lint build check typecheck type-check vet clippy")}(?:[\s:]|$)`,
+  ].join("|"),
+)
+
 const LOCAL = new RegExp(
   [
     String.raw`^${words(`cd ls cat head tail nl bat less grep rg ag find fd tree wc sort uniq cut tr awk sed jq yq diff cmp
       comm echo printf pwd which type file stat du df ps lsof date sleep test true false exit export set unset seq tee xxd od
       basename dirname realpath mkdir mktemp rm rmdir cp mv touch chmod ln tar unzip for done fi man read column \\[ \\}
-      tsc jest vitest pytest mocha rspec eslint biome prettier ruff mypy gofmt golangci-lint rustc gcc`)}(?:\s|$)`,
+      prettier gofmt rustc gcc`)}(?:\s|$)`,
     String.raw`^git(?: -[Cc] \S+| --\S+)* ${words(`status diff log show blame grep branch remote rev-parse rev-list ls-files
       ls-tree merge-base cat-file describe reflog add restore checkout switch stash fetch worktree mv rm apply check-ignore`)}\b`,
-    String.raw`^${words("npm pnpm yarn bun deno go cargo make mise just dotnet mvn gradle")} (?:-\S+ (?:\S+ )?)*(?:run )?${words(CHECKS)}(?:[\s:]|$)`,
+    String.raw`^${words("npm pnpm yarn bun deno go cargo mise")} (?:run )?${words("fmt format install ci")}(?:[\s:]|$)`,
+    CHECK.source,
     String.raw`\s--(?:help|version)\b|^#|^\w+=\S*$|^\W*$`,
   ].join("|"),
 )
@@ -37,19 +44,26 @@ const FETCH = /^(?:(?:gh|glab) (?:api|search|\w+ (?:view|list|diff|status|checks
 const STRONGEST_FIRST: readonly Effect[] = ["outside", "unknown", "fetch", "local"]
 const LONGEST_COMMAND = 20_000
 
-export function effectOfCommand(command: string): Effect {
-  // What is quoted, or fed in as a here-document, is data.
-  const bare = command
+/** The simple commands in a command line. What is quoted, or fed in as a here-document, is data. */
+const programsIn = (command: string): string[] =>
+  command
     .slice(0, LONGEST_COMMAND)
     .replace(/<<-?\s*(['"]?)(\w+)\1([^\n]*)[\s\S]*?(?:\n\s*\2\b|$)/g, "$3")
     .replace(/'[^']*'|"(?:[^"\\]|\\[\s\S])*"/g, "''")
-    .replace(/\\\n|\d?>&\d|&>/g, " ")
-  const effects = bare.split(/&&|[|;\n`)]|\$\(/).map((part): Effect => {
-    const program = part.replace(LEAD, "").trim().slice(0, 300)
+    .replace(/\\[\s\S]|\d?>&\d|&>/g, " ")
+    .split(/&&|[|;\n`)]|\$\(/)
+    .map((part) => part.replace(LEAD, "").trim().slice(0, 300))
+
+export const runsCheck = (command: string): boolean => programsIn(command).some((program) => CHECK.test(program))
+
+export function effectOfCommand(command: string): Effect {
+  const effects = programsIn(command).map((program): Effect => {
     // A job that is left running in the background outlives its call.
-    if (LOCAL.test(program)) return part.includes("&") ? "unknown" : "local"
+    if (LOCAL.test(program)) return program.includes("&") ? "unknown" : "local"
     return OUTSIDE.test(program) ? "outside" : FETCH.test(program) ? "fetch" : "unknown"
   })
+  // Only the start of a longer command was looked at.
+  if (command.length > LONGEST_COMMAND) effects.push("unknown")
   return STRONGEST_FIRST.find((effect) => effects.includes(effect)) ?? "unknown"
 }
 

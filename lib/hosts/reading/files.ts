@@ -1,7 +1,8 @@
 // What a call's arguments and result say about files.
 
-import type { FileChange, Read } from "../../conversation/action.ts"
+import type { FileChange, LineCounts, Read } from "../../conversation/action.ts"
 import { NUMBERED, parseExcerpt } from "../../conversation/lines.ts"
+import { sum } from "../../conversation/tokens.ts"
 import { isRecord } from "../../text/values.ts"
 
 export type Arguments = Record<string, unknown>
@@ -19,6 +20,8 @@ export function pathIn(input: Arguments): string | undefined {
 
 /** Both hosts put at most this many lines of their own before a file's first. */
 const HEADER_ROWS = 4
+/** Both cut a line at this many characters. */
+const LINE_CUT = 2000
 
 /** Both hosts number a file's lines, so whatever follows the last numbered line is the host's own. */
 export function parseRead(output: string): Read {
@@ -29,7 +32,11 @@ export function parseRead(output: string): Read {
   const reminder = output.slice(-40).includes("</system-reminder>") ? output.indexOf("\n<system-reminder>\n") : -1
   return {
     kind: "read",
-    excerpt: excerpt && { ...excerpt, toEnd: footer === undefined || footer.startsWith("(End of file") },
+    excerpt: excerpt && {
+      ...excerpt,
+      toEnd: footer === undefined || footer.startsWith("(End of file"),
+      hasCutLines: excerpt.lines.some(({ length }) => length >= LINE_CUT),
+    },
     instructions: reminder < 0 ? undefined : output.slice(reminder + 1),
   }
 }
@@ -57,8 +64,12 @@ function parsePatch(patch: string): FileChange[] {
     const path = withSlashes(header.slice(header.indexOf(":") + 1))
     const movedTo = /^\*\*\* Move to: (.+)/.exec(rows[0] ?? "")?.[1]
     if (header.startsWith("Add")) return [{ path, kind: "write", content: `${side(rows, "+")}\n` }]
-    if (header.startsWith("Delete")) return [{ path, kind: "other" }]
-    if (movedTo) return [path, withSlashes(movedTo)].map((one) => ({ path: one, kind: "other" }))
+    if (header.startsWith("Delete")) return [{ path, kind: "delete" }]
+    if (movedTo)
+      return [
+        { path, kind: "move", to: withSlashes(movedTo) },
+        { path: withSlashes(movedTo), kind: "other" },
+      ]
     const hunks = `${rows.join("\n")}\n`.split(/^@@.*\n/m).filter(Boolean)
     return hunks.map((hunk) => {
       const lines = hunk.slice(0, -1).split("\n")
@@ -74,6 +85,17 @@ const side = (rows: readonly string[], sign: "+" | "-"): string =>
     .filter((row) => row === "" || row.startsWith(" ") || row.startsWith(sign))
     .map((row) => row.slice(1))
     .join("\n")
+
+/** From the metadata of an edit or a patch, on either host. */
+export function readDiff(metadata: unknown): LineCounts | undefined {
+  const { filediff, files } = isRecord(metadata) ? metadata : {}
+  const diffs = [filediff ?? files].flat().filter(isRecord)
+  const counts = {
+    added: sum(diffs, ({ additions }) => Number(additions)),
+    removed: sum(diffs, ({ deletions }) => Number(deletions)),
+  }
+  return counts.added + counts.removed > 0 ? counts : undefined
+}
 
 const PRINTS_A_FILE = /(?:^|&&|;|\n) {0,8}(?:cat|sed|head|tail|nl|bat) [^|;&<>\n]*/g
 const EDITS_IN_PLACE = /sed (?:.* )?(?:-[a-zA-Z]*i|--in-place)/

@@ -25,13 +25,12 @@ export interface Cut {
 
 export function deepestCut(snapshot: Snapshot, reach: Reach, tail: number): Cut {
   const { message: ofMessage, result, paste, attachments } = assess(snapshot)
-  const within = snapshot.view.slice(0, tail)
-  const { texts, merged } = planRecords(snapshot, within, reach)
+  const { texts, merged } = planRecords(snapshot, tail, reach)
   const reasonFor = (call: Call): StubReason | undefined =>
     merged.has(call) ? "merged" : reach(result(call)) ? "old" : undefined
   const items: Item[] = []
   const stubs = emptyPlan()
-  for (const item of within) {
+  for (const item of snapshot.view.slice(0, tail)) {
     if (isShown(item) ? reach(ofMessage(item.message)) && item.message.calls.every(reasonFor) : item.block)
       items.push(item)
     else if (!isShown(item)) addTo(stubs, planDropCopy(snapshot, item, reach))

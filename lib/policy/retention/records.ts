@@ -16,14 +16,14 @@ import { resolvePath } from "../../conversation/paths.ts"
 import { estimateTokens, sum } from "../../conversation/tokens.ts"
 import { refNumber, stubAt } from "../../ledger/ledger.ts"
 import { slotOf } from "../../ledger/places.ts"
-import { type CallView, callTokens, type Item, isShown, type Shown } from "../../pipeline/view.ts"
+import { type CallView, callTokens, isShown, type Shown } from "../../pipeline/view.ts"
 import { distinct } from "../../text/values.ts"
 import { sourceOf } from "../copies.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { takesStubs } from "../stubs.ts"
 import { assess } from "./assess.ts"
 import { either, only, type Reach, upTo } from "./levels.ts"
-import { isProved } from "./proof.ts"
+import { type Claim, isProved } from "./proof.ts"
 
 export interface Records {
   /** What takes the place of a call's result: a file's record goes on the last call that went into it. */
@@ -36,15 +36,14 @@ export interface Records {
 interface Source {
   message: Message
   view: CallView
-  /** It is shown as it is whatever we decide, as a copy is. A record may start from it, but cannot go on it. */
+  /** It is shown as it is whatever we decide, as a copy or the tail is. No record can go on it. */
   isFixed: boolean
 }
 
-/** Calls on one file that add up exactly. */
+/** Calls on one file that add up exactly, each with what is known of the file after it. */
 interface Run {
   path: string
-  known: KnownLines
-  sources: Source[]
+  steps: (Source & Claim)[]
   /** It starts from a record that an earlier batch made. */
   resumed: boolean
 }
@@ -57,24 +56,24 @@ const mayMerge = (snapshot: Snapshot, item: Shown, call: Call, reach: Reach): bo
   )
 }
 
-export function planRecords(snapshot: Snapshot, items: readonly Item[], reach: Reach): Records {
+/** Records go only on calls before the index `tail` in the view. */
+export function planRecords(snapshot: Snapshot, tail: number, reach: Reach): Records {
   const { runs, inexact } = findRuns(
     snapshot,
-    snapshot.config.strategies.fileRecords.enabled ? sourcesIn(snapshot, items, reach) : [],
+    snapshot.config.strategies.fileRecords.enabled ? sourcesIn(snapshot, tail, reach) : [],
   )
   const texts = new Map<Call, string>()
   const merged = new Set<Call>()
   const staying = new Set(inexact)
-  for (const { path, known, sources, resumed } of runs) {
-    const [first, last] = [sources[0], sources.at(-1)]
-    if (!first || !last) continue
-    const record = formatRecord(path, known)
+  for (const { path, steps, resumed } of runs) {
+    const sources = steps.slice(0, steps.findLastIndex(({ isFixed }) => !isFixed) + 1)
+    const [first, last, latest] = [sources[0], sources.at(-1), steps.at(-1)]
+    if (!first || !last || !latest) continue
+    const record = formatRecord(path, last.known)
     const isWorthIt =
       sources.length > 1 && (resumed || estimateTokens(record) < sum(sources, ({ view }) => callTokens(view)))
     const isKept = resumed && sources.length === 1
-    const made =
-      isKept ||
-      (isWorthIt && !last.isFixed && isProved(snapshot, resolvePath(snapshot.workspace, path), last.message, known))
+    const made = isKept || (isWorthIt && isProved(snapshot, resolvePath(snapshot.workspace, path), last, latest))
     for (const { view } of sources) (made ? merged : staying).add(view.call)
     if (!made) continue
     const { call } = last.view
@@ -86,19 +85,19 @@ export function planRecords(snapshot: Snapshot, items: readonly Item[], reach: R
   for (const call of staying) merged.delete(call)
   for (const call of merged) texts.delete(call)
   // A call that keeps one of its records as it was must keep them all.
-  for (const { sources, resumed, path } of runs) {
-    const call = sources[0]?.view.call
-    const isCarriedOn = sources.some(({ view }) => texts.get(view.call)?.includes(recordHeader(path)))
+  for (const { steps, resumed, path } of runs) {
+    const call = steps[0]?.view.call
+    const isCarriedOn = steps.some(({ view }) => texts.get(view.call)?.includes(recordHeader(path)))
     if (call && resumed && !isCarriedOn) texts.delete(call)
   }
   return { texts, merged }
 }
 
-function sourcesIn(snapshot: Snapshot, items: readonly Item[], reach: Reach): Source[] {
+function sourcesIn(snapshot: Snapshot, tail: number, reach: Reach): Source[] {
   const { ledger } = snapshot
-  const sources = items.flatMap((item): Source[] => {
+  const sources = snapshot.view.flatMap((item, index): Source[] => {
     if (isShown(item)) {
-      const isFixed = ledger.pinsForFiles.has(item.message.key)
+      const isFixed = index >= tail || ledger.pinsForFiles.has(item.message.key)
       const views = item.calls.filter(({ call }) => isFixed || mayMerge(snapshot, item, call, reach))
       return views.map((view) => ({ message: item.message, view, isFixed }))
     }
@@ -121,7 +120,7 @@ function findRuns({ workspace }: Snapshot, sources: readonly Source[]): { runs: 
   const open = new Map<string, Run>()
 
   function start(path: string, known: KnownLines, source: Source, resumed: boolean): void {
-    const run = { path, known, sources: [source], resumed }
+    const run = { path, steps: [{ ...source, known }], resumed }
     runs.push(run)
     open.set(resolvePath(workspace, path), run)
   }
@@ -129,10 +128,9 @@ function findRuns({ workspace }: Snapshot, sources: readonly Source[]): { runs: 
   /** Adds the call to the file's run, or starts a new run with it. False if it can do neither. */
   function extend(path: string, source: Source, update: (known: KnownLines) => KnownLines | undefined): boolean {
     const run = open.get(resolvePath(workspace, path))
-    const known = run && update(run.known)
+    const known = run && update(run.steps.at(-1)?.known ?? NOTHING_KNOWN)
     if (run && known) {
-      run.known = known
-      run.sources.push(source)
+      run.steps.push({ ...source, known })
       return true
     }
     const fresh = update(NOTHING_KNOWN)

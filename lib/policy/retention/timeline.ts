@@ -16,6 +16,8 @@ export interface Progress {
   writes: number
   /** How far the user's prompts have moved the work on: see `promptWeight`. */
   shift: number
+  /** The prompts that the work was being done for: the latest instruction, and the latest prompt. */
+  requests: readonly Message[]
 }
 
 interface FileUse {
@@ -37,7 +39,7 @@ function promptWeight(text: string, answered: boolean, wrote: boolean): number {
 }
 
 export class Timeline {
-  now: Progress = { steps: 0, writes: 0, shift: 0 }
+  now: Progress = { steps: 0, writes: 0, shift: 0, requests: [] }
   latestPrompt?: Message
   /** The latest prompt that is more than a go-ahead, and the last few since. */
   instruction?: Message
@@ -58,24 +60,20 @@ export class Timeline {
   #addPrompt(prompt: Message): void {
     const text = messageProse(prompt).trim()
     const shift = this.now.shift + promptWeight(text, this.#answered, this.now.writes > this.#writesAtPrompt)
-    this.now = { ...this.now, shift }
     this.latestPrompt = prompt
     this.#answered = false
     this.#writesAtPrompt = this.now.writes
     if (!this.now.steps || !isGoAhead(text)) [this.instruction, this.goAheads] = [prompt, []]
     else this.goAheads = [...this.goAheads, prompt].slice(-GO_AHEADS_KEPT)
+    this.now = { ...this.now, shift, requests: [this.instruction ?? prompt, prompt] }
     for (const path of pathsInText(slice(text, 0, POINTING_LENGTH)))
       addUnder(this.#named, fileName(path), { path, shift })
   }
 
   #addStep({ calls }: Message): void {
     const changes = calls.flatMap(fileChanges)
-    const { steps, writes, shift } = this.now
-    const at = {
-      steps: steps + 1,
-      writes: writes + Math.sign(changes.length),
-      shift,
-    }
+    const { steps, writes } = this.now
+    const at = { ...this.now, steps: steps + 1, writes: writes + Math.sign(changes.length) }
     this.now = at
     this.#answered = !calls.length
     for (const change of changes) addUnder(this.#uses, fileName(change.path), { path: change.path, at, change })

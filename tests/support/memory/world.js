@@ -57,7 +57,7 @@ export function createWorld({
     files: new Map(),
     notices: [],
     completions: [],
-    summarizer: () => "MODEL-SUMMARY of earlier work.",
+    summarizer: () => "## Goal\nMODEL-SUMMARY of earlier work.",
     nextID: () => ++serial,
     nextTime() {
       clock += world.tick
