@@ -42,7 +42,7 @@ function timing(snapshot: Snapshot, planned: Plan, now: number): string {
 }
 
 function routine(snapshot: Snapshot, now: number): string[] {
-  const planned = planRoutine(snapshot)
+  const planned = planRoutine(snapshot, now)
   if (isEmpty(planned)) return ["There is nothing to prune: all in view is recent, protected or in use."]
   return [...describe(snapshot, planned, "routine"), timing(snapshot, planned, now)]
 }

@@ -2,7 +2,7 @@
 
 import type { Config } from "../config/schema.ts"
 import type { Call } from "../conversation/call.ts"
-import { isPrompt, isStep } from "../conversation/message.ts"
+import { isPrompt, isStep, type Message } from "../conversation/message.ts"
 import { blocksIn, type Item, isShown } from "../pipeline/view.ts"
 import { isQuotedWhole } from "../summary/change-finding.ts"
 import { digestLines } from "../summary/digest.ts"
@@ -26,7 +26,7 @@ import {
   type StubReason,
   untilNewestStep,
 } from "./stubs.ts"
-import { BULKY_REASONING_LENGTH, SMALL_DIGEST_TOKENS } from "./tuning.ts"
+import { BULKY_REASONING_LENGTH, SMALL_DIGEST_TOKENS, STEPS_NEEDED } from "./tuning.ts"
 
 /** How far a batch may go. */
 export interface BatchScope {
@@ -34,6 +34,8 @@ export interface BatchScope {
   tail: number
   reach: Reach
   digests: boolean
+  /** The age in steps from which a digest shrinks to a few lines. */
+  shrinkAfter?: number
 }
 
 /** What becomes of an item: a digest with its findings, or a few lines if its work is long past. */
@@ -66,7 +68,7 @@ export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
   }
 
   const plan = emptyPlan()
-  const fates = digests ? joinDigests(items, decideFates(snapshot, items, reach, stays)) : []
+  const fates = digests ? joinDigests(items, decideFates(snapshot, items, scope, stays)) : []
   for (const { fate, run } of groupRuns(items, fates)) {
     if (fate !== "stays") {
       const id = ledger.nextBlock + plan.blocks.length
@@ -93,14 +95,21 @@ function reasonForUsed(call: Call, { strategies }: Config, digests: boolean): St
   return digests ? "old" : undefined
 }
 
-function decideFates(snapshot: Snapshot, items: readonly Item[], reach: Reach, stays: (call: Call) => boolean): Fate[] {
-  const { message: assessMessage, isLongPast } = assess(snapshot)
+function decideFates(
+  snapshot: Snapshot,
+  items: readonly Item[],
+  { reach, shrinkAfter = STEPS_NEEDED.digest }: BatchScope,
+  stays: (call: Call) => boolean,
+): Fate[] {
+  const { message: assessMessage, isOlderThan } = assess(snapshot)
+  // Only a summary may shorten prose early: a few lines cannot stand for a discussion.
+  const isLongPast = (message: Message): boolean =>
+    isOlderThan(message.calls.length ? shrinkAfter : STEPS_NEEDED.digest, message)
   let stepStays = false
 
   function fateOf(item: Item): Fate {
     if (!isShown(item)) {
-      const last = item.block?.origin === "digest" ? messagesOf(snapshot, item).at(-1) : undefined
-      return last && isLongPast(last) ? "shrunken" : "stays"
+      return item.block?.origin === "digest" && messagesOf(snapshot, item).every(isLongPast) ? "shrunken" : "stays"
     }
     const { message } = item
     const own = assessMessage(message)

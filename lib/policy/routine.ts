@@ -1,5 +1,5 @@
 import { type Conversation, currentTurn, isPrompt, isStep } from "../conversation/message.ts"
-import type { ProviderTokens } from "../conversation/tokens.ts"
+import { type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { inputRate } from "../cost/cache.ts"
 import { requestSize, toProviderTokens } from "../cost/calibration.ts"
 import { cachedTokens, coldCause } from "../cost/forecast.ts"
@@ -11,7 +11,17 @@ import { type Plan, touchedBy } from "./plan.ts"
 import { REACH } from "./retention/levels.ts"
 import { routineTail } from "./retention/tail.ts"
 import type { Snapshot } from "./snapshot.ts"
-import { PAYBACK_SHARE, PLAN_EVERY_REQUESTS, STAKE, UNDER_PRICE_EDGE, WORTH_A_BATCH } from "./tuning.ts"
+import {
+  GROWTH_OVER_REQUESTS,
+  LIMIT_IN_SIGHT,
+  PAYBACK_BEFORE_LIMIT,
+  PAYBACK_SHARE,
+  PLAN_EVERY_REQUESTS,
+  SHRINK_UNDER_PRESSURE,
+  STAKE,
+  UNDER_PRICE_EDGE,
+  WORTH_A_BATCH,
+} from "./tuning.ts"
 
 export interface Verdict {
   run: boolean
@@ -54,12 +64,28 @@ export const isTimeToPlan = (snapshot: Snapshot, now: number): boolean =>
 const isPastEdge = ({ model, requestTokens }: Snapshot, size: ProviderTokens): boolean =>
   inputRate(model, requestTokens) > inputRate(model, size)
 
-export const planRoutine = (snapshot: Snapshot): Plan =>
-  planBatch(snapshot, {
+export function planRoutine(snapshot: Snapshot, now: number): Plan {
+  const { config, manual, requestTokens, limits } = snapshot
+  // What is freed now, at no cost, puts off a rewrite that would cost.
+  const isPressed =
+    requestTokens > limits.max * LIMIT_IN_SIGHT &&
+    (coldCause(snapshot, now) !== undefined || snapshot.ledger.rewritten.size > 0)
+  return planBatch(snapshot, {
     tail: routineTail(snapshot),
     reach: REACH.routine,
-    digests: snapshot.config.strategies.digest.enabled && !snapshot.manual,
+    digests: config.strategies.digest.enabled && !manual,
+    shrinkAfter: isPressed ? SHRINK_UNDER_PRESSURE[0] : undefined,
   })
+}
+
+/** At the rate at which the last few requests grew. */
+export function requestsUntilLimit({ ledger, limits, requestTokens }: Snapshot, size = requestTokens): number {
+  const recent = ledger.requests.slice(-GROWTH_OVER_REQUESTS)
+  const growth = sum(recent.entries(), ([index, one]) =>
+    Math.max(0, (recent[index + 1]?.size ?? requestTokens) - one.size),
+  )
+  return growth ? ((limits.max - size) * recent.length) / growth : Number.POSITIVE_INFINITY
+}
 
 export function shouldRunBatch(snapshot: Snapshot, plan: Plan, now: number): Verdict {
   const { ledger, calibration, requestTokens, conversation } = snapshot
@@ -88,8 +114,10 @@ export function shouldRunBatch(snapshot: Snapshot, plan: Plan, now: number): Ver
   const affordable = Math.max(0, plainCost - cost) + plainCost * STAKE.shareOfBill
   const paysInTime = extra / gain <= (ledger.requestCount - ledger.lastBatchRequest) * PAYBACK_SHARE
   const isSafe = (extra - affordable) / gain <= requestsLeftInTurn(conversation)
+  // The limit forces a rewrite anyway, and one shortly before it would not have the time to pay.
+  const paysBeforeLimit = extra / gain <= requestsUntilLimit(snapshot, after) * PAYBACK_BEFORE_LIMIT
   const payback = plural(Math.ceil(extra / gain), "request")
-  return paysInTime && isSafe
+  return paysInTime && isSafe && paysBeforeLimit
     ? { run: true, reason: `it pays for itself within ${payback}` }
     : {
         run: false,

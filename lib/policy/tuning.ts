@@ -80,13 +80,24 @@ export const PAYBACK_SHARE = 0.4
  * rest must be won back within this share of the turn's steps so far, or within the shortest of the last few turns.
  */
 export const STAKE = { shareOfBill: 0.015, shareOfTurn: 0.25, recentTurns: 3 }
+/** How fast a session grows is judged by this many requests. */
+export const GROWTH_OVER_REQUESTS = 8
+/** A routine batch puts off the emergency too, so it may take this many times the requests left until then to pay. */
+export const PAYBACK_BEFORE_LIMIT = 1
 /** To count as reaching a cheaper price tier, a batch must land under this share of its edge, or it is soon back over. */
 export const UNDER_PRICE_EDGE = 0.9
 
 /** An emergency batch aims this far from the floor (0) to the limit (1), so that the next is many requests away. */
 export const EMERGENCY_AIM = 0.45
-/** It stops short of that aim, at this share of the limit, if going on would take what the model is working from. */
-export const ENOUGH_UNDER_LIMIT = 0.9
+/**
+ * It takes what the model is working from only to get under this share of the limit. Landing any higher, the next
+ * rewrite would come so soon that it costs more than fetching a few results back.
+ */
+export const ENOUGH_UNDER_LIMIT = 0.75
+/** The ages, in steps, from which it shrinks digests, the gentlest first. A routine batch waits for `STEPS_NEEDED.digest`. */
+export const SHRINK_UNDER_PRESSURE = [40, 10] as const
+/** A batch that is free, since the cache is cold, goes as deep into finished work from this share of the limit on. */
+export const LIMIT_IN_SIGHT = 0.7
 /** One that would free less than this share of the limit is not worth its rewrite. */
 export const LEAST_EMERGENCY_GAIN = 0.05
 /** One that lands above this share of the limit has gained little, and starts a cooldown. */
@@ -102,10 +113,12 @@ export const BYTE_CAP_AIM = 0.5
 
 /** A summary may take this share of the room above the floor. Under `leastTokens` it could say nothing. */
 export const SUMMARY_SIZE = { shareOfRoom: 0.2, leastTokens: 300 }
+/** What a summary frees stays out for good, but the session may end, so it must pay for its call within this many requests. */
+export const SUMMARY_PAYBACK_REQUESTS = 30
+/** The summariser reads results in full for up to this many times its own budget. Their findings it always gets. */
+export const ORIGINALS_PER_SUMMARY = 1.5
 /** A summary is begun when this share of the limit is in use, and the rest is this few requests away at the recent rate. */
-export const SUMMARY_AHEAD = { shareOfLimit: 0.75, requests: 3, recentRequests: 5 }
-/** A summary that was written ahead is used if it frees at least this share of what a new one would. */
-export const PREPARED_SUMMARY_SHARE = 0.6
+export const SUMMARY_AHEAD = { shareOfLimit: 0.75, requests: 3 }
 /** A recalled page takes at most this share of the room, so that the model can hold it beside the one before. */
 export const RECALL_PAGE = { shareOfRoom: 1 / 3, leastBytes: 1024 }
 

@@ -1,19 +1,14 @@
-import { estimateTokens } from "../conversation/tokens.ts"
-import { toProviderTokens } from "../cost/calibration.ts"
-import type { PreparedSummary } from "../ledger/entries.ts"
-import { type Item, viewTokens } from "../pipeline/view.ts"
+import { coldCause } from "../cost/forecast.ts"
 import { planSummary } from "../policy/blocks.ts"
 import { floorReport } from "../policy/breakdown.ts"
-import { preparedItems } from "../policy/emergency/ahead.ts"
+import { preparedBatch, preparedItems } from "../policy/emergency/ahead.ts"
 import { planUnderByteCap } from "../policy/emergency/bytes.ts"
 import { isStalled } from "../policy/emergency/cooldown.ts"
-import type { SummaryRequest } from "../policy/emergency/escalation.ts"
 import { isOverLimit, planEmergency, planOverLimit } from "../policy/emergency/plan.ts"
 import { resolveLimits } from "../policy/limits.ts"
 import { addTo, emptyPlan, isEmpty } from "../policy/plan.ts"
 import { isTimeToPlan, planRoutine, routineOffReason, shouldRunBatch } from "../policy/routine.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
-import { PREPARED_SUMMARY_SHARE } from "../policy/tuning.ts"
 import { commitBatch } from "./commit.ts"
 import { warnOncePerSession } from "./notices.ts"
 import type { Runtime } from "./runtime.ts"
@@ -25,16 +20,20 @@ import { TIMEOUT_MS, withTimeout } from "./timeouts.ts"
 export async function runDueBatch(
   runtime: Runtime,
   session: Session,
-  snapshot: Snapshot,
+  current: () => Snapshot,
   now: number,
   signal: AbortSignal,
 ): Promise<void> {
-  if (isOverLimit(snapshot) && (await runEmergencyBatch(runtime, session, snapshot, signal))) return
+  // A summary that is paid for is used. It goes in whenever the cache is lost, and no other batch comes between.
+  if (isOverLimit(current()) || coldCause(current(), now)) await usePreparedSummary(runtime, session, current, signal)
+  const snapshot = current()
+  if (isOverLimit(snapshot) && (await runEmergencyBatch(runtime, session, current, signal))) return
+  if (session.preparing || preparedItems(snapshot)) return
   const { requestTokens } = snapshot
   const hold = routineOffReason(snapshot)
   if (hold) return runtime.log(session.id, "no batch", { reason: hold, requestTokens })
   if (!isTimeToPlan(snapshot, now)) return
-  const plan = planRoutine(snapshot)
+  const plan = planRoutine(snapshot, now)
   const { run, reason } = shouldRunBatch(snapshot, plan, now)
   if (!run) return runtime.log(session.id, "no batch", { reason, requestTokens, waiting: plan.freed })
   await commitBatch(runtime, session, snapshot, { plan, cause: "routine", reason })
@@ -46,9 +45,10 @@ const OVER_LIMIT = "the request was over the limit"
 async function runEmergencyBatch(
   runtime: Runtime,
   session: Session,
-  snapshot: Snapshot,
+  current: () => Snapshot,
   signal: AbortSignal,
 ): Promise<boolean> {
+  const snapshot = current()
   const { requestTokens, config, model } = snapshot
   const emergency = planEmergency(snapshot)
   if (emergency.kind !== "batch") {
@@ -64,11 +64,13 @@ async function runEmergencyBatch(
 
   const { plan, summary, record } = emergency
   if (summary) {
-    const { items, text, origin, outcome } = await summaryFor(runtime, session, snapshot, summary, signal)
-    addTo(plan, planSummary(snapshot, items, { text, origin }))
+    const { text, origin, outcome } = await writeSummary(runtime, session, snapshot, summary, signal)
+    addTo(plan, planSummary(snapshot, summary.items, { text, origin }))
     Object.assign(record, outcome)
   }
   await commitBatch(runtime, session, snapshot, { plan, cause: "emergency", reason: OVER_LIMIT, emergency: record })
+  // A summary that left the request over the limit is followed by what needs no model.
+  if (summary && isOverLimit(current()) && plan.freed > 0) await runEmergencyBatch(runtime, session, current, signal)
   if (emergency.takesProtected) {
     const text =
       "protected content was filling the model's window, so older parts were pruned. /dcp pin keeps a message."
@@ -77,25 +79,17 @@ async function runEmergencyBatch(
   return true
 }
 
-async function summaryFor(
+async function usePreparedSummary(
   runtime: Runtime,
   session: Session,
-  snapshot: Snapshot,
-  wanted: SummaryRequest,
+  current: () => Snapshot,
   signal: AbortSignal,
-): Promise<Omit<PreparedSummary, "messages"> & { items: Item[] }> {
+): Promise<void> {
   const { preparing } = session
-  if (preparing) {
-    await withTimeout(TIMEOUT_MS.none, preparing.done, signal).finally(() => preparing.stop.abort())
-  }
-  const { prepared } = session.ledger
-  const items = preparedItems(snapshot, prepared)
-  if (prepared && items) {
-    const freed = viewTokens(items) - estimateTokens(prepared.text)
-    const fits = snapshot.requestTokens - toProviderTokens(snapshot.calibration, freed) < snapshot.limits.max
-    if (fits && freed >= (wanted.tokens - wanted.budget) * PREPARED_SUMMARY_SHARE) return { ...prepared, items }
-  }
-  return { ...(await writeSummary(runtime, session, snapshot, wanted, signal)), items: wanted.items }
+  if (preparing) await withTimeout(TIMEOUT_MS.none, preparing.done, signal).finally(() => preparing.stop.abort())
+  const snapshot = current()
+  const batch = preparedBatch(snapshot)
+  if (batch) await commitBatch(runtime, session, snapshot, batch)
 }
 
 export async function keepUnderByteCap(runtime: Runtime, session: Session, snapshot: Snapshot): Promise<void> {

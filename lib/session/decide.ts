@@ -51,7 +51,7 @@ export async function decide(
     bringBack(runtime, session, current(), fresh)
     await keepUnderByteCap(runtime, session, current())
     releasePinsThatFillWindow(runtime, session, current)
-    await runDueBatch(runtime, session, current(), now, signal)
+    await runDueBatch(runtime, session, current, now, signal)
     releaseStalePins(session, current(), now)
     await nudge(runtime, session, current(), offers, fresh)
   }

@@ -8,6 +8,7 @@ import { summaryAhead } from "../policy/emergency/ahead.ts"
 import { isCoolingDown, isStalled } from "../policy/emergency/cooldown.ts"
 import type { SummaryRequest } from "../policy/emergency/escalation.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
+import { ORIGINALS_PER_SUMMARY } from "../policy/tuning.ts"
 import { SUMMARIZER_SYSTEM } from "../prompts.ts"
 import { collectSource } from "../summary/source.ts"
 import { summarize } from "../summary/summarizer.ts"
@@ -50,7 +51,10 @@ export async function writeSummary(
   const summary = await summarize({
     source: collectSource(items, snapshot),
     instructions: runtime.prompts.summarizer,
-    mostOriginals: toEstimatedTokens(snapshot.calibration, snapshot.config.summarizer.maxInputTokens),
+    mostOriginals: Math.min(
+      toEstimatedTokens(snapshot.calibration, snapshot.config.summarizer.maxInputTokens),
+      budget * ORIGINALS_PER_SUMMARY,
+    ),
     budget,
     calibration: snapshot.calibration,
     models,

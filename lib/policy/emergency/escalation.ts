@@ -1,7 +1,13 @@
 // The steps of an emergency batch, gentlest first. All that the model has done with goes before any that it needs.
 
+import type { Call } from "../../conversation/call.ts"
+import { currentTurn } from "../../conversation/message.ts"
 import type { EstimatedTokens } from "../../conversation/tokens.ts"
-import { isShown } from "../../pipeline/view.ts"
+import { outputRate } from "../../cost/baseline.ts"
+import { inputRate } from "../../cost/cache.ts"
+import { toProviderTokens } from "../../cost/calibration.ts"
+import { cacheFor } from "../../cost/forecast.ts"
+import { isShown, type Shown } from "../../pipeline/view.ts"
 import { planBatch } from "../batch.ts"
 import { combine, emptyPlan, type Plan } from "../plan.ts"
 import { assess } from "../retention/assess.ts"
@@ -9,6 +15,13 @@ import { byNeed, either, PROTECTED, type Reach, upTo } from "../retention/levels
 import { planPasteStub } from "../retention/pastes.ts"
 import { minimalTail, routineTail, shrinkingTails } from "../retention/tail.ts"
 import type { Snapshot } from "../snapshot.ts"
+import { planStubs } from "../stubs.ts"
+import {
+  LEAST_EMERGENCY_GAIN,
+  ORIGINALS_PER_SUMMARY,
+  SHRINK_UNDER_PRESSURE,
+  SUMMARY_PAYBACK_REQUESTS,
+} from "../tuning.ts"
 import { type Cut, deepestCut } from "./cut.ts"
 
 export interface SummaryRequest extends Omit<Cut, "stubs"> {
@@ -18,8 +31,6 @@ export interface SummaryRequest extends Omit<Cut, "stubs"> {
 export interface Option {
   plan: Plan
   summary?: SummaryRequest
-  /** It stops short of its aim, to leave the model what it is working from. */
-  spares?: boolean
 }
 
 export interface Aim {
@@ -37,12 +48,11 @@ export const tokensFreed = ({ plan, summary }: Option): EstimatedTokens =>
 export function escalate(snapshot: Snapshot, deepest: Reach, aim: Aim): Option {
   // Protected content is within reach only when it is what fills the window, and then it goes first.
   const reachTo: ReachTo = (level, rank) => (one) => deepest(one) && either(upTo(level, rank), PROTECTED)(one)
-  for (const options of [finishedWork, currentPaste]) {
-    const option = firstToFree(aim.toFree, options(snapshot, reachTo, aim))
-    if (tokensFreed(option) >= aim.toFree) return option
-    if (tokensFreed(option) >= aim.atLeast) return { ...option, spares: true }
-  }
-  return firstToFree(aim.toFree, workInHand(snapshot, reachTo, aim))
+  const gentle = firstToFree(aim.toFree, finishedWork(snapshot, reachTo))
+  if (tokensFreed(gentle) >= aim.toFree) return gentle
+  const [summarised] = summaryOption(deepestCut(snapshot, reachTo("prose"), routineTail(snapshot)), aim.summaryBudget)
+  if (summarised && paysForItsCall(snapshot, summarised, gentle)) return summarised
+  return tokensFreed(gentle) >= aim.atLeast ? gentle : firstToFree(aim.atLeast, workInHand(snapshot, reachTo, aim))
 }
 
 type ReachTo = typeof upTo
@@ -57,47 +67,61 @@ function firstToFree(tokens: EstimatedTokens, options: Iterable<Option>): Option
   return best
 }
 
-/** Digests of finished and then of recent work, then the bulk of old prompts, then a summary of all that. */
-function* finishedWork(snapshot: Snapshot, reachTo: ReachTo, { summaryBudget }: Aim): Generator<Option> {
+const [SHRINK_EARLY, SHRINK_EARLIEST] = SHRINK_UNDER_PRESSURE
+
+/** What needs no model, and takes nothing that the model is working from: finished work, recent work, old pastes. */
+function* finishedWork(snapshot: Snapshot, reachTo: ReachTo): Generator<Option> {
   const tail = routineTail(snapshot)
-  for (const level of ["finished", "recent"] as const) {
-    yield { plan: planBatch(snapshot, { tail, reach: reachTo(level), digests: true }) }
-  }
-  yield { plan: withPastesShortened(snapshot, reachTo("prose")) }
-  yield* summaryOption(deepestCut(snapshot, reachTo("prose"), tail), summaryBudget)
+  yield { plan: planBatch(snapshot, { tail, reach: reachTo("finished"), digests: true, shrinkAfter: SHRINK_EARLY }) }
+  yield { plan: planBatch(snapshot, { tail, reach: reachTo("recent"), digests: true, shrinkAfter: SHRINK_EARLY }) }
+  yield { plan: deepBatch(snapshot, reachTo("recent"), tail) }
+  yield { plan: deepBatch(snapshot, reachTo("changedLately"), tail) }
+  yield { plan: deepBatch(snapshot, reachTo("prose"), tail) }
 }
 
-/** The model has read the current prompt's paste, and can get it back in one call, where results would take many. */
-const currentPaste = (snapshot: Snapshot, reachTo: ReachTo): Option[] => [
-  { plan: withPastesShortened(snapshot, reachTo("paste")) },
-]
-
-/** A batch that also shortens the pastes in the tail. */
-function withPastesShortened(snapshot: Snapshot, reach: Reach): Plan {
-  const tail = routineTail(snapshot)
+/** Shrinks all but the latest digests. What the last job has left in the tail goes too, as do pastes there. */
+function deepBatch(snapshot: Snapshot, reach: Reach, tail: number): Plan {
+  const { paste, result } = assess(snapshot)
   const inTail = snapshot.view.slice(tail, minimalTail(snapshot)).filter(isShown)
-  const pastes = inTail.filter(({ message }) => reach(assess(snapshot).paste(message)))
+  const turn = new Set(currentTurn(snapshot.conversation))
+  const isLeftover = (item: Shown, call: Call): boolean =>
+    !turn.has(item.message) && !call.failed && upTo("changedLately")(result(call))
   return combine([
-    planBatch(snapshot, { tail, reach, digests: true }),
-    ...pastes.map((item) => planPasteStub(snapshot, item)),
+    planBatch(snapshot, { tail, reach, digests: true, shrinkAfter: SHRINK_EARLIEST }),
+    ...inTail.map((item) => (reach(paste(item.message)) ? planPasteStub(snapshot, item) : emptyPlan())),
+    ...inTail.map((item) => planStubs(snapshot, item, (call) => (isLeftover(item, call) ? "old" : undefined))),
   ])
 }
 
-/** The least needed results, as few as will do; then a shorter tail; then a summary of everything. */
-function* workInHand(snapshot: Snapshot, reachTo: ReachTo, { toFree, summaryBudget }: Aim): Generator<Option> {
+/** A summary's call is set against what it frees beyond `instead`, which is written once and read with every request. */
+function paysForItsCall(snapshot: Snapshot, option: Option, instead: Option): boolean {
+  const { model, requestTokens, calibration } = snapshot
+  const { tokens = 0, budget = 0 } = option.summary ?? {}
+  const gain = tokensFreed(option) - tokensFreed(instead)
+  const { read, write } = cacheFor(snapshot)
+  // It reads about what would have stayed of those items, and some of their results.
+  const input = Math.min(tokens, gain + budget) + budget * ORIGINALS_PER_SUMMARY
+  const output = (budget * outputRate(model, requestTokens)) / inputRate(model, requestTokens)
+  const isSizeable = toProviderTokens(calibration, gain) >= snapshot.limits.max * LEAST_EMERGENCY_GAIN
+  return isSizeable && gain * (write + read * SUMMARY_PAYBACK_REQUESTS) >= input + output
+}
+
+/**
+ * The current prompt's paste, which one call gets back; then the least needed results, as few as will do; then a
+ * shorter tail; then a summary of everything.
+ */
+function* workInHand(snapshot: Snapshot, reachTo: ReachTo, { atLeast, summaryBudget }: Aim): Generator<Option> {
   const tails = shrinkingTails(snapshot)
   const all = reachTo("protected")
   const { result } = assess(snapshot)
   const needs = snapshot.view.filter(isShown).flatMap(({ calls }) => calls.map(({ call }) => result(call)))
-  const reaches = needs
-    .filter((need) => !upTo("paste")(need))
-    .sort(byNeed)
-    .map(({ level, rank }) => reachTo(level, rank))
+  const inOrder = needs.filter((need) => !upTo("paste")(need)).sort(byNeed)
+  const reaches = [reachTo("paste"), ...inOrder.map(({ level, rank }) => reachTo(level, rank))]
   for (const tail of tails) {
-    const batch = (reach: Reach): Plan => planBatch(snapshot, { tail, reach, digests: true })
+    const batch = (reach: Reach): Plan => deepBatch(snapshot, reach, tail)
     const deepest = batch(all)
-    const isEnough = (reach: Reach): boolean => batch(reach).freed >= toFree
-    yield { plan: deepest.freed < toFree ? deepest : batch(firstThat(reaches, isEnough) ?? all) }
+    const isEnough = (reach: Reach): boolean => batch(reach).freed >= atLeast
+    yield { plan: deepest.freed < atLeast ? deepest : batch(firstThat(reaches, isEnough) ?? all) }
   }
   for (const tail of tails) yield* summaryOption(deepestCut(snapshot, all, tail), summaryBudget)
 }

@@ -48,9 +48,9 @@ export function planEmergency(snapshot: Snapshot): Emergency {
   const room = Math.max(0, limit - floor)
   const toReach = (size: ProviderTokens): EstimatedTokens =>
     toEstimatedTokens(calibration, requestTokens - size) - oversized.freed
-  const { plan, summary, spares } = escalate(snapshot, reach, {
+  const { plan, summary } = escalate(snapshot, reach, {
     toFree: toReach(floor + room * EMERGENCY_AIM),
-    atLeast: toReach(limit * ENOUGH_UNDER_LIMIT),
+    atLeast: toReach(Math.max(limit * ENOUGH_UNDER_LIMIT, floor + room * EMERGENCY_AIM)),
     summaryBudget: summaryBudget(snapshot, room),
   })
   addTo(plan, oversized)
@@ -59,7 +59,7 @@ export function planEmergency(snapshot: Snapshot): Emergency {
   const freed = toProviderTokens(calibration, tokensFreed({ plan, summary }))
   if (freed < limit * LEAST_EMERGENCY_GAIN) return { kind: "futile", floor }
   const record = {
-    weak: !spares && requestTokens - freed > limit * LITTLE_GAIN_ABOVE,
+    weak: requestTokens - freed > limit * LITTLE_GAIN_ABOVE,
     prunable,
     floor,
     limit: limits.max,

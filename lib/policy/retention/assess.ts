@@ -11,7 +11,7 @@ import { memoize } from "../../text/memo.ts"
 import { standingBriefs } from "../briefs/budget.ts"
 import { sourceOf } from "../copies.ts"
 import type { Snapshot } from "../snapshot.ts"
-import { CAUTION_PER_DOUBLING, STEPS_NEEDED } from "../tuning.ts"
+import { CAUTION_PER_DOUBLING } from "../tuning.ts"
 import { type Assessment, byNeed, type Reach, upTo } from "./levels.ts"
 import { findOutdated, type Outdated } from "./outdated.ts"
 import { pinnedPlaces } from "./pinned-files.ts"
@@ -30,8 +30,8 @@ export interface Retention {
   copy(copy: Copy): Assessment
   /** Whether all of the message is within reach. */
   mayTake(message: Message, reach: Reach): boolean
-  /** Its work is so far back that even its digest may shrink. */
-  isLongPast(message: Message): boolean
+  /** Its work is at least this many steps back. */
+  isOlderThan(steps: number, message: Message): boolean
 }
 
 const FINISHED: Assessment = { level: "finished", reason: "the work has moved on", rank: 0 }
@@ -83,7 +83,7 @@ export const assess = memoize((snapshot: Snapshot): Retention => {
       return strongest(reasonsFor(place).filter((one) => one.level === "pinned" || one.reason === brief?.why))
     },
     mayTake: (one, reach) => reach(message(one)) && one.calls.every((call) => reach(result(call))),
-    isLongPast: (one) => hasExpired(STEPS_NEEDED.digest, timeline.at(one), facts),
+    isOlderThan: (steps, one) => hasExpired(steps, timeline.at(one), facts),
   }
 })
 

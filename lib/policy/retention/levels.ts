@@ -6,6 +6,8 @@ export const LEVELS = [
   "finished",
   /** It was used not long ago, and may be again. */
   "recent",
+  /** The same, of a file that the work has changed, and is likelier still to come back to. */
+  "changedLately",
   /** Earlier prompts and answers. Only a summary can stand for them. */
   "prose",
   /** What is pasted into the current instruction. */
@@ -74,7 +76,9 @@ export const REACH = {
   overLimit: upTo("recent"),
   emergency: upTo("inHand"),
   nudge: only("finished", "prose", "instruction"),
-  compress: forEveryReason(either(upTo("research"), only("fetchedBack", "instruction", "restored"))),
+  compress: forEveryReason(
+    either(upTo("recent"), only("prose", "paste", "research", "fetchedBack", "instruction", "restored")),
+  ),
   sweep: upTo("instruction"),
 } satisfies Record<string, Reach>
 

@@ -36,11 +36,18 @@ const ageOf = (since: Progress, { timeline: { now } }: Facts): number =>
 export const hasExpired = (steps: number, since: Progress, facts: Facts): boolean =>
   ageOf(since, facts) > steps * facts.caution
 
-/** For a reason that wears off: it gives `level` at first, then "recent", and nothing after `steps`. */
-function fading(level: Level, reason: string, steps: number, since: Progress, facts: Facts): Assessment[] {
+/** For a reason that wears off: it gives `level` at first, then `later`, and nothing after `steps`. */
+function fading(
+  level: Level,
+  reason: string,
+  steps: number,
+  since: Progress,
+  facts: Facts,
+  later: Level = "recent",
+): Assessment[] {
   if (hasExpired(steps, since, facts)) return []
   const isFresh = !hasExpired(steps * IN_HAND_SHARE, since, facts)
-  return [keep(isFresh ? level : "recent", reason, -ageOf(since, facts) / steps)]
+  return [keep(isFresh ? level : later, reason, -ageOf(since, facts) / steps)]
 }
 
 export const taskGoesOn = (shift: number | undefined, { timeline }: Facts): boolean =>
@@ -93,7 +100,7 @@ const work: Reason[] = [
     filesOf(call).flatMap((path) => {
       const { at, changed } = facts.timeline.lastUse(path)
       return changed
-        ? fading("inHand", "its file is being changed", STEPS_NEEDED.file, at, facts)
+        ? fading("inHand", "its file is being changed", STEPS_NEEDED.file, at, facts, "changedLately")
         : fading("research", "its file is being read", STEPS_NEEDED.file, at, facts)
     }),
   ({ call }, facts) =>
