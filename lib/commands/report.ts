@@ -1,6 +1,7 @@
 import { loadOverrides } from "../config/overrides.ts"
 import { parseOptions, usage } from "../replay/options.ts"
-import { renderReport, savePage } from "../replay/output.ts"
+import { renderReport } from "../replay/output.ts"
+import { checkPagePath, savePage } from "../replay/page-file.ts"
 import { createReport, type Progress } from "../replay/report.ts"
 import type { Origins } from "../replay/sources.ts"
 import type { Runtime } from "../session/runtime.ts"
@@ -20,10 +21,11 @@ export async function report(
   argument: string,
   findOrigins: FindOrigins,
 ): Promise<string> {
-  const options = parseOptions(splitWords(argument))
-  if (options.help) return usage("/dcp report")
-  runtime.reloadSettings()
   const origins = await findOrigins()
+  const options = parseOptions(splitWords(argument), origins.directory)
+  if (options.help) return usage("/dcp report")
+  if (options.html) checkPagePath(origins.directory, options.html)
+  runtime.reloadSettings()
   const { host, config, store, faults } = runtime
   const overrides = config.experimental.customPrompts ? loadOverrides(origins) : undefined
 

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto"
 import * as fs from "node:fs"
 import { homedir } from "node:os"
 import { dirname, join } from "node:path"
@@ -21,9 +22,13 @@ const hostDataFolder = (): string => join(process.env.XDG_DATA_HOME || join(home
 /** Written beside its place and renamed, so that a reader finds all of it or none. */
 export function writeWhole(path: string, text: string): void {
   fs.mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER })
-  const draft = `${path}.${process.pid}.tmp`
-  fs.writeFileSync(draft, text, { mode: PRIVATE_FILE })
-  fs.renameSync(draft, path)
+  const draft = join(dirname(path), `.${randomUUID()}.tmp`)
+  try {
+    fs.writeFileSync(draft, text, { mode: PRIVATE_FILE, flag: "wx" })
+    fs.renameSync(draft, path)
+  } finally {
+    fs.rmSync(draft, { force: true })
+  }
 }
 
 /** The plugin's data folder, with one folder for each session. */

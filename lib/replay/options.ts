@@ -1,5 +1,8 @@
 // The report's arguments, the same on the command line and after /dcp report.
+import { homedir } from "node:os"
+import { resolve } from "node:path"
 import { parseArgs } from "node:util"
+import { tryStat } from "../config/places.ts"
 import type { Prices } from "../cost/model.ts"
 import { errorMessage } from "../text/format.ts"
 
@@ -63,30 +66,40 @@ function parseDays(text: string): number {
   return Number(text)
 }
 
-/** Only a name that ends in .html is taken for the page, so that `--html export.json` cannot overwrite an export. */
-const withPageName = (args: readonly string[]): string[] =>
-  args.map((arg, index) =>
-    arg === "--html" && !/\.html?$/i.test(args[index + 1] ?? "") ? `--html=${DEFAULT_PAGE}` : arg,
-  )
+/** No shell expands `~` after an equals sign, or inside opencode. */
+const expandHome = (path: string): string => path.replace(/^~(?=[/\\]|$)/, homedir)
 
-function parseFlags(args: readonly string[]) {
+/** The page's name may be left out, so `--html` can be followed by another option or by an input. */
+const isPageName = (word: string | undefined, directory: string): boolean =>
+  word !== undefined &&
+  !/^-|\.json$|^ses_[\w-]+$/i.test(word) &&
+  (/\.html?$/i.test(word) || !tryStat(resolve(directory, expandHome(word)))?.isDirectory())
+
+function parseFlags(words: readonly string[], directory: string) {
+  const args = words.map((word, index) =>
+    word === "--html" && !isPageName(words[index + 1], directory) ? `--html=${DEFAULT_PAGE}` : word,
+  )
   try {
-    return parseArgs({ args: withPageName(args), options: FLAGS, allowPositionals: true })
+    return parseArgs({ args, options: FLAGS, allowPositionals: true })
   } catch (error) {
     throw new InputError(`${errorMessage(error).split(/\.\s/)[0]}. See --help.`)
   }
 }
 
-export function parseOptions(args: readonly string[]): ReportOptions {
-  const { values, positionals: targets } = parseFlags(args)
-  const { all, days, prices, ...rest } = values
+/** `directory` is what relative paths start from. */
+export function parseOptions(args: readonly string[], directory = "."): ReportOptions {
+  const { values, positionals: targets } = parseFlags(args, directory)
+  const { all, days, prices, html, opencode, ...rest } = values
+  if (html === "") throw new InputError("--html got an empty name.")
   if (targets.length && (all || days !== undefined)) {
     throw new InputError("--all and --days choose among opencode's sessions, so they do not go with ids or files.")
   }
   const defaultDays = all ? undefined : DEFAULT_DAYS
   return {
     ...rest,
-    targets,
+    targets: targets.map(expandHome),
+    html: html && expandHome(html),
+    opencode: expandHome(opencode),
     allProjects: all,
     days: days === undefined ? defaultDays : parseDays(days),
     prices: prices === undefined ? undefined : parsePrices(prices),

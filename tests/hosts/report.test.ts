@@ -104,6 +104,9 @@ describe.each(HOSTS)("the report on $name", ({ start, version }) => {
     expect(text).toMatch(/^On 2 sessions, the plugin would have /m)
     expect(text).not.toContain("Skipped")
     expect(readFileSync(join(host.project, "my pages/report.html"), "utf8")).toContain("<polyline")
+    writeFileSync(join(host.project, "index.html"), "mine")
+    expect(await dcp(host, session, "report --html index.html")).toContain("index.html: it exists")
+    expect(readFileSync(join(host.project, "index.html"), "utf8")).toBe("mine")
     // opencode 2 shows a plugin nothing before a compaction.
     const expected = version === 1 ? { steps: 6, partial: false } : { steps: 2, partial: true }
     expect(find(await slashReport(session, compacted.id), compacted)).toMatchObject(expected)

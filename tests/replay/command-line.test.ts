@@ -33,6 +33,8 @@ test.each([
   [["report", "gone.json"], 1, "Skipped gone.json: no such file"],
   [["report"], 2, '"opencode" was not found. Name it with --opencode PATH'],
   [["report", "a.json", "--html", "a.json/page.html"], 2, "The page cannot be written"],
+  [["report", "--html=a.json"], 2, "a.json: it exists, and is not an earlier report"],
+  [["report", "gone.json", "--html"], 1, "dcp-report.html was not written"],
   [["reprot"], 2, 'Unknown command "reprot"'],
 ])("%j exits with %i", (args, code, message) => {
   const { status, stdout, stderr } = run(...args)

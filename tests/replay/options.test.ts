@@ -1,3 +1,4 @@
+import { homedir, tmpdir } from "node:os"
 import { expect, test } from "vitest"
 import { parseOptions } from "../../lib/replay/options.ts"
 
@@ -11,6 +12,11 @@ test.each([
   ["--html", { html: "dcp-report.html" }],
   ["--html out.html a.json", { html: "out.html", targets: ["a.json"] }],
   ["--html a.json", { html: "dcp-report.html", targets: ["a.json"] }],
+  ["--html mypage", { html: "mypage", targets: [] }],
+  ["--html ses_1 --json", { html: "dcp-report.html", targets: ["ses_1"] }],
+  ["--html --json", { html: "dcp-report.html", json: true }],
+  [`--html ${tmpdir()}`, { html: "dcp-report.html", targets: [tmpdir()] }],
+  ["--html=~/r.html ~/a.json ~b.json", { html: `${homedir()}/r.html`, targets: [`${homedir()}/a.json`, "~b.json"] }],
 ])("report %s", (line, options) => expect(parse(line)).toMatchObject(options))
 
 test.each([
@@ -20,5 +26,6 @@ test.each([
   ["--prices 0,15,0.3,3.75", "with input above 0"],
   ["--days 0", "--days takes a number above 0"],
   ["--days 3 a.json", "do not go with ids or files"],
+  ["--html=", "--html got an empty name"],
   ["--fast", "Unknown option '--fast'. See --help."],
 ])("report %s is refused", (line, message) => expect(() => parse(line)).toThrow(message))

@@ -6,7 +6,8 @@ import { loadConfig } from "../../config/load.ts"
 import { loadOverrides } from "../../config/overrides.ts"
 import { Store } from "../../ledger/store.ts"
 import { InputError, parseOptions, type ReportOptions, usage } from "../../replay/options.ts"
-import { renderReport, savePage } from "../../replay/output.ts"
+import { renderReport } from "../../replay/output.ts"
+import { checkPagePath, savePage } from "../../replay/page-file.ts"
 import { ProgressLine } from "../../replay/progress.ts"
 import { createReport, type Report } from "../../replay/report.ts"
 import { oneLine, printable } from "../../text/clip.ts"
@@ -35,10 +36,13 @@ export async function main([command, ...args]: string[]): Promise<number> {
 async function report(options: ReportOptions): Promise<number> {
   if (options.help) return main([])
   const directory = process.cwd()
+  if (options.html) checkPagePath(directory, options.html)
   const result = await replaySessions(options, directory)
   console.log(renderReport(result, options))
   if (options.html) console.error(savePage(result, directory, options.html))
-  return result.skipped.length && !result.sessions.length ? EXIT.nothingReplayed : EXIT.ok
+  if (result.sessions.length) return EXIT.ok
+  if (result.skipped.length) return EXIT.nothingReplayed
+  return options.html ? EXIT.badInput : EXIT.ok
 }
 
 async function replaySessions(options: ReportOptions, directory: string): Promise<Report> {

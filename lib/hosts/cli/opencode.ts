@@ -1,8 +1,13 @@
 // The user's own opencode, run as a private server for as long as a report takes.
 // One server reads every session in the time that `opencode export` needs to start for a single one.
-import { type ChildProcess, execFile, spawn } from "node:child_process"
+import type { ChildProcess } from "node:child_process"
 import { randomUUID } from "node:crypto"
-import { promisify, stripVTControlCharacters } from "node:util"
+import { once } from "node:events"
+import { mkdtempSync, rmSync } from "node:fs"
+import { type AddressInfo, createServer } from "node:net"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { stripVTControlCharacters } from "node:util"
 import { InputError } from "../../replay/options.ts"
 import type { Library } from "../../replay/sources.ts"
 import { withTimeout } from "../../session/timeouts.ts"
@@ -11,39 +16,46 @@ import { errorMessage } from "../../text/format.ts"
 import { errorText } from "../opencode1/api.ts"
 import { createLibrary } from "../opencode1/library.ts"
 import { createServerLibrary } from "../opencode2/library.ts"
+import { idleEnvironment } from "./idle-server.ts"
+import { type Environment, launch, outputOf, PATIENCE_MS, stop } from "./process.ts"
 
 type Get = <Reply>(url: string) => Promise<Reply>
 
 interface Dialect {
-  flags: string[]
-  credentials(password: string): Record<string, string>
+  flags(): Promise<string[]>
+  /** `scratch` is a private folder that lasts as long as the server. */
+  environment(password: string, command: string, scratch: string): Promise<Environment>
   library(get: Get): Library
 }
 
 const USER = "opencode"
+const LOOPBACK = "127.0.0.1"
 
 const DIALECTS: Record<string, Dialect> = {
   1: {
-    // Loads none of the user's plugins.
-    flags: ["--pure"],
-    credentials: (password) => ({ OPENCODE_SERVER_USERNAME: USER, OPENCODE_SERVER_PASSWORD: password }),
+    // `--pure` loads none of the user's plugins. Given port 0, this host takes 4096, where the user's own belongs.
+    flags: async () => ["--pure", "--port", `${await freePort()}`],
+    environment: async (password) => ({ OPENCODE_SERVER_USERNAME: USER, OPENCODE_SERVER_PASSWORD: password }),
     library: (get) => createLibrary((_method, url) => get(url)),
   },
   2: {
-    // Registers no background service.
-    flags: ["--stdio"],
-    credentials: (password) => ({ OPENCODE_PASSWORD: password }),
+    // `--stdio` registers no background service.
+    flags: async () => ["--stdio", "--port", "0"],
+    environment: async (password, command, scratch) => ({
+      ...(await idleEnvironment(command, scratch)),
+      OPENCODE_PASSWORD: password,
+    }),
     library: createServerLibrary,
   },
 }
 
 const ADDRESS = /http:\/\/127\.0\.0\.1:\d+(?=\D)/
-const PATIENCE_MS = 120_000
 
 /** Starts at the first question, so a report that asks none needs no opencode. */
 export class Opencode implements Library {
   readonly #command: string
   #server?: ChildProcess
+  #scratch?: string
   #library?: Promise<Library>
 
   constructor(command: string) {
@@ -55,7 +67,8 @@ export class Opencode implements Library {
   model: Library["model"] = async (name) => (await this.#open()).model(name)
 
   close(): void {
-    this.#server?.kill()
+    if (this.#server) stop(this.#server)
+    if (this.#scratch) rmSync(this.#scratch, { recursive: true, force: true, maxRetries: 5 })
   }
 
   #open(): Promise<Library> {
@@ -68,15 +81,26 @@ export class Opencode implements Library {
   }
 
   async #start(): Promise<Library> {
-    const { stdout: version } = await promisify(execFile)(this.#command, ["--version"], { timeout: PATIENCE_MS })
+    const version = await outputOf(this.#command, ["--version"])
     const dialect = DIALECTS[/(\d+)\.\d+/.exec(version)?.[1] ?? ""]
-    if (!dialect) throw new Error(`its version is "${version.trim()}", and only opencode 1 and 2 are known`)
+    if (!dialect) throw new Error(`its version is "${version}", and only opencode 1 and 2 are known`)
     const password = randomUUID()
-    this.#server = spawn(this.#command, ["serve", "--hostname", "127.0.0.1", "--port", "0", ...dialect.flags], {
-      env: { ...process.env, ...dialect.credentials(password), OPENCODE_DISABLE_AUTOUPDATE: "1" },
-    })
+    this.#scratch = mkdtempSync(join(tmpdir(), "opencode-dcp-"))
+    const env = {
+      ...(await dialect.environment(password, this.#command, this.#scratch)),
+      OPENCODE_DISABLE_AUTOUPDATE: "1",
+    }
+    this.#server = launch(this.#command, ["serve", "--hostname", LOOPBACK, ...(await dialect.flags())], { env })
     return dialect.library(getter(await addressOf(this.#server), password))
   }
+}
+
+async function freePort(): Promise<number> {
+  const probe = createServer().listen(0, LOOPBACK)
+  await once(probe, "listening")
+  const { port } = probe.address() as AddressInfo
+  await once(probe.close(), "close")
+  return port
 }
 
 function addressOf(server: ChildProcess): Promise<string> {
