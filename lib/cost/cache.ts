@@ -3,7 +3,7 @@
 
 import type { ProviderTokens } from "../conversation/tokens.ts"
 import { type CacheEvidence, NO_EVIDENCE } from "../ledger/cache-evidence.ts"
-import { versionIn } from "./families.ts"
+import { familyOf } from "./families.ts"
 import { type Model, pricesAt } from "./model.ts"
 
 /** Prices are multiples of plain input. With no cache, both are 1. */
@@ -12,6 +12,8 @@ export interface Cache {
   read: number
   /** The cache holds only what earlier requests marked, so an edit far back loses every message before it too. */
   breakpoints: boolean
+  /** How many of the latest marks it still finds. Unset where it goes by content blocks instead. */
+  lookbackMarks?: number
   lifetimeMs: number
 }
 
@@ -23,19 +25,15 @@ const NO_CACHE: Cache = { write: 1, read: 1, breakpoints: false, lifetimeMs: Num
  * rewrite, so only a lifetime that is known to be short is taken as short.
  */
 const USUAL: Cache = { write: 1, read: 0.1, breakpoints: false, lifetimeMs: 30 * MINUTE }
-const MARKED = { write: 1.25, breakpoints: true }
 const LONG_WRITE = 2
-const FIRST_MARKED_GPT = 5.06
+const LOOKBACK_BLOCKS = 20
 /** With this many misses and no hit, a model that has no price for a cache read has no cache. */
 const ENOUGH_MISSES = 3
 
 /** A subscription login zeroes the prices, so the kind of cache has to come from the model. */
-function familyCache({ name, apiID = "" }: Model): Cache | undefined {
-  const id = `${name} ${apiID}`
-  if (/claude|opus|sonnet|haiku|fable|mythos/i.test(id)) return { ...USUAL, ...MARKED, lifetimeMs: 5 * MINUTE }
-  if (/deepseek/i.test(id)) return { ...USUAL, read: 0.02, lifetimeMs: 24 * HOUR }
-  if ((versionIn(id, "gpt") ?? 0) >= FIRST_MARKED_GPT) return { ...USUAL, ...MARKED }
-  return /gpt-\d|gemini/i.test(id) ? USUAL : undefined
+function familyCache(model: Model): Cache | undefined {
+  const known = familyOf(model)?.cache
+  return known && { ...USUAL, ...known }
 }
 
 /** `size` is that of the request, whose price may depend on it. */
@@ -53,11 +51,14 @@ export function describeCache(model: Model, size: ProviderTokens = 0, evidence =
   const write = marked && (model.cacheTtlMs ?? 0) >= HOUR ? Math.max(listedWrite, LONG_WRITE) : listedWrite
   const listedLifetime =
     listedWrite >= LONG_WRITE ? HOUR : (family?.lifetimeMs ?? (marked ? 5 * MINUTE : USUAL.lifetimeMs))
-  const expected = (marked ? (model.cacheTtlMs ?? listedLifetime) : listedLifetime) + (model.warmingMs ?? 0)
+  const lifetime = marked ? (model.cacheTtlMs ?? listedLifetime) : listedLifetime
+  // A keep-alive that comes after the cache has expired keeps nothing.
+  const expected = lifetime + ((model.warmingEveryMs ?? 0) < lifetime ? (model.warmingMs ?? 0) : 0)
   return {
     write,
     read: Math.min(write, ratio(prices.cacheRead) ?? (family ?? USUAL).read),
     breakpoints: marked && evidence.keepsPrefix !== true ? true : evidence.keepsPrefix === false,
+    lookbackMarks: family?.lookbackMarks,
     lifetimeMs: model.cacheMinutes === undefined ? correctLifetime(expected, evidence) : model.cacheMinutes * MINUTE,
   }
 }
@@ -67,6 +68,10 @@ function correctLifetime(expected: number, { outlivedMs, expiredMs }: CacheEvide
   const longer = outlivedMs > expected + MINUTE ? Math.max(HOUR, 2 * outlivedMs) : expected
   return Math.min(longer, expiredMs ?? longer)
 }
+
+/** Whether a breakpoint cache finds an entry that has this many content blocks and later marks after it. */
+export const isInReach = ({ lookbackMarks }: Cache, after: { blocks: number; marks: number }): boolean =>
+  lookbackMarks === undefined ? after.blocks <= LOOKBACK_BLOCKS : after.marks < lookbackMarks
 
 /** What a request costs, in tokens of plain input. */
 export const weighInput = (

@@ -1,25 +1,95 @@
 // What can be told of a model from its name and address.
 
-/**
- * Major and minor version as one number that compares rightly, such as 5.01 for 5.1. Undefined for any other family.
- */
-export function versionIn(id: string, family: "claude" | "gpt"): number | undefined {
-  const [, major, minor = 0] =
-    new RegExp(`${family}-(?:[a-z]+-)?(\\d{1,2})(?:[.-](\\d{1,2}))?(?!\\d)`, "i").exec(id) ?? []
-  return major === undefined ? undefined : Number(major) + Number(minor) / 100
+import type { ProviderTokens } from "../conversation/tokens.ts"
+import type { Cache } from "./cache.ts"
+
+/** What a provider bills for the largest image that it takes, and for a page of a PDF. */
+export interface MediaTokens {
+  image: ProviderTokens
+  pdfPage: ProviderTokens
 }
 
-/** From this version on Claude binds its thinking to all that precedes it. */
-export const BINDING_CLAUDE = 5.01
-const SPEAKS_ANTHROPIC = /anthropic|bedrock|messages/i
-/** These use Anthropic's format and bind nothing. DeepSeek and Kimi even refuse a call without its reasoning. */
-const OTHER_FAMILY = /deepseek|kimi|minimax|glm|qwen|mimo|nova|llama|mistral|gpt/i
+export interface Family {
+  name: string
+  ids: RegExp
+  /** The first version that the row is for. An id with no version is taken for the newest. */
+  since?: number
+  /** Set where the row holds only at the maker's own service. */
+  provider?: RegExp
+  /** How its cache differs from the usual one. Unset where that depends on who serves it. */
+  cache?: Partial<Cache>
+  /** Its thinking is signed together with all that precedes it. */
+  bindsReasoning?: boolean
+  mediaTokens?: MediaTokens
+}
 
-/** An alias may stand for any Claude, so it is taken for one that binds. */
-export const mayBindReasoning = (apiID: string, sdk: string): boolean =>
-  SPEAKS_ANTHROPIC.test(sdk) &&
-  !OTHER_FAMILY.test(apiID) &&
-  (versionIn(apiID, "claude") ?? BINDING_CLAUDE) >= BINDING_CLAUDE
+const MINUTE = 60_000
+const MARKED = { write: 1.25, breakpoints: true }
+/** 5.1, as `versionIn` gives it. */
+export const BINDING_CLAUDE = 5.01
+
+const CLAUDE = { ids: /claude|opus|sonnet|haiku|fable|mythos/i, cache: { ...MARKED, lifetimeMs: 5 * MINUTE } }
+const SHARP_CLAUDE = { ...CLAUDE, mediaTokens: { image: 4784, pdfPage: 2250 } }
+const GPT_CACHE = { lookbackMarks: 80 }
+
+/** The first row that fits holds. */
+const FAMILIES: readonly Family[] = [
+  { name: "DeepSeek", ids: /deepseek/i, provider: /^deepseek/i, cache: { read: 0.02, lifetimeMs: 24 * 60 * MINUTE } },
+  // Ahead of Claude, since a fine-tune may carry the name of the model that it learned from.
+  {
+    name: "other",
+    ids: /deepseek|kimi|minimax|glm|qwen|llama|gemma|nemotron|grok|[eiv]stral|palmyra|inkling|gpt-?oss|\b(k\d|mimo|nova)/i,
+  },
+  { name: "Claude 5.1", ...SHARP_CLAUDE, since: BINDING_CLAUDE, bindsReasoning: true },
+  { name: "Claude 4.7", ...SHARP_CLAUDE, since: 4.07 },
+  { name: "Claude", ...CLAUDE, mediaTokens: { image: 1568, pdfPage: 2250 } },
+  // The aliases for chat and mini still stand for older models.
+  {
+    name: "GPT-5.6",
+    ids: /gpt-\d|gpt-(?!chat|mini)([a-z]+-)*latest/i,
+    since: 5.06,
+    cache: { ...GPT_CACHE, ...MARKED },
+  },
+  { name: "GPT", ids: /gpt-|codex/i, cache: GPT_CACHE },
+  { name: "Gemini 3", ids: /gemini/i, since: 3, cache: {}, mediaTokens: { image: 1120, pdfPage: 560 } },
+  { name: "Gemini", ids: /gemini/i, cache: {}, mediaTokens: { image: 2048, pdfPage: 258 } },
+]
+
+/** As in opus-4-5, opus4-5, claude-4.5-opus and gpt-52. A date or a size such as 32k is no minor version. */
+const VERSION = /(?:claude|opus|sonnet|haiku|fable|mythos|gpt|gemini)-?(\d)(?:[.-]?(\d{1,2})(?![\dbkm]))?/i
+
+/** Major and minor version as one number that compares rightly, such as 5.01 for 5.1. */
+export function versionIn(id: string): number | undefined {
+  const [, major, minor = 0] = VERSION.exec(id) ?? []
+  return major === undefined ? undefined : (Number(major) * 100 + Number(minor)) / 100
+}
+
+export interface Naming {
+  /** "provider/model". */
+  name: string
+  apiID?: string
+}
+
+/** By the id that goes to the provider, or else by the name that the user gave the model. */
+export function familyOf({ name, apiID = name }: Naming): Family | undefined {
+  const rowFor = (id: string): Family | undefined =>
+    FAMILIES.find(
+      ({ ids, since = 0, provider }) =>
+        ids.test(id) && (versionIn(id) ?? since) >= since && (provider?.test(name) ?? true),
+    )
+  return rowFor(apiID) ?? rowFor(name)
+}
+
+export const speaksAnthropic = (sdk: string): boolean => /anthropic|bedrock|messages/i.test(sdk)
+
+/**
+ * Gateways hand Claude's signatures back in formats of their own, so a known family decides whatever the SDK. An alias
+ * that says nothing may stand for any Claude, where the SDK is one of Claude's.
+ */
+export function mayBindReasoning(model: Naming, sdk: string): boolean {
+  const family = familyOf(model)
+  return family ? (family.bindsReasoning ?? false) : speaksAnthropic(sdk)
+}
 
 const LOCAL_PROVIDER = /^(ollama|lm-?studio|vllm|llama\.?-?cpp|local)$/i
 const LOCAL_ADDRESS =

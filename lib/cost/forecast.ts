@@ -6,7 +6,7 @@ import type { Forecast } from "../ledger/entries.ts"
 import { blocksOver, NO_BLOCKS } from "../ledger/ledger.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { type Item, isShown, viewTokens } from "../pipeline/view.ts"
-import { type Cache, describeCache } from "./cache.ts"
+import { type Cache, describeCache, isInReach } from "./cache.ts"
 import type { Calibration } from "./calibration.ts"
 import type { Model } from "./model.ts"
 
@@ -18,9 +18,6 @@ export interface PendingRequest extends Rendering {
   /** The view and the frame together. */
   requestTokens: ProviderTokens
 }
-
-/** How many content blocks back from the end a breakpoint cache still finds an earlier entry. */
-export const LOOKBACK = 20
 
 export const cacheFor = ({ model, ledger, requestTokens }: PendingRequest, size = requestTokens): Cache =>
   describeCache(model, size, ledger.cacheEvidence.get(model.name))
@@ -80,7 +77,10 @@ export function cachedTokens(request: PendingRequest, touched: ReadonlySet<strin
     0,
     view.slice(0, change + 1).findLastIndex(({ message }) => isStep(message)),
   )
-  const farChange = sum(view.slice(mark), contentBlocks) > LOOKBACK
-  if (!cacheFor(request).breakpoints) return { cached: unchanged, unchanged, farChange }
+  const after = view.slice(mark)
+  const marks = after.filter((item) => isShown(item) && isStep(item.message)).length
+  const cache = cacheFor(request)
+  const farChange = !isInReach(cache, { blocks: sum(after, contentBlocks), marks })
+  if (!cache.breakpoints) return { cached: unchanged, unchanged, farChange }
   return { cached: farChange ? 0 : Math.min(sent, viewTokens(view.slice(0, mark))), unchanged, farChange }
 }

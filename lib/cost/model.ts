@@ -1,5 +1,6 @@
 import type { Config } from "../config/schema.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
+import { familyOf, type MediaTokens } from "./families.ts"
 
 /** US dollars per million tokens; 0 where the catalogue has no price. */
 export interface Prices {
@@ -23,13 +24,16 @@ export interface Model {
   local: boolean
   /** The id that goes to the provider, where the user has given the model a name of their own. */
   apiID?: string
-  /** The lifetime that the host asks the cache for, and for how long after a turn it keeps the cache warm. */
+  /** The lifetime that the host asks the cache for, and for how long after a turn and how often it warms the cache. */
   cacheTtlMs?: number
   warmingMs?: number
+  warmingEveryMs?: number
   /** The user's word on how long the cache lives, which nothing overrides. */
   cacheMinutes?: number
   /** The provider refuses reasoning that was produced under another view, and the host does not ask it to drop such. */
   bindsReasoning?: boolean
+  /** Unset for a family whose sizes are not known. */
+  mediaTokens?: MediaTokens
 }
 
 /** In the shape that both hosts have. */
@@ -67,6 +71,7 @@ export const unknownModel = (name: string): Model => ({
   compactsAt: 0,
   prices: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
   local: false,
+  mediaTokens: familyOf({ name })?.mediaTokens,
 })
 
 /** A model id may hold slashes of its own. */

@@ -69,7 +69,7 @@ function messageText(message: Message, ledger: Ledger, lines?: LineRange): strin
   const ref = refFor(ledger, message)
   const prose = messageProse(message)
   const calls = message.calls.map((call, index) => callText(call, refFor(ledger, message, index), lines))
-  if (lines) return calls.join("\n") || someLines(`${ref} ${message.role}`, prose, lines)
+  if (lines) return calls.join("\n") || someLines(`${ref} ${message.role}`, { text: prose, first: 1 }, lines)
   return [
     ...(message.reasoning ? [`--- ${ref} reasoning\n${message.reasoning}`] : []),
     ...(prose ? [`--- ${ref} ${message.role}\n${prose}`] : []),
@@ -80,16 +80,25 @@ function messageText(message: Message, ledger: Ledger, lines?: LineRange): strin
 function callText(call: Call, ref: string, lines?: LineRange): string {
   if (!lines)
     return `--- ${ref} ${call.label} call\n${call.argumentsText}\n--- ${ref} ${call.failed ? "error" : "result"}\n${call.output}`
-  const title = `${ref} ${call.title}`
-  // A read goes by its file's line numbers, which are those that its digest gives.
-  const excerpt = excerptOf(call)
-  if (excerpt) return someLines(title, numberLines(excerpt).join("\n"), lines, excerpt.from)
-  const [change, other] = call.action.kind === "change" ? call.action.changes : []
-  return someLines(title, change?.kind === "write" && !other ? change.content : call.output, lines)
+  return someLines(`${ref} ${call.title}`, linesOf(call), lines)
 }
 
-/** `first` is the number of the text's first line. */
-function someLines(title: string, text: string, wanted: LineRange, first = 1): string {
+/** What a range of lines is taken from. */
+export interface NumberedText {
+  text: string
+  /** The number of its first line. */
+  first: number
+}
+
+export function linesOf(call: Call): NumberedText {
+  // A read goes by its file's line numbers, which are those that its digest gives.
+  const excerpt = excerptOf(call)
+  if (excerpt) return { text: numberLines(excerpt).join("\n"), first: excerpt.from }
+  const [change, other] = call.action.kind === "change" ? call.action.changes : []
+  return { text: change?.kind === "write" && !other ? change.content : call.output, first: 1 }
+}
+
+function someLines(title: string, { text, first }: NumberedText, wanted: LineRange): string {
   const rows = text.split("\n")
   const last = first + rows.length - 1
   const [from, to] = [Math.max(wanted.from, first), Math.min(wanted.to, last)]

@@ -20,6 +20,8 @@ interface Document {
 export interface Hit extends Document {
   /** The index of the hit in `text`. */
   at: number
+  /** The text that was found there. */
+  found: string
   excerpt: string
 }
 
@@ -28,6 +30,7 @@ interface Match {
   score: number
   /** Where in the text the excerpt is taken. */
   at: number
+  length: number
 }
 
 const CONTEXT = 200
@@ -45,9 +48,10 @@ export function search(query: string, history: Conversation, ledger: Ledger, ren
   // The sort is stable, so among equals the newest comes first.
   return (exact.length ? exact : matchWords(query, documents))
     .sort((a, b) => b.score - a.score)
-    .map(({ document, at }) => ({
+    .map(({ document, at, length }) => ({
       ...document,
       at,
+      found: document.text.slice(at, at + length),
       excerpt: slice(document.text, at - CONTEXT, at + query.length + CONTEXT),
     }))
 }
@@ -62,7 +66,7 @@ function matchPhrase(query: string, documents: readonly Document[]): Match[] {
     for (const { index } of document.text.matchAll(phrase)) if (places.push(index) === MOST_COUNTED) break
     const [at] = places
     const sameCase = at !== undefined && document.text.includes(query) ? MOST_COUNTED : 0
-    return at === undefined ? [] : { document, score: places.length + sameCase, at }
+    return at === undefined ? [] : { document, score: places.length + sameCase, at, length: query.length }
   })
 }
 
@@ -71,14 +75,15 @@ function matchWords(query: string, documents: readonly Document[]): Match[] {
   const words = [...new Set(query.split(/\s+/).filter(Boolean))].slice(0, MOST_WORDS).map((word) => {
     const pattern = anyCase(word)
     const places = documents.map(({ text }) => text.search(pattern))
-    return { places, weight: Math.log(1 + documents.length / (places.filter((at) => at >= 0).length || 1)) }
+    return { word, places, weight: Math.log(1 + documents.length / (places.filter((at) => at >= 0).length || 1)) }
   })
   words.sort((a, b) => b.weight - a.weight)
   const matches = documents.flatMap((document, index) => {
     const found = words.filter(({ places }) => (places[index] ?? -1) >= 0)
     const at = found[0]?.places[index]
     const hasAll = found.length === words.length
-    return at === undefined ? [] : { document, score: sum(found, ({ weight }) => weight), at, hasAll }
+    const length = found[0]?.word.length ?? 0
+    return at === undefined ? [] : { document, score: sum(found, ({ weight }) => weight), at, length, hasAll }
   })
   return matches.some(({ hasAll }) => hasAll) ? matches.filter(({ hasAll }) => hasAll) : matches
 }

@@ -1,6 +1,5 @@
 import { type ProviderTokens, sum } from "../conversation/tokens.ts"
-import type { Cache } from "../cost/cache.ts"
-import { LOOKBACK } from "../cost/forecast.ts"
+import { type Cache, isInReach } from "../cost/cache.ts"
 
 /** A part of a request that is cached whole or not at all. The first is the system prompt with the tools. */
 export interface Piece {
@@ -22,13 +21,17 @@ export class PromptCache {
   #usedAt = 0
 
   /** Takes the next request, and returns how much of it is read from the cache. */
-  send(pieces: readonly Piece[], { breakpoints, lifetimeMs }: Cache, now: number): ProviderTokens {
+  send(pieces: readonly Piece[], cache: Cache, now: number): ProviderTokens {
+    const { breakpoints, lifetimeMs } = cache
     const held = now - this.#usedAt > lifetimeMs ? [] : this.#held
     const edit = held.findIndex(({ id, tokens }, index) => id !== pieces[index]?.id || tokens !== pieces[index].tokens)
     const unchanged = edit < 0 ? held.length : edit
     const marks = this.#marks.filter((mark) => mark <= unchanged)
     const mark = marks.at(-1) ?? FRAME_MARK
-    const inReach = sum(pieces.slice(mark), ({ blocks }) => blocks) <= LOOKBACK
+    const inReach = isInReach(cache, {
+      blocks: sum(pieces.slice(mark), ({ blocks }) => blocks),
+      marks: this.#marks.length - marks.length + 1,
+    })
     const kept = breakpoints ? Math.min(unchanged, inReach ? mark : FRAME_MARK) : unchanged
     this.#held = pieces
     this.#marks = [...marks, pieces.length]

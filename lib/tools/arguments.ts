@@ -6,7 +6,7 @@ import type { CompressArguments } from "../policy/compress.ts"
 import { oneLine } from "../text/clip.ts"
 import { isRecord } from "../text/values.ts"
 
-export const LIMITS = { ranges: 200, summaryLength: 200_000, queryLength: 1000 }
+export const LIMITS = { ranges: 200, summaryLength: 200_000, queryLength: 1000, refListLength: 1000 }
 
 export interface RecallArguments {
   ref?: string
@@ -78,7 +78,7 @@ export function readCompressArguments(raw: unknown): CompressArguments {
 /** A value, or a list of them as one text. */
 function listed(value: unknown, separator: string): string | undefined {
   const items = [unwrapped(value)].flat().flatMap((item) => text(item)?.trim() || [])
-  return items.join(separator).slice(0, LIMITS.queryLength) || undefined
+  return items.join(separator) || undefined
 }
 
 export function parseLines(lines: string): LineRange {
@@ -93,6 +93,11 @@ export function readRecallArguments(raw: unknown): RecallArguments {
   const ref = listed(field(args, "ref", "refs", "id", "ids", "messageid", "blockid"), ", ")
   const query = text(field(args, "query", "search", "text"))
   if (!ref && !query?.trim()) throw new Error('Send {"ref": "<ref>"} for an original, or {"query": "text"} to search.')
+  if (ref && ref.length > LIMITS.refListLength) {
+    throw new Error(
+      `The list of refs is over ${LIMITS.refListLength} characters. Ask for fewer, or for a range of them.`,
+    )
+  }
   if (query && query.length > LIMITS.queryLength) {
     throw new Error(`The query is over ${LIMITS.queryLength} characters. Search for a part of it.`)
   }

@@ -4,6 +4,7 @@ import { describeCache } from "../../lib/cost/cache.ts"
 import { isLocal, mayBindReasoning } from "../../lib/cost/families.ts"
 import { cacheFor } from "../../lib/cost/forecast.ts"
 import { withSettings } from "../../lib/cost/model.ts"
+import { PromptCache } from "../../lib/replay/prompt-cache.ts"
 import { setUp, shell, work } from "../support/memory/setup.js"
 import { modelWith } from "../support/memory/world.js"
 import { compressing, rewrites, times } from "../support/script.js"
@@ -20,7 +21,15 @@ test.each([
   ["a listed one-hour write", { prices: priced(0.05, 2) }, [2, 0.05, true, 60]],
   ["a one-hour lifetime that the host asks for", { prices: priced(0.1, 1.25), cacheTtlMs: HOUR }, [2, 0.1, true, 60]],
   ["warming", { prices: priced(0.1, 1.25), warmingMs: HOUR / 2 }, [1.25, 0.1, true, 35]],
-  ["DeepSeek", { name: "x/deepseek-v4", prices: priced(0.01, 0) }, [1, 0.01, false, 1440]],
+  [
+    "too rare a warming",
+    { prices: priced(0.1, 1.25), warmingMs: HOUR, warmingEveryMs: HOUR / 6 },
+    [1.25, 0.1, true, 5],
+  ],
+  ["DeepSeek", { name: "deepseek/deepseek-v4", prices: priced(0.01, 0) }, [1, 0.01, false, 1440]],
+  ["DeepSeek served by another", { name: "x/deepseek-v4", prices: ZEROED }, [1, 0.1, false, 30]],
+  ["gpt-oss", { name: "x/gpt-oss-20b", prices: priced(0.5, 0) }, [1, 0.5, false, 30]],
+  ["an alias for the latest GPT", { name: "x/gpt-sol-latest", prices: ZEROED }, [1.25, 0.1, true, 30]],
   ["a price that is merely missing", { prices: priced(0, 0) }, [1, 0.1, false, 30]],
   ["Claude on Copilot", { name: "copilot/claude-opus-5", prices: priced(0.1, 0) }, [1.25, 0.1, true, 5]],
   ["Claude under a name of the user's", { apiID: "claude-opus-5", prices: ZEROED }, [1.25, 0.1, true, 5]],
@@ -51,8 +60,12 @@ test("a model is local by its provider or address, unless it is a proxy to a pai
 
 test("an alias may be a Claude that binds its thinking; an older Claude or another family is not", () => {
   const ids = ["team-opus", "claude-fable-5-1", "claude-sonnet-4-5-20250929", "claude-3-7-sonnet", "deepseek-v4"]
-  expect(ids.map((id) => mayBindReasoning(id, "@ai-sdk/anthropic"))).toEqual([true, true, false, false, false])
-  expect(mayBindReasoning("team-opus", "@ai-sdk/openai-compatible")).toBe(false)
+  const binds = (apiID: string, sdk: string) => mayBindReasoning({ name: "mine/m", apiID }, sdk)
+  for (const sdk of ["@ai-sdk/anthropic", "@openrouter/ai-sdk-provider"]) {
+    expect(ids.map((id) => binds(id, sdk))).toEqual([true, true, false, false, false])
+  }
+  expect(["k2p6", "us.xai.grok-4.7"].map((id) => binds(id, "@ai-sdk/anthropic"))).toEqual([false, false])
+  expect([binds("best", "@ai-sdk/anthropic"), binds("best", "@ai-sdk/openai-compatible")]).toEqual([true, false])
 })
 
 describe("the provider's counts", () => {
@@ -133,6 +146,34 @@ test("the lookback counts content blocks, with parallel calls as one", async () 
   }
   expect(await cachedShare(7)).toBeGreaterThan(0.5)
   expect(await cachedShare(11)).toBeLessThan(0.1)
+})
+
+test("GPT-5.6 looks back over requests, however many blocks they hold", async () => {
+  async function cachedShare(steps) {
+    const { session } = setUp({ apiID: "gpt-5.6", dcp: { contextMode: "max" } })
+    const later = times(steps, (n) => shell(`R${n}.`, 20))
+    await session.say(
+      "TASK",
+      shell("EARLY", 20_000),
+      shell("EDITED", 500),
+      ...later,
+      compressing("EDITED", "EDITED", "S"),
+    )
+    const { forecast, size } = session.ledger.requests.at(-1)
+    return forecast.cached / size
+  }
+  expect(await cachedShare(70)).toBeGreaterThan(0.5)
+  expect(await cachedShare(85)).toBeLessThan(0.1)
+})
+
+test("the replay's cache looks back as far", () => {
+  function cachedAfterEdit(requests: number) {
+    const [cache, kind] = [new PromptCache(), describeCache(modelWith({ apiID: "gpt-5.6" }))]
+    const pieces = times(requests + 2, (n) => ({ id: `${n}`, tokens: 100, blocks: 2 }))
+    for (let length = 2; length <= pieces.length; length++) cache.send(pieces.slice(0, length), kind, 0)
+    return cache.send(pieces.with(2, { id: "edited", tokens: 100, blocks: 2 }), kind, 0)
+  }
+  expect([cachedAfterEdit(70), cachedAfterEdit(85)]).toEqual([200, 100])
 })
 
 test("a tier's edge is a reason for a batch, and the request without the plugin is billed at the higher price", async () => {

@@ -14,8 +14,8 @@ async function withOutputs(...outputs) {
     shell("PAD"),
   )
   await session.say("go", compressCall("m0001", `m${outputs.length + 2}`, "SUMMARY"))
-  const ask = (args) =>
-    recall(world.runtime, session.state, args).then(
+  const ask = (args, limits?) =>
+    recall(world.runtime, session.state, args, limits).then(
       ({ text }) => text,
       ({ message }) => message,
     )
@@ -152,6 +152,56 @@ test("in a small window a page is sized to the room, and the pages still join", 
   }
   expect(texts.join("")).toContain(output)
   expect(session.requests.slice(2).filter((request) => lastText(request).includes("too large"))).toEqual([])
+})
+
+test.each([[{ max_lines: 12 }], [{ max_bytes: 700 }]])(
+  "under the host's limit of %j every page fits, and nothing is missed",
+  async (limits) => {
+    const outputs = times(5, (n) => times(80, (row) => (row === 40 ? `NEEDLE-${n}` : `語 ${row}`)).join("\n"))
+    const { ask } = await withOutputs(...outputs)
+    async function allPages(args) {
+      const pages = [await ask(args, limits)]
+      while (/^.*(to go on|has more)/.test(pages.at(-1)))
+        pages.push(await ask({ ...args, page: pages.length + 1 }, limits))
+      expect(pages.length).toBeGreaterThan(1)
+      for (const page of pages) {
+        expect(page.split("\n").length).toBeLessThanOrEqual(limits.max_lines ?? 2000)
+        expect(Buffer.byteLength(page)).toBeLessThanOrEqual(limits.max_bytes ?? 50_000)
+      }
+      return pages.map((page) => page.replace(/^.*\n/, "")).join("")
+    }
+    expect(await allPages({ ref: "m0002" })).toContain(outputs[0])
+    expect((await allPages({ query: "NEEDLE" })).match(/NEEDLE-\d/g)).toHaveLength(5)
+  },
+)
+
+test("a hit names the line that opens it: in a paste, a result, a read and a write", async () => {
+  const { world, session } = setUp({ dcp: { contextMode: "max" } })
+  const text = (name) => times(30, (n) => (n === 20 ? `the Needle of ${name}` : `row ${n}`)).join("\n")
+  await session.say(
+    text("paste"),
+    { tool: "bash", args: { command: "x" }, output: text("result") },
+    readOf("/a.ts", text("read"), { from: 101 }),
+    { tool: "write", args: { filePath: "/b.ts", content: text("write") }, output: "written" },
+  )
+  await session.compact()
+  await session.say("go")
+  const ask = async (args) => (await recall(world.runtime, session.state, args)).text
+  const hits = [...(await ask({ query: "needle" })).matchAll(/^--- (m\d+) .*, line (\d+)$/gm)]
+  const opened = await Promise.all(hits.map(([, ref, lines]) => ask({ ref, lines })))
+  expect(opened.map((line) => /Needle of (\w+)/.exec(line)?.[1]).sort()).toEqual(["paste", "read", "result", "write"])
+})
+
+test("a hit in one endless line names its page", async () => {
+  const { ask } = await withOutputs(`${"x".repeat(40_000)}NEEDLE${"y".repeat(20_000)}`)
+  const [, page] = /, page (\d+)$/m.exec(await ask({ query: "NEEDLE" }))
+  expect(await ask({ ref: "m0002", page })).toContain("NEEDLE")
+})
+
+test("too long a list of refs is refused, and a search's page past the end says so", async () => {
+  const { ask } = await withOutputs("NEEDLE")
+  expect(await ask({ ref: times(200, () => "m0002") })).toContain("The list of refs is over 1000 characters")
+  expect(await ask({ query: "NEEDLE", page: 2 })).toBe("The search has 1 page.")
 })
 
 test("the prompt and both schemas stay within 500 tokens", () => {

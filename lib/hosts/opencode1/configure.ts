@@ -1,6 +1,7 @@
 import { SLASH_COMMANDS } from "../../commands/run.ts"
 import type { Config } from "../../config/schema.ts"
 import { COMPRESS, RECALL } from "../../prompts.ts"
+import type { ToolOutputLimits } from "../../text/pages.ts"
 import { SUMMARIZER_AGENT, SUMMARIZER_AGENT_CONFIG } from "./summarizer.ts"
 
 /** The part of opencode's resolved config that we read or add to. It is the host's copy in memory, not a file. */
@@ -11,6 +12,7 @@ export interface HostConfig {
   permission?: Record<string, unknown>
   experimental?: { primary_tools?: string[] }
   compaction?: { reserved?: number }
+  tool_output?: ToolOutputLimits
   mcp?: Record<string, { enabled?: boolean }>
 }
 

@@ -1,4 +1,4 @@
-import { BINDING_CLAUDE, isLocal, mayBindReasoning, versionIn } from "../../cost/families.ts"
+import { BINDING_CLAUDE, familyOf, isLocal, mayBindReasoning, versionIn } from "../../cost/families.ts"
 import { type HostPrices, type Model, readPrices, splitModelName, unknownModel } from "../../cost/model.ts"
 import { isRecord } from "../../text/values.ts"
 import { matchesName } from "../../text/wildcard.ts"
@@ -23,6 +23,8 @@ interface Agent {
   name: string
   permission: { permission: string; action: string }[]
 }
+
+const HOUR_MS = 3_600_000
 
 /** The host's models and agents. They do not change while it runs. */
 export class ModelCatalog {
@@ -57,15 +59,17 @@ export class ModelCatalog {
     const { id, providerID, api, limit, cost } = found
     const name = `${providerID}/${id}`
     const prices = readPrices(cost)
+    const naming = { name, apiID: api?.id }
     const model = this.#known.get(name) ?? {
-      name,
-      apiID: api?.id,
+      ...naming,
       window: limit.context,
       compactsAt: compactsAt(limit, this.reserved),
       prices,
       tiers: readTiers(cost),
       local: isLocal(name, address ?? api?.url, prices.input),
-      bindsReasoning: mayBindReasoning(api?.id ?? id, api?.npm ?? "") && !dropsStaleReasoning(found),
+      cacheTtlMs: asksForAnHour(found) ? HOUR_MS : undefined,
+      bindsReasoning: mayBindReasoning(naming, api?.npm ?? "") && !dropsStaleReasoning(found),
+      mediaTokens: familyOf(naming)?.mediaTokens,
     }
     this.#known.set(name, model)
     return model
@@ -77,13 +81,17 @@ function readTiers({ tiers = [], experimentalOver200K: older }: HostModel["cost"
   return tiers.map((tier) => ({ above: tier.tier.size, prices: readPrices(tier) }))
 }
 
+/** Other SDKs ignore the option. */
+const asksForAnHour = ({ api, options }: HostModel): boolean =>
+  /anthropic|openrouter/.test(api?.npm ?? "") && isRecord(options?.cacheControl) && options.cacheControl.ttl === "1h"
+
 /** The host's own rule for asking the provider to drop thinking that an edit has made invalid. */
 function dropsStaleReasoning({ id, api, options }: HostModel): boolean {
   const apiID = api?.id ?? id
   const thinking = options?.thinking ?? options?.reasoningConfig
   const binding = isRecord(thinking) ? thinking.blockBinding : undefined
   if (binding !== undefined) return JSON.stringify(binding).includes("drop_block")
-  const version = versionIn(apiID, "claude") ?? 0
+  const version = (/claude-([a-z]+-)?\d/i.test(apiID) && versionIn(apiID)) || 0
   const isExempt = version === BINDING_CLAUDE && /mythos/i.test(apiID)
   return (
     version >= BINDING_CLAUDE &&

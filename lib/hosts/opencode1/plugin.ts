@@ -30,12 +30,14 @@ export const createServer =
     if (!runtime) return {}
 
     const adapter: Adapter = { runtime, api, catalog, summarizers, hasMcp: false }
+    let outputLimits: HostConfig["tool_output"]
     const hooks: Hooks = {
       ...requestHooks(adapter),
-      ...toolHooks(runtime),
+      ...toolHooks(runtime, () => outputLimits),
       ...commandHooks(runtime, api, notices),
       config: async (typed) => {
         const config = typed as HostConfig
+        outputLimits = config.tool_output
         catalog.reserved = config.compaction?.reserved
         adapter.compactionModel = config.agent?.compaction?.model
         adapter.hasMcp = Object.values(config.mcp ?? {}).some(({ enabled }) => enabled !== false)

@@ -1,13 +1,14 @@
 import type { Hooks, ToolDefinition } from "@opencode-ai/plugin"
 import { COMPRESS } from "../../prompts.ts"
 import type { Runtime } from "../../session/runtime.ts"
+import type { ToolOutputLimits } from "../../text/pages.ts"
 import { compress } from "../../tools/compress.ts"
 import { guard } from "../../tools/guard.ts"
 import { recall } from "../../tools/recall.ts"
 import { withAnswer } from "../../tools/subagent.ts"
 import { readCall } from "../reading/call.ts"
 
-export function toolHooks(runtime: Runtime): Hooks {
+export function toolHooks(runtime: Runtime, outputLimits: () => ToolOutputLimits | undefined): Hooks {
   const runCompress: ToolDefinition["execute"] = async (args, { sessionID, ask }) => {
     const { text, carried } = await compress(runtime, runtime.sessions.get(sessionID), args, () =>
       // "ask" means nothing to the host unless the tool asks; under "allow" this returns at once.
@@ -17,7 +18,7 @@ export function toolHooks(runtime: Runtime): Hooks {
   }
 
   const runRecall: ToolDefinition["execute"] = async (args, { sessionID }) => {
-    const { text, media } = await recall(runtime, runtime.sessions.get(sessionID), args)
+    const { text, media } = await recall(runtime, runtime.sessions.get(sessionID), args, outputLimits())
     return { output: text, attachments: media.map((file) => ({ type: "file", ...file })) }
   }
 

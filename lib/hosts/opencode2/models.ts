@@ -1,4 +1,4 @@
-import { BINDING_CLAUDE, isLocal, mayBindReasoning, versionIn } from "../../cost/families.ts"
+import { BINDING_CLAUDE, familyOf, isLocal, mayBindReasoning, speaksAnthropic, versionIn } from "../../cost/families.ts"
 import { type Model, readPrices, unknownModel } from "../../cost/model.ts"
 import type { PluginContext } from "./api.ts"
 import { durationMs, type HostSettings, readHostSettings } from "./settings.ts"
@@ -13,12 +13,16 @@ export function readModel({ data }: ModelList, name: string, location: PluginCon
   const found = data.find(({ providerID, id }) => `${providerID}/${id}` === name)
   if (!found) return unknownModel(name)
   const { cost, limit, settings, modelID: apiID } = found
-  const { buffer, warmingMs } = readHostSettings(location)
+  const { buffer, warmingMs, warmingEveryMs } = readHostSettings(location)
   const prices = readPrices(cost.find(({ tier }) => !tier))
+  const sdk = found.package ?? ""
   // The host's own rule for asking the provider to drop thinking that an edit has made invalid.
   const dropsStaleReasoning =
-    found.compatibility?.supportsThinkingBlockBinding ??
-    (/claude-[a-z]+-\d/i.test(apiID) && (versionIn(apiID, "claude") ?? 0) >= BINDING_CLAUDE)
+    speaksAnthropic(sdk) &&
+    (found.compatibility?.supportsThinkingBlockBinding ??
+      (/(^|[./])claude-[a-z]+-\d/i.test(apiID) && (versionIn(apiID) ?? 0) >= BINDING_CLAUDE))
+  // Claude Code keeps the session itself, and is never sent its thinking back.
+  const sendsReasoning = found.providerID !== "claude-agent"
   return {
     name,
     apiID,
@@ -29,7 +33,9 @@ export function readModel({ data }: ModelList, name: string, location: PluginCon
     local: isLocal(name, settings?.baseURL, prices.input),
     cacheTtlMs: durationMs(settings?.cache?.ttl),
     warmingMs,
-    bindsReasoning: mayBindReasoning(apiID, found.package ?? "") && !dropsStaleReasoning,
+    warmingEveryMs,
+    bindsReasoning: sendsReasoning && mayBindReasoning({ name, apiID }, sdk) && !dropsStaleReasoning,
+    mediaTokens: familyOf({ name, apiID })?.mediaTokens,
   }
 }
 

@@ -1,16 +1,21 @@
-// The two settings of opencode 2 that we need. It gives a plugin no way to ask, so its files are read in its own order.
+// The few settings of opencode 2 that we need. It gives a plugin no way to ask, so its files are read in its own order.
 
 import { dirname, join } from "node:path"
 import { parse } from "jsonc-parser"
 import { z } from "zod"
 import { globalFolder, type Surroundings } from "../../config/places.ts"
 import { readText } from "../../config/read.ts"
+import type { ToolOutputLimits } from "../../text/pages.ts"
 
 const buffer = z.union([z.number(), z.string()]).optional().catch(undefined)
 const settingsSchema = z.object({
   compaction: z.object({ buffer, reserved: buffer }).optional().catch(undefined),
   warming: z
-    .union([z.boolean(), z.object({ duration: z.string().optional() })])
+    .union([z.boolean(), z.object({ duration: z.string().optional(), interval: z.string().optional() })])
+    .optional()
+    .catch(undefined),
+  tool_output: z
+    .object({ max_lines: z.number().optional(), max_bytes: z.number().optional() })
     .optional()
     .catch(undefined),
 })
@@ -18,11 +23,13 @@ const settingsSchema = z.object({
 export interface HostSettings {
   /** How far under the window the host compacts: tokens, or a percentage. */
   buffer?: number | string
-  /** For how long after a turn it keeps the provider's cache warm. */
+  /** For how long after a turn it keeps the provider's cache warm, and how often it asks. */
   warmingMs?: number
+  warmingEveryMs?: number
+  toolOutput?: ToolOutputLimits
 }
 
-const USUAL_WARMING = "30 minutes"
+const USUAL_WARMING = { duration: "30 minutes", interval: "4 minutes" }
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
 
 /** Reads "1h", "5m" and "30 minutes". */
@@ -36,11 +43,14 @@ export function readHostSettings(surroundings: Surroundings): HostSettings {
   const texts = [...configFiles(surroundings).map(tryRead), env.OPENCODE_CONFIG_CONTENT ?? ""]
   const layers = texts.flatMap((text) => settingsSchema.safeParse(parse(text)).data ?? [])
   const warming = layers.findLast((layer) => layer.warming !== undefined)?.warming
+  const warms = warming ? { ...USUAL_WARMING, ...(warming !== true && warming) } : undefined
   return {
     buffer: layers
       .map(({ compaction }) => compaction?.buffer ?? compaction?.reserved)
       .findLast((value) => value !== undefined),
-    warmingMs: warming ? durationMs((warming !== true && warming.duration) || USUAL_WARMING) : undefined,
+    warmingMs: durationMs(warms?.duration),
+    warmingEveryMs: durationMs(warms?.interval),
+    toolOutput: layers.findLast((layer) => layer.tool_output)?.tool_output,
   }
 }
 

@@ -8,6 +8,7 @@ import { recall } from "../../tools/recall.ts"
 import { withAnswer } from "../../tools/subagent.ts"
 import { readCall } from "../reading/call.ts"
 import type { PluginContext } from "./api.ts"
+import { readHostSettings } from "./settings.ts"
 
 type Tool = Parameters<Parameters<Parameters<PluginContext["tool"]["transform"]>[0]>[0]["add"]>[0]
 
@@ -27,7 +28,8 @@ export async function registerTools(context: PluginContext, runtime: Runtime): P
   }
 
   const runRecall: Tool["execute"] = async (args, { sessionID }) => {
-    const { text, media } = await recall(runtime, runtime.sessions.get(sessionID), args)
+    const { toolOutput } = readHostSettings(context.location)
+    const { text, media } = await recall(runtime, runtime.sessions.get(sessionID), args, toolOutput)
     return {
       content: [{ type: "text", text }, ...media.map(({ mime, url: uri }) => ({ type: "file" as const, mime, uri }))],
     }
