@@ -31,6 +31,13 @@ export function writeWhole(path: string, text: string): void {
   }
 }
 
+interface LateFork {
+  forkedAt: number
+  /** When the latest compaction that the fork has began. */
+  checkpointAt?: number
+  hasMessage(key: string): boolean
+}
+
 /** The plugin's data folder, with one folder for each session. */
 export class Store {
   readonly root: string
@@ -47,16 +54,28 @@ export class Store {
     return join(this.#folder(sessionID), ORIGINALS)
   }
 
+  hasJournal(sessionID: string): boolean {
+    return fs.existsSync(join(this.#folder(sessionID), JOURNAL))
+  }
+
+  hasOriginals(sessionID: string): boolean {
+    return tryStat(this.originals(sessionID))?.isDirectory() ?? false
+  }
+
   /**
    * Gives a fork its own copy of the parent's journal. If the fork is noticed `late`, the parent may have gone on
    * since, and only what it knew at the time is copied. Does nothing the second time.
    */
-  inherit(sessionID: string, parent: string, late?: { forkedAt: number; hasMessage(key: string): boolean }): void {
+  inherit(sessionID: string, parent: string, late?: LateFork): void {
     const [source, target] = [this.journal(parent).path, this.journal(sessionID).path]
     if (fs.existsSync(target) || !fs.existsSync(source)) return
-    if (fs.statSync(this.originals(parent), { throwIfNoEntry: false })?.isDirectory()) {
+    if (this.hasOriginals(parent)) {
+      // The files go by their compaction's time. A later one holds text that the fork never had.
+      const until = late ? Math.max(late.forkedAt, late.checkpointAt ?? 0) : Number.POSITIVE_INFINITY
+      const names = fs.readdirSync(this.originals(parent)).filter((name) => Number.parseInt(name, 10) <= until)
       fs.mkdirSync(this.originals(sessionID), { recursive: true, mode: PRIVATE_FOLDER })
-      fs.cpSync(this.originals(parent), this.originals(sessionID), { recursive: true })
+      for (const name of names)
+        fs.copyFileSync(join(this.originals(parent), name), join(this.originals(sessionID), name))
     }
     const text = fs.readFileSync(source, "utf8")
     const known = linesForFork(text, late?.forkedAt ?? Number.POSITIVE_INFINITY, late?.hasMessage ?? (() => true))

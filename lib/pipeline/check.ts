@@ -3,6 +3,8 @@ import type { Conversation, Message } from "../conversation/message.ts"
 import { activeBlocks, type Coverage } from "./sync.ts"
 import { blocksIn, type Inserted, type Item, inserted, isShown, type Shown, type View } from "./view.ts"
 
+const CONTINUE = "Continue."
+
 /** Throws if the view leaks or has a hole; mends what a provider would refuse. */
 export function check(conversation: Conversation, view: View, coverage: Coverage): View {
   const leak = view.find((item) => isShown(item) && coverage.hidden.has(item.message.key))
@@ -29,12 +31,12 @@ function mend(view: View, conversation: Conversation): View {
     if (isReply && !mended.length) mended.push(note(item, "The conversation resumes here."))
     if (answer) {
       position = conversation.indexOf(answer.message, position)
-      if (!isAnsweredBy(answer, item, conversation[position + 1])) mended.push(note(answer, "Continue."))
+      if (!isAnsweredBy(answer, item, conversation[position + 1])) mended.push(note(answer, CONTINUE))
     }
     mended.push(item)
     answer = isAnswer ? item : undefined
   }
-  return answer ? [...mended, note(answer, "Continue.")] : mended
+  return answer ? [...mended, note(answer, CONTINUE)] : mended
 }
 
 /**
@@ -46,3 +48,9 @@ const isAnsweredBy = ({ message }: Shown, next: Item, nextInHistory: Message | u
   message.checkpoint || !isShown(next) || (next.message.role === "user" && next.message === nextInHistory)
 
 const note = ({ message }: Item, text: string): Inserted => inserted(noteElement(text), message)
+
+/** For a list that the host ends with a prompt of its own, such as a side question. */
+export function withoutClosingNote(view: View): View {
+  const last = view.at(-1)
+  return last && !isShown(last) && last.text === noteElement(CONTINUE) ? view.slice(0, -1) : view
+}

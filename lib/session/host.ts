@@ -2,9 +2,14 @@ import type { Conversation } from "../conversation/message.ts"
 import type { Model } from "../cost/model.ts"
 import type { Notice, Status } from "../protocol.ts"
 
+export interface Fork {
+  parent: string
+  at: number
+}
+
 export interface SessionInfo {
   subagent: boolean
-  fork?: { parent: string; at: number }
+  fork?: Fork
   /** "provider/model", once the session has one. */
   model?: string
   agent?: string

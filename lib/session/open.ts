@@ -6,6 +6,7 @@ import { existsIn } from "../pipeline/sync.ts"
 import { batchEntry } from "../policy/plan.ts"
 import { errorMessage, plural } from "../text/format.ts"
 import { assignRefs, bareSnapshot, loadHistory, loadStoredHistory } from "./history.ts"
+import type { Fork } from "./host.ts"
 import { warnOnce, warnOncePerSession } from "./notices.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
@@ -22,9 +23,7 @@ export async function open(runtime: Runtime, session: Session): Promise<void> {
     if (!journal.entries) throw new Error(`opencode did not describe the session (${errorMessage(error)})`)
   }
   if (!journal.entries && session.info?.fork) {
-    const { parent, at } = session.info.fork
-    const history = await loadStoredHistory(runtime, session).catch(() => undefined)
-    runtime.store.inherit(session.id, parent, history && { forkedAt: at, hasMessage: existsIn(history.all) })
+    await inherit(runtime, session.id, session.info.fork)
     journal.refresh()
   }
   if (isUnused(session) && !journal.newer) await importOnce(runtime, session)
@@ -37,6 +36,18 @@ export async function open(runtime: Runtime, session: Session): Promise<void> {
     const text = `skipped ${plural(journal.damaged, "damaged line")} in ${journal.path}. Every whole entry is kept.`
     warnOncePerSession(runtime, session, `damage:${journal.damaged}`, text)
   }
+}
+
+/** Gives a fork that was made unseen its copy of what its parent had then. The parent may be such a fork too. */
+export async function inherit(runtime: Runtime, id: string, { parent, at }: Fork): Promise<void> {
+  const { store, host } = runtime
+  if (!store.hasJournal(parent)) {
+    const info = await withTimeout(TIMEOUT_MS.lookup, host.info(parent)).catch(() => undefined)
+    if (info?.fork && info.fork.at < at) await inherit(runtime, parent, info.fork)
+  }
+  const history = (await loadStoredHistory(runtime, { id }).catch(() => undefined))?.all
+  const checkpointAt = history?.findLast(({ checkpoint }) => checkpoint)?.time
+  store.inherit(id, parent, history && { forkedAt: at, checkpointAt, hasMessage: existsIn(history) })
 }
 
 async function noteMissedUndos(runtime: Runtime, session: Session): Promise<void> {

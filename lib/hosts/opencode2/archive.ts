@@ -7,6 +7,9 @@ import { readConversation } from "../reading/conversation.ts"
 import type { ToolRows } from "../reading/tools.ts"
 import { type CheckpointRow, isCheckpoint, isCompacting, type Row, rawMessages } from "./read.ts"
 
+/** What we need of a compaction. One that is itself in the archive has no metadata. */
+export type Checkpoint = Pick<CheckpointRow, "id" | "time" | "metadata">
+
 const media = z.array(z.object({ mime: z.string(), url: z.string() })).default([])
 const call = z
   .object({
@@ -16,6 +19,7 @@ const call = z
     output: z.string(),
     failed: z.boolean(),
     refused: z.boolean().optional(),
+    hostOwned: z.boolean().optional(),
     exitCode: z.number().optional(),
     inner: z.array(z.object({ tool: z.string(), input: z.unknown().optional() })).optional(),
     /** Older files have only the names of the inner tools. */
@@ -69,7 +73,7 @@ export class Archive {
   }
 
   /** All the messages before `checkpoint`, oldest first, and how many of the last ones the host kept as its tail. */
-  before(checkpoint: CheckpointRow, tools: ToolRows = {}): { messages: Message[]; kept?: number } {
+  before(checkpoint: Checkpoint, tools: ToolRows = {}): { messages: Message[]; kept?: number } {
     const rows: string[][] = []
     const messages: Message[][] = []
     const visited = new Set<number>()
@@ -85,7 +89,7 @@ export class Archive {
   }
 
   /** The host names the tail's start by an id that a fork renews, so the answer is noted while it can be had. */
-  #kept({ time, metadata }: CheckpointRow, rows: readonly string[], messages: readonly Message[]): number | undefined {
+  #kept({ time, metadata }: Checkpoint, rows: readonly string[], messages: readonly Message[]): number | undefined {
     const note = this.#path(time.created, "tail")
     if (messages.length && existsSync(note)) return Number(readFileSync(note, "utf8"))
     const start = rows.indexOf(String(metadata?.keepID))

@@ -10,8 +10,7 @@ import { COMPRESS } from "../../prompts.ts"
 import { clip } from "../../text/clip.ts"
 import { readMessage } from "../reading/conversation.ts"
 import type { ToolRows } from "../reading/tools.ts"
-import type { Archive } from "./archive.ts"
-import type { CheckpointRow } from "./read.ts"
+import type { Archive, Checkpoint } from "./archive.ts"
 
 /** As the host cuts them. */
 const RESULT_LENGTH = 1250
@@ -19,7 +18,7 @@ const RESULT_LENGTH = 1250
 const SHORT_FILE = 20
 const [PROMPT, CALL] = ["[User]: ", "[Assistant tool call]: "]
 
-export const hostTailText = ({ metadata }: CheckpointRow): string =>
+export const hostTailText = ({ metadata }: Checkpoint): string =>
   typeof metadata?.recent === "string" ? metadata.recent : ""
 
 /** The kept tail with no more of each message than the host's own text has. Empty if the archive does not have it. */

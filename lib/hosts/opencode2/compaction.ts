@@ -6,24 +6,38 @@ import { open } from "../../session/open.ts"
 import { reportFault } from "../../session/request.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
-import { Archive } from "./archive.ts"
+import { Archive, type Checkpoint } from "./archive.ts"
 import { cleanTail, holdsCompression, hostTailText, keptTail, uncoveredTail } from "./checkpoint.ts"
-import { type CheckpointRow, isCompacting, type Row } from "./read.ts"
+import { type Revived, revive } from "./native.ts"
+import { isCompacting, type Row } from "./read.ts"
 import type { Recent } from "./write.ts"
 
 /** Reading the archive is slow, so each session's tail is read once for each compaction. */
 const tails = new WeakMap<Session, { checkpoint: string; messages: Conversation }>()
+const revivals = new WeakMap<Session, { checkpoint: string; revived: Revived }>()
 
-export async function loadTail(runtime: Runtime, session: Session, checkpoint: CheckpointRow): Promise<Conversation> {
-  const known = tails.get(session)
-  if (known?.checkpoint === checkpoint.id) return known.messages
+async function readArchive(runtime: Runtime, session: Session, checkpoint: Checkpoint) {
   // A fork's archive comes with its journal.
   await session.run(() => open(runtime, session)).catch(() => undefined)
-  const { toolActions } = runtime.config
-  const earlier = new Archive(runtime.store.originals(session.id)).before(checkpoint, toolActions)
-  const messages = keptTail(earlier, hostTailText(checkpoint), toolActions)
+  return new Archive(runtime.store.originals(session.id)).before(checkpoint, runtime.config.toolActions)
+}
+
+export async function loadTail(runtime: Runtime, session: Session, checkpoint: Checkpoint): Promise<Conversation> {
+  const known = tails.get(session)
+  if (known?.checkpoint === checkpoint.id) return known.messages
+  const earlier = await readArchive(runtime, session, checkpoint)
+  const messages = keptTail(earlier, hostTailText(checkpoint), runtime.config.toolActions)
   tails.set(session, { checkpoint: checkpoint.id, messages })
   return messages
+}
+
+/** What the host sends in place of a provider's checkpoint. */
+export async function loadRevived(runtime: Runtime, session: Session, checkpoint: Checkpoint): Promise<Revived> {
+  const known = revivals.get(session)
+  if (known?.checkpoint === checkpoint.id) return known.revived
+  const revived = revive((await readArchive(runtime, session, checkpoint)).messages)
+  revivals.set(session, { checkpoint: checkpoint.id, revived })
+  return revived
 }
 
 /** The tail that was last loaded, if its checkpoint is among these messages. */
@@ -34,7 +48,7 @@ export function knownTail(session: Session, messages: readonly { id?: string }[]
 
 /** For a tail that the archive does not have. A journal that is gone too leaves the compress calls as the only sign. */
 export const trimmer =
-  (session: Session, checkpoint?: CheckpointRow): Recent["trim"] =>
+  (session: Session, checkpoint?: Checkpoint): Recent["trim"] =>
   (hostText) => {
     const {
       cleanTails,

@@ -1,10 +1,11 @@
 import type { Store } from "../../ledger/store.ts"
 import type { History, Host } from "../../session/host.ts"
 import type { ToolRows } from "../reading/tools.ts"
-import { type PluginContext, sessionRef } from "./api.ts"
+import { type PluginContext, type StoredSession, sessionRef } from "./api.ts"
 import { Archive } from "./archive.ts"
 import { hostTailText, keptTail, withTail } from "./checkpoint.ts"
 import { findModel } from "./models.ts"
+import { isNative, revive } from "./native.ts"
 import { isCheckpoint, readRows } from "./read.ts"
 import type { Rpc } from "./rpc.ts"
 import type { Summarizer } from "./summarizer.ts"
@@ -15,6 +16,12 @@ export interface Adapter {
   rpc: Rpc
   summarizer: Summarizer
 }
+
+type ModelRef = StoredSession["model"]
+
+/** A session with no model of its own has not been switched to another. */
+const isSameModel = (made: ModelRef, now: ModelRef): boolean =>
+  !now || (made?.providerID === now.providerID && made.id === now.id)
 
 export const createHost = (
   context: PluginContext,
@@ -37,11 +44,14 @@ export const createHost = (
     const stored = readRows(rows, tools)
     const checkpoint = rows.find(isCheckpoint)
     if (!checkpoint) return { all: stored, current: stored }
-    const earlier = new Archive(store.originals(id)).before(checkpoint, tools)
-    return {
-      all: [...earlier.messages, ...stored],
-      current: withTail(stored, keptTail(earlier, hostTailText(checkpoint), tools)),
+    const archive = new Archive(store.originals(id))
+    const earlier = archive.before(checkpoint, tools)
+    const all = [...earlier.messages, ...stored]
+    if (!isNative(checkpoint) || isSameModel(checkpoint.model, (await context.session.get(sessionRef(id))).model)) {
+      return { all, current: withTail(stored, keptTail(earlier, hostTailText(checkpoint), tools)) }
     }
+    const { messages, checkpoint: own } = revive(all)
+    return { all, current: withTail(messages, own ? keptTail(archive.before(own, tools), "", tools) : []) }
   },
 
   model: (name) => findModel(context, name),

@@ -7,33 +7,46 @@ import { findModel, type ModelList, readModel } from "./models.ts"
 
 type Query = { limit: number; project?: string; cursor?: string }
 
-interface Page {
-  data: readonly { id: string; time: { updated: number } }[]
+interface Listed {
+  id: string
+  time: { updated: number }
+}
+
+interface Page<Session = Listed> {
+  data: readonly Session[]
   cursor: { next?: string | null }
 }
 
 const PAGE_SIZE = 200
 
-async function listSessions(
-  page: (query: Query) => Promise<Page>,
-  project: string,
-  { allProjects, since }: SessionFilter,
-): Promise<string[]> {
-  const ids: string[] = []
-  let query: Query = allProjects ? { limit: PAGE_SIZE } : { limit: PAGE_SIZE, project }
+/** Those of every project and date, unless told. */
+export async function listSessions<Session extends Listed>(
+  page: (query: Query) => Promise<Page<Session>>,
+  { project, since = 0 }: { project?: string; since?: number } = {},
+): Promise<Session[]> {
+  const sessions: Session[] = []
+  let query: Query = project ? { limit: PAGE_SIZE, project } : { limit: PAGE_SIZE }
   for (;;) {
     // Pages go by last use, newest first, and a cursor carries the filter.
     const { data, cursor } = await page(query)
     const recent = data.filter(({ time }) => time.updated >= since)
-    ids.push(...recent.map(({ id }) => id))
-    if (recent.length < PAGE_SIZE || !cursor.next) return ids
+    sessions.push(...recent)
+    if (recent.length < PAGE_SIZE || !cursor.next) return sessions
     query = { limit: PAGE_SIZE, cursor: cursor.next }
   }
 }
 
+async function listIDs(
+  page: (query: Query) => Promise<Page>,
+  project: string,
+  { allProjects, since }: SessionFilter,
+): Promise<string[]> {
+  return (await listSessions(page, { project: allProjects ? undefined : project, since })).map(({ id }) => id)
+}
+
 /** From inside opencode, which gives a plugin only the messages since a session's last compaction. */
 const createLibrary = (context: PluginContext): Library => ({
-  list: (filter) => listSessions((query) => context.session.list(query), context.location.project.id, filter),
+  list: (filter) => listIDs((query) => context.session.list(query), context.location.project.id, filter),
   load: async (id, tools) =>
     readExport(
       {
@@ -59,7 +72,7 @@ export function createServerLibrary(get: <Reply>(url: string) => Promise<Reply>)
   let located: Promise<PluginContext["location"]> | undefined
   const location = (): Promise<PluginContext["location"]> => (located ??= get("/api/location"))
   return {
-    list: async (filter) => listSessions(page, (await location()).project.id, filter),
+    list: async (filter) => listIDs(page, (await location()).project.id, filter),
     async load(id, tools) {
       const { data } = await get<{ data: unknown }>(`/api/experimental/session/${encodeURIComponent(id)}/export`)
       return readExport(data, tools)

@@ -3,8 +3,10 @@ import { loadStoredHistory } from "../../session/history.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import { start } from "../start.ts"
 import type { PluginContext } from "./api.ts"
+import { BackgroundCompactions } from "./background.ts"
 import { registerCommands } from "./commands.ts"
 import { createHost } from "./host.ts"
+import { Leftovers } from "./leftovers.ts"
 import { hookRequests } from "./requests.ts"
 import { hookResponses } from "./responses.ts"
 import { Rpc } from "./rpc.ts"
@@ -33,33 +35,54 @@ export const createSetup =
     )
     if (!runtime) return undefined
 
+    const background = new BackgroundCompactions(context, runtime)
+    const leftovers = new Leftovers(context, runtime)
     await rpc.serve(context, runtime)
-    await hookRequests(context, runtime, summarizer)
-    await hookResponses(context, runtime, summarizer)
+    for (const hook of ["context", "compaction"] as const) {
+      await context.session.hook(hook, ({ sessionID }) => leftovers.claim(sessionID))
+    }
+    await hookRequests(context, runtime, summarizer, background)
+    await hookResponses(context, runtime, summarizer, background)
     await registerTools(context, runtime)
     if (runtime.config.commands.enabled) await registerCommands(context, runtime, transcript)
 
     const stop = new AbortController()
     const listen = async (): Promise<void> => {
       for await (const event of context.event.subscribe({ signal: stop.signal })) {
-        await follow(runtime, transcript, event).catch(() => undefined)
+        await follow({ runtime, transcript, background, leftovers }, event).catch(() => undefined)
       }
     }
-    listen().catch(() => undefined)
+    // With no events, nothing else would let a held summary go.
+    void listen()
+      .catch(() => undefined)
+      .then(() => background.close())
+    leftovers.catchUp().catch(() => undefined)
     return () => {
       stop.abort()
+      background.close()
       runtime.sessions.close()
     }
   }
 
+interface Followers {
+  runtime: Runtime
+  transcript: Transcript
+  background: BackgroundCompactions
+  leftovers: Leftovers
+}
+
 /** In order, so that a fork has its copy before its parent can be deleted. */
-async function follow(runtime: Runtime, transcript: Transcript, event: HostEvent): Promise<void> {
+async function follow({ runtime, transcript, background, leftovers }: Followers, event: HostEvent): Promise<void> {
   const { sessions, store } = runtime
   switch (event.type) {
     case "session.forked":
-      return store.inherit(event.data.sessionID, event.data.parentID)
+      store.inherit(event.data.sessionID, event.data.parentID)
+      return leftovers.claim(event.data.sessionID)
     case "session.deleted":
-      return sessions.remove(event.data.sessionID)
+      background.release(event.data.sessionID)
+      return leftovers.remove(event.data.sessionID)
+    case "session.compaction.started":
+      return background.compactionStarted(event.data.sessionID)
     case "session.compaction.ended":
       // Reading it notes where the kept tail starts, before a fork renews the ids.
       return void (await loadStoredHistory(runtime, sessions.get(event.data.sessionID)))

@@ -3,6 +3,7 @@
 import type { Conversation } from "../../conversation/message.ts"
 import { estimateTokens, sum } from "../../conversation/tokens.ts"
 import { identify } from "../../ledger/identity.ts"
+import { withoutClosingNote } from "../../pipeline/check.ts"
 import { COMPRESS, RECALL } from "../../prompts.ts"
 import { systemText } from "../../session/decide.ts"
 import { buildView, reportFault, viewForRequest } from "../../session/request.ts"
@@ -11,9 +12,12 @@ import type { Session } from "../../session/session.ts"
 import { viewForSideRequest } from "../../session/side-request.ts"
 import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
 import { type PluginContext, sessionRef } from "./api.ts"
+import type { Checkpoint } from "./archive.ts"
+import type { BackgroundCompactions } from "./background.ts"
 import { hostTailText, withTail } from "./checkpoint.ts"
-import { keepOriginals, knownTail, loadTail, trimmer } from "./compaction.ts"
-import { isCheckpoint, onlyReportsAreNew, type Row, readRows } from "./read.ts"
+import { keepOriginals, knownTail, loadRevived, loadTail, trimmer } from "./compaction.ts"
+import { isNative, lacksNativeCheckpoint, withArchivedIDs } from "./native.ts"
+import { isCheckpoint, isCompacting, onlyReportsAreNew, type Row, readRows } from "./read.ts"
 import type { Summarizer } from "./summarizer.ts"
 import { readUnstored } from "./unstored.ts"
 import { type HookMessage, sendable, write } from "./write.ts"
@@ -28,45 +32,73 @@ interface HookEvent {
   tools: Record<string, unknown>
 }
 
+interface Listed {
+  messages: Conversation
+  checkpoint?: Checkpoint
+}
+
 type Purpose = "context" | "compaction" | "generate"
 
-export async function hookRequests(context: PluginContext, runtime: Runtime, summarizer: Summarizer): Promise<void> {
+export async function hookRequests(
+  context: PluginContext,
+  runtime: Runtime,
+  summarizer: Summarizer,
+  background: BackgroundCompactions,
+): Promise<void> {
   /** Applies the ledger as it stands, to the hook's own messages. */
-  function withoutRows({ messages }: HookEvent, session: Session): HookMessage[] {
+  function withoutRows({ messages }: HookEvent, session: Session, purpose: Purpose): HookMessage[] {
     reportFault(runtime, session, "opencode did not give the session's messages")
     session.journal.refresh()
     const tail = knownTail(session, messages)
     const conversation = withTail(readUnstored(messages, session.ledger, runtime.config.toolActions), tail)
     const view = buildView(runtime, session, identify(conversation, session.ledger))
-    return write(messages, conversation, view, { tail, trim: trimmer(session) })
+    return write(messages, conversation, purpose === "context" ? view : withoutClosingNote(view), {
+      tail,
+      trim: trimmer(session),
+    })
+  }
+
+  /** The stored messages that the hook's list holds, and the compaction at which they start. */
+  async function readListed(event: HookEvent, session: Session, rows: readonly Row[]): Promise<Listed> {
+    const latest = rows.find(isCheckpoint)
+    const stored = readRows(rows, runtime.config.toolActions, session.seen?.conversation)
+    if (!latest || !isNative(latest) || !lacksNativeCheckpoint(event.messages)) {
+      return { messages: listedIn(event, stored), checkpoint: latest }
+    }
+    const { messages, checkpoint } = await loadRevived(runtime, session, latest)
+    event.messages = withArchivedIDs(
+      event.messages,
+      messages,
+      rows.map(({ id }) => id),
+    )
+    const head = checkpoint && event.messages.find(({ id }) => id === checkpoint.id)
+    const metadata = { recent: String(head?.metadata?.recent ?? "") }
+    return { messages: listedIn(event, [...messages, ...stored]), checkpoint: head && { ...checkpoint, metadata } }
   }
 
   async function prepare(event: HookEvent, session: Session, purpose: Purpose): Promise<HookMessage[]> {
     const stored = (): Promise<Row[]> => context.session.context(sessionRef(session.id))
+    // Before the rows are read, so that a compaction that begins meanwhile is either among them or heard of.
+    if (purpose === "compaction") background.expect(session.id)
     const rows = await withTimeout(TIMEOUT_MS.history, stored().catch(stored)).catch(() => undefined)
-    if (!rows) return withoutRows(event, session)
+    // A summary that the host writes ahead of need is of the older messages only.
+    const isAhead = purpose === "compaction" && rows !== undefined && !rows.some(isCompacting)
+    if (purpose === "compaction" && !isAhead) background.release(session.id)
+    if (!rows) return withoutRows(event, session, purpose)
 
-    const checkpoint = rows.find(isCheckpoint)
+    const { messages, checkpoint } = await readListed(event, session, rows)
     const tail = checkpoint ? await loadTail(runtime, session, checkpoint) : []
-    const listed = new Set(event.messages.map(({ id }) => id))
-    const messages = readRows(rows, runtime.config.toolActions, session.seen?.conversation).filter(({ id }) =>
-      listed.has(id),
-    )
     const conversation = withTail(messages, tail)
     const recent = { tail, trim: trimmer(session, checkpoint) }
     const model = `${event.model.providerID}/${event.model.id}`
 
-    if (purpose === "compaction") await keepOriginals(runtime, session, rows, conversation)
+    if (purpose === "compaction" && !isAhead) await keepOriginals(runtime, session, rows, conversation)
     const isNeedless = purpose === "context" && onlyReportsAreNew(rows)
     if (isNeedless)
       await withTimeout(TIMEOUT_MS.lookup, context.session.interrupt(sessionRef(session.id))).catch(() => undefined)
     if (purpose !== "context" || isNeedless) {
-      return write(
-        event.messages,
-        conversation,
-        await viewForSideRequest(runtime, session, conversation, { model }),
-        recent,
-      )
+      const view = await viewForSideRequest(runtime, session, conversation, { model, partial: isAhead })
+      return write(event.messages, conversation, isNeedless ? view : withoutClosingNote(view), recent)
     }
 
     const unreadTail = checkpoint && !tail.length ? estimateTokens(recent.trim(hostTailText(checkpoint))) : 0
@@ -107,6 +139,11 @@ export async function hookRequests(context: PluginContext, runtime: Runtime, sum
       }
     })
   }
+}
+
+function listedIn({ messages }: HookEvent, stored: Conversation): Conversation {
+  const listed = new Set(messages.map(({ id }) => id))
+  return stored.filter(({ id }) => listed.has(id))
 }
 
 /** Messages that only pass through, such as changed instructions, are as fixed as the system prompt. */

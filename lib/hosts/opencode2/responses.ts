@@ -7,13 +7,19 @@ import { hasPruned } from "../../ledger/ledger.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
 import type { PluginContext } from "./api.ts"
+import type { BackgroundCompactions } from "./background.ts"
 import type { Summarizer } from "./summarizer.ts"
 
 const DONE = "data: [DONE]"
 /** Longer than the end of a stream from its usage on. */
 const STREAM_END = 4000
 
-export async function hookResponses(context: PluginContext, runtime: Runtime, summarizer: Summarizer): Promise<void> {
+export async function hookResponses(
+  context: PluginContext,
+  runtime: Runtime,
+  summarizer: Summarizer,
+  background: BackgroundCompactions,
+): Promise<void> {
   /** Their steps have counts from here on, but those are ours. */
   const uncounted = new WeakSet<Session>()
 
@@ -22,6 +28,7 @@ export async function hookResponses(context: PluginContext, runtime: Runtime, su
   await context.session.hook("http.response", async (event) => {
     const { sessionID, kind, request, response } = event
     if (kind === "generate") event.response = await summarizer.watch(sessionID, response)
+    if (kind === "compaction") event.response = background.hold(sessionID, response)
     if (!response.ok || !response.body) return
 
     const isStream = response.headers.get("content-type")?.includes("event-stream")

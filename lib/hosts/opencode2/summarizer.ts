@@ -1,13 +1,18 @@
 import { splitModelName } from "../../cost/model.ts"
 import type { Completion, Reply } from "../../session/host.ts"
 import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
-import { type PluginContext, sessionRef } from "./api.ts"
+import { isRecord } from "../../text/values.ts"
+import { type PluginContext, type StoredSession, sessionRef } from "./api.ts"
 
 type SessionApi = PluginContext["session"]
 
 /** How each wire format says that a reply did not reach its end. Within a JSON string, the quotes would be escaped. */
 const CUT_OFF =
   /"(finish_reason|finishReason|stop_reason|stopReason|reason)"\s*:\s*"(length|max_tokens|max_output_tokens|content_filter(ed)?|safety)"/i
+
+const TITLE = "DCP summary"
+/** No summary takes this long, whatever has become of the process that asked for it. */
+const LONGEST_CALL_MS = 3_600_000
 
 interface Pending extends Completion {
   failure: AbortController
@@ -86,7 +91,29 @@ export class Summarizer {
     const { session } = this.#context
     const { location } = await session.get(sessionRef(sessionID))
     const { providerID, modelID: id } = splitModelName(model.name)
-    const fields = { title: "DCP summary", parentID: sessionID, model: { providerID, id }, location }
+    const metadata = { dcp: { pid: process.pid } }
+    const fields = { title: TITLE, parentID: sessionID, model: { providerID, id }, location, metadata }
     return (await session.create(fields as Parameters<SessionApi["create"]>[0])).id
+  }
+}
+
+/** Removes the session if it is that of a summary, and its process was killed before it could. */
+export async function removeIfAbandoned({ session }: PluginContext, stored: StoredSession): Promise<void> {
+  const { id, title, parentID, metadata, time } = stored
+  if (title !== TITLE || !parentID) return
+  const pid = isRecord(metadata?.dcp) ? metadata.dcp.pid : undefined
+  const isOver = Date.now() - time.created > LONGEST_CALL_MS || (typeof pid === "number" && hasEnded(pid, time.created))
+  // A subagent's session could have this title, but it would have messages.
+  if (isOver && !(await session.context(sessionRef(id))).length) await session.remove(sessionRef(id))
+}
+
+/** Whether the process that had this id at that time is gone. In a container, each start has the same id. */
+function hasEnded(pid: number, time: number): boolean {
+  if (pid === process.pid) return time < performance.timeOrigin
+  try {
+    process.kill(pid, 0)
+    return false
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "ESRCH"
   }
 }
