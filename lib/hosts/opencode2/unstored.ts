@@ -4,12 +4,13 @@
 import { keyCall } from "../../conversation/keys.ts"
 import type { Conversation } from "../../conversation/message.ts"
 import { keyOfID, type Ledger } from "../../ledger/ledger.ts"
+import { COMPRESS } from "../../prompts.ts"
 import { type RawMessage, readMessage } from "../reading/conversation.ts"
 import type { ToolRows } from "../reading/tools.ts"
 import { groupSteps, type HookMessage } from "./write.ts"
 
 export function readUnstored(messages: readonly HookMessage[], ledger: Ledger, tools: ToolRows): Conversation {
-  const list = groupSteps(messages).flatMap(([head, ...results]) => readFields(head, results) ?? [])
+  const list = groupSteps(messages).flatMap(([head, ...results]) => readFields(head, results, ledger) ?? [])
   // A fork's ids are new, so there a step goes by its call, and any other message by the one before it.
   const keys = ledger.unbound ? ledger.messages.keys() : []
   let position = -1
@@ -30,6 +31,7 @@ export function readUnstored(messages: readonly HookMessage[], ledger: Ledger, t
 function readFields(
   { id, role, content, metadata }: HookMessage,
   results: readonly HookMessage[],
+  ledger: Ledger,
 ): RawMessage | undefined {
   if (id === undefined || (role !== "user" && role !== "assistant")) return undefined
   const outcomes = [...content, ...results.flatMap((message) => message.content)].filter(({ result }) => result)
@@ -37,14 +39,14 @@ function readFields(
     .filter(({ type }) => type === "tool-call")
     .map(({ id = "", name = "", input }) => {
       const { type, value } = outcomes.find((outcome) => outcome.id === id)?.result ?? {}
-      return {
-        id,
-        tool: name,
-        input,
-        output: typeof value === "string" ? value : JSON.stringify(value ?? ""),
-        failed: type === "error",
-      }
+      const output = typeof value === "string" ? value : JSON.stringify(value ?? "")
+      const carried = name === COMPRESS ? { call: callThatMade(output, ledger) } : undefined
+      return { id, tool: name, input, output, failed: type === "error", carried }
     })
   const texts = content.flatMap((part) => (part.type === "text" ? (part.text ?? "") : []))
   return { id, role, time: 0, texts, calls, checkpoint: typeof metadata?.recent === "string" }
 }
+
+/** The name of a compress call is in its metadata, which a hook does not get. Its result names its blocks. */
+const callThatMade = (result: string, { decisions }: Ledger): string | undefined =>
+  decisions.blocks.get(Number(/\bb(\d+)/.exec(result)?.[1]))?.call
