@@ -19,7 +19,9 @@ const HEADLESS_HOST = fileURLToPath(new URL("../tui/headless-host.js", import.me
 const manifestOf = (folder: string) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"))
 const LOCKED = JSON.parse(readFileSync(join(CHECKOUT, "package-lock.json"), "utf8")).packages
 /** What a user's install holds, the libraries' own dependencies included. */
-const DEPENDENCIES = Object.keys(LOCKED).flatMap((path) => (path && !LOCKED[path].dev ? basename(path) : []))
+const DEPENDENCIES = Object.keys(LOCKED).flatMap((path) =>
+  path && !LOCKED[path].dev ? path.replace(/^.*node_modules\//, "") : [],
+)
 const MEGABYTE = 1024 * 1024
 
 let scratch: string
@@ -84,7 +86,7 @@ describe("the tarball", () => {
     // esbuild heads each file that it bundles with its path.
     const scripts = filesIn(unpacked).filter((path) => path.endsWith(".js"))
     const source = scripts.map((path) => readFileSync(path, "utf8")).join("\n")
-    const bundled = new Set(source.match(/(?<=^\/\/ node_modules\/)[^/]+/gm))
+    const bundled = new Set(source.match(/(?<=^\/\/ node_modules\/)(@[^/]+\/)?[^/]+/gm))
     expect([...bundled]).toEqual(expect.arrayContaining(["jsonc-parser", "wrap-ansi", "zod"]))
     for (const name of bundled) expect(notices).toMatch(new RegExp(`## ${name} [^#]+Copyright`))
   })

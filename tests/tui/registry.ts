@@ -4,7 +4,7 @@ import { once } from "node:events"
 import { existsSync, readFileSync } from "node:fs"
 import { createServer } from "node:http"
 import type { AddressInfo } from "node:net"
-import { join } from "node:path"
+import { basename, dirname, join } from "node:path"
 
 export interface Registry {
   url: string
@@ -23,7 +23,10 @@ export async function startRegistry(modules: string, names: string[]): Promise<R
     if (!names.includes(name) || !existsSync(manifestPath)) return void response.writeHead(404).end("{}")
     if (file) {
       downloads.push(name)
-      return void response.end(execFileSync("tar", ["-czf", "-", "-C", modules, name], { maxBuffer: Infinity }))
+      const folder = join(modules, name)
+      return void response.end(
+        execFileSync("tar", ["-czf", "-", "-C", dirname(folder), basename(folder)], { maxBuffer: Infinity }),
+      )
     }
     const manifest = JSON.parse(readFileSync(manifestPath, "utf8"))
     const { version } = manifest
