@@ -19,6 +19,9 @@ export const matchingPatterns = (byPattern: object, name: string | undefined): s
     .filter((pattern) => name !== undefined && matchesName(pattern, name))
     .sort((a, b) => Number(a === name) - Number(b === name) || a.length - b.length)
 
+/** After each batch, opencode 2 restarts Claude Code and gives it all that follows the change as one flat text. */
+const MODEL_DEFAULTS: Config["models"] = { "claude-agent/*": { contextMode: "max" } }
+
 const resolved = memoize((_: Config) => new Map<string, Config>())
 
 export function configFor(config: Config, { model, agent }: Scope): Config {
@@ -26,6 +29,7 @@ export function configFor(config: Config, { model, agent }: Scope): Config {
   const known = resolved(config).get(key)
   if (known) return known
   const scopes = [
+    ...matchingPatterns(MODEL_DEFAULTS, model).map((pattern) => MODEL_DEFAULTS[pattern]),
     ...matchingPatterns(config.models, model).map((pattern) => config.models[pattern]),
     ...matchingPatterns(config.agents, agent).map((pattern) => config.agents[pattern]),
   ]

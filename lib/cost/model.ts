@@ -65,6 +65,9 @@ export function withSettings(model: Model, { provider }: Config): Model {
   }
 }
 
+/** As a subagent has it, since the host warms no subagent's cache. */
+export const unwarmed = (model: Model): Model => ({ ...model, warmingMs: undefined })
+
 export const unknownModel = (name: string): Model => ({
   name,
   window: 0,

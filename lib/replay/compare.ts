@@ -1,7 +1,7 @@
 // One session, played without the plugin and with it.
 import { configFor } from "../config/scopes.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
-import { type Model, unknownModel, withSettings } from "../cost/model.ts"
+import { type Model, unknownModel, unwarmed, withSettings } from "../cost/model.ts"
 import type { BatchReport } from "./batches.ts"
 import { recordedCounting } from "./counting.ts"
 import { Meter, type Totals } from "./meter.ts"
@@ -64,7 +64,9 @@ export async function compare(recording: Recording, conditions: Conditions): Pro
   const used = [...new Set(events.flatMap((event) => (event.kind === "prompt" ? [] : event.model)))]
   const catalogue = new Map<string, Model>()
   for (const name of [...used, conditions.config.summarizer.model]) {
-    if (name) catalogue.set(name, await conditions.model(name))
+    if (!name) continue
+    const model = await conditions.model(name)
+    catalogue.set(name, recording.subagent ? unwarmed(model) : model)
   }
   const listed = (name: string, agent?: string): Model =>
     withSettings(catalogue.get(name) ?? unknownModel(name), configFor(conditions.config, { model: name, agent }))

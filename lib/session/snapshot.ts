@@ -3,7 +3,7 @@
 import { configFor } from "../config/scopes.ts"
 import { type Conversation, isStep, type Usage } from "../conversation/message.ts"
 import { calibrate, type Frame } from "../cost/calibration.ts"
-import { type Model, unknownModel } from "../cost/model.ts"
+import { type Model, unknownModel, unwarmed } from "../cost/model.ts"
 import { isUnsent } from "../ledger/ledger.ts"
 import { render } from "../pipeline/render.ts"
 import type { Exists } from "../pipeline/sync.ts"
@@ -41,10 +41,11 @@ export interface RequestInput {
 
 export function takeSnapshot(
   { config, workspace, readFile, stages }: Runtime,
-  { ledger, lastGood }: Session,
+  { ledger, lastGood, info }: Session,
   subject: RequestInput,
 ): Snapshot {
-  const { conversation, model, agent, frame, usage, exists, canRecall, earlier } = subject
+  const { conversation, agent, frame, usage, exists, canRecall, earlier } = subject
+  const model = info?.subagent ? unwarmed(subject.model) : subject.model
   const calibration = calibrate(ledger.requests, usage?.input, model.name, frame)
   return createSnapshot(render(conversation, ledger, { stages, exists, previous: lastGood }), {
     config: configFor(config, { model: model.name, agent }),

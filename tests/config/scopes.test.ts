@@ -1,4 +1,5 @@
 import { expect, test } from "vitest"
+import { configSchema } from "../../lib/config/schema.ts"
 import { configFor, isEnabledAnywhere } from "../../lib/config/scopes.ts"
 import { FILE, GLOBAL, loadFile, sandbox } from "./sandbox.ts"
 
@@ -48,4 +49,10 @@ test("the scopes of several files add up", () => {
 test("the plugin starts if any model or agent opts in", () => {
   expect(isEnabledAnywhere(loadFile({ enabled: false }).config)).toBe(false)
   expect(isEnabledAnywhere(loadFile({ enabled: false, agents: { build: { enabled: true } } }).config)).toBe(true)
+})
+
+test("claude-agent is pruned only at the limit, unless its own settings say otherwise", () => {
+  const modeWith = (settings: object) =>
+    configFor(configSchema.parse(settings), { model: "claude-agent/opus" }).contextMode
+  expect([modeWith({}), modeWith({ models: { "claude-agent/*": { contextMode: "low" } } })]).toEqual(["max", "low"])
 })

@@ -68,6 +68,15 @@ test("an alias may be a Claude that binds its thinking; an older Claude or anoth
   expect([binds("best", "@ai-sdk/anthropic"), binds("best", "@ai-sdk/openai-compatible")]).toEqual([true, false])
 })
 
+test("a subagent's cache is not warmed", async () => {
+  const { session } = setUp({ warmingMs: HOUR / 2 })
+  await session.say("hello")
+  expect(cacheOf(session)[3]).toBe(35)
+  session.state.info.subagent = true
+  await session.say("again")
+  expect(cacheOf(session)[3]).toBe(5)
+})
+
 describe("the provider's counts", () => {
   test("a model with no price for a read that never reports one has no cache, and one that does has", async () => {
     const reads = []

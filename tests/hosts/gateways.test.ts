@@ -7,7 +7,7 @@ import { HOSTS } from "../support/real/index.js"
 import { dcp, ownHost, printing } from "../support/real/stage.js"
 import { compatible } from "../support/real/wires/compatible.js"
 
-test.each(HOSTS.slice(1))("through OpenRouter, $name sends no signature from after a change", async ({ start }) => {
+test.each(HOSTS)("through OpenRouter, $name sends no signature from after a change", async ({ start }) => {
   const plain = { ...compatible }
   onTestFinished(() => void Object.assign(compatible, plain))
   compatible.packages = { 1: "@openrouter/ai-sdk-provider", 2: "@opencode/ai/providers/openrouter" }

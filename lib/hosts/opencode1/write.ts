@@ -60,7 +60,7 @@ function edited(item: Shown, source: HostMessage): HostMessage {
   for (const part of source.parts) {
     if (!isWellFormedPart(part)) continue
     const { type } = part
-    if (type === "tool") parts.push(withCallView(part, item.calls[nextCall++]))
+    if (type === "tool") parts.push(withCallView(item.withoutReasoning ? unsigned(part) : part, item.calls[nextCall++]))
     else if (type === "text" && isSentText(part)) {
       const text = textToSend(item, nextText++, part.text)
       if (text === part.text) parts.push(part)
@@ -69,6 +69,12 @@ function edited(item: Shown, source: HostMessage): HostMessage {
   }
   if (item.trailer && !item.texts.length) parts.push(textPart(source.info, item.trailer.trim()))
   return { ...source, parts }
+}
+
+/** OpenRouter's SDK keeps a copy of a step's signed reasoning on its calls, and sends that too. */
+function unsigned(part: ToolPart): ToolPart {
+  const { openrouter, ...metadata } = part.metadata ?? {}
+  return openrouter ? { ...part, metadata } : part
 }
 
 /** What the view leaves as it was goes as the host has it now. */
