@@ -2,7 +2,6 @@
 
 import { createHash } from "node:crypto"
 import { inflateSync } from "node:zlib"
-import { LRUCache } from "lru-cache"
 import { type EstimatedTokens, sum } from "./tokens.ts"
 
 export interface Media {
@@ -26,13 +25,14 @@ export const mediaTokens = (media: readonly Media[]): EstimatedTokens =>
 export const mediaBytes = (media: readonly Media[]): number => sum(media, ({ url }) => url.length)
 
 /** The host hands over every attachment anew with each request, and decoding one takes long. */
-const knownPages = new LRUCache<string, number>({ max: REMEMBERED_PDFS })
+const knownPages = new Map<string, number>()
 
 function pdfPages(url: string): number {
   const fingerprint = createHash("sha1")
     .update(`${url.length}${url.slice(0, 4096)}${url.slice(-4096)}`)
     .digest("hex")
   const pages = knownPages.get(fingerprint) ?? countPages(Buffer.from(url.slice(url.indexOf(",") + 1), "base64"))
+  if (knownPages.size >= REMEMBERED_PDFS) knownPages.clear()
   knownPages.set(fingerprint, pages)
   return pages
 }

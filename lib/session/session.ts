@@ -61,10 +61,6 @@ export class Session {
     return this.#pending > 0 || this.preparing !== undefined
   }
 
-  async idle(): Promise<void> {
-    while (this.isBusy) await Promise.all([this.#queue, this.preparing?.done])
-  }
-
   /** Runs `task` after this session's earlier tasks. Other sessions do not wait. */
   run<Result>(task: () => Promise<Result>): Promise<Result> {
     this.#pending++

@@ -1,36 +1,37 @@
-import { LRUCache } from "lru-cache"
 import type { Store } from "../ledger/store.ts"
 import { Session } from "./session.ts"
 
 /** A session stays in memory this long after its last use, and only so many stay. Its journal brings it back. */
 export const IDLE = { ms: 5 * 60_000, sessions: 16 }
 
+/** Not a cache library's LRU, since a session with work under way must not be evicted: a second object would not wait its turn. */
 export class Sessions {
   readonly #store: Store
-  readonly #recent = new LRUCache<string, Session>({
-    max: IDLE.sessions,
-    ttl: IDLE.ms,
-    ttlAutopurge: true,
-    dispose: (session) => this.#retire(session),
-  })
-  /** Sessions that left `#recent` with work under way. A second object for one would not wait its turn. */
-  readonly #finishing = new Map<string, Session>()
+  /** Least recently used first. */
+  readonly #open = new Map<string, { session: Session; timer: NodeJS.Timeout }>()
 
   constructor(store: Store) {
     this.#store = store
   }
 
   get size(): number {
-    return this.#recent.size
+    return this.#open.size
   }
 
   peek(id: string): Session | undefined {
-    return this.#recent.peek(id, { allowStale: true }) ?? this.#finishing.get(id)
+    return this.#open.get(id)?.session
   }
 
   get(id: string): Session {
     const session = this.peek(id) ?? new Session(id, this.#store.journal(id))
-    this.#recent.set(id, session)
+    this.#drop(id)
+    for (const { session: oldest } of this.#open.values()) {
+      if (this.#open.size < IDLE.sessions) break
+      if (!oldest.isBusy) this.#retire(oldest)
+    }
+    const timer = setTimeout(() => (session.isBusy ? timer.refresh() : this.#retire(session)), IDLE.ms)
+    timer.unref()
+    this.#open.set(id, { session, timer })
     return session
   }
 
@@ -39,18 +40,23 @@ export class Sessions {
     const session = this.get(id)
     session.deleted = true
     session.interrupt()
-    await session.run(async () => this.#store.remove(id, session.journal)).finally(() => this.#recent.delete(id))
+    await session.run(async () => this.#store.remove(id, session.journal)).finally(() => this.#drop(id))
   }
 
   close(): void {
-    for (const session of [...this.#recent.values(), ...this.#finishing.values()]) session.interrupt()
-    this.#recent.clear()
+    for (const { session } of this.#open.values()) {
+      session.interrupt()
+      this.#retire(session)
+    }
   }
 
   #retire(session: Session): void {
     if (!session.deleted) this.#store.noteSavings(session.journal)
-    if (!session.isBusy) return
-    this.#finishing.set(session.id, session)
-    void session.idle().then(() => this.#finishing.delete(session.id))
+    this.#drop(session.id)
+  }
+
+  #drop(id: string): void {
+    clearTimeout(this.#open.get(id)?.timer)
+    this.#open.delete(id)
   }
 }

@@ -12,7 +12,7 @@ async function talk(session, turns) {
   for (const n of times(turns, (n) => n)) await session.say(`question ${n}`, { text: filler(`PROSE-${n}.`, 2000) })
 }
 
-afterEach(() => vi.useRealTimers().restoreAllMocks())
+afterEach(() => vi.useRealTimers())
 
 test("one session's failures, cooldown and costs change nothing in the next", async () => {
   const alone = setUp(LIMITED)
@@ -74,12 +74,10 @@ test.each([
 
 test("an idle session leaves memory, and comes back the same", async () => {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] })
-  const start = performance.now()
   const { world, session } = setUp()
   await turn(session, "A")
   const before = await session.say("go", compressing("ASK-A", "RAW-A", "SUMMARY"))
-  vi.spyOn(performance, "now").mockReturnValue(start + 2 * IDLE.ms)
-  vi.advanceTimersByTime(2 * IDLE.ms)
+  vi.advanceTimersByTime(IDLE.ms)
   expect(world.runtime.sessions.size).toBe(0)
   expect(extendsPrefix(before, await session.say("again"))).toBe(true)
 })

@@ -21,6 +21,8 @@ const call = z
     refused: z.boolean().optional(),
     hostOwned: z.boolean().optional(),
     exitCode: z.number().optional(),
+    diff: z.object({ added: z.number(), removed: z.number() }).optional(),
+    folder: z.string().optional(),
     inner: z.array(z.object({ tool: z.string(), input: z.unknown().optional() })).optional(),
     /** Older files have only the names of the inner tools. */
     innerTools: z.array(z.string()).optional(),
