@@ -18,6 +18,8 @@ export interface Model {
   window: ProviderTokens
   /** The request size at which the host starts its own compaction; 0 likewise. */
   compactsAt: ProviderTokens
+  /** The host counts a step's results toward that size before we are asked, and not only its request and reply. */
+  countsNewResults?: boolean
   prices: Prices
   /** Other prices for the whole of a request that is larger than `above`. */
   tiers?: readonly { above: ProviderTokens; prices: Prices }[]

@@ -3,7 +3,8 @@
 import type { Config } from "../config/schema.ts"
 import type { Call } from "../conversation/call.ts"
 import { isPrompt, isStep, type Message } from "../conversation/message.ts"
-import { blocksIn, type Item, isShown } from "../pipeline/view.ts"
+import type { Place } from "../ledger/places.ts"
+import { type Item, isShown } from "../pipeline/view.ts"
 import { isQuotedWhole } from "../summary/change-finding.ts"
 import { digestLines } from "../summary/digest.ts"
 import { shrunkenDigest } from "../summary/shrunken.ts"
@@ -26,7 +27,7 @@ import {
   type StubReason,
   untilNewestStep,
 } from "./stubs.ts"
-import { BULKY_REASONING_LENGTH, SMALL_DIGEST_TOKENS, STEPS_NEEDED } from "./tuning.ts"
+import { BULKY_REASONING_LENGTH, SMALL_DIGEST_TOKENS, STEPS_NEEDED, WORTH_A_STUB } from "./tuning.ts"
 
 /** How far a batch may go. */
 export interface BatchScope {
@@ -72,7 +73,10 @@ export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
   for (const { fate, run } of groupRuns(items, fates)) {
     if (fate !== "stays") {
       const id = ledger.nextBlock + plan.blocks.length
-      addTo(plan, planDigest(snapshot, run, { id, shrunken: fate === "shrunken", isShownLater }))
+      addTo(
+        plan,
+        planDigest(snapshot, run, { id, shrunken: fate === "shrunken", shrinkAfter: scope.shrinkAfter, isShownLater }),
+      )
       continue
     }
     for (const item of run) addTo(plan, planDropCopy(snapshot, item, reach))
@@ -104,7 +108,7 @@ function decideFates(
   const { message: assessMessage, isOlderThan } = assess(snapshot)
   // Only a summary may shorten prose early: a few lines cannot stand for a discussion.
   const isLongPast = (message: Message): boolean =>
-    isOlderThan(message.calls.length ? shrinkAfter : STEPS_NEEDED.digest, message)
+    isOlderThan(message.calls.length ? shrinkAfter : STEPS_NEEDED.answer, message)
   let stepStays = false
 
   function fateOf(item: Item): Fate {
@@ -153,16 +157,24 @@ function groupRuns(items: readonly Item[], fates: readonly Fate[]): { fate: Fate
 interface DigestOptions {
   id: number
   shrunken: boolean
+  shrinkAfter?: number
   isShownLater(call: Call): boolean
 }
 
-function planDigest(snapshot: Snapshot, run: readonly Item[], { id, shrunken, isShownLater }: DigestOptions): Plan {
+function planDigest(
+  snapshot: Snapshot,
+  run: readonly Item[],
+  { id, shrunken, shrinkAfter = STEPS_NEEDED.digest, isShownLater }: DigestOptions,
+): Plan {
   const { ledger } = snapshot
-  if (run.length === 1 && blocksIn(run)[0]?.shrunken) return emptyPlan()
+  // A model that returns to a file mostly returns to its own edits, so those stay quoted for longer than the rest.
+  const isQuoted = ({ message, call }: Required<Place>): boolean =>
+    isQuotedWhole(call) &&
+    !assess(snapshot).isOlderThan((shrinkAfter * STEPS_NEEDED.quotedEdit) / STEPS_NEEDED.digest, message)
   const messages = run.flatMap((item) => messagesOf(snapshot, item))
   const editedLines = (path: string): Set<string> => timelineOf(snapshot.conversation).editedLines(path)
   const summary = shrunken
-    ? shrunkenDigest(messages, ledger, briefTitles(snapshot))
+    ? shrunkenDigest(messages, ledger, briefTitles(snapshot), isQuoted)
     : digestLines(run, ledger, { isShownLater, editedLines, briefTitles: briefTitles(snapshot) }).join("\n")
   const plan = planBlock(snapshot, run, {
     id,
@@ -171,5 +183,7 @@ function planDigest(snapshot: Snapshot, run: readonly Item[], { id, shrunken, is
     summary,
     ...(shrunken && { shrunken }),
   })
-  return plan.freed > 0 ? plan : emptyPlan()
+  // To write a shrunken digest again for a few tokens would only break the cache.
+  const isAgain = run.every((item) => !isShown(item) && item.block?.shrunken)
+  return plan.freed > (isAgain ? WORTH_A_STUB.error : 0) ? plan : emptyPlan()
 }

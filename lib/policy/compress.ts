@@ -128,9 +128,9 @@ function planRange(snapshot: Snapshot, range: Range, within: readonly Item[], id
   const prompt = conversation.findLast(isPrompt)
   const task = prompt !== conversation[range.from] && prompt !== conversation[range.to] ? prompt : undefined
   const { mayTake, result } = assess(snapshot)
-  const stays = (message: Message): boolean => message === task || !mayTake(message, REACH.compress)
-  const staying = within.filter(isShown).filter(({ message }) => stays(message))
-  const items = within.filter((item) => !isShown(item) || !stays(item.message))
+  const stays = (item: Item): boolean => (isShown(item) && item.message === task) || !mayTake(item, REACH.compress)
+  const staying = within.filter(stays).filter(isShown)
+  const items = within.filter((item) => !stays(item))
   const inner = blocksIn(items)
   if (!items.some(isShown) && inner.length < 2) {
     const why = staying.length
@@ -139,7 +139,7 @@ function planRange(snapshot: Snapshot, range: Range, within: readonly Item[], id
     throw new Error(`${range.name} ${why}. ${whatWorks(snapshot)}`)
   }
 
-  const inInner = new Set(inner.flatMap((block) => coverage.members(block.id)))
+  const inInner = new Set(blocksIn(within).flatMap((block) => coverage.members(block.id)))
   const hidden = conversation
     .slice(range.from, range.to + 1)
     .filter((one) => coverage.hidden.has(one.key) && !inInner.has(one))

@@ -143,7 +143,7 @@ export function whyItStays(snapshot: Snapshot, item: Item, call?: Call): string 
   const retention = assess(snapshot)
   const own = call ? retention.result(call) : retention.message(message)
   if (!REACH.routine(own)) return own.reason
-  if (!call && !retention.mayTake(message, REACH.routine)) return "a result of the same step is still needed"
+  if (!call && !retention.mayTake(item, REACH.routine)) return "a result of the same step is still needed"
   return view.indexOf(item) >= routineTail(snapshot)
     ? "it is recent"
     : "it is waiting for the next pruning: see /dcp plan"

@@ -32,7 +32,10 @@ export function resolveLimits(
   const { compress } = config
   const byBytes = toProviderTokens(calibration, maxRequestBytes(config) / WIRE_BYTES_PER_TOKEN)
   const hard = byBytes < (model.compactsAt || LARGEST_WINDOW) ? byBytes : model.compactsAt || Number.POSITIVE_INFINITY
-  const headroom = Math.min(hard * HEADROOM.share, HEADROOM.mostTokens)
+  const headroom = Math.min(
+    hard * (model.countsNewResults ? HEADROOM.forResults : HEADROOM.forReply),
+    HEADROOM.mostTokens,
+  )
   const wantedMax = inTokens(forModel(compress.modelMaxLimits, model) ?? compress.maxContextLimit, model)
   const buffer = compress.summaryBuffer ? summaryTokens : 0
   const max = Math.round(Math.min((wantedMax ?? Number.POSITIVE_INFINITY) + buffer, hard - headroom))

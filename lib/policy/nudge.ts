@@ -82,7 +82,7 @@ function compressible(snapshot: Snapshot): Shown[] {
   return snapshot.view
     .slice(0, routineTail(snapshot))
     .filter(isShown)
-    .filter(({ message }) => assess(snapshot).mayTake(message, REACH.nudge))
+    .filter((item) => assess(snapshot).mayTake(item, REACH.nudge))
 }
 
 /** The nudges from a plan's first change on, which cost nothing to drop. An earlier one names nothing that it takes. */

@@ -1,7 +1,15 @@
 // Every number that the policy goes by, with the reason for its value. Sizes are tokens unless the name says otherwise.
 
 /** For how many steps after its last use each thing is still needed. Most reuse in recorded sessions falls within these. */
-export const STEPS_NEEDED = { result: 6, file: 30, report: 40, fetchedBack: 50, digest: 120 }
+export const STEPS_NEEDED = {
+  result: 6,
+  file: 30,
+  report: 40,
+  fetchedBack: 50,
+  digest: 64,
+  quotedEdit: 150,
+  answer: 120,
+}
 /** For this first share of those steps a thing is in hand, and not merely recent: reuse is densest just after a use. */
 export const IN_HAND_SHARE = 0.25
 /** A prompt that moves the work on by one shift ages everything as much as this many steps. */
@@ -63,8 +71,11 @@ export const WORTH_A_STUB = { error: 200, arguments: 400 }
 
 /** Under this a request is mostly frame and tail. It grows with the window's square root, up to a share of the upper limit. */
 export const LOWER_LIMIT = { tokens: 24_000, inWindow: 200_000, mostShareOfUpper: 0.6 }
-/** The host compacts on the last request plus its reply, before we are asked. This leaves room for one more step. */
-export const HEADROOM = { share: 0.15, mostTokens: 24_000 }
+/**
+ * The host decides to compact before we are asked, so the upper limit leaves room under its threshold: for the model's
+ * next reply, and on a host that counts them, for that step's results too.
+ */
+export const HEADROOM = { forReply: 0.06, forResults: 0.15, mostTokens: 24_000 }
 
 /** Planning is most of our time, and batches are dozens of requests apart, so with a warm cache it is done only this often. */
 export const PLAN_EVERY_REQUESTS = 4
@@ -88,12 +99,12 @@ export const PAYBACK_BEFORE_LIMIT = 1
 export const UNDER_PRICE_EDGE = 0.9
 
 /** An emergency batch aims this far from the floor (0) to the limit (1), so that the next is many requests away. */
-export const EMERGENCY_AIM = 0.45
+export const EMERGENCY_AIM = 0.25
 /**
  * It takes what the model is working from only to get under this share of the limit. Landing any higher, the next
  * rewrite would come so soon that it costs more than fetching a few results back.
  */
-export const ENOUGH_UNDER_LIMIT = 0.75
+export const ENOUGH_UNDER_LIMIT = 0.6
 /** The ages, in steps, from which it shrinks digests, the gentlest first. A routine batch waits for `STEPS_NEEDED.digest`. */
 export const SHRINK_UNDER_PRESSURE = [40, 10] as const
 /** A batch that is free, since the cache is cold, goes as deep into finished work from this share of the limit on. */

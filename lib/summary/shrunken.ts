@@ -4,12 +4,13 @@ import { type Call, exitCode, fileChanges, filesShown, is, isCheck } from "../co
 import { withoutEcho } from "../conversation/markers.ts"
 import { isStep, type Message, messageProse } from "../conversation/message.ts"
 import type { Ledger } from "../ledger/ledger.ts"
-import { placeRef, placesIn } from "../ledger/places.ts"
+import { type Place, placeRef, placesIn } from "../ledger/places.ts"
 import { clipMiddle, oneLine } from "../text/clip.ts"
 import { listSome, plural } from "../text/format.ts"
 import { distinct } from "../text/values.ts"
+import { changeFinding } from "./change-finding.ts"
 import { speaker } from "./digest.ts"
-import { viewFinding } from "./findings.ts"
+import { quoteLines, viewFinding } from "./findings.ts"
 import { handlesOf } from "./handles.ts"
 import { type BriefTitles, lastingLines } from "./lasting.ts"
 
@@ -17,7 +18,12 @@ import { type BriefTitles, lastingLines } from "./lasting.ts"
 const SHRUNKEN = { textLength: 400, files: 12, outcomes: 2, outcomeLength: 160 }
 
 /** A long-past stretch in a few lines: its files, how its answers began, its last checks, and what it did beyond the files. */
-export function shrunkenDigest(messages: readonly Message[], ledger: Ledger, titles: BriefTitles): string {
+export function shrunkenDigest(
+  messages: readonly Message[],
+  ledger: Ledger,
+  titles: BriefTitles,
+  isQuoted: (edit: Required<Place>) => boolean,
+): string {
   const calls = messages.flatMap(({ calls }) => calls)
   // A file's last change says what became of it.
   const fates = new Map(
@@ -40,6 +46,7 @@ export function shrunkenDigest(messages: readonly Message[], ledger: Ledger, tit
         ? []
         : `${ref} ${speaker(message)}: ${oneLine(withoutEcho(messageProse(message)), SHRUNKEN.textLength)}`
     }
+    if (isQuoted({ message, call })) return [`${ref} ${call.title}`, ...quoteLines(changeFinding(call).lines)]
     if (is(call, "subagent") && !call.failed) {
       const opening = oneLine(call.output, SHRUNKEN.textLength)
       return [

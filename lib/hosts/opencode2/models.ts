@@ -28,6 +28,7 @@ export function readModel({ data }: ModelList, name: string, location: PluginCon
     apiID,
     window: limit.context,
     compactsAt: compactsAt(Math.min(limit.input || limit.context, limit.context || Number.POSITIVE_INFINITY), buffer),
+    countsNewResults: true,
     prices,
     tiers: cost.flatMap((entry) => (entry.tier ? { above: entry.tier.size, prices: readPrices(entry) } : [])),
     local: isLocal(name, settings?.baseURL, prices.input),

@@ -54,7 +54,8 @@ class BriefFinder {
   add(message: Message): void {
     const text = messageProse(message)
     if (isPrompt(message)) this.#addPrompt(message)
-    else if (message.synthetic) this.#note(message.key, { message }, text, signOfReport(slice(text, 0, 300), text))
+    else if (message.synthetic)
+      this.#note(message.key, { message }, text, isList(text) ? signOfReport(slice(text, 0, 300), text) : undefined)
     else if (isStep(message) && !message.calls.length) {
       this.#lastAnswer = message
       if (this.#isBeforeWork && isList(text)) this.#proposals = [...this.#proposals, message].slice(-RECENT_PROPOSALS)
@@ -117,8 +118,10 @@ class BriefFinder {
     if (is(call, "change", "search")) return
 
     const [path] = filesShown(call).toSorted((a, b) => Number(ofFile(b).isPointedAt) - Number(ofFile(a).isPointedAt))
-    if (path && call.effect === "local")
-      return this.#noteFile(path, place, call.output, signOfFile(path, call.output, ofFile(path)))
+    if (path && call.effect === "local") {
+      this.#noteFile(path, place, call.output, signOfFile(path, call.output, ofFile(path)))
+      return
+    }
     const names =
       call.effect === "local" || is(call, "subagent") ? [] : namesIn(slice(call.strings.join(" "), 0, POINTING_LENGTH))
     const isPointedAt = this.#pointers.some((one) => one.names.some((name) => names.includes(name)))

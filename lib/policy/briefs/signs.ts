@@ -89,4 +89,4 @@ export function signOfResult(call: Call, { isPointedAt, isBeforeWork }: Setting)
 
 /** A report on what is wrong, or on what to do, binds the work. One on what there is, is research. */
 export const signOfReport = (title: string, text: string): Sign | undefined =>
-  REVIEW_WORDS.test(`${title} ${titleOf(text)}`) && isList(text) ? FINDINGS : undefined
+  REVIEW_WORDS.test(`${title} ${titleOf(text)}`) && (isList(text) || isProse(text)) ? FINDINGS : undefined

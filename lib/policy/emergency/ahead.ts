@@ -1,6 +1,6 @@
 // A summary that is written before it is needed, so that no turn waits for it.
 
-import { type Item, isShown } from "../../pipeline/view.ts"
+import type { Item } from "../../pipeline/view.ts"
 import { messagesOf, planSummary } from "../blocks.ts"
 import type { Batch } from "../plan.ts"
 import { assess } from "../retention/assess.ts"
@@ -28,7 +28,7 @@ export function preparedItems(snapshot: Snapshot): Item[] | undefined {
   const keys = new Set(prepared.messages)
   const items = snapshot.view.filter((item) => messagesOf(snapshot, item).some(({ key }) => keys.has(key)))
   const found = new Set(items.flatMap((item) => messagesOf(snapshot, item)).map(({ key }) => key))
-  const isHeld = items.some((item) => isShown(item) && !assess(snapshot).mayTake(item.message, upTo("fetchedBack")))
+  const isHeld = items.some((item) => !assess(snapshot).mayTake(item, upTo("fetchedBack")))
   return !isHeld && found.size === keys.size && [...found].every((key) => keys.has(key)) ? items : undefined
 }
 

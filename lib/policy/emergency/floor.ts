@@ -41,7 +41,7 @@ export function findFloor(snapshot: Snapshot, urgent: boolean): Floor {
   if (!urgent || fitsUnder(usual.floor, limits.hardLimit)) return usual
 
   // To take again what the model has fetched back would start a loop, so anything else comes first.
-  if (smallestRequest(snapshot, UNPROTECTED) < usual.floor) {
+  if (smallestRequest(snapshot, upTo("fetchedBack")) < usual.floor) {
     const unprotected = floorWith(either(REACH.emergency, PROTECTED))
     if (fitsUnder(unprotected.floor, limits.hardLimit)) return unprotected
     if (hostWouldMakeRoom(snapshot)) return { ...usual, leftToHost: true }
@@ -50,6 +50,9 @@ export function findFloor(snapshot: Snapshot, urgent: boolean): Floor {
     if (tight) return tight
   }
 
+  // A brief goes only if nothing less will do.
+  const withBriefs = floorWith(upTo("fetchedBack"))
+  if (fitsUnder(withBriefs.floor, limits.hardLimit)) return withBriefs
   const { reach, floor } = floorWith(protectedFillsWindow(snapshot) ? EVERYTHING : UNPROTECTED)
   const oversized = floor >= limits.ceiling ? planOversized(snapshot, floor) : emptyPlan()
   return { reach, oversized, floor: floor - toProviderTokens(calibration, oversized.freed) }

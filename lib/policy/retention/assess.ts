@@ -5,14 +5,16 @@ import type { Call } from "../../conversation/call.ts"
 import { hasRecord } from "../../conversation/known-lines.ts"
 import { isPrompt, type Message, messageProse } from "../../conversation/message.ts"
 import type { Copy } from "../../ledger/entries.ts"
-import { type Place, placeID } from "../../ledger/places.ts"
-import { isShown } from "../../pipeline/view.ts"
+import { type Place, placeID, placesIn } from "../../ledger/places.ts"
+import { type Item, isShown } from "../../pipeline/view.ts"
+import { isQuotedWhole } from "../../summary/change-finding.ts"
 import { memoize } from "../../text/memo.ts"
+import { messagesOf } from "../blocks.ts"
 import { standingBriefs } from "../briefs/budget.ts"
 import { sourceOf } from "../copies.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { CAUTION_PER_DOUBLING } from "../tuning.ts"
-import { type Assessment, byNeed, type Reach, upTo } from "./levels.ts"
+import { type Assessment, byNeed, only, type Reach, upTo } from "./levels.ts"
 import { findOutdated, type Outdated } from "./outdated.ts"
 import { pinnedPlaces } from "./pinned-files.ts"
 import { protectedCalls } from "./protected.ts"
@@ -28,8 +30,8 @@ export interface Retention {
   attachments(message: Message): Assessment
   /** A copy stays only as a brief or for a pin. */
   copy(copy: Copy): Assessment
-  /** Whether all of the message is within reach. */
-  mayTake(message: Message, reach: Reach): boolean
+  /** Whether all of a message, or of a summary, is within reach. */
+  mayTake(item: Item, reach: Reach): boolean
   /** Its work is at least this many steps back. */
   isOlderThan(steps: number, message: Message): boolean
 }
@@ -63,6 +65,15 @@ export const assess = memoize((snapshot: Snapshot): Retention => {
 
   const result: Retention["result"] = (call) => results.get(call) ?? FINISHED
   const message: Retention["message"] = (one) => messages.get(one) ?? FINISHED
+  /** A digest stays while it quotes an edit to a file that is still being changed. */
+  const digest = (members: readonly Message[]): Assessment =>
+    strongest(
+      members
+        .flatMap(placesIn)
+        .filter(({ call }) => call && isQuotedWhole(call))
+        .flatMap(reasonsFor)
+        .filter(only("changedLately", "inHand")),
+    )
   return {
     result,
     message,
@@ -82,7 +93,10 @@ export const assess = memoize((snapshot: Snapshot): Retention => {
       const brief = facts.briefs.get(placeID(place))
       return strongest(reasonsFor(place).filter((one) => one.level === "pinned" || one.reason === brief?.why))
     },
-    mayTake: (one, reach) => reach(message(one)) && one.calls.every((call) => reach(result(call))),
+    mayTake(item, reach) {
+      if (isShown(item)) return reach(message(item.message)) && item.message.calls.every((call) => reach(result(call)))
+      return item.block?.origin !== "digest" || reach(digest(messagesOf(snapshot, item)))
+    },
     isOlderThan: (steps, one) => hasExpired(steps, timeline.at(one), facts),
   }
 })

@@ -2,6 +2,7 @@
 
 import { type Call, filesShown, holdsUserWords, instructionsIn, is } from "../../conversation/call.ts"
 import { isPrompt, type Message } from "../../conversation/message.ts"
+import { isDocument } from "../../conversation/paths.ts"
 import { isRefetch } from "../../ledger/ledger.ts"
 import { type Place, placeID } from "../../ledger/places.ts"
 import type { Brief } from "../briefs/finder.ts"
@@ -88,7 +89,7 @@ const words: Reason[] = [
     isPrompt(message) && keep(instructions.has(message) ? "instruction" : "prose", "it holds your words"),
   ({ message }, facts) =>
     !message.calls.length &&
-    !hasExpired(STEPS_NEEDED.digest, facts.timeline.at(message), facts) &&
+    !hasExpired(STEPS_NEEDED.answer, facts.timeline.at(message), facts) &&
     keep("prose", "answers stay until their work is long past"),
 ]
 
@@ -126,12 +127,12 @@ const work: Reason[] = [
     const isUnused =
       now.writes - at.writes < RESEARCH_USED_AFTER.writes * caution &&
       now.shift - at.shift < RESEARCH_USED_AFTER.shifts * caution
-    return (
-      isMaterial(call) &&
-      !is(call, "change") &&
-      isUnused &&
-      keep("research", "it is research that has not been used yet", at.steps)
-    )
+    if (!isMaterial(call) || is(call, "change") || !isUnused) return undefined
+    // Source code that was read for this very prompt is most often about to be edited, from those very lines.
+    const isSource = at.requests.at(-1) === now.requests.at(-1) && filesShown(call).some((path) => !isDocument(path))
+    return isSource
+      ? keep("inHand", "it was read for work that is still to be done", -1 - 1 / at.steps)
+      : keep("research", "it is research that has not been used yet", at.steps)
   },
 ]
 

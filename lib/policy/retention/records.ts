@@ -101,9 +101,9 @@ function sourcesIn(snapshot: Snapshot, tail: number, reach: Reach): Source[] {
       const views = item.calls.filter(({ call }) => isFixed || mayMerge(snapshot, item, call, reach))
       return views.map((view) => ({ message: item.message, view, isFixed }))
     }
-    const place =
-      item.copy?.text && assess(snapshot).copy(item.copy).level === "pinned" && sourceOf(snapshot, item.copy)
-    if (!place || !place.call) return []
+    if (!item.copy?.text || assess(snapshot).copy(item.copy).level !== "pinned") return []
+    const place = sourceOf(snapshot, item.copy)
+    if (!place?.call) return []
     const output = hasRecord(item.text) ? stubAt(ledger, place.message.key, slotOf(place))?.output : undefined
     return [{ message: place.message, view: { call: place.call, output, trailer: "" }, isFixed: true }]
   })
