@@ -1,7 +1,7 @@
 import type { Config, Limit } from "../config/schema.ts"
 import { matchingPatterns } from "../config/scopes.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
-import { toProviderTokens, UNCALIBRATED } from "../cost/calibration.ts"
+import { type Calibration, toProviderTokens, UNCALIBRATED } from "../cost/calibration.ts"
 import type { Model } from "../cost/model.ts"
 import { HEADROOM, LOWER_LIMIT } from "./tuning.ts"
 
@@ -27,15 +27,13 @@ export function resolveLimits(
   config: Config,
   model: Model,
   summaryTokens: ProviderTokens = 0,
-  calibration = UNCALIBRATED,
+  calibration: Calibration = { ...UNCALIBRATED, measured: true },
 ): Limits {
   const { compress } = config
   const byBytes = toProviderTokens(calibration, maxRequestBytes(config) / WIRE_BYTES_PER_TOKEN)
   const hard = byBytes < (model.compactsAt || LARGEST_WINDOW) ? byBytes : model.compactsAt || Number.POSITIVE_INFINITY
-  const headroom = Math.min(
-    hard * (model.countsNewResults ? HEADROOM.forResults : HEADROOM.forReply),
-    HEADROOM.mostTokens,
-  )
+  const share = model.countsNewResults || !calibration.measured ? HEADROOM.wide : HEADROOM.forReply
+  const headroom = Math.min(hard * share, HEADROOM.mostTokens)
   const wantedMax = inTokens(forModel(compress.modelMaxLimits, model) ?? compress.maxContextLimit, model)
   const buffer = compress.summaryBuffer ? summaryTokens : 0
   const max = Math.round(Math.min((wantedMax ?? Number.POSITIVE_INFINITY) + buffer, hard - headroom))

@@ -73,9 +73,9 @@ export const WORTH_A_STUB = { error: 200, arguments: 400 }
 export const LOWER_LIMIT = { tokens: 24_000, inWindow: 200_000, mostShareOfUpper: 0.6 }
 /**
  * The host decides to compact before we are asked, so the upper limit leaves room under its threshold: for the model's
- * next reply, and on a host that counts them, for that step's results too.
+ * next reply. It is wide on a host that counts that step's results too, and while the provider has confirmed no size.
  */
-export const HEADROOM = { forReply: 0.06, forResults: 0.15, mostTokens: 24_000 }
+export const HEADROOM = { forReply: 0.06, wide: 0.15, mostTokens: 24_000 }
 
 /** Planning is most of our time, and batches are dozens of requests apart, so with a warm cache it is done only this often. */
 export const PLAN_EVERY_REQUESTS = 4

@@ -116,7 +116,10 @@ test("sweep takes this turn's results, or the last n, but no protected one", asy
 })
 
 test("decompress says when the result is over the limit, will not fit, or was partly compacted", async () => {
-  const { session } = setUp({ window: 64_000, dcp: { contextMode: "max" } })
+  const { session } = setUp({
+    window: 64_000,
+    dcp: { contextMode: "max", compress: { maxContextLimit: 51_000, summaryBuffer: false } },
+  })
   for (const name of ["A", "B", "C"]) {
     await session.say(`ASK-${name}`, shell(`RAW-${name}`, 25_000), shell(`END-${name}`, 10))
     await session.say("go", compressing(`ASK-${name}`, `END-${name}`, "SUMMARY"))

@@ -37,7 +37,7 @@ test.each(Object.entries(WAYS))(
 )
 
 test("where a summary has no room for every line, the one post outlasts the many runs of a script", async () => {
-  const { session } = setUp({ dcp: { compress: { maxContextLimit: 16_000 } } })
+  const { session } = setUp({ dcp: { compress: { maxContextLimit: 9000 } } })
   const runs = times(300, (n) => ({ ...run(`sh move.sh ${n}`, "moved"), text: filler("", 60) }))
   const { text } = await session.say("Tell the ops channel, then move them all.", DONE[1], ...runs)
   expect(text).toMatch(/On record:\n.*POSTED[\s\S]*more such calls/)

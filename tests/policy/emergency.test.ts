@@ -2,6 +2,7 @@ import { expect, test } from "vitest"
 import { emptyLedger } from "../../lib/ledger/ledger.ts"
 import { cooldownReason } from "../../lib/policy/emergency/cooldown.ts"
 import { stepsToKeep } from "../../lib/policy/retention/tail.ts"
+import { ENOUGH_UNDER_LIMIT } from "../../lib/policy/tuning.ts"
 import { moveOn, reading, setUp, shell, work } from "../support/memory/setup.js"
 import { modelWith } from "../support/memory/world.js"
 import { compressing, count, filler, gate, lastText, recalling, rewrites, times } from "../support/script.js"
@@ -23,15 +24,17 @@ test("one batch lands well below the limit, with digests alone where those are e
   const last = await session.say("TASK", ...times(17, (n) => shell(`RESULT-${n}.`, 3000)))
   expect([rewrites(session.requests), world.completions.length]).toEqual([1, 0])
   expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(50_000)
-  expect(last.tokens).toBeLessThan(30_000)
+  expect(session.requests.at(-2).tokens).toBeLessThan(50_000 * ENOUGH_UNDER_LIMIT)
   expect(count(last.text, "RESULT-")).toBeGreaterThanOrEqual(4)
 })
 
-test("the tail is halved only as far as needed", async () => {
+test("a long protected tail gives up only as many results as it must", async () => {
   const { session } = setUp({ dcp: limitedTo(50_000, { turnProtection: { enabled: true, turns: 30 } }) })
   session.user("TASK")
   for (let n = 0; !rewrites(session.requests.slice(-2)); n++) await session.step(shell(`RESULT-${n}.`, 1400))
-  expect(count(session.requests.at(-1).text, "RESULT-")).toBe(14)
+  const { tokens, text } = session.requests.at(-1)
+  expect(50_000 * ENOUGH_UNDER_LIMIT - tokens).toSatisfy((spare) => spare >= 0 && spare < 1500)
+  expect(text).toContain(`RESULT-${session.requests.length - 2}.`)
 })
 
 test("prose is summarised, and the first and latest prompts stay verbatim", async () => {
@@ -196,7 +199,7 @@ test.each([
   ["the prompt in hand", false],
 ])("the bulk of a paste in %s goes before the model's files, and its instruction stays", async (_, earlier) => {
   const { session } = setUp({ window: 64_000 })
-  const paste = `Why does this crash?\n${filler("PASTED", 17_000)}\n\nAnd here is the other log, from staging:\n\n${filler("x", 17_000)}\nBe brief.`
+  const paste = `Why does this crash?\n${filler("PASTED", 20_000)}\n\nAnd here is the other log, from staging:\n\n${filler("x", 20_000)}\nBe brief.`
   await session.say(paste, ...(earlier ? [] : times(7, (n) => reading(`/src/f${n}.ts`, `SOURCE-${n}.`, 2500))))
   expect(await gather(session, 7, 2500)).toBe(earlier ? 7 : 0)
   expect(session.requests.at(-1).messages[0].content).toMatch(
@@ -223,7 +226,7 @@ test("where pins leave no room for the task, the request is left to grow until t
   const { session } = setUp({ window: 64_000 })
   await session.say("load", shell("PINNED", 35_000))
   await session.command("pin m0002")
-  await gather(session, 8, 2700)
+  await gather(session, 10, 2700)
   const peak = Math.max(...session.requests.map(({ tokens }) => tokens))
   expect(peak).toBeGreaterThan(60_000)
   expect(peak).toBeLessThan(64_000)

@@ -189,7 +189,7 @@ describe("timing", () => {
 
   test("a compress call carries the waiting batch with it, in one rewrite", async () => {
     const { session } = setUp({ frame: 10_000 })
-    const { text } = await session.say("TASK", ...work(14), compressing("WORK-0.", "WORK-1.", "SUMMARY"))
+    const { text } = await session.say("TASK", shell("LOG", 2500), ...work(14), compressing("LOG", "LOG", "SUMMARY"))
     expect(text).not.toContain("WORK-3.")
     expect(rewrites(session.requests)).toBe(1)
   })

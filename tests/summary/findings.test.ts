@@ -9,7 +9,7 @@ async function digestOf(...steps) {
     prices: { input: 1, output: 5, cacheRead: 0.0001, cacheWrite: 9 },
   })
   await session.say("TASK", ...steps, shell("BALLAST", 5000))
-  await moveOn(session)
+  await moveOn(session, 4)
   await afterBatch(session)
   const { summary } = session.ledger.decisions.blocks.get(1)
   return summary.slice(0, summary.search(/\nm\d+ bash "job/)).split("\n")
