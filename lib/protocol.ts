@@ -28,14 +28,16 @@ export const statusSchema = z.object({
   refetches: count,
 })
 
-/** A line of the panel: a block, a stub, a brief, or a place where a search hit. */
+/** A line of the panel: a block, a stub, a brief, a part of the view, or a place where a search hit. */
 const row = z.object({
   ref: z.string(),
   topic: z.string(),
   /** When and why it went; for a hit, the call that it is in. */
   note: z.string(),
-  /** "shown" is for a hit in something that was never pruned. */
-  state: z.union([blockState, z.enum(["shown", "brief"])]),
+  /** "shown" is for what was never pruned. A "frame" is a part of the system prompt, and a "group" stands for small stubs. */
+  state: z.union([blockState, z.enum(["shown", "brief", "fetched", "frame", "group"])]),
+  /** The file that a pin on this row is for. */
+  path: z.optional(z.string()),
   pinned: z.boolean(),
   /** The size of what it stands in for, and its own. */
   covered: count,
@@ -46,10 +48,15 @@ const row = z.object({
 
 const blockRow = z.extend(row, { id: count, origin: blockOrigin })
 
+export const TABS = ["pruned", "inView", "fetchedBack"] as const
+
 /** With `query`, the reply also has the places where that text is. */
 export const panelRequestSchema = z.object({
-  action: z.enum(["list", "show", "restore", "reapply", "pin", "unpin"]),
+  action: z.enum(["list", "show", "restore", "reapply", "pin", "unpin", "drop", "note"]),
   ref: z.optional(z.string()),
+  /** Of a note. */
+  text: z.optional(z.string()),
+  tab: z.optional(z.enum(TABS)),
   query: z.optional(z.string()),
 })
 
@@ -60,6 +67,8 @@ export const panelReplySchema = z.object({
   stubs: z.array(row),
   briefs: z.array(row),
   hits: z.optional(z.array(row)),
+  /** Those of the request's tab, unless that is "pruned". */
+  rows: z.optional(z.array(row)),
 })
 
 export const noticeSchema = z.object({
@@ -73,6 +82,7 @@ export const noticeSchema = z.object({
 
 export type BlockState = z.infer<typeof blockState>
 export type Status = z.infer<typeof statusSchema>
+export type Tab = (typeof TABS)[number]
 export type Row = z.infer<typeof row>
 export type BlockRow = z.infer<typeof blockRow>
 export type PanelRequest = z.infer<typeof panelRequestSchema>
@@ -110,6 +120,9 @@ const STATE_LABELS: Record<Row["state"], string> = {
   compacted: "compacted",
   shown: "in view",
   brief: "brief",
+  fetched: "",
+  frame: "always",
+  group: "pruned",
 }
 
 /** What the user is told of a row's state. */

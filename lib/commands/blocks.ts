@@ -2,16 +2,17 @@ import { parseRef } from "../conversation/refs.ts"
 import type { Block } from "../ledger/ledger.ts"
 import { type Row, stateLabel } from "../protocol.ts"
 import { oneLine } from "../text/clip.ts"
-import { formatTokens } from "../text/format.ts"
+import { formatTokens, listSome } from "../text/format.ts"
 import type { CommandContext, Handler } from "./command.ts"
-import { blockRows, rowLines, stubRows } from "./rows.ts"
+import { fetchedBackRows } from "./fetched-back.ts"
+import { blockRows, groupSmall, rowLines, stubRows } from "./rows.ts"
 
 const MOST_ROWS = 30
 
 export function table(rows: readonly Row[]): string[] {
   return rows.map((row) => {
     const size =
-      row.state === "active" && !row.pinned
+      (row.state === "active" || row.state === "group") && !row.pinned
         ? `${formatTokens(row.covered)} → ${formatTokens(row.tokens)}`
         : stateLabel(row)
     return rowLines(row.ref, row.topic, `${size}, ${row.note}`)
@@ -19,15 +20,20 @@ export function table(rows: readonly Row[]): string[] {
 }
 
 export const listBlocks: Handler = (context, argument) => {
-  const all = [...blockRows(context), ...stubRows(context)].sort((a, b) => a.position - b.position)
-  if (!all.length) return "Nothing has been pruned yet."
-  const current = all.filter(({ state }) => state !== "replaced")
-  const rows = argument.toLowerCase() === "all" ? all : current.slice(-MOST_ROWS)
+  const inOrder = (rows: Row[]): Row[] => rows.sort((a, b) => a.position - b.position)
+  const [blocks, stubs] = [blockRows(context), stubRows(context)]
+  if (!blocks.length && !stubs.length) return "Nothing has been pruned yet."
+  const listed = inOrder([...blocks, ...groupSmall(stubs)])
+  const latest = listed.filter(({ state }) => state !== "replaced").slice(-MOST_ROWS)
+  const isAll = argument.toLowerCase() === "all"
+  const left = isAll ? 0 : listed.length - latest.length
+  const fetched = fetchedBackRows(context).map(({ topic }) => topic)
   return [
     "What was pruned, oldest first, with its tokens before and after:",
-    ...(rows.length < all.length ? [`(${all.length - rows.length} older or merged ones: /dcp blocks all)`] : []),
-    ...table(rows),
+    ...(left ? [`(${left} older or merged ones: /dcp blocks all)`] : []),
+    ...table(isAll ? inOrder([...blocks, ...stubs]) : latest),
     "/dcp show <ref> reads one, and /dcp pin <ref> brings it back.",
+    ...(fetched.length ? [`Fetched back: ${listSome(fetched, 6)}. /dcp pin <path> keeps a file in view.`] : []),
   ].join("\n")
 }
 

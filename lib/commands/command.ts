@@ -10,6 +10,7 @@ import type { Session } from "../session/session.ts"
 import { loadStoredInput, snapshotGetter } from "../session/snapshot.ts"
 import { publishSoon } from "../session/status.ts"
 import { formatTokens } from "../text/format.ts"
+import { describeRewrite } from "./rewrite.ts"
 
 export interface CommandContext {
   runtime: Runtime
@@ -64,14 +65,15 @@ export const offReason = ({ ledger }: Snapshot): string =>
 export const withEntries = (snapshot: Snapshot, entries: readonly Entry[]): Snapshot =>
   createSnapshot(render(snapshot.conversation, fold(snapshot.ledger, entries)), snapshot)
 
-/** Writes the entries, unless what they bring back would overflow the model. Returns what to say of the new size. */
+/** Writes the entries, unless what they bring back would overflow the model. Returns what to say of its size and cost. */
 export async function commitIfFits(
-  { session, snapshot }: CommandContext,
+  { runtime, session, snapshot }: CommandContext,
   entries: readonly Entry[],
   subject: string,
 ): Promise<string> {
   const before = snapshot()
-  const { requestTokens, limits } = withEntries(before, entries)
+  const after = withEntries(before, entries)
+  const { requestTokens, limits } = after
   const size = `${formatTokens(requestTokens)} tokens`
   if (requestTokens > limits.hardLimit && requestTokens > before.requestTokens) {
     throw new Error(`${subject} will not fit: the request would be ${size}. /dcp show reads any message.`)
@@ -83,7 +85,7 @@ export async function commitIfFits(
     requestTokens > limits.max
       ? ` That does not fit the limit of ${formatTokens(limits.max)}, so other messages may be pruned.`
       : ""
-  return `The next request is ${size}.${warning}`
+  return `The next request is ${size}.${warning}${describeRewrite(before, after, runtime.now())}`
 }
 
 /** Splits at spaces outside quotes. A backslash stays, as Windows paths need. */

@@ -5,6 +5,7 @@ import type { Snapshot } from "../policy/snapshot.ts"
 import { followOffSwitch } from "../session/decide.ts"
 import { formatTokens } from "../text/format.ts"
 import { type CommandContext, type Handler, offReason } from "./command.ts"
+import { describeRewrite } from "./rewrite.ts"
 
 async function setOff({ session, snapshot }: CommandContext, off: boolean): Promise<Snapshot> {
   if (snapshot().ledger.off !== off) await session.journal.commit({ type: "off", off })
@@ -13,6 +14,7 @@ async function setOff({ session, snapshot }: CommandContext, off: boolean): Prom
 }
 
 export const turnOff: Handler = async (context) => {
+  const before = context.snapshot()
   const snapshot = await setOff(context, true)
   const { model, conversation, ledger } = snapshot
   const whole = wholeTokens(snapshot)
@@ -25,7 +27,7 @@ export const turnOff: Handler = async (context) => {
     )
   }
   return [
-    `Pruning is off. The next request sends this session's whole history, ${size}.`,
+    `Pruning is off. The next request sends this session's whole history, ${size}.${describeRewrite(before, snapshot, context.runtime.now())}`,
     model.compactsAt > 0 &&
       whole >= model.compactsAt &&
       `That will not fit for long: opencode compacts a session from ${formatTokens(model.compactsAt)} on.`,
@@ -37,8 +39,9 @@ export const turnOff: Handler = async (context) => {
 }
 
 export const turnOn: Handler = async (context) => {
+  const before = context.snapshot()
   const snapshot = await setOff(context, false)
   return snapshot.off
     ? offReason(snapshot)
-    : `Pruning is on. The next request is ${formatTokens(snapshot.requestTokens)} tokens.`
+    : `Pruning is on. The next request is ${formatTokens(snapshot.requestTokens)} tokens.${describeRewrite(before, snapshot, context.runtime.now())}`
 }

@@ -76,7 +76,7 @@ function restorable(snapshot: Snapshot, named: readonly number[]): number[] {
   return [...active, ...restorable(after, named)].sort((a, b) => a - b)
 }
 
-function whyNot({ coverage, ledger }: Snapshot, { id, state }: BlockRow): string {
+export function whyNot({ coverage, ledger }: Snapshot, { id, state }: BlockRow): string {
   if (state === "compacted")
     return "cannot be changed: opencode's own compaction took its messages. /dcp show still reads them"
   if (state === "undone") return "is gone, since its messages were undone"

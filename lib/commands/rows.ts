@@ -1,6 +1,6 @@
 // The blocks, stubs and search hits of a session, as the commands and the panel list them.
 
-import { type EstimatedTokens, estimateTokens } from "../conversation/tokens.ts"
+import { type EstimatedTokens, estimateTokens, sum } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { ATTACHMENTS_SLOT, refNumber } from "../ledger/ledger.ts"
 import { placeRef } from "../ledger/places.ts"
@@ -138,3 +138,25 @@ const WIDTH = 70
 /** Two lines of a command's answer. */
 export const rowLines = (ref: string, first: string, second: string, refWidth = "m0001.10".length): string =>
   `${ref.padEnd(refWidth)} ${oneLine(first, WIDTH - refWidth - 1)}\n${"".padEnd(refWidth)} ${second}`
+
+/** A stub that frees less than this is not worth a line of its own. */
+const LITTLE_FREED = 200
+
+/** Puts the stubs that freed little into one row, at the place of the latest. A file's record is one: it frees the others. */
+export function groupSmall(stubs: readonly Row[]): Row[] {
+  const small = stubs.filter(
+    ({ covered, tokens, state, pinned }) => state === "active" && !pinned && covered - tokens < LITTLE_FREED,
+  )
+  const latest = small.at(-1)
+  if (!latest || small.length < 2) return [...stubs]
+  const group: Row = {
+    ...latest,
+    ref: "others",
+    state: "group",
+    topic: `${small.length} results that freed little`,
+    note: "/dcp blocks all lists them",
+    covered: sum(small, ({ covered }) => covered),
+    tokens: sum(small, ({ tokens }) => tokens),
+  }
+  return [...stubs.filter((row) => !small.includes(row)), group]
+}

@@ -11,9 +11,10 @@ import { context, statusLine } from "./context.ts"
 import { doctor } from "./doctor.ts"
 import { find } from "./find.ts"
 import { manual } from "./manual.ts"
+import { note } from "./note.ts"
 import { turnOff, turnOn } from "./off.ts"
 import { pin, unpin } from "./pin.ts"
-import { plan } from "./plan.ts"
+import { plan, planNow } from "./plan.ts"
 import { type FindOrigins, report } from "./report.ts"
 import { decompress, recompress } from "./restore.ts"
 import { show } from "./show.ts"
@@ -53,6 +54,8 @@ const askToCompress: Action = async (runtime, session, focus) => {
   return { prompt: compressRequest(focus) }
 }
 
+const runPlan: Action = (runtime, session, argument, origins) =>
+  (argument ? writes(planNow) : reads(plan))(runtime, session, argument, origins)
 const runReport: Action = async (...args) => ({ report: await report(...args) })
 const runDoctor: Action = async (runtime, session) => ({ report: await doctor(runtime, session) })
 
@@ -61,16 +64,17 @@ const COMMANDS = new Map<string, [takes: string, about: string, action: Action]>
   ["stats", ["", "What the plugin has saved", reads(stats)]],
   ["report", ["[--help]", "What it would have saved on past sessions", runReport]],
   ["blocks", ["[all]", "What was pruned, when and why", reads(listBlocks)]],
-  ["plan", ["", "What would be pruned next, and when", reads(plan)]],
+  ["plan", ["[now]", "What is pruned next; now does it", runPlan]],
   ["find", ["<text>", "Search the whole session", reads(find)]],
   ["show", ["<ref>", "Read a summary (b3) or a message (m0042)", reads(show)]],
   ["off", ["", "Send this session's whole history", writes(turnOff)]],
   ["on", ["", "Prune it again", writes(turnOn)]],
   ["pin", ["<path or ref>", "Keep a file or a message in view", writes(pin)]],
   ["unpin", ["<path or ref>", "Let it be pruned again", writes(unpin)]],
+  ["note", ["<block> <text>", "Correct a summary in your own words", writes(note)]],
   ["decompress", ["<blocks>", "Bring back b3, 1-5 or all", writes(decompress)]],
   ["recompress", ["<blocks>", "Prune them again", writes(recompress)]],
-  ["sweep", ["[n]", "Prune this turn's results, or the last n", writes(sweep)]],
+  ["sweep", ["[n or ref]", "Prune this turn's results, or those", writes(sweep)]],
   ["compress", ["[focus]", "Have the model summarise finished work", askToCompress]],
   ["manual", ["[on|off]", "Summarise only when you ask", writes(manual)]],
   ["doctor", ["", "Check the settings, limits and prices", runDoctor]],

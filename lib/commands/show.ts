@@ -6,7 +6,8 @@ import { paginate } from "../text/pages.ts"
 import { blockNamed } from "./blocks.ts"
 import type { CommandContext, Handler } from "./command.ts"
 
-const blockText = ({ summary, verbatim }: Block): string => [summary, ...verbatim].join("\n\n")
+const blockText = ({ summary, lasting = [], verbatim, notes = [] }: Block): string =>
+  [...notes.map((note) => `Your note: ${note}`), summary, lasting.join("\n"), ...verbatim].filter(Boolean).join("\n\n")
 
 /** A block's summary, or a message's original. */
 export const textFor = (context: CommandContext, name: string): string =>

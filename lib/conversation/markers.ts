@@ -22,6 +22,10 @@ export function summaryElement(attributes: Record<string, string>, body: string)
 export const copyElement = (ref: string, body: string): string =>
   `<dcp-copy of="${ref}">\nKept from earlier in this session, as it was then. Not a new request:\n${defuse(body)}\n</dcp-copy>`
 
+/** `about` names what the user was correcting. */
+export const correctionElement = (about: string, body: string): string =>
+  `<dcp-correction>\nThe user wrote this to correct ${about}:\n${defuse(body)}\n</dcp-correction>`
+
 export const noteElement = (body: string): string => `<dcp-note>${defuse(body)}</dcp-note>`
 
 /** Ends the prompt that `/dcp compress` sends, which is how manual mode knows that the user asked. The user sees it. */

@@ -6,6 +6,15 @@ export interface Frame {
   tokens: EstimatedTokens
   /** "part" when the host sends more than it shows us, as opencode 1 does MCP tools; "none" for a mere guess. */
   seen: "all" | "part" | "none"
+  /** Known from the first request after a start. */
+  parts?: readonly FramePart[]
+}
+
+export interface FramePart {
+  kind: "system" | "rules" | "skills" | "tools"
+  /** Of a rules file. */
+  path?: string
+  tokens: EstimatedTokens
 }
 
 /** The provider counts a request as `tokenRatio` × the view's estimate + `frame`. */

@@ -163,6 +163,8 @@ export const entrySchema = z.discriminatedUnion("type", [
   /** The files that a step read or changed, as they were when it ended. */
   entry("hashes", { message: key, files: z.array(z.object({ path: z.string(), hash: z.string() })) }),
   entry("prepared", { summary: preparedSummary }),
+  /** The user's correction of a summary. With no `text`, the block's notes are withdrawn. */
+  entry("note", { block: id, text: z.string().optional() }),
   entry("restore", { block: id, restored: z.boolean() }),
   /** With `forFile`, the message came back for a pinned file, and goes again once it is not that file's latest. */
   entry("pin", { message: key, pinned: z.boolean(), forFile: z.boolean().optional() }),

@@ -1,5 +1,6 @@
 import { castDraft, current, type Draft, enableMapSet, Immer } from "immer"
 import { memoize } from "../text/memo.ts"
+import { distinct } from "../text/values.ts"
 import { addEvidence, NO_EVIDENCE } from "./cache-evidence.ts"
 import type { BatchEntry, Copy, Entry, RequestRecord, StoredBlock, Stub } from "./entries.ts"
 import { addBills, emptyBill, type Ledger, NO_BLOCKS, type StoredStub } from "./ledger.ts"
@@ -52,7 +53,9 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
     case "copies":
       for (const copy of entry.copies) putCopy(ledger, copy)
       for (const stub of entry.stubs) addStub(ledger, { ...stub, cause: "copy" })
-      if (entry.carried) ledger.carriedThrough.set(entry.carried.checkpoint, entry.carried.after)
+      if (!entry.carried) return
+      ledger.carriedThrough.set(entry.carried.checkpoint, entry.carried.after)
+      decisions.notesAfter = entry.carried.after
       return
     case "dismiss":
       for (const place of entry.places) ledger.dismissed.add(place)
@@ -65,6 +68,9 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
       return
     case "prepared":
       ledger.prepared = entry.summary
+      return
+    case "note":
+      putNote(ledger, entry)
       return
     case "restore": {
       const block = decisions.blocks.get(entry.block)
@@ -175,7 +181,9 @@ function addBlock(ledger: Draft<Ledger>, stored: StoredBlock, { cause, undosUnkn
   const { blocks, allBlockIds } = ledger.decisions
   const id = Math.max(block.id, ledger.nextBlock)
   ledger.nextBlock = id + 1
-  blocks.set(id, { ...block, id, cause, shrunken, restored: false, undone: false })
+  const earlier = new Set([...includes, ...covers.flatMap((key) => allBlockIds.get(key) ?? [])])
+  const notes = distinct([...earlier].flatMap((inner) => blocks.get(inner)?.notes ?? []))
+  blocks.set(id, { ...block, id, cause, shrunken, restored: false, undone: false, ...(notes.length && { notes }) })
   if (undosUnknown) ledger.unchecked.push(id)
   ledger.rewritten.add(covers[0] ?? block.anchor)
 
@@ -185,6 +193,24 @@ function addBlock(ledger: Draft<Ledger>, stored: StoredBlock, { cause, undosUnkn
   const before = includes.length || covers.some((key) => allBlockIds.has(key)) ? current(allBlockIds) : undefined
   for (const key of covers) allBlockIds.set(key, extended(before?.get(key) ?? NO_BLOCKS))
   for (const [key, ids] of before ?? []) if (isIncluded(ids)) allBlockIds.set(key, extended(ids))
+}
+
+function putNote({ decisions, rewritten }: Draft<Ledger>, { block: id, text }: { block: number; text?: string }): void {
+  const block = decisions.blocks.get(id)
+  if (!block) return
+  const notes = [...(block.notes ?? [])]
+  if (text !== undefined) {
+    block.notes = distinct([...notes, text])
+    rewritten.add(block.anchor)
+    return
+  }
+  // The blocks that were merged hold the same notes.
+  for (const other of decisions.blocks.values()) {
+    if (!other.notes?.some((note) => notes.includes(note))) continue
+    other.notes = other.notes.filter((note) => !notes.includes(note))
+    rewritten.add(other.anchor)
+  }
+  if (decisions.notesAfter !== undefined) rewritten.add(decisions.notesAfter)
 }
 
 function putCopy({ decisions: { copies }, messages, firstUnsentRef, rewritten }: Draft<Ledger>, copy: Copy): void {

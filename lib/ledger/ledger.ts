@@ -9,6 +9,8 @@ export interface Block extends Omit<NewBlock, "covers" | "includes"> {
   cause: string
   restored: boolean
   undone: boolean
+  /** The user's own corrections, of this summary or of those that it replaced. */
+  notes?: readonly string[]
 }
 
 export type StoredStub = Stub & Pick<Block, "cause">
@@ -37,6 +39,8 @@ export interface Decisions {
   stubs: Map<string, readonly StoredStub[]>
   /** By the message that they follow. */
   copies: Map<string, readonly Copy[]>
+  /** The message after which the notes stand whose blocks a native compaction took. */
+  notesAfter?: string
   pins: Set<string>
   /** A nudge that a batch has dropped is empty. It still counts as one that the model ignored. */
   nudges: Map<string, string>

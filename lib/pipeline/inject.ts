@@ -1,12 +1,21 @@
-import { copyElement, defuse, noteElement, refTag, stubLine, summaryElement } from "../conversation/markers.ts"
+import {
+  copyElement,
+  correctionElement,
+  defuse,
+  noteElement,
+  refTag,
+  stubLine,
+  summaryElement,
+} from "../conversation/markers.ts"
 import type { Conversation, Message } from "../conversation/message.ts"
 import { blockRef, callRef, messageRef } from "../conversation/refs.ts"
 import type { Copy } from "../ledger/entries.ts"
 import { ATTACHMENTS_SLOT, type Block, COPIED, type Ledger, refNumber, stubAt } from "../ledger/ledger.ts"
+import { distinct } from "../text/values.ts"
 import type { Coverage } from "./sync.ts"
 import { type Inserted, type Item, inserted, type Shown } from "./view.ts"
 
-/** Adds summaries, copies, refs and nudges to what `prune` left. */
+/** Adds summaries, copies, the user's notes, refs and nudges to what `prune` left. */
 export function inject(
   conversation: Conversation,
   shown: readonly Shown[],
@@ -25,8 +34,18 @@ export function inject(
     for (const copy of ledger.decisions.copies.get(message.key) ?? []) {
       if (!isOriginalShown(copy, ledger, coverage)) items.push({ ...inserted(copyText(copy, ledger), message), copy })
     }
+    const notes = message.key === ledger.decisions.notesAfter ? compactedNotes(ledger, coverage) : []
+    if (notes.length) items.push(inserted(correctionElement("a summary of earlier work", notes.join("\n\n")), message))
   }
   return items
+}
+
+/** The user's notes on blocks that a native compaction took, unless a block that is left holds them too. */
+function compactedNotes({ decisions }: Ledger, { states }: Coverage): string[] {
+  const blocks = [...decisions.blocks.values()].filter(({ notes, undone }) => notes?.length && !undone)
+  const notesOf = (some: Block[]): string[] => some.flatMap(({ notes = [] }) => notes)
+  const shown = notesOf(blocks.filter(({ id }) => states.get(id) === "active"))
+  return distinct(notesOf(blocks.filter(({ id }) => !states.has(id)))).filter((note) => !shown.includes(note))
 }
 
 /** As after the user has restored its block. */
@@ -45,12 +64,14 @@ export const copyText = (copy: Copy, ledger: Ledger): string =>
     : copyElement(copyRef(copy, ledger), copy.text)
 
 export function summaryText(
-  block: Pick<Block, "id" | "origin" | "topic" | "span" | "summary" | "verbatim" | "lasting">,
+  block: Pick<Block, "id" | "origin" | "topic" | "span" | "summary" | "verbatim" | "lasting" | "notes">,
 ): string {
   const about: Record<string, string> = block.origin === "digest" ? { kind: "digest" } : { topic: block.topic }
   const lasting = block.lasting?.length ? [`On record:\n${block.lasting.join("\n")}`] : []
   const body = [block.summary, ...lasting, ...block.verbatim.map((span) => `Kept verbatim:\n${span}`)].join("\n\n")
-  return summaryElement({ id: blockRef(block.id), ...about, covers: block.span }, body)
+  const summary = summaryElement({ id: blockRef(block.id), ...about, covers: block.span }, body)
+  if (!block.notes?.length) return summary
+  return `${summary}\n${correctionElement("the record of this work", block.notes.join("\n\n"))}`
 }
 
 export const summaryItem = (block: Block, message: Message): Inserted => inserted(summaryText(block), message, block)

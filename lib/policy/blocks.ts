@@ -52,7 +52,10 @@ export function planBlock(
   return {
     blocks: [block],
     stubs: [],
-    freed: viewTokens(items) - MESSAGE_OVERHEAD - estimateTokens(summaryText(block)),
+    freed:
+      viewTokens(items) -
+      MESSAGE_OVERHEAD -
+      estimateTokens(summaryText({ ...block, notes: inner.flatMap(({ notes = [] }) => notes) })),
   }
 }
 

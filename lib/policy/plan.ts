@@ -14,7 +14,7 @@ export interface Plan {
 /** A plan that is to be carried out, and why. */
 export interface Batch {
   plan: Plan
-  cause: "routine" | "emergency" | "compress" | "sweep"
+  cause: "routine" | "emergency" | "compress" | "sweep" | "plan"
   reason: string
   emergency?: EmergencyRecord
 }

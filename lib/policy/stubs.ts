@@ -29,6 +29,8 @@ const WHY: Partial<Record<StubReason, string>> = {
 }
 /** For the other reasons the same content is in view later on, or the user or the model asked for it to go. */
 const FINDING_KEPT: ReadonlySet<StubReason> = new Set(["old", "large", "oversized", "rerun"])
+/** These take content that is nowhere else in view, so they have to free more than a few tokens. */
+const ONLY_COPY: ReadonlySet<StubReason> = new Set(["old", "large", "swept"])
 export const IN_VIEW_LATER: ReadonlySet<string | undefined> = new Set(["duplicate", "superseded", "written", "merged"])
 
 /** A stub that says that the content is further on lifts once an undo has taken the newest step, and so perhaps that content. */
@@ -55,8 +57,9 @@ export function planStubs(snapshot: Snapshot, item: Shown, reasonFor: (call: Cal
     const title = briefTitles(snapshot).get(placeID({ message: item.message, call }))
     Object.assign(stub, stubTexts(view, refFor(ledger, item.message, index), reason, title))
     const freed = freedBy(stub, view)
+    const least = ONLY_COPY.has(reason) ? WORTH_A_STUB.result : 0
     // A refused compress call goes whatever its size, since its summary must not be read twice.
-    if (freed > 0 || (is(call, "compress") && call.failed && !view.input))
+    if (freed > least || (is(call, "compress") && call.failed && !view.input))
       addTo(plan, { blocks: [], stubs: [stub], freed })
   }
   return plan

@@ -66,8 +66,8 @@ export const PASTE = { tokens: 2000, keptAtEachEnd: 1200, keptBetween: 1200 }
 export const BULKY_REASONING_LENGTH = 1200
 /** A digest under this size joins a new one beside it, or the view would fill with their wrappers. */
 export const SMALL_DIGEST_TOKENS = 600
-/** An error, or a call's arguments, are worth a stub of their own only above these sizes. */
-export const WORTH_A_STUB = { error: 200, arguments: 400 }
+/** An error, or a call's arguments, are worth a stub of their own only above these sizes, and a result only to free this much. */
+export const WORTH_A_STUB = { error: 200, arguments: 400, result: 50 }
 
 /** Under this a request is mostly frame and tail. It grows with the window's square root, up to a share of the upper limit. */
 export const LOWER_LIMIT = { tokens: 24_000, inWindow: 200_000, mostShareOfUpper: 0.6 }

@@ -28,5 +28,5 @@ export async function commitBatch(runtime: Runtime, session: Session, snapshot: 
     })),
   })
   // A command's own answer is its notice.
-  if (cause !== "sweep") announceBatch(runtime, session, snapshot, batch)
+  if (cause !== "sweep" && cause !== "plan") announceBatch(runtime, session, snapshot, batch)
 }

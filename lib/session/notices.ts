@@ -55,6 +55,7 @@ const PURPOSES: Record<Batch["cause"], string> = {
   emergency: "to stay under the limit",
   compress: "with the model's own summary",
   sweep: "as you asked",
+  plan: "as you asked",
 }
 
 export function announceBatch(runtime: Runtime, session: Session, snapshot: Snapshot, batch: Batch): void {

@@ -26,6 +26,7 @@ export function collectSource(items: readonly Item[], { conversation, ledger, co
     else if (item.block?.origin === "digest") entries.push(...item.block.summary.split("\n"))
     else if (item.block?.origin === "summarizer" || item.block?.origin === "extract") previous.push(item.block.summary)
     else if (item.block) entries.push(item.block.summary)
+    for (const note of blocksIn([item])[0]?.notes ?? []) entries.push(`User, correcting the record so far: ${note}`)
   }
   // Not what lies under a summary: the model or the summariser has said already what of that matters.
   const messages = items.flatMap((item) =>

@@ -10,7 +10,7 @@ import { draw, type Palette } from "./draw.ts"
 import { type Action, isMove, KEYS } from "./keys.ts"
 import { layoutLines } from "./layout.ts"
 import type { Line, Size } from "./line.ts"
-import { answered, failed, OPENING, type Panel, pressed, searching } from "./panel.ts"
+import { answered, failed, noting, OPENING, type Panel, pressed, searching, selected } from "./panel.ts"
 import { panelLines } from "./panel-view.ts"
 import { type Reader, readerLayout, scrolled } from "./reader.ts"
 
@@ -84,12 +84,19 @@ export function openPanel(host: DialogHost, ask: (request: PanelRequest) => Prom
     open(host, content)
   }
 
+  async function askForNote(): Promise<void> {
+    const text = (await host.prompt(`Your note on ${selected(panel())?.ref}, for the model`))?.trim()
+    if (text) advance(noting(panel(), text))
+    open(host, content)
+  }
+
   const content: Content = {
     lines: (size) => panelLines(panel(), size),
     press(action, size) {
       const next = pressed(panel(), action, size)
       if (next === "closed") host.close()
       else if (next === "asks") void askForQuery()
+      else if (next === "asksForNote") void askForNote()
       else advance(next)
     },
   }

@@ -1,7 +1,7 @@
 const MOVES = ["up", "down", "pageUp", "pageDown", "first", "last"] as const
 
 export type Move = (typeof MOVES)[number]
-export type Action = Move | "open" | "toggle" | "pin" | "search" | "back"
+export type Action = Move | "open" | "toggle" | "pin" | "drop" | "note" | "nextTab" | "previousTab" | "search" | "back"
 
 /** In the key names that both hosts' keymaps parse. */
 export const KEYS: Readonly<Record<string, Action>> = {
@@ -17,6 +17,11 @@ export const KEYS: Readonly<Record<string, Action>> = {
   return: "open",
   r: "toggle",
   p: "pin",
+  d: "drop",
+  n: "note",
+  tab: "nextTab",
+  right: "nextTab",
+  left: "previousTab",
   "/": "search",
   escape: "back",
   q: "back",

@@ -6,6 +6,8 @@ export interface Layout {
   title: string
   /** Right of the title: where in the content we are. */
   position: string
+  /** In the gap under the title. */
+  tabs?: Line
   body: Line[]
   message?: Span
   hints: [key: string, effect: string][]
@@ -25,10 +27,10 @@ export const sizeBeside = (message: Span | undefined, { width, height }: Size): 
 const messageLines = (message: Span | undefined, width: number): Line[] =>
   message ? wrap(message.text, width).map((text) => [span(text, message.tone)]) : []
 
-export function layoutLines({ title, position, body, message, hints }: Layout, width: number): Line[] {
+export function layoutLines({ title, position, tabs = [], body, message, hints }: Layout, width: number): Line[] {
   return [
     [bold(fitTo(title, width - cellWidth(position) - 1)), span(` ${position}`, "muted")],
-    [],
+    tabs,
     ...body,
     [],
     ...messageLines(message, width),

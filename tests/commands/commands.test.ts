@@ -124,7 +124,9 @@ test("decompress says when the result is over the limit, will not fit, or was pa
     await session.say(`ASK-${name}`, shell(`RAW-${name}`, 25_000), shell(`END-${name}`, 10))
     await session.say("go", compressing(`ASK-${name}`, `END-${name}`, "SUMMARY"))
   }
-  expect(await session.command("decompress 1")).toMatch(/^Restored b1\. The next request is 2\d\.\dK tokens\.$/)
+  expect(await session.command("decompress 1")).toMatch(
+    /^Restored b1\. The next request is 2\d\.\dK tokens\. The provider/,
+  )
   expect(await session.command("decompress 2")).toContain("does not fit the limit of 51.0K")
   expect(await session.command("decompress 3")).toMatch(/^b3 will not fit/)
   await session.compact(5)

@@ -6,7 +6,11 @@ import { HOSTS } from "../support/real/index.js"
 import { attach } from "../tui/terminal.ts"
 
 const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url))
-const FILES = { "app.log": "RAW-LOG-LINE of some length\n".repeat(400) }
+const FILES = {
+  "app.log": "RAW-LOG-LINE of some length\n".repeat(400),
+  "mod.rs": "fn module_line() {}\n".repeat(1500),
+  "AGENTS.md": "Always run the tests.\n".repeat(200),
+}
 const SUMMARY = Array.from({ length: 40 }, (_, index) => `Finding ${index + 1}.`).join("\n")
 const COMPRESS = {
   tool: "compress",
@@ -53,6 +57,32 @@ test.for(HOSTS)("the sidebar and the panel work in the real terminal UI of $name
   await terminal.shows("r restore")
   expect((await session.say("Re-applied?")).text).not.toContain("RAW-LOG-LINE")
 
+  // The user corrects the summary.
+  terminal.press("n")
+  await terminal.shows("Your note on b1")
+  await terminal.enter("Finding 7 is wrong")
+  await terminal.shows("The model now sees your note with b1.")
+  const read = { tool: "read", args: { [host.pathKey]: "mod.rs" } }
+  expect((await session.say("Noted?", read)).text).toMatch(/<dcp-correction>[^<]*Finding 7 is wrong/)
+
+  // The second tab has what is in view, with the frame in its parts, and a key drops a result.
+  terminal.press("Tab")
+  await terminal.shows(/\[in view\][\s\S]*› m\d+ +read mod\.rs[\s\S]*d drop/)
+  for (const part of ["Tool definitions", "The system prompt", "Rules in AGENTS.md", "The list of skills"])
+    expect(terminal.screen()).toContain(part)
+  terminal.press("d")
+  await terminal.shows(/Swept 1 result, freeing [\d.]+K tokens/)
+  expect((await session.say("Dropped?")).text).not.toContain("module_line")
+
+  // The third has what the model fetched back, and a key pins the file.
+  await session.say("Look again", read)
+  terminal.press("Right")
+  await terminal.shows(/\[fetched back\][\s\S]*mod\.rs ×1/)
+  terminal.press("p")
+  await terminal.shows("p unpin")
+  terminal.press("Right")
+  await terminal.shows(/\[pruned\][\s\S]*Reading the log/)
+
   // A slash searches the whole session, and one key pins what was found.
   terminal.press("/")
   await terminal.shows("Search the whole session")
@@ -62,7 +92,7 @@ test.for(HOSTS)("the sidebar and the panel work in the real terminal UI of $name
   await terminal.shows("p unpin")
   expect((await session.say("Pinned?")).text).toContain("RAW-LOG-LINE")
   terminal.press("Escape")
-  await terminal.shows("› b1")
+  await terminal.shows(/\[pruned\][\s\S]* b1 /)
   terminal.press("Escape")
   await terminal.hides("DCP: what was pruned")
 
@@ -72,7 +102,7 @@ test.for(HOSTS)("the sidebar and the panel work in the real terminal UI of $name
   terminal.type("browse what")
   await terminal.shows("DCP: browse what was pruned")
   terminal.press("Enter")
-  await terminal.shows("› b1")
+  await terminal.shows(/\[pruned\][\s\S]* b1 /)
   terminal.press("q")
   await terminal.hides("DCP: what was pruned")
 

@@ -35,7 +35,7 @@ describe("the list", () => {
     const stubs = [{ ...block(3), ref: "m0003.2", topic: "ran npm test", pinned: true }]
     expect(screen(answered(OPENING, { blocks, stubs, briefs: [], text: "" }))).toEqual([
       "DCP: what was pruned                                                1 of 3",
-      "",
+      "[pruned]  in view  fetched back  ←→",
       "          What                                    Tokens    Now",
       "› b4      Topic 4                                  12.3K    250  pruned",
       "  m0003.2 ran npm test                             12.3K    250  pinned",
@@ -43,7 +43,7 @@ describe("the list", () => {
       "",
       "b4, just now: a reason",
       "",
-      "↑↓ move  enter read  p pin  r restore  / search  esc close",
+      "↑↓ move  enter read  p pin  n note  r restore  / search  esc close",
     ])
   })
 
@@ -68,6 +68,7 @@ describe("the list", () => {
     )
     expect(lines.filter(Boolean)).toEqual([
       "DCP: what was pruned",
+      "[pruned]  in view  fetched back  ←→",
       "The history could not be read.",
       "/ search  esc close",
     ])
@@ -176,7 +177,9 @@ test("whatever is pressed, the panel stays within 80 by 24", () => {
   const topic = "とても長い題名 🎉 ".repeat(9)
   const blocks = blocksUpTo(40).map((row) => block(row.id * 300, { topic, covered: 2_500_000 }))
   const keys = fc.array(
-    fc.constantFrom(...Object.values(KEYS).filter((action) => action !== "back" && action !== "search")),
+    fc.constantFrom(
+      ...Object.values(KEYS).filter((action) => action !== "note" && action !== "back" && action !== "search"),
+    ),
   )
   fc.assert(
     fc.property(keys, (actions) => {

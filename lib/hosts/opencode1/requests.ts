@@ -15,6 +15,7 @@ import type { Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
 import { viewForSideRequest } from "../../session/side-request.ts"
 import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
+import { splitFrame } from "../reading/frame.ts"
 import type { Api } from "./api.ts"
 import type { ModelCatalog } from "./models.ts"
 import { type HostMessage, isWellFormed, read } from "./read.ts"
@@ -42,14 +43,18 @@ const COMPACTION_RESULT_LENGTH = 2000
 export function requestHooks(adapter: Adapter): Hooks {
   const { runtime, catalog, summarizers } = adapter
   const toolTokens = new Map<string, number>()
-  const systemTokens = new WeakMap<Session, number>()
+  const systemPrompts = new WeakMap<Session, readonly string[]>()
   const compacting = new WeakSet<Session>()
 
   // The system prompt is built after the messages, so what we know of it is from the request before.
   const currentFrame = (session: Session): Frame | undefined => {
-    const system = systemTokens.get(session)
+    const system = systemPrompts.get(session)
     if (system === undefined) return undefined
-    return { tokens: system + sum(toolTokens.values(), (tokens) => tokens), seen: adapter.hasMcp ? "part" : "all" }
+    const parts = splitFrame(
+      system,
+      sum(toolTokens.values(), (tokens) => tokens),
+    )
+    return { tokens: sum(parts, ({ tokens }) => tokens), seen: adapter.hasMcp ? "part" : "all", parts }
   }
 
   async function buildView(session: Session, conversation: Conversation, user?: UserInfo): Promise<View> {
@@ -109,7 +114,7 @@ export function requestHooks(adapter: Adapter): Hooks {
       const ours = systemText(runtime, session)
       // A second entry would be a second system message, which some servers refuse.
       if (ours) system[0] += `\n\n${ours}`
-      systemTokens.set(session, sum(system, estimateTokens))
+      systemPrompts.set(session, [...system])
       catalog.learn(model)
     },
 

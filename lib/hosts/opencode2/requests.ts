@@ -2,6 +2,7 @@
 
 import type { Conversation } from "../../conversation/message.ts"
 import { estimateTokens, sum } from "../../conversation/tokens.ts"
+import type { Frame } from "../../cost/calibration.ts"
 import { identify } from "../../ledger/identity.ts"
 import { withoutClosingNote } from "../../pipeline/check.ts"
 import { COMPRESS, RECALL } from "../../prompts.ts"
@@ -11,6 +12,7 @@ import { mayCompress, type Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
 import { viewForSideRequest } from "../../session/side-request.ts"
 import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
+import { splitFrame } from "../reading/frame.ts"
 import { type PluginContext, sessionRef } from "./api.ts"
 import type { Checkpoint } from "./archive.ts"
 import type { BackgroundCompactions } from "./background.ts"
@@ -103,11 +105,12 @@ export async function hookRequests(
 
     const unreadTail = checkpoint && !tail.length ? estimateTokens(recent.trim(hostTailText(checkpoint))) : 0
     const ownSystem = estimateTokens(systemText(runtime, session) ?? "")
+    const frame = readFrame(event, conversation)
     const view = await viewForRequest(runtime, session, {
       conversation,
       model,
       agent: event.agent,
-      frame: { tokens: frameTokens(event, conversation) + ownSystem + unreadTail, seen: "all" },
+      frame: { ...frame, tokens: frame.tokens + ownSystem + unreadTail },
       offers: async (tool) => tool in event.tools,
     })
     return write(event.messages, conversation, view, recent)
@@ -147,9 +150,13 @@ function listedIn({ messages }: HookEvent, stored: Conversation): Conversation {
 }
 
 /** Messages that only pass through, such as changed instructions, are as fixed as the system prompt. */
-function frameTokens({ system, tools, messages }: HookEvent, conversation: Conversation): number {
+function readFrame({ system, tools, messages }: HookEvent, conversation: Conversation): Frame {
   const known = new Set<string | undefined>(conversation.map(({ id }) => id))
   const passing = messages.filter(({ id, role }) => role !== "tool" && !known.has(id))
   const texts = [...system, ...passing.flatMap(({ content }) => content)]
-  return sum(texts, ({ text }) => estimateTokens(text ?? "")) + estimateTokens(JSON.stringify(tools))
+  const parts = splitFrame(
+    texts.map(({ text }) => text ?? ""),
+    estimateTokens(JSON.stringify(tools)),
+  )
+  return { tokens: sum(parts, ({ tokens }) => tokens), seen: "all", parts }
 }

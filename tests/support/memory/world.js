@@ -3,6 +3,7 @@
 import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
+import { servePanel } from "../../../lib/commands/panel.ts"
 import { runCommand } from "../../../lib/commands/run.ts"
 import { configSchema } from "../../../lib/config/schema.ts"
 import { resolvePath } from "../../../lib/conversation/paths.ts"
@@ -302,6 +303,11 @@ class FakeSession {
   /** The same messages on another machine, which has no journal of them. */
   exported() {
     return this.world.session(structuredClone(this.stored))
+  }
+
+  panel(request) {
+    const { runtime } = this.world
+    return servePanel(runtime, runtime.sessions.get(this.id), request)
   }
 
   async command(line) {
