@@ -71,7 +71,7 @@ export const configSchema = z.strictObject({
     permission: z.enum(["allow", "ask", "deny"]).default("allow").describe("Whether the model may call compress."),
     showCompression: flag(false, "Includes the summary in the notice."),
     summaryBuffer: flag(true, "Raises the upper limit by the size of the model's own summaries."),
-    maxContextLimit: limit.default("92%").describe("Above this, an emergency batch runs. Tokens, or % of the window."),
+    maxContextLimit: limit.default("80%").describe("Above this, an emergency batch runs. Tokens, or % of the window."),
     minContextLimit: z
       .union([limit, z.literal("auto")])
       .default("auto")

@@ -5,6 +5,7 @@ export const STEPS_NEEDED = {
   result: 6,
   file: 30,
   report: 40,
+  fetchedBackAtLimit: 30,
   fetchedBack: 50,
   digest: 64,
   quotedEdit: 150,
@@ -59,7 +60,7 @@ export const LASTING_LINES = { shareOfLimit: 0.04, mostTokens: 4000 }
 export const REFETCH = { sampledLines: 5, shortestLine: 12, longestLine: 200, messagesSearched: 600 }
 
 /** The protected tail is capped, so that a few huge results cannot make everything unprunable. */
-export const TAIL_CAP = { tokens: 20_000, shareOfLimit: 0.3 }
+export const TAIL_CAP = { tokens: 20_000, shareOfLimit: 0.15 }
 /** A prompt under `tokens` is all instruction. Of a longer one, this many characters stay at each end and in between. */
 export const PASTE = { tokens: 2000, keptAtEachEnd: 1200, keptBetween: 1200 }
 /** An answer reads best as the model's own message, so it is folded only to be rid of this many characters of reasoning. */
@@ -75,7 +76,7 @@ export const LOWER_LIMIT = { tokens: 24_000, inWindow: 200_000, mostShareOfUpper
  * The host decides to compact before we are asked, so the upper limit leaves room under its threshold: for the model's
  * next reply. It is wide on a host that counts that step's results too, and while the provider has confirmed no size.
  */
-export const HEADROOM = { forReply: 0.06, wide: 0.15, mostTokens: 24_000 }
+export const HEADROOM = { forReply: 0.1, wide: 0.15, mostTokens: 24_000 }
 
 /** Planning is most of our time, and batches are dozens of requests apart, so with a warm cache it is done only this often. */
 export const PLAN_EVERY_REQUESTS = 4
@@ -101,10 +102,11 @@ export const UNDER_PRICE_EDGE = 0.9
 /** An emergency batch aims this far from the floor (0) to the limit (1), so that the next is many requests away. */
 export const EMERGENCY_AIM = 0.25
 /**
- * It takes what the model is working from only to get under this share of the limit. Landing any higher, the next
- * rewrite would come so soon that it costs more than fetching a few results back.
+ * It takes what the model is working from only to get under this share of the room between the frame and the limit.
+ * Landing any higher, the next rewrite would come so soon that it costs more than fetching a few results back. The work
+ * in hand is no smaller in a small window, so there it keeps up to `tokens`, within `mostShare`.
  */
-export const ENOUGH_UNDER_LIMIT = 0.6
+export const ENOUGH_UNDER_LIMIT = { share: 0.5, tokens: 30_000, mostShare: 0.6 }
 /** The ages, in steps, from which it shrinks digests, the gentlest first. A routine batch waits for `STEPS_NEEDED.digest`. */
 export const SHRINK_UNDER_PRESSURE = [40, 10] as const
 /** A batch that is free, since the cache is cold, goes as deep into finished work from this share of the limit on. */

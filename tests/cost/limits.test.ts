@@ -21,15 +21,15 @@ test("each host's own threshold", () => {
 })
 
 test.each([
-  ["a 32K model", { context: 32_000, output: 4000 }, {}, { min: 9600, max: 26_320 }],
-  ["a 1M model", { context: 1e6, output: 64_000 }, {}, { min: 53_666, max: 920_000 }],
+  ["a 32K model", { context: 32_000, output: 4000 }, {}, { min: 9600, max: 25_200 }],
+  ["a 1M model", { context: 1e6, output: 64_000 }, {}, { min: 53_666, max: 800_000 }],
   [
     "half of 400K with 272K of input",
     { context: 400_000, input: 272_000, output: 128_000 },
     { maxContextLimit: "50%" },
     { max: 200_000 },
   ],
-  ["90% of it", { context: 400_000, input: 272_000, output: 128_000 }, { maxContextLimit: "90%" }, { max: 236_880 }],
+  ["90% of it", { context: 400_000, input: 272_000, output: 128_000 }, { maxContextLimit: "90%" }, { max: 228_000 }],
   [
     "half of 200K with 131K of output",
     { context: 200_000, output: 131_000 },
@@ -40,7 +40,7 @@ test.each([
     "tokens beyond the window",
     { context: 64_000, output: 4000 },
     { maxContextLimit: 100_000, minContextLimit: 90_000 },
-    { min: 56_400, max: 56_400 },
+    { min: 54_000, max: 54_000 },
   ],
   ["an unknown window", { context: 0, output: 0 }, {}, { min: 24_000, max: Number.POSITIVE_INFINITY }],
 ])("%s", (_, limit, compress, expected) => {
@@ -48,10 +48,10 @@ test.each([
 })
 
 test("there is more room under the host's threshold where it counts new results, or where sizes are only guesses", () => {
-  const model = { window: 64_000, compactsAt: 60_000 }
+  const model = { window: 100_000, compactsAt: 60_000 }
   const guessed = resolveLimits(configSchema.parse({}), modelWith(model), 0, UNCALIBRATED)
   expect([limits({}, model), limits({}, { ...model, countsNewResults: true }), guessed].map(({ max }) => max)).toEqual([
-    56_400, 51_000, 51_000,
+    54_000, 51_000, 51_000,
   ])
 })
 
@@ -63,7 +63,7 @@ test("an exact model name beats a longer wildcard, and that a shorter one", () =
 
 test("summaryBuffer raises the limit, but never to where the host compacts", () => {
   const max = (summaryBuffer, summaries) => limits({ maxContextLimit: 50_000, summaryBuffer }, {}, summaries).max
-  expect([max(true, 5000), max(false, 5000), max(true, 500_000)]).toEqual([55_000, 50_000, 184_240])
+  expect([max(true, 5000), max(false, 5000), max(true, 500_000)]).toEqual([55_000, 50_000, 176_400])
 })
 
 const LIMIT = 60_000

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest"
 import { emptyLedger } from "../../lib/ledger/ledger.ts"
 import { cooldownReason } from "../../lib/policy/emergency/cooldown.ts"
+import { highestLanding } from "../../lib/policy/emergency/plan.ts"
 import { stepsToKeep } from "../../lib/policy/retention/tail.ts"
-import { ENOUGH_UNDER_LIMIT } from "../../lib/policy/tuning.ts"
 import { moveOn, reading, setUp, shell, work } from "../support/memory/setup.js"
 import { modelWith } from "../support/memory/world.js"
 import { compressing, count, filler, gate, lastText, recalling, rewrites, times } from "../support/script.js"
@@ -24,7 +24,7 @@ test("one batch lands well below the limit, with digests alone where those are e
   const last = await session.say("TASK", ...times(17, (n) => shell(`RESULT-${n}.`, 3000)))
   expect([rewrites(session.requests), world.completions.length]).toEqual([1, 0])
   expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(50_000)
-  expect(session.requests.at(-2).tokens).toBeLessThan(50_000 * ENOUGH_UNDER_LIMIT)
+  expect(session.requests.at(-2).tokens).toBeLessThan(highestLanding(50_000, 2000))
   expect(count(last.text, "RESULT-")).toBeGreaterThanOrEqual(4)
 })
 
@@ -33,7 +33,7 @@ test("a long protected tail gives up only as many results as it must", async () 
   session.user("TASK")
   for (let n = 0; !rewrites(session.requests.slice(-2)); n++) await session.step(shell(`RESULT-${n}.`, 1400))
   const { tokens, text } = session.requests.at(-1)
-  expect(50_000 * ENOUGH_UNDER_LIMIT - tokens).toSatisfy((spare) => spare >= 0 && spare < 1500)
+  expect(highestLanding(50_000, 2000) - tokens).toSatisfy((spare) => spare >= 0 && spare < 1500)
   expect(text).toContain(`RESULT-${session.requests.length - 2}.`)
 })
 
@@ -67,7 +67,7 @@ test("a floor over the limit does not stop a batch when the real window is about
   const { session } = setUp({ window: 64_000, frame: 20_000, dcp: limitedTo(10_000) })
   await session.say("TASK", ...times(60, (n) => shell(`RESULT-${n}`, 2000)))
   expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(60_000)
-  expect(rewrites(session.requests)).toBeLessThanOrEqual(5)
+  expect(rewrites(session.requests)).toBeLessThanOrEqual(6)
 })
 
 test("a floor just under the limit gives two weak batches, then one notice and no more", async () => {

@@ -84,7 +84,7 @@ test("120K of a 1M window is no emergency, and near the limit the wording change
     await chat(session, 5, 30_000)
     return /<dcp-note>([^.]*)/.exec(session.requests.at(-1).text)[1]
   }
-  expect([await wording(1e6), await wording(150_000)]).toEqual(["A new turn begins", "The context is getting full"])
+  expect([await wording(1e6), await wording(165_000)]).toEqual(["A new turn begins", "The context is getting full"])
 })
 
 test("a batch drops the nudges after its first change, and no others", async () => {

@@ -31,7 +31,7 @@ test("400 results of 5 MB come under the limit in one batch, and the next reques
   const { session } = setUp()
   storeSteps(session, 408, 3200)
   const [first, second] = [await session.say("go"), await session.say("again")]
-  expect(first.tokens).toBeLessThan(184_000 * 0.6)
+  expect(first.tokens).toBeLessThan(100_000)
   expect(extendsPrefix(first, second)).toBe(true)
 })
 

@@ -50,7 +50,7 @@ export function planEmergency(snapshot: Snapshot): Emergency {
     toEstimatedTokens(calibration, requestTokens - size) - oversized.freed
   const { plan, summary } = escalate(snapshot, reach, {
     toFree: toReach(floor + room * EMERGENCY_AIM),
-    atLeast: toReach(Math.max(limit * ENOUGH_UNDER_LIMIT, floor + room * EMERGENCY_AIM)),
+    atLeast: toReach(Math.max(highestLanding(limit, calibration.frame), floor + room * EMERGENCY_AIM)),
     summaryBudget: summaryBudget(snapshot, room),
   })
   addTo(plan, oversized)
@@ -65,6 +65,12 @@ export function planEmergency(snapshot: Snapshot): Emergency {
     limit: limits.max,
   }
   return { kind: "batch", plan, summary, record, takesProtected: reach({ level: "protected", reason: "", rank: 0 }) }
+}
+
+export function highestLanding(limit: ProviderTokens, frame: ProviderTokens): ProviderTokens {
+  const { share, tokens, mostShare } = ENOUGH_UNDER_LIMIT
+  const room = limit - frame
+  return frame + Math.max(room * share, Math.min(tokens, room * mostShare))
 }
 
 const summaryBudget = ({ config, calibration }: Snapshot, room: ProviderTokens): EstimatedTokens =>

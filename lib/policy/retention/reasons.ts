@@ -112,11 +112,9 @@ const work: Reason[] = [
     const at = facts.timeline.at(message)
     const isFetchedBack = isMaterial(call) && isRefetch(facts.snapshot.ledger, message, message.calls.indexOf(call))
     if (!isFetchedBack || hasExpired(STEPS_NEEDED.fetchedBack, at, facts)) return undefined
-    return keep(
-      at.shift === facts.timeline.now.shift ? "fetchedBack" : "research",
-      "the model fetched it back",
-      at.steps,
-    )
+    const isFresh = !hasExpired(STEPS_NEEDED.fetchedBackAtLimit, at, facts)
+    const level = at.shift === facts.timeline.now.shift ? "fetchedBack" : "research"
+    return keep(isFresh ? level : "recent", "the model fetched it back", isFresh ? at.steps : -1)
   },
   ({ message, call }, facts) =>
     isMaterial(call) &&
