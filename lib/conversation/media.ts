@@ -18,6 +18,10 @@ const BYTES_PER_PAGE = 50_000
 const LARGEST_STREAM = 8 * 2 ** 20
 const REMEMBERED_PDFS = 200
 
+export const isImage = ({ mime }: Media): boolean => mime.startsWith("image/")
+
+export const isPDF = ({ mime }: Media): boolean => mime === "application/pdf"
+
 export const mediaTokens = (media: readonly Media[]): EstimatedTokens =>
   sum(media, ({ mime, url }) => (mime === "application/pdf" ? pdfPages(url) * PAGE_TOKENS : IMAGE_TOKENS))
 
@@ -27,7 +31,7 @@ export const mediaBytes = (media: readonly Media[]): number => sum(media, ({ url
 /** The host hands over every attachment anew with each request, and decoding one takes long. */
 const knownPages = new Map<string, number>()
 
-function pdfPages(url: string): number {
+export function pdfPages(url: string): number {
   const fingerprint = createHash("sha1")
     .update(`${url.length}${url.slice(0, 4096)}${url.slice(-4096)}`)
     .digest("hex")

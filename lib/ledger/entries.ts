@@ -127,6 +127,9 @@ const request = z.object({
   bill: bill.optional(),
 })
 
+/** How many images a provider takes in one request, and whether each page of a PDF counts as one, by a refusal at `time`. */
+const imageCap = z.object({ most: z.int().min(0), countsPages: z.boolean(), time: amount })
+
 const entry = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ type: z.literal(type), ...shape })
 
@@ -180,6 +183,7 @@ export const entrySchema = z.discriminatedUnion("type", [
   /** The calls of a step, by their slots, that fetched again what we had taken. */
   entry("refetch", { message: key, calls: z.array(id) }),
   entry("request", { request }),
+  entry("imageCap", { model: z.string(), cap: imageCap }),
   entry("spend", { usd: amount, tokens: amount }),
   entry("told", { topic: z.string() }),
   entry("fork", { parent: z.string() }),
@@ -193,6 +197,7 @@ export type Stub = z.infer<typeof stub>
 export type EmergencyRecord = z.infer<typeof emergency>
 export type RequestRecord = z.infer<typeof request>
 export type Forecast = z.infer<typeof forecast>
+export type ImageCap = z.infer<typeof imageCap>
 export type Bill = z.infer<typeof bill>
 export type PreparedSummary = z.infer<typeof preparedSummary>
 export type BatchEntry = Extract<Entry, { type: "batch" }>

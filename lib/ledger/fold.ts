@@ -114,6 +114,9 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
     case "request":
       addRequest(ledger, entry.request)
       return
+    case "imageCap":
+      ledger.imageCaps.set(entry.model, entry.cap)
+      return
     case "spend":
       ledger.saved.tokens -= entry.tokens
       ledger.saved.usd -= entry.usd

@@ -1,7 +1,16 @@
 import type { Message } from "../conversation/message.ts"
 import { callRef, messageRef } from "../conversation/refs.ts"
 import type { CacheEvidence } from "./cache-evidence.ts"
-import type { Bill, Copy, EmergencyRecord, NewBlock, PreparedSummary, RequestRecord, Stub } from "./entries.ts"
+import type {
+  Bill,
+  Copy,
+  EmergencyRecord,
+  ImageCap,
+  NewBlock,
+  PreparedSummary,
+  RequestRecord,
+  Stub,
+} from "./entries.ts"
 import { LayeredMap } from "./layered-map.ts"
 
 export interface Block extends Omit<NewBlock, "covers" | "includes"> {
@@ -95,6 +104,8 @@ export interface Ledger {
   bill: Bill
   /** By model, what the provider's counts have shown of its cache. */
   cacheEvidence: Map<string, CacheEvidence>
+  /** By model, the cap on images that a refusal has shown. */
+  imageCaps: Map<string, ImageCap>
   /** What the summariser cost, already taken off `saved`. */
   spentUsd: number
   /** The topics of the warnings that need not be given again. */
@@ -145,6 +156,7 @@ export const emptyLedger = (): Ledger => ({
   spentUsd: 0,
   bill: emptyBill(),
   cacheEvidence: new Map(),
+  imageCaps: new Map(),
   warned: new Set(),
 })
 

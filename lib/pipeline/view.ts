@@ -1,5 +1,5 @@
 import type { Call } from "../conversation/call.ts"
-import { mediaTokens } from "../conversation/media.ts"
+import { type Media, mediaTokens } from "../conversation/media.ts"
 import type { Message } from "../conversation/message.ts"
 import {
   CALL_OVERHEAD,
@@ -75,6 +75,13 @@ export const asIs = (message: Message): Shown => ({
   withoutMedia: false,
   calls: message.calls.map((call) => ({ call, trailer: "" })),
   trailer: "",
+})
+
+/** The images and documents that go out with an item. */
+export const mediaShown = memoize((item: Item): readonly Media[] => {
+  if (!isShown(item)) return []
+  const inResults = item.calls.flatMap(({ call, output }) => (output === undefined ? call.media : []))
+  return item.withoutMedia ? inResults : [...item.message.media, ...inResults]
 })
 
 export const callTokens = ({ call, input, output, trailer }: CallView): EstimatedTokens =>

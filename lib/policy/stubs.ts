@@ -59,7 +59,8 @@ export function planStubs(snapshot: Snapshot, item: Shown, reasonFor: (call: Cal
     const freed = freedBy(stub, view)
     const least = ONLY_COPY.has(reason) ? WORTH_A_STUB.result : 0
     // A refused compress call goes whatever its size, since its summary must not be read twice.
-    if (freed > least || (is(call, "compress") && call.failed && !view.input))
+    // So does an image, since a provider may cap their number and their bytes.
+    if (freed > least || call.media.length || (is(call, "compress") && call.failed && !view.input))
       addTo(plan, { blocks: [], stubs: [stub], freed })
   }
   return plan

@@ -119,8 +119,8 @@ export const COOLDOWN = { requests: 10, growth: 1.2, change: 0.1 }
 export const OVER_LIMIT_BATCH_SHARE = 0.25
 /** What only opencode's compaction can take is worth leaving to it from this share of the room on. */
 export const WORTH_COMPACTING_SHARE = 0.25
-/** A batch for the cap on bytes lands at this share of the cap, so that the next is many screenshots away. */
-export const BYTE_CAP_AIM = 0.5
+/** A batch for a cap on bytes or on images lands at this share of the cap, so that the next is many screenshots away. */
+export const MEDIA_CAP_AIM = 0.5
 
 /** A summary may take this share of the room above the floor. Under `leastTokens` it could say nothing. */
 export const SUMMARY_SIZE = { shareOfRoom: 0.2, leastTokens: 300 }

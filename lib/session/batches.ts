@@ -2,15 +2,16 @@ import { coldCause } from "../cost/forecast.ts"
 import { planSummary } from "../policy/blocks.ts"
 import { floorReport } from "../policy/breakdown.ts"
 import { preparedBatch, preparedItems } from "../policy/emergency/ahead.ts"
-import { planUnderByteCap } from "../policy/emergency/bytes.ts"
+import { byteCapBatch, imageCapBatch } from "../policy/emergency/bytes.ts"
 import { isStalled } from "../policy/emergency/cooldown.ts"
+import { isOverImageCap } from "../policy/emergency/image-cap.ts"
 import { isOverLimit, planEmergency, planOverLimit } from "../policy/emergency/plan.ts"
 import { resolveLimits } from "../policy/limits.ts"
 import { addTo, emptyPlan, isEmpty } from "../policy/plan.ts"
 import { isTimeToPlan, planRoutine, routineOffReason, shouldRunBatch } from "../policy/routine.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import { commitBatch } from "./commit.ts"
-import { warnOncePerSession } from "./notices.ts"
+import { warnOnce, warnOncePerSession } from "./notices.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 import { writeSummary } from "./summarize.ts"
@@ -92,8 +93,12 @@ async function usePreparedSummary(
   if (batch) await commitBatch(runtime, session, snapshot, batch)
 }
 
-export async function keepUnderByteCap(runtime: Runtime, session: Session, snapshot: Snapshot): Promise<void> {
-  const plan = planUnderByteCap(snapshot)
-  const reason = `the request was over ${snapshot.config.provider.maxRequestMegabytes} MB`
-  if (!isEmpty(plan)) await commitBatch(runtime, session, snapshot, { plan, cause: "emergency", reason })
+export async function keepUnderMediaCaps(runtime: Runtime, session: Session, current: () => Snapshot): Promise<void> {
+  for (const batchFor of [imageCapBatch, byteCapBatch]) {
+    const batch = batchFor(current())
+    if (batch) await commitBatch(runtime, session, current(), batch)
+  }
+  if (!isOverImageCap(current())) return
+  const text = `pinned or restored messages hold more images than ${current().model.name} takes. /dcp unpin or /dcp recompress lets them go.`
+  warnOnce(runtime, session, "held images", text)
 }

@@ -16,7 +16,7 @@ import { findRefetches, refetchBeforeEdit } from "../policy/retention/refetch.ts
 import { historyOf, type Snapshot } from "../policy/snapshot.ts"
 import { COMPRESS, nudgeText, promptsFor, type ToolSpec } from "../prompts.ts"
 import { listSome } from "../text/format.ts"
-import { keepUnderByteCap, runDueBatch } from "./batches.ts"
+import { keepUnderMediaCaps, runDueBatch } from "./batches.ts"
 import { assignRefs } from "./history.ts"
 import { warnOnce } from "./notices.ts"
 import { mayCompress, type Runtime } from "./runtime.ts"
@@ -49,7 +49,7 @@ export async function decide(
     noteHashes(session, current(), fresh)
     noteRefetches(runtime, session, current, fresh)
     bringBack(runtime, session, current(), fresh)
-    await keepUnderByteCap(runtime, session, current())
+    await keepUnderMediaCaps(runtime, session, current)
     releasePinsThatFillWindow(runtime, session, current)
     await runDueBatch(runtime, session, current, now, signal)
     releaseStalePins(session, current(), now)

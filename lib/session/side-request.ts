@@ -13,6 +13,7 @@ import { planEmergency } from "../policy/emergency/plan.ts"
 import { addTo, batchEntry } from "../policy/plan.ts"
 import { staleReasoning } from "../policy/reasoning.ts"
 import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
+import { keepUnderMediaCaps } from "./batches.ts"
 import { dropStaleReasoning } from "./decide.ts"
 import { identifyList, loadHistory } from "./history.ts"
 import { open } from "./open.ts"
@@ -52,6 +53,8 @@ export function viewForSideRequest(
           frame: currentFrame(session),
           canRecall: true,
         })
+        // A host that cuts the results sends no media.
+        if (!request.resultLength && !current().off) await keepUnderMediaCaps(runtime, session, current)
         dropStaleReasoning(session, current())
         if (!fits(current(), request)) return await shrinkToFit(runtime, session, current())
       }

@@ -6,6 +6,7 @@ import type { Media } from "../../conversation/media.ts"
 import type { Conversation, Message } from "../../conversation/message.ts"
 import type { Rendering } from "../../pipeline/render.ts"
 import type { History } from "../../session/host.ts"
+import type { Refusal } from "../../session/refusal.ts"
 import { isRecord } from "../../text/values.ts"
 import { type RawMessage, readConversation, readReply } from "../reading/conversation.ts"
 import { readDiff } from "../reading/files.ts"
@@ -105,6 +106,15 @@ function readFields({ info, parts }: HostMessage, id: string): RawMessage | unde
     checkpoint: info.summary === true,
     reply: readReply(`${info.providerID}/${info.modelID}`, info.tokens),
   }
+}
+
+/** The provider's error, if that is the latest reply. The host keeps it in the history, and never sends it. */
+export function latestRefusal(messages: readonly unknown[]): Refusal | undefined {
+  const info = messages.findLast((one): one is HostMessage => isWellFormed(one) && one.info.role === "assistant")?.info
+  if (info?.role !== "assistant" || !isRecord(info.error?.data)) return undefined
+  const { message, responseBody }: Record<string, unknown> = info.error.data
+  const error = [message, responseBody].filter(Boolean).join("\n")
+  return { model: `${info.providerID}/${info.modelID}`, error, time: info.time?.created ?? 0 }
 }
 
 const toMedia = ({ mime, url }: Media): Media => ({ mime, url })

@@ -10,6 +10,7 @@ import type { View } from "../../pipeline/view.ts"
 import { SUMMARIZER_SYSTEM } from "../../prompts.ts"
 import { systemText } from "../../session/decide.ts"
 import { warnAboutSetup } from "../../session/notices.ts"
+import { learnFromRefusal } from "../../session/refusal.ts"
 import { reportFault, viewForRequest } from "../../session/request.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
@@ -18,7 +19,7 @@ import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
 import { splitFrame } from "../reading/frame.ts"
 import type { Api } from "./api.ts"
 import type { ModelCatalog } from "./models.ts"
-import { type HostMessage, isWellFormed, read } from "./read.ts"
+import { type HostMessage, isWellFormed, latestRefusal, read } from "./read.ts"
 import { SUMMARIZER_AGENT, type SummarizerSessions } from "./summarizer.ts"
 import { write } from "./write.ts"
 
@@ -86,6 +87,8 @@ export function requestHooks(adapter: Adapter): Hooks {
       const session = runtime.sessions.get(sessionID)
       try {
         const reading = read(messages, runtime.config.toolActions, session.lastGood)
+        const refusal = latestRefusal(messages)
+        if (refusal) await learnFromRefusal(runtime, session, reading.conversation, refusal)
         const view = write(await buildView(session, reading.conversation, user), reading)
         // The host starts its title request on this same array, a tick later.
         if (reading.conversation.length === 1) await tick()

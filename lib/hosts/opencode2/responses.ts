@@ -4,6 +4,7 @@ import { isStep } from "../../conversation/message.ts"
 import { type ProviderTokens, sum } from "../../conversation/tokens.ts"
 import { CAUTIOUS, toProviderTokens } from "../../cost/calibration.ts"
 import { hasPruned } from "../../ledger/ledger.ts"
+import { learnFromRefusal } from "../../session/refusal.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
 import type { PluginContext } from "./api.ts"
@@ -24,6 +25,20 @@ export async function hookResponses(
   const uncounted = new WeakSet<Session>()
 
   await context.session.hook("http.request", ({ sessionID }) => summarizer.beforeRequest(sessionID))
+
+  // The host builds the request anew for a retry, so the turn goes on with fewer images.
+  await context.session.hook("retry", async (event) => {
+    const { sessionID, model, error } = event
+    const session = runtime.sessions.peek(sessionID)
+    if (!session?.lastGood) return
+    const refusal = {
+      model: `${model.providerID}/${model.id}`,
+      error: `${error.message}\n${error.response?.body ?? ""}`,
+      time: runtime.now(),
+    }
+    if (await learnFromRefusal(runtime, session, session.lastGood.conversation, refusal))
+      event.decision = { retry: true, delay: 0 }
+  })
 
   await context.session.hook("http.response", async (event) => {
     const { sessionID, kind, request, response } = event

@@ -1,46 +1,70 @@
-// Keeps a request under the provider's cap in bytes, which screenshots reach long before any limit in tokens.
+// Keeps a request under the provider's caps on bytes and on images, which screenshots reach long before any limit in
+// tokens.
 
 import { type Media, mediaBytes } from "../../conversation/media.ts"
-import { sum } from "../../conversation/tokens.ts"
 import { toEstimatedTokens } from "../../cost/calibration.ts"
-import { type Item, isShown } from "../../pipeline/view.ts"
+import { isShown, mediaShown } from "../../pipeline/view.ts"
+import { plural } from "../../text/format.ts"
 import { maxRequestBytes, WIRE_BYTES_PER_TOKEN } from "../limits.ts"
-import { addTo, emptyPlan, isEmpty, type Plan } from "../plan.ts"
+import { addTo, type Batch, emptyPlan, isEmpty, type Plan } from "../plan.ts"
 import { minimalTail } from "../retention/tail.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { planAttachmentStub, planStubs } from "../stubs.ts"
-import { BYTE_CAP_AIM } from "../tuning.ts"
+import { MEDIA_CAP_AIM } from "../tuning.ts"
+import { countImages } from "./image-cap.ts"
 
-const attachedBytes = (item: Item): number =>
-  isShown(item)
-    ? (item.withoutMedia ? 0 : mediaBytes(item.message.media)) +
-      sum(item.calls, ({ call, output }) => (output === undefined ? mediaBytes(call.media) : 0))
-    : 0
+interface Cap {
+  most: number
+  /** What the request has besides its media. */
+  base: number
+  measure(media: readonly Media[]): number
+  reason: string
+}
+
+export function byteCapBatch(snapshot: Snapshot): Batch | undefined {
+  const { config, calibration, requestTokens } = snapshot
+  return batchUnder(snapshot, {
+    most: maxRequestBytes(config),
+    base: toEstimatedTokens(calibration, requestTokens) * WIRE_BYTES_PER_TOKEN,
+    measure: mediaBytes,
+    reason: `the request was over ${config.provider.maxRequestMegabytes} MB`,
+  })
+}
+
+export function imageCapBatch(snapshot: Snapshot): Batch | undefined {
+  const cap = snapshot.ledger.imageCaps.get(snapshot.model.name)
+  if (!cap) return undefined
+  return batchUnder(snapshot, {
+    most: cap.most,
+    base: 0,
+    measure: (media) => countImages(media, cap.countsPages),
+    reason: `the request had more than ${plural(cap.most, "image")}`,
+  })
+}
 
 /** Stubs for the oldest media, if the request is over the cap. What the model has yet to see goes only if it must. */
-export function planUnderByteCap(snapshot: Snapshot): Plan {
-  const { view, config, calibration, requestTokens } = snapshot
-  const cap = maxRequestBytes(config)
-  let bytes = toEstimatedTokens(calibration, requestTokens) * WIRE_BYTES_PER_TOKEN + sum(view, attachedBytes)
-  const plan = emptyPlan()
-  if (bytes <= cap) return plan
+function batchUnder(snapshot: Snapshot, { most, base, measure, reason }: Cap): Batch | undefined {
+  const { view } = snapshot
+  let size = base + measure(view.flatMap(mediaShown))
+  if (size <= most) return undefined
 
+  const plan = emptyPlan()
   const unread = minimalTail(snapshot)
   for (const [index, item] of view.entries()) {
     if (!isShown(item)) continue
-    const isOver = (): boolean => bytes > (index < unread ? cap * BYTE_CAP_AIM : cap)
     const take = (stubs: Plan, media: readonly Media[]): void => {
-      if (!isOver() || isEmpty(stubs)) return
+      const isOver = size > (index < unread ? most * MEDIA_CAP_AIM : most)
+      if (!isOver || isEmpty(stubs) || !measure(media)) return
       addTo(plan, stubs)
-      bytes -= mediaBytes(media)
+      size -= measure(media)
     }
     take(planAttachmentStub(snapshot, item), item.message.media)
-    for (const one of item.message.calls.filter(({ media }) => media.length)) {
+    for (const { call: one } of item.calls.filter(({ call, output }) => call.media.length && output === undefined)) {
       take(
         planStubs(snapshot, item, (call) => (call === one ? "media" : undefined)),
         one.media,
       )
     }
   }
-  return plan
+  return isEmpty(plan) ? undefined : { plan, cause: "emergency", reason }
 }

@@ -22,6 +22,7 @@ const PRICES = { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 }
  * @property {object} [settings] For opencode 2: the model's own provider settings.
  * @property {boolean} [alternates] Its server refuses a request unless user and assistant take turns.
  * @property {number} [maxBytes] Its server refuses a larger request.
+ * @property {number} [maxImages] Its server refuses a request with more, and marks it `tooManyImages`.
  *
  * @typedef {object} Options
  * @property {Plugin} [plugin] The plugin under test: this checkout unless told, or "none".

@@ -45,6 +45,7 @@ export async function startProvider({ wire, models, lenient = false }) {
       model,
       messages,
       tools,
+      images: messages.flatMap(({ content }) => content).filter((part) => part?.type === "image_url").length,
       main: hasShell && provider.scripts.has(session) && !COMPACTION.test(textOf(messages.at(-1))),
       text: messages.map(textOf).join("\n"),
       tokens: Math.ceil(tokenRatio * tokensOf([messages.map(withBilledImages), body.tools ?? []])),
@@ -73,10 +74,14 @@ export async function startProvider({ wire, models, lenient = false }) {
   async function answer(incoming, response) {
     const request = record(incoming, await buffer(incoming))
     response.once("close", () => Object.assign(request, { closed: true }))
-    const { window } = models[request.model]
+    const { window, maxImages = Number.POSITIVE_INFINITY } = models[request.model]
     if (request.tokens > window) {
       request.overflow = true
       return refuse(response, 400, wire.overflow(request.tokens, window))
+    }
+    if (request.images > maxImages) {
+      request.tooManyImages = true
+      return refuse(response, 400, wire.error(`Too many images in request: ${request.images} > ${maxImages}`))
     }
     if (request.invalid && !lenient) return refuse(response, 400, wire.error(request.invalid))
     const reply = await replyTo(request)
