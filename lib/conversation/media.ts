@@ -7,6 +7,8 @@ import { type EstimatedTokens, sum } from "./tokens.ts"
 export interface Media {
   mime: string
   url: string
+  /** Set once it has been sized for a model whose family is known: see cost/media-sizes.ts. */
+  tokens?: EstimatedTokens
 }
 
 /** Providers bill an image by its pixels; this is about a full-size screenshot. */
@@ -23,7 +25,7 @@ export const isImage = ({ mime }: Media): boolean => mime.startsWith("image/")
 export const isPDF = ({ mime }: Media): boolean => mime === "application/pdf"
 
 export const mediaTokens = (media: readonly Media[]): EstimatedTokens =>
-  sum(media, ({ mime, url }) => (mime === "application/pdf" ? pdfPages(url) * PAGE_TOKENS : IMAGE_TOKENS))
+  sum(media, (file) => file.tokens ?? (isPDF(file) ? pdfPages(file.url) * PAGE_TOKENS : IMAGE_TOKENS))
 
 /** Media travel inside the request, as the base64 that their URLs hold. */
 export const mediaBytes = (media: readonly Media[]): number => sum(media, ({ url }) => url.length)

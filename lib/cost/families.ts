@@ -7,6 +7,8 @@ import type { Cache } from "./cache.ts"
 export interface MediaTokens {
   image: ProviderTokens
   pdfPage: ProviderTokens
+  /** Set where a smaller image costs less: one token for each square with a side of this many pixels. */
+  patch?: number
 }
 
 export interface Family {
@@ -29,7 +31,7 @@ const MARKED = { write: 1.25, breakpoints: true }
 export const BINDING_CLAUDE = 5.01
 
 const CLAUDE = { ids: /claude|opus|sonnet|haiku|fable|mythos/i, cache: { ...MARKED, lifetimeMs: 5 * MINUTE } }
-const SHARP_CLAUDE = { ...CLAUDE, mediaTokens: { image: 4784, pdfPage: 2250 } }
+const SHARP_CLAUDE = { ...CLAUDE, mediaTokens: { image: 4784, pdfPage: 2250, patch: 28 } }
 const GPT_CACHE = { lookbackMarks: 80 }
 
 /** The first row that fits holds. */
@@ -42,7 +44,7 @@ const FAMILIES: readonly Family[] = [
   },
   { name: "Claude 5.1", ...SHARP_CLAUDE, since: BINDING_CLAUDE, bindsReasoning: true },
   { name: "Claude 4.7", ...SHARP_CLAUDE, since: 4.07 },
-  { name: "Claude", ...CLAUDE, mediaTokens: { image: 1568, pdfPage: 2250 } },
+  { name: "Claude", ...CLAUDE, mediaTokens: { image: 1568, pdfPage: 2250, patch: 28 } },
   // The aliases for chat and mini still stand for older models.
   {
     name: "GPT-5.6",

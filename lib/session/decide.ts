@@ -3,6 +3,7 @@
 import { type Message, sharedLength } from "../conversation/message.ts"
 import { messageRef } from "../conversation/refs.ts"
 import { coldCause } from "../cost/forecast.ts"
+import { withMediaSizes } from "../cost/media-sizes.ts"
 import { priceRequest } from "../cost/savings.ts"
 import { hasPruned, isUnsent, refFor } from "../ledger/ledger.ts"
 import { dueCopies } from "../policy/copies.ts"
@@ -36,13 +37,14 @@ export async function decide(
   offers: Offers,
   signal: AbortSignal,
 ): Promise<void> {
-  const { conversation, frame } = input
+  const { frame } = input
+  const conversation = withMediaSizes(input.conversation, input.model)
   const now = runtime.now()
   const sent = sharedLength(session.lastGood?.conversation ?? [], conversation)
   const fresh = conversation.slice(sent).filter((message) => isUnsent(session.ledger, message))
   const usage = usageOfLastRequest(session, fresh)
   assignRefs(session, fresh)
-  const current = snapshotGetter(runtime, session, { ...input, usage })
+  const current = snapshotGetter(runtime, session, { ...input, conversation, usage })
 
   followOffSwitch(session, current())
   if (!current().off) {

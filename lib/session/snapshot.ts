@@ -3,6 +3,7 @@
 import { configFor } from "../config/scopes.ts"
 import { type Conversation, isStep, type Usage } from "../conversation/message.ts"
 import { calibrate, type Frame } from "../cost/calibration.ts"
+import { withMediaSizes } from "../cost/media-sizes.ts"
 import { type Model, unknownModel, unwarmed } from "../cost/model.ts"
 import { isUnsent } from "../ledger/ledger.ts"
 import { render } from "../pipeline/render.ts"
@@ -44,8 +45,9 @@ export function takeSnapshot(
   { ledger, lastGood, info }: Session,
   subject: RequestInput,
 ): Snapshot {
-  const { conversation, agent, frame, usage, exists, canRecall, earlier } = subject
+  const { agent, frame, usage, exists, canRecall, earlier } = subject
   const model = info?.subagent ? unwarmed(subject.model) : subject.model
+  const conversation = withMediaSizes(subject.conversation, model)
   const calibration = calibrate(ledger.requests, usage?.input, model.name, frame)
   return createSnapshot(render(conversation, ledger, { stages, exists, previous: lastGood }), {
     config: configFor(config, { model: model.name, agent }),

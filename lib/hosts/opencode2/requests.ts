@@ -63,7 +63,7 @@ export async function hookRequests(
   /** The stored messages that the hook's list holds, and the compaction at which they start. */
   async function readListed(event: HookEvent, session: Session, rows: readonly Row[]): Promise<Listed> {
     const latest = rows.find(isCheckpoint)
-    const stored = readRows(rows, runtime.config.toolActions, session.seen?.conversation)
+    const stored = readRows(rows, runtime.config.toolActions, (session.lastGood ?? session.seen)?.conversation)
     if (!latest || !isNative(latest) || !lacksNativeCheckpoint(event.messages)) {
       return { messages: listedIn(event, stored), checkpoint: latest }
     }

@@ -10,6 +10,8 @@ export function textOf(message) {
 
 export const hasImage = ({ content }) => Array.isArray(content) && content.some((part) => part.type === "image_url")
 
+const hasDocument = ({ content }) => Array.isArray(content) && content.some((part) => part.type === "file")
+
 /** An image is billed by its pixels, whatever its bytes. This is a full-size screenshot. */
 const BILLED_IMAGE = "x".repeat(6000)
 
@@ -58,7 +60,7 @@ export function invalid(messages) {
     }
     if (open.size) return "tool call without its result"
     open = new Set((message.tool_calls ?? []).map((call) => call.id))
-    if (!open.size && !hasImage(message) && !textOf(message).trim()) return "empty message"
+    if (!open.size && !hasImage(message) && !hasDocument(message) && !textOf(message).trim()) return "empty message"
   }
   return open.size ? "tool call without its result" : undefined
 }
