@@ -30,6 +30,8 @@ export interface Message {
   reasoning: string
   /** Where a provider hides the reasoning, `reasoning` is only its summary, and this is by the host's count. */
   reasoningTokens: EstimatedTokens
+  /** Its reasoning carries a signature in the format that Claude uses. */
+  signed?: boolean
   media: Media[]
   calls: Call[]
   /** For a finished step: who answered, and the provider's count of the request. */
@@ -45,12 +47,12 @@ export type Conversation = readonly Message[]
 export type MessageFields = Pick<Message, "id" | "role" | "time"> & Partial<Message>
 
 export function createMessage(fields: MessageFields, key: string): Message {
-  const { id, role, time, reply, texts = [], reasoning = "", media = [], calls = [] } = fields
+  const { id, role, time, reply, signed, texts = [], reasoning = "", media = [], calls = [] } = fields
   const { checkpoint = false, skill = false, instructions = false, synthetic = false } = fields
   const reasoningTokens = Math.max(estimateTokens(reasoning), fields.reasoningTokens ?? 0)
   const ownTokens = MESSAGE_OVERHEAD + sum(texts, estimateTokens) + reasoningTokens + mediaTokens(media)
   const tokens = ownTokens + sum(calls, (call) => call.inputTokens + call.outputTokens)
-  const content = { texts, reasoning, reasoningTokens, media, calls, ownTokens, tokens }
+  const content = { texts, reasoning, reasoningTokens, signed, media, calls, ownTokens, tokens }
   return { id, key, role, time, reply, checkpoint, skill, instructions, synthetic, ...content }
 }
 

@@ -84,13 +84,10 @@ export function familyOf({ name, apiID = name }: Naming): Family | undefined {
 
 export const speaksAnthropic = (sdk: string): boolean => /anthropic|bedrock|messages/i.test(sdk)
 
-/**
- * Gateways hand Claude's signatures back in formats of their own, so a known family decides whatever the SDK. An alias
- * that says nothing may stand for any Claude, where the SDK is one of Claude's.
- */
-export function mayBindReasoning(model: Naming, sdk: string): boolean {
+/** Whatever the SDK, since gateways hand Claude's signatures back too. Undefined for an alias that says nothing. */
+export function bindsReasoning(model: Naming): boolean | undefined {
   const family = familyOf(model)
-  return family ? (family.bindsReasoning ?? false) : speaksAnthropic(sdk)
+  return family && (family.bindsReasoning ?? false)
 }
 
 const LOCAL_PROVIDER = /^(ollama|lm-?studio|vllm|llama\.?-?cpp|local)$/i

@@ -32,7 +32,10 @@ export interface Model {
   warmingEveryMs?: number
   /** The user's word on how long the cache lives, which nothing overrides. */
   cacheMinutes?: number
-  /** The provider refuses reasoning that was produced under another view, and the host does not ask it to drop such. */
+  /**
+   * The provider refuses reasoning that was produced under another view, and the host does not ask it to drop such.
+   * Unset where the name does not tell, as with a router, and then each step's signature does.
+   */
   bindsReasoning?: boolean
   /** Unset for a family whose sizes are not known. */
   mediaTokens?: MediaTokens

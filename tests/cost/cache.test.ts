@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest"
 import { configSchema } from "../../lib/config/schema.ts"
 import { describeCache } from "../../lib/cost/cache.ts"
-import { isLocal, mayBindReasoning } from "../../lib/cost/families.ts"
+import { bindsReasoning, isLocal } from "../../lib/cost/families.ts"
 import { cacheFor } from "../../lib/cost/forecast.ts"
 import { withSettings } from "../../lib/cost/model.ts"
 import { PromptCache } from "../../lib/replay/prompt-cache.ts"
@@ -60,12 +60,10 @@ test("a model is local by its provider or address, unless it is a proxy to a pai
 
 test("an alias may be a Claude that binds its thinking; an older Claude or another family is not", () => {
   const ids = ["team-opus", "claude-fable-5-1", "claude-sonnet-4-5-20250929", "claude-3-7-sonnet", "deepseek-v4"]
-  const binds = (apiID: string, sdk: string) => mayBindReasoning({ name: "mine/m", apiID }, sdk)
-  for (const sdk of ["@ai-sdk/anthropic", "@openrouter/ai-sdk-provider"]) {
-    expect(ids.map((id) => binds(id, sdk))).toEqual([true, true, false, false, false])
-  }
-  expect(["k2p6", "us.xai.grok-4.7"].map((id) => binds(id, "@ai-sdk/anthropic"))).toEqual([false, false])
-  expect([binds("best", "@ai-sdk/anthropic"), binds("best", "@ai-sdk/openai-compatible")]).toEqual([true, false])
+  const binds = (apiID: string) => bindsReasoning({ name: "mine/m", apiID })
+  expect(ids.map(binds)).toEqual([true, true, false, false, false])
+  expect(["k2p6", "us.xai.grok-4.7"].map(binds)).toEqual([false, false])
+  expect(["best", "openrouter/auto"].map(binds)).toEqual([undefined, undefined])
 })
 
 test("a subagent's cache is not warmed", async () => {

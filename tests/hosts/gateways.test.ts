@@ -4,11 +4,12 @@ import { join } from "node:path"
 import { expect, onTestFinished, test } from "vitest"
 import { writeFiles } from "../support/real/home.js"
 import { HOSTS } from "../support/real/index.js"
-import { dcp, ownHost, printing } from "../support/real/stage.js"
+import { dcp, ownHost, printing, sessionOn } from "../support/real/stage.js"
 import { compatible } from "../support/real/wires/compatible.js"
 
 test.each(HOSTS)("through OpenRouter, $name sends no signature from after a change", async ({ start }) => {
   const plain = { ...compatible }
+  let format = ""
   onTestFinished(() => void Object.assign(compatible, plain))
   compatible.packages = { 1: "@openrouter/ai-sdk-provider", 2: "@opencode/ai/providers/openrouter" }
   compatible.stream = (reply, request, issued) => {
@@ -17,22 +18,40 @@ test.each(HOSTS)("through OpenRouter, $name sends no signature from after a chan
       type: "reasoning.text",
       text: `Hm ${request.serial}`,
       signature: "s",
-      format: "anthropic-claude-v1",
+      format,
     }
     Object.assign(content[0].choices[0].delta, { reasoning: signed.text, reasoning_details: [signed] })
     ending[0].usage = { prompt_tokens: request.tokens, completion_tokens: 1, total_tokens: request.tokens + 1 }
     return { content, ending }
   }
-  const host = await ownHost(start, { modelID: "anthropic/claude-opus-5.5" })
-  const session = await host.session()
+  const host = await ownHost(start, { modelID: "anthropic/claude-opus-5.5", models: { auto: {} } })
   const signedSteps = ({ messages }) =>
     messages
       .filter(({ role }) => role === "assistant")
       .map(({ reasoning_details = [] }) => reasoning_details.length > 0)
-  await session.say("hello")
-  expect(signedSteps(await session.say("look", printing(host, "A"), printing(host, "B")))).toEqual([true, true, true])
+  async function afterSweep(model, signedAs) {
+    format = signedAs
+    const session = await sessionOn(host, model)
+    await session.say("hello")
+    expect(signedSteps(await session.say("look", printing(host, "A"), printing(host, "B")))).toEqual([true, true, true])
+    await dcp(host, session, "sweep")
+    return signedSteps(await session.say("thanks"))
+  }
+  expect(await afterSweep(host.modelID, "anthropic-claude-v1")).toEqual([true, false, false, false])
+  // A router's name does not say who answered. Gemini needs its signatures, and binds them to nothing before them.
+  expect(await afterSweep("auto", "anthropic-claude-v1")).toEqual([true, false, false, false])
+  expect(await afterSweep("auto", "google-gemini-v1")).toEqual([true, true, true, true])
+})
+
+test.each(HOSTS)("on $name, a name that says nothing of Claude has its stale thinking left out", async ({ start }) => {
+  const host = await ownHost(start, { wire: "anthropic", modelID: "house-model" })
+  const session = await host.session()
+  const thoughts = ({ messages }) => messages.flatMap(({ reasoning_content }) => reasoning_content ?? [])
+  await session.say("hello", { reasoning: "FIRST", text: "Hello." })
+  const steps = ["A", "B"].map((name) => ({ ...printing(host, name), reasoning: name }))
+  expect(thoughts(await session.say("look", ...steps))).toEqual(["FIRST", "A", "B"])
   await dcp(host, session, "sweep")
-  expect(signedSteps(await session.say("thanks"))).toEqual([true, false, false, false])
+  expect(thoughts(await session.say("thanks"))).toEqual(["FIRST"])
 })
 
 test("the hour that opencode 1 asks the cache for is priced and timed so", async () => {

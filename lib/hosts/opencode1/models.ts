@@ -1,4 +1,4 @@
-import { BINDING_CLAUDE, familyOf, isLocal, mayBindReasoning, versionIn } from "../../cost/families.ts"
+import { BINDING_CLAUDE, bindsReasoning, familyOf, isLocal, versionIn } from "../../cost/families.ts"
 import { type HostPrices, type Model, readPrices, splitModelName, unknownModel } from "../../cost/model.ts"
 import { isRecord } from "../../text/values.ts"
 import { matchesName } from "../../text/wildcard.ts"
@@ -68,7 +68,7 @@ export class ModelCatalog {
       tiers: readTiers(cost),
       local: isLocal(name, address ?? api?.url, prices.input),
       cacheTtlMs: asksForAnHour(found) ? HOUR_MS : undefined,
-      bindsReasoning: mayBindReasoning(naming, api?.npm ?? "") && !dropsStaleReasoning(found),
+      bindsReasoning: !dropsStaleReasoning(found) && bindsReasoning(naming),
       mediaTokens: familyOf(naming)?.mediaTokens,
     }
     this.#known.set(name, model)

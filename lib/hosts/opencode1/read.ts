@@ -10,6 +10,7 @@ import type { Refusal } from "../../session/refusal.ts"
 import { isRecord } from "../../text/values.ts"
 import { type RawMessage, readConversation, readReply } from "../reading/conversation.ts"
 import { readDiff } from "../reading/files.ts"
+import { holdsClaudeSignature } from "../reading/signature.ts"
 import type { ToolRows } from "../reading/tools.ts"
 
 type Transform = NonNullable<Hooks["experimental.chat.messages.transform"]>
@@ -78,8 +79,11 @@ function readFields({ info, parts }: HostMessage, id: string): RawMessage | unde
   const calls: RawCall[] = []
   const folder = info.role === "assistant" ? info.path?.cwd : undefined
   let compaction = false
+  let signed: true | undefined
   for (const part of parts) {
     if (!isWellFormedPart(part)) continue
+    // OpenRouter's SDK keeps signed reasoning on a step's calls too.
+    if ((part.type === "reasoning" || part.type === "tool") && holdsClaudeSignature(part.metadata)) signed = true
     if (part.type === "tool")
       calls.push({ id: String(part.callID), tool: part.tool, input: part.state.input, folder, ...readResult(part) })
     else if (part.type === "reasoning") thoughts.push(part.text)
@@ -101,6 +105,7 @@ function readFields({ info, parts }: HostMessage, id: string): RawMessage | unde
     texts,
     calls,
     reasoning: thoughts.join("\n"),
+    signed,
     // With no reasoning part, nothing of it is sent back.
     reasoningTokens: thoughts.length ? info.tokens?.reasoning : 0,
     checkpoint: info.summary === true,

@@ -1,4 +1,4 @@
-import { BINDING_CLAUDE, familyOf, isLocal, mayBindReasoning, speaksAnthropic, versionIn } from "../../cost/families.ts"
+import { BINDING_CLAUDE, bindsReasoning, familyOf, isLocal, speaksAnthropic, versionIn } from "../../cost/families.ts"
 import { type Model, readPrices, unknownModel } from "../../cost/model.ts"
 import type { PluginContext } from "./api.ts"
 import { durationMs, type HostSettings, readHostSettings } from "./settings.ts"
@@ -35,7 +35,7 @@ export function readModel({ data }: ModelList, name: string, location: PluginCon
     cacheTtlMs: durationMs(settings?.cache?.ttl),
     warmingMs,
     warmingEveryMs,
-    bindsReasoning: sendsReasoning && mayBindReasoning({ name, apiID }, sdk) && !dropsStaleReasoning,
+    bindsReasoning: sendsReasoning && !dropsStaleReasoning && bindsReasoning({ name, apiID }),
     mediaTokens: familyOf({ name, apiID })?.mediaTokens,
   }
 }

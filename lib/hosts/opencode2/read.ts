@@ -6,6 +6,7 @@ import type { Conversation, Message } from "../../conversation/message.ts"
 import { isRecord } from "../../text/values.ts"
 import { type RawMessage, readConversation, readReply } from "../reading/conversation.ts"
 import { readDiff } from "../reading/files.ts"
+import { holdsClaudeSignature } from "../reading/signature.ts"
 import type { ToolRows } from "../reading/tools.ts"
 import type { PluginContext } from "./api.ts"
 
@@ -75,6 +76,7 @@ function readFields(row: Row, folder?: string): RawMessage | undefined {
         role: "assistant",
         texts: content.flatMap((part) => (part.type === "text" ? [part.text] : [])),
         reasoning: content.flatMap((part) => (part.type === "reasoning" ? [part.text] : [])).join("\n"),
+        signed: content.some((part) => part.type === "reasoning" && holdsClaudeSignature(part.native)) || undefined,
         calls: content.filter((part) => part.type === "tool").map((part) => ({ ...rawCall(part), folder })),
         // With no reasoning part, nothing of it is sent back.
         reasoningTokens: content.some(({ type }) => type === "reasoning") ? tokens?.reasoning : 0,

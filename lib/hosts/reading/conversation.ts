@@ -58,6 +58,7 @@ const isSameCall = ({ raw, media }: Call, now: RawCall): boolean =>
 const isSameMessage = (message: Message, now: RawMessage): boolean =>
   message.id === now.id &&
   message.reasoning === (now.reasoning ?? "") &&
+  message.signed === now.signed &&
   message.reply?.input === now.reply?.input &&
   allSame(message.texts, now.texts, Object.is) &&
   allSame(message.media, now.media, isSameMedia) &&
