@@ -184,6 +184,8 @@ export const entrySchema = z.discriminatedUnion("type", [
   entry("refetch", { message: key, calls: z.array(id) }),
   entry("request", { request }),
   entry("imageCap", { model: z.string(), cap: imageCap }),
+  /** A summary on top of this model's cached prefix missed the cache, or was no summary. */
+  entry("prefixFailed", { model: z.string() }),
   entry("spend", { usd: amount, tokens: amount }),
   entry("told", { topic: z.string() }),
   entry("fork", { parent: z.string() }),

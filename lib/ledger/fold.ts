@@ -117,6 +117,9 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
     case "imageCap":
       ledger.imageCaps.set(entry.model, entry.cap)
       return
+    case "prefixFailed":
+      ledger.prefixFailed.add(entry.model)
+      return
     case "spend":
       ledger.saved.tokens -= entry.tokens
       ledger.saved.usd -= entry.usd

@@ -106,6 +106,8 @@ export interface Ledger {
   cacheEvidence: Map<string, CacheEvidence>
   /** By model, the cap on images that a refusal has shown. */
   imageCaps: Map<string, ImageCap>
+  /** The models that are no longer asked for a summary on top of their cached prefix. */
+  prefixFailed: Set<string>
   /** What the summariser cost, already taken off `saved`. */
   spentUsd: number
   /** The topics of the warnings that need not be given again. */
@@ -157,6 +159,7 @@ export const emptyLedger = (): Ledger => ({
   bill: emptyBill(),
   cacheEvidence: new Map(),
   imageCaps: new Map(),
+  prefixFailed: new Set(),
   warned: new Set(),
 })
 

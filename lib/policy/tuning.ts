@@ -128,6 +128,11 @@ export const SUMMARY_SIZE = { shareOfRoom: 0.2, leastTokens: 300 }
 export const SUMMARY_PAYBACK_REQUESTS = 30
 /** The summariser reads results in full for up to this many times its own budget. Their findings it always gets. */
 export const ORIGINALS_PER_SUMMARY = 1.5
+/**
+ * A summary is asked for on top of the cached prefix if its input then costs at most this share: the rest allows for the
+ * session's model thinking longer. A call that finds under `shareCached` of what we expected in the cache is the last.
+ */
+export const ON_PREFIX = { shareOfPrice: 0.7, shareCached: 0.5 }
 /** A summary is begun when this share of the limit is in use, and the rest is this few requests away at the recent rate. */
 export const SUMMARY_AHEAD = { shareOfLimit: 0.75, requests: 3 }
 /** A recalled page takes at most this share of the room, so that the model can hold it beside the one before. */

@@ -5,6 +5,7 @@ import type { Journal } from "../ledger/journal.ts"
 import type { Ledger } from "../ledger/ledger.ts"
 import type { Earlier, Snapshot } from "../policy/snapshot.ts"
 import type { SessionInfo } from "./host.ts"
+import type { SentRequest } from "./prefix-summary.ts"
 
 /** All that the plugin holds in memory for one session. Only caches: it can be dropped between any two tasks. */
 export class Session {
@@ -21,6 +22,8 @@ export class Session {
     earlier?: Earlier
   }
   lastGood?: Snapshot
+  /** Unset on a host that cannot repeat the start of a request. */
+  lastSent?: SentRequest
   /** The size of the pages of the original that is being recalled. */
   pageBytes?: number
   /** The summary that is being written ahead of need. It goes on after its turn has ended. */

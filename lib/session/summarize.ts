@@ -11,13 +11,14 @@ import type { Snapshot } from "../policy/snapshot.ts"
 import { ORIGINALS_PER_SUMMARY } from "../policy/tuning.ts"
 import { SUMMARIZER_SYSTEM } from "../prompts.ts"
 import { collectSource } from "../summary/source.ts"
-import { summarize } from "../summary/summarizer.ts"
+import { type SummaryJob, summarize } from "../summary/summarizer.ts"
 import { oneLine } from "../text/clip.ts"
 import { warnOnce } from "./notices.ts"
+import { summarizeOnPrefix } from "./prefix-summary.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 import { loadModel } from "./snapshot.ts"
-import { withTimeout } from "./timeouts.ts"
+import { withinPatience } from "./timeouts.ts"
 
 /** Starts the summary that an emergency batch is about to need. Nothing waits for it, and it never rejects. */
 export function prepareSummary(runtime: Runtime, session: Session, snapshot: Snapshot): void {
@@ -47,8 +48,10 @@ export async function writeSummary(
   signal: AbortSignal,
 ): Promise<Omit<PreparedSummary, "messages">> {
   signal.throwIfAborted()
+  // Read at once: a summary that is written ahead must not build on the request that is only now going out.
+  const sent = session.lastSent
   const models = await modelsFor(runtime, session, snapshot)
-  const summary = await summarize({
+  const job: SummaryJob = {
     source: collectSource(items, snapshot),
     instructions: runtime.prompts.summarizer,
     mostOriginals: Math.min(
@@ -60,7 +63,8 @@ export async function writeSummary(
     models,
     ask: (model, prompt) => ask(runtime, session, { model, prompt, config: snapshot.config }, signal),
     signal,
-  })
+  }
+  const summary = (await summarizeOnPrefix(runtime, session, snapshot, { job, items, sent })) ?? (await summarize(job))
   signal.throwIfAborted()
   const { text, origin, errors } = summary
   runtime.log(session.id, "summary", { origin, asked: models.map(({ name }) => name), failures: errors.length })
@@ -82,27 +86,21 @@ async function modelsFor(runtime: Runtime, session: Session, snapshot: Snapshot)
   return [await loadModel(runtime, session, chosen), model]
 }
 
-/** Timers overflow at 2^31 ms, and then fire at once. */
-const LONGEST_WAIT_MS = 2 ** 31 - 1
-
 async function ask(
   runtime: Runtime,
   session: Session,
   { model, prompt, config }: { model: Model; prompt: string; config: Config },
   turn: AbortSignal,
 ): Promise<string> {
-  const call = new AbortController()
-  const patience = Math.min(LONGEST_WAIT_MS, config.summarizer.timeoutSeconds * 1000)
-  try {
-    const completion = { sessionID: session.id, model, system: SUMMARIZER_SYSTEM, prompt, signal: call.signal }
-    const { text, usd, cutOff } = await withTimeout(patience, runtime.host.complete(completion), turn)
-    const [input, output] = [estimateTokens(SUMMARIZER_SYSTEM + prompt), estimateTokens(text)]
-    const estimate = (input * model.prices.input + output * model.prices.output) / 1e6
-    session.journal.append({ type: "spend", usd: usd ?? estimate, tokens: input + output })
-    if (cutOff) throw new Error("the reply was cut off before its end")
-    return text
-  } catch (error) {
-    call.abort()
-    throw error
-  }
+  const completion = { sessionID: session.id, model, system: SUMMARIZER_SYSTEM, prompt }
+  const { text, usd, cutOff } = await withinPatience(
+    config,
+    (signal) => runtime.host.complete({ ...completion, signal }),
+    turn,
+  )
+  const [input, output] = [estimateTokens(SUMMARIZER_SYSTEM + prompt), estimateTokens(text)]
+  const estimate = (input * model.prices.input + output * model.prices.output) / 1e6
+  session.journal.append({ type: "spend", usd: usd ?? estimate, tokens: input + output })
+  if (cutOff) throw new Error("the reply was cut off before its end")
+  return text
 }

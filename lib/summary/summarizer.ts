@@ -2,7 +2,7 @@ import { withoutRefTags } from "../conversation/markers.ts"
 import { type EstimatedTokens, estimateTokens, lengthFor } from "../conversation/tokens.ts"
 import { type Calibration, toEstimatedTokens } from "../cost/calibration.ts"
 import type { Model } from "../cost/model.ts"
-import { summarizerPrompt } from "../prompts.ts"
+import { type SummarizerInput, summarizerPrompt } from "../prompts.ts"
 import { clip, oneLine } from "../text/clip.ts"
 import { errorMessage } from "../text/format.ts"
 import { isSummary } from "./acceptance.ts"
@@ -42,21 +42,12 @@ const ASSUMED_WINDOW = 32_000
 /** A backlog larger than this many calls is cut to its newest part, so that one request never waits on dozens. */
 const MOST_CALLS = 8
 
+export const textBudgetOf = ({ budget }: SummaryJob): EstimatedTokens => budget * TEXT_SHARE
+
 export async function summarize(job: SummaryJob): Promise<Summary> {
   const { source, budget } = job
   const errors: string[] = []
-  const finish = (text: string, origin: Summary["origin"]): Summary => {
-    const everything = [source.previous, ...source.entries].join("\n")
-    return {
-      text: withDroppedFacts(
-        text,
-        everything,
-        Math.min(budget * (1 - TEXT_SHARE), budget - estimateTokens(text)) - WRAPPER_TOKENS,
-      ),
-      origin,
-      errors,
-    }
-  }
+  const finish = (text: string, origin: Summary["origin"]): Summary => ({ text: withFacts(job, text), origin, errors })
   for (const model of job.models) {
     try {
       return finish(await update(job, model), "summarizer")
@@ -68,9 +59,39 @@ export async function summarize(job: SummaryJob): Promise<Summary> {
   return finish(extract(source, Math.max(budget * TEXT_SHARE, budget * EXTRACT_SHARE - WRAPPER_TOKENS)), "extract")
 }
 
+function withFacts({ source, budget }: SummaryJob, text: string): string {
+  const room = Math.min(budget * (1 - TEXT_SHARE), budget - estimateTokens(text)) - WRAPPER_TOKENS
+  return withDroppedFacts(text, [source.previous, ...source.entries].join("\n"), room)
+}
+
+const wholeInput = ({ source, mostOriginals }: SummaryJob): SummarizerInput => ({
+  previous: source.previous,
+  record: source.entries.join("\n"),
+  originals: asManyAsFit(source.originals, mostOriginals),
+  sample: source.sample,
+})
+
+/** About what `summarize` sends. */
+export const recordTokens = (job: SummaryJob): EstimatedTokens =>
+  estimateTokens(summarizerPrompt(wholeInput(job), job.instructions, textBudgetOf(job)))
+
+/** For a reply that a model wrote from the whole source, which it had some other way. Throws if that is no summary. */
+export const summaryFrom = (job: SummaryJob, reply: string): Summary => ({
+  text: withFacts(job, accepted(job, wholeInput(job), reply)),
+  origin: "summarizer",
+  errors: [],
+})
+
+function accepted(job: SummaryJob, given: SummarizerInput, raw: string): string {
+  const reply = withoutRefTags(raw).trim()
+  if (!reply) throw new Error("the reply was empty")
+  if (!isSummary(reply, given, job.instructions)) throw new Error(`its reply was no summary: "${oneLine(reply, 60)}"`)
+  return clipSections(reply, lengthFor(reply, textBudgetOf(job)))
+}
+
 async function update(job: SummaryJob, model: Model): Promise<string> {
-  const { source, budget, calibration, instructions, mostOriginals, ask } = job
-  const textBudget = budget * TEXT_SHARE
+  const { source, calibration, instructions, mostOriginals, ask } = job
+  const textBudget = textBudgetOf(job)
   const input = toEstimatedTokens(calibration, (model.compactsAt || ASSUMED_WINDOW) * INPUT_SHARE) - textBudget
   const pieces = split(source.entries, Math.max(500, Math.floor(input)))
   const skipped = pieces.splice(0, Math.max(0, pieces.length - MOST_CALLS))
@@ -79,15 +100,12 @@ async function update(job: SummaryJob, model: Model): Promise<string> {
     const room = index >= pieces.length - 1 ? Math.min(mostOriginals, input - estimateTokens(record)) : 0
     const given = { previous: summary, record, sample: source.sample, originals: asManyAsFit(source.originals, room) }
     const prompt = summarizerPrompt(given, instructions, textBudget)
-    const reply = withoutRefTags(await ask(model, prompt)).trim()
-    if (!reply) throw new Error("the reply was empty")
-    if (!isSummary(reply, given, instructions)) throw new Error(`its reply was no summary: "${oneLine(reply, 60)}"`)
-    summary = clipSections(reply, lengthFor(reply, textBudget))
+    summary = accepted(job, given, await ask(model, prompt))
   }
   return summary
 }
 
-function asManyAsFit(texts: readonly string[], tokens: EstimatedTokens): string {
+export function asManyAsFit(texts: readonly string[], tokens: EstimatedTokens): string {
   let room = tokens
   const fitting = texts.filter((text) => {
     const size = estimateTokens(text) + 1

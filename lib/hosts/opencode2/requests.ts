@@ -5,6 +5,7 @@ import { estimateTokens, sum } from "../../conversation/tokens.ts"
 import type { Frame } from "../../cost/calibration.ts"
 import { identify } from "../../ledger/identity.ts"
 import { withoutClosingNote } from "../../pipeline/check.ts"
+import type { View } from "../../pipeline/view.ts"
 import { COMPRESS, RECALL } from "../../prompts.ts"
 import { systemText } from "../../session/decide.ts"
 import { buildView, reportFault, viewForRequest } from "../../session/request.ts"
@@ -19,6 +20,7 @@ import type { BackgroundCompactions } from "./background.ts"
 import { hostTailText, withTail } from "./checkpoint.ts"
 import { keepOriginals, knownTail, loadRevived, loadTail, trimmer } from "./compaction.ts"
 import { isNative, lacksNativeCheckpoint, withArchivedIDs } from "./native.ts"
+import { keepForSummary } from "./prefix.ts"
 import { isCheckpoint, isCompacting, onlyReportsAreNew, type Row, readRows } from "./read.ts"
 import type { Summarizer } from "./summarizer.ts"
 import { readUnstored } from "./unstored.ts"
@@ -28,7 +30,7 @@ import { type HookMessage, sendable, write } from "./write.ts"
 interface HookEvent {
   sessionID: string
   agent?: string
-  model: { providerID: string; id: string }
+  model: { providerID: string; id: string; variant?: string }
   system: { type: "text"; text: string }[]
   messages: HookMessage[]
   tools: Record<string, unknown>
@@ -37,6 +39,12 @@ interface HookEvent {
 interface Listed {
   messages: Conversation
   checkpoint?: Checkpoint
+}
+
+interface Prepared {
+  messages: HookMessage[]
+  /** Their view, if this is one of the session's own requests. */
+  sent?: View
 }
 
 type Purpose = "context" | "compaction" | "generate"
@@ -78,7 +86,7 @@ export async function hookRequests(
     return { messages: listedIn(event, [...messages, ...stored]), checkpoint: head && { ...checkpoint, metadata } }
   }
 
-  async function prepare(event: HookEvent, session: Session, purpose: Purpose): Promise<HookMessage[]> {
+  async function prepare(event: HookEvent, session: Session, purpose: Purpose): Promise<Prepared> {
     const stored = (): Promise<Row[]> => context.session.context(sessionRef(session.id))
     // Before the rows are read, so that a compaction that begins meanwhile is either among them or heard of.
     if (purpose === "compaction") background.expect(session.id)
@@ -86,7 +94,7 @@ export async function hookRequests(
     // A summary that the host writes ahead of need is of the older messages only.
     const isAhead = purpose === "compaction" && rows !== undefined && !rows.some(isCompacting)
     if (purpose === "compaction" && !isAhead) background.release(session.id)
-    if (!rows) return withoutRows(event, session, purpose)
+    if (!rows) return { messages: withoutRows(event, session, purpose) }
 
     const { messages, checkpoint } = await readListed(event, session, rows)
     const tail = checkpoint ? await loadTail(runtime, session, checkpoint) : []
@@ -100,7 +108,7 @@ export async function hookRequests(
       await withTimeout(TIMEOUT_MS.lookup, context.session.interrupt(sessionRef(session.id))).catch(() => undefined)
     if (purpose !== "context" || isNeedless) {
       const view = await viewForSideRequest(runtime, session, conversation, { model, partial: isAhead })
-      return write(event.messages, conversation, isNeedless ? view : withoutClosingNote(view), recent)
+      return { messages: write(event.messages, conversation, isNeedless ? view : withoutClosingNote(view), recent) }
     }
 
     const unreadTail = checkpoint && !tail.length ? estimateTokens(recent.trim(hostTailText(checkpoint))) : 0
@@ -113,7 +121,7 @@ export async function hookRequests(
       frame: { ...frame, tokens: frame.tokens + ownSystem + unreadTail },
       offers: async (tool) => tool in event.tools,
     })
-    return write(event.messages, conversation, view, recent)
+    return { messages: write(event.messages, conversation, view, recent), sent: view }
   }
 
   for (const purpose of ["context", "compaction", "generate"] as const) {
@@ -121,22 +129,22 @@ export async function hookRequests(
       const event = typed as unknown as HookEvent
       const pending = purpose === "generate" ? summarizer.pendingIn(event.sessionID) : undefined
       const prompt = pending && event.messages.find(({ content }) => content?.[0]?.text === pending.prompt)
-      if (prompt)
-        return void Object.assign(event, {
-          system: [{ type: "text", text: pending.system }],
-          messages: [prompt],
-          tools: {},
-        })
+      if (prompt) {
+        const { system, messages, tools } = pending.preamble
+        return void Object.assign(event, { system: [...system], messages: [...messages, prompt], tools: { ...tools } })
+      }
 
       const session = runtime.sessions.get(event.sessionID)
       // A throw would fail the user's turn.
       try {
         event.messages = sendable(event.messages)
-        event.messages = await prepare(event, session, purpose)
+        const { messages, sent } = await prepare(event, session, purpose)
+        event.messages = messages
         const text = systemText(runtime, session)
         if (text) event.system.push({ type: "text", text })
         if (!mayCompress(runtime, session)) delete event.tools[COMPRESS]
         if (session.ledger.decisions.whole) delete event.tools[RECALL]
+        if (sent) keepForSummary(summarizer, session, event, sent)
       } catch (error) {
         reportFault(runtime, session, error)
       }

@@ -1,8 +1,10 @@
 import { splitModelName } from "../../cost/model.ts"
-import type { Completion, Reply } from "../../session/host.ts"
+import type { Completion } from "../../session/host.ts"
+import type { PrefixReply } from "../../session/prefix-summary.ts"
 import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
 import { isRecord } from "../../text/values.ts"
 import { type PluginContext, type StoredSession, sessionRef } from "./api.ts"
+import type { HookMessage } from "./write.ts"
 
 type SessionApi = PluginContext["session"]
 
@@ -10,11 +12,27 @@ type SessionApi = PluginContext["session"]
 const CUT_OFF =
   /"(finish_reason|finishReason|stop_reason|stopReason|reason)"\s*:\s*"(length|max_tokens|max_output_tokens|content_filter(ed)?|safety)"/i
 
+const CALLED_TOOL =
+  /"type"\s*:\s*"(tool_use|function_call)"|"(functionCall|toolUse)"\s*:\s*\{|"tool_calls"\s*:\s*\[\s*\{/
+const CACHED =
+  /"(?:cached_tokens|cache_read_input_tokens|cachedContentTokenCount|cacheReadInputTokens|prompt_cache_hit_tokens)"\s*:\s*(\d+)/g
+
 const TITLE = "DCP summary"
 /** No summary takes this long, whatever has become of the process that asked for it. */
 const LONGEST_CALL_MS = 3_600_000
 
-interface Pending extends Completion {
+/** All that goes before the prompt, and the settings that a cache depends on. */
+export interface Preamble {
+  system: readonly { type: "text"; text: string }[]
+  messages: readonly HookMessage[]
+  tools: Record<string, unknown>
+  agent?: string
+  variant?: string
+}
+
+type Call = Omit<Completion, "system"> & { preamble: Preamble }
+
+interface Pending extends Call {
   failure: AbortController
   sent: boolean
   /** The provider's reply as it came, since the host hands on only its text. */
@@ -23,7 +41,7 @@ interface Pending extends Completion {
 
 /**
  * Asks through `session.generate`, which passes the provider's request hooks as the session's own requests do. Copilot
- * has its authentication there. Our hook then takes the agent's system prompt and tools off the request.
+ * has its authentication there. Our hook then puts the call's preamble in place of the agent's system prompt and tools.
  *
  * The host retries that call with back-off and takes no signal to stop it, so both are done in its HTTP hooks.
  */
@@ -36,11 +54,15 @@ export class Summarizer {
   }
 
   /** The call under way in this session, if there is one. */
-  pendingIn(sessionID: string): Completion | undefined {
+  pendingIn(sessionID: string): Call | undefined {
     return this.#pending.get(sessionID)
   }
 
-  async complete(completion: Completion): Promise<Reply> {
+  complete({ system, ...completion }: Completion): Promise<PrefixReply> {
+    return this.ask({ ...completion, preamble: { system: [{ type: "text", text: system }], messages: [], tools: {} } })
+  }
+
+  async ask(completion: Call): Promise<PrefixReply> {
     const { session } = this.#context
     const sessionID = await this.#createChild(completion)
     const pending: Pending = { ...completion, failure: new AbortController(), sent: false, body: "" }
@@ -50,7 +72,9 @@ export class Summarizer {
         .generate({ ...sessionRef(sessionID), prompt: completion.prompt }, { signal: completion.signal })
         .finally(() => this.#pending.delete(sessionID))
       const { text } = await withTimeout(TIMEOUT_MS.none, reply, completion.signal, pending.failure.signal)
-      return { text, cutOff: CUT_OFF.test(pending.body) }
+      const counts = [...pending.body.matchAll(CACHED)].map(([, count]) => Number(count))
+      const cached = counts.length ? Math.max(...counts) : undefined
+      return { text, cached, cutOff: CUT_OFF.test(pending.body), calledTool: CALLED_TOOL.test(pending.body) }
     } finally {
       session.remove(sessionRef(sessionID)).catch(() => undefined)
     }
@@ -85,14 +109,14 @@ export class Summarizer {
 
   /**
    * A session for the one call. A session generates only with its own model, and Copilot would bill a call from the
-   * user's own session as one that the user began.
+   * user's own session as one that the user began. The host gives a child its parent's key to the provider's cache.
    */
-  async #createChild({ sessionID, model }: Completion): Promise<string> {
+  async #createChild({ sessionID, model, preamble: { agent, variant } }: Call): Promise<string> {
     const { session } = this.#context
     const { location } = await session.get(sessionRef(sessionID))
     const { providerID, modelID: id } = splitModelName(model.name)
     const metadata = { dcp: { pid: process.pid } }
-    const fields = { title: TITLE, parentID: sessionID, model: { providerID, id }, location, metadata }
+    const fields = { title: TITLE, parentID: sessionID, agent, model: { providerID, id, variant }, location, metadata }
     return (await session.create(fields as Parameters<SessionApi["create"]>[0])).id
   }
 }
