@@ -3,6 +3,7 @@
 import { type Message, sharedLength } from "../conversation/message.ts"
 import { messageRef } from "../conversation/refs.ts"
 import { coldCause } from "../cost/forecast.ts"
+import { withMediaSizes } from "../cost/media-sizes.ts"
 import { priceRequest } from "../cost/savings.ts"
 import { hasPruned, isUnsent, refFor } from "../ledger/ledger.ts"
 import { dueCopies } from "../policy/copies.ts"
@@ -16,7 +17,7 @@ import { findRefetches, refetchBeforeEdit } from "../policy/retention/refetch.ts
 import { historyOf, type Snapshot } from "../policy/snapshot.ts"
 import { COMPRESS, nudgeText, promptsFor, type ToolSpec } from "../prompts.ts"
 import { listSome } from "../text/format.ts"
-import { keepUnderByteCap, runDueBatch } from "./batches.ts"
+import { keepUnderMediaCaps, runDueBatch } from "./batches.ts"
 import { assignRefs } from "./history.ts"
 import { warnOnce } from "./notices.ts"
 import { mayCompress, type Runtime } from "./runtime.ts"
@@ -36,20 +37,21 @@ export async function decide(
   offers: Offers,
   signal: AbortSignal,
 ): Promise<void> {
-  const { conversation, frame } = input
+  const { frame } = input
+  const conversation = withMediaSizes(input.conversation, input.model)
   const now = runtime.now()
   const sent = sharedLength(session.lastGood?.conversation ?? [], conversation)
   const fresh = conversation.slice(sent).filter((message) => isUnsent(session.ledger, message))
   const usage = usageOfLastRequest(session, fresh)
   assignRefs(session, fresh)
-  const current = snapshotGetter(runtime, session, { ...input, usage })
+  const current = snapshotGetter(runtime, session, { ...input, conversation, usage })
 
   followOffSwitch(session, current())
   if (!current().off) {
     noteHashes(session, current(), fresh)
     noteRefetches(runtime, session, current, fresh)
     bringBack(runtime, session, current(), fresh)
-    await keepUnderByteCap(runtime, session, current())
+    await keepUnderMediaCaps(runtime, session, current)
     releasePinsThatFillWindow(runtime, session, current)
     await runDueBatch(runtime, session, current, now, signal)
     releaseStalePins(session, current(), now)

@@ -6,9 +6,11 @@ import type { Media } from "../../conversation/media.ts"
 import type { Conversation, Message } from "../../conversation/message.ts"
 import type { Rendering } from "../../pipeline/render.ts"
 import type { History } from "../../session/host.ts"
+import type { Refusal } from "../../session/refusal.ts"
 import { isRecord } from "../../text/values.ts"
 import { type RawMessage, readConversation, readReply } from "../reading/conversation.ts"
 import { readDiff } from "../reading/files.ts"
+import { holdsClaudeSignature } from "../reading/signature.ts"
 import type { ToolRows } from "../reading/tools.ts"
 
 type Transform = NonNullable<Hooks["experimental.chat.messages.transform"]>
@@ -77,8 +79,11 @@ function readFields({ info, parts }: HostMessage, id: string): RawMessage | unde
   const calls: RawCall[] = []
   const folder = info.role === "assistant" ? info.path?.cwd : undefined
   let compaction = false
+  let signed: true | undefined
   for (const part of parts) {
     if (!isWellFormedPart(part)) continue
+    // OpenRouter's SDK keeps signed reasoning on a step's calls too.
+    if ((part.type === "reasoning" || part.type === "tool") && holdsClaudeSignature(part.metadata)) signed = true
     if (part.type === "tool")
       calls.push({ id: String(part.callID), tool: part.tool, input: part.state.input, folder, ...readResult(part) })
     else if (part.type === "reasoning") thoughts.push(part.text)
@@ -100,11 +105,21 @@ function readFields({ info, parts }: HostMessage, id: string): RawMessage | unde
     texts,
     calls,
     reasoning: thoughts.join("\n"),
+    signed,
     // With no reasoning part, nothing of it is sent back.
     reasoningTokens: thoughts.length ? info.tokens?.reasoning : 0,
     checkpoint: info.summary === true,
     reply: readReply(`${info.providerID}/${info.modelID}`, info.tokens),
   }
+}
+
+/** The provider's error, if that is the latest reply. The host keeps it in the history, and never sends it. */
+export function latestRefusal(messages: readonly unknown[]): Refusal | undefined {
+  const info = messages.findLast((one): one is HostMessage => isWellFormed(one) && one.info.role === "assistant")?.info
+  if (info?.role !== "assistant" || !isRecord(info.error?.data)) return undefined
+  const { message, responseBody }: Record<string, unknown> = info.error.data
+  const error = [message, responseBody].filter(Boolean).join("\n")
+  return { model: `${info.providerID}/${info.modelID}`, error, time: info.time?.created ?? 0 }
 }
 
 const toMedia = ({ mime, url }: Media): Media => ({ mime, url })
