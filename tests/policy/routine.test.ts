@@ -93,7 +93,7 @@ describe("stubs", () => {
 
 describe("the tail", () => {
   test.each([
-    [{ protectLastN: 12 }, 100, 12],
+    [{ protectLastN: 12 }, 300, 12],
     [{ protectLastN: 12 }, 3000, 6],
     [{ turnProtection: { enabled: true, turns: 12 } }, 3000, 12],
   ])("of %j, with results of %i tokens, keeps %i of them", async (dcp, tokens, kept) => {
