@@ -83,7 +83,7 @@ describe.each(HOSTS)("the upper limit on $name", ({ start, version }) => {
     await expectHeld(session)
     expect(asked().length).toBeGreaterThan(1)
     expect(asked().flatMap(({ tools }) => tools)).toEqual([])
-    expect(asked()[1].text).toMatch(/<dcp-previous>\nRUNNING-SUMMARY-1/)
+    expect(asked()[1].text).toMatch(/<dcp-previous>\n## Goal\nRUNNING-SUMMARY-1/)
     const { text, body } = session.sent().at(-1)
     expect(text.match(/RUNNING-SUMMARY-\d/g)).toEqual([`RUNNING-SUMMARY-${calls}`])
     expect(JSON.stringify(body.tools)).not.toContain("summarizer")

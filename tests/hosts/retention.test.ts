@@ -64,7 +64,7 @@ describe.each(HOSTS)("retention on $name", ({ start, version }) => {
     })
     const session = await host.session()
     await session.say("ship it", running(host, "sh submit.sh"), running(host, "sh e2e.sh"))
-    const found = /"sh submit.sh" -> exit 0:?\s+queued as job-58c1e7\s.*"sh e2e.sh" -> exit 1[^<]*3 failed/
+    const found = /"sh submit.sh" -> exit 0[,:]?\s+queued as job-58c1e7\s.*"sh e2e.sh" -> exit 1[^<]*3 failed/
     expect((await moveOn(host, session)).text).toMatch(found)
     let last = await session.say("another job", ...work(host, 1, 6000))
     for (let n = 0; n < 12 && !last.text.includes("long past"); n++)

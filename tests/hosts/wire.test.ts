@@ -145,9 +145,9 @@ describe.each(HOSTS)("Claude behind an alias on $name", ({ start }) => {
         .flatMap(({ calls }) => calls)
         .map((step, n) => thinking(step, `THOUGHT-${n}`)),
     )
-    expect(last.text).toContain('kind="digest"')
+    expect(last.text.match(/WORK-0\.|id="b1" kind="digest"/g)).toEqual(['id="b1" kind="digest"'])
     await dcp(host, session, "decompress 1")
-    expect((await session.say("again", thinking(printing(host, "RAW-A"), "A"))).text).toMatch(/WORK-1\.[\s\S]*RAW-A/)
+    expect((await session.say("again", thinking(printing(host, "RAW-A"), "A"))).text).toMatch(/WORK-0\.[\s\S]*RAW-A/)
     await session.compact()
     expect((await session.say("go on")).text).toContain("SIDE-SUMMARY")
   })
