@@ -24,25 +24,27 @@ export interface LastingLine {
 const SAID_LENGTH = { certain: 160, possible: 60 }
 const POSSIBLE_TITLE_LENGTH = 90
 
-/** Repeats of a call share the line of the last. */
+/** Repeats of a call share the line of the last. If the first said something else, as a measurement does, that is there too. */
 export function lastingLines(messages: readonly Message[], ledger: Ledger, titles: BriefTitles): LastingLine[] {
-  const byCall = new Map<string, { place: Place; times: number }>()
+  const byCall = new Map<string, { place: Place; first?: Call; times: number }>()
   for (const place of messages.flatMap((message): Place[] | Place =>
     message.calls.length ? placesIn(message).slice(1) : { message },
   )) {
     const { call } = place
     if (!(call && mayHaveActed(call)) && !(titles.size && titles.has(placeID(place)))) continue
     const id = call ? call.signature + handlesOf(call).join() : place.message.key
-    const times = (byCall.get(id)?.times ?? 0) + 1
+    const { first = call, times = 0 } = byCall.get(id) ?? {}
     byCall.delete(id)
-    byCall.set(id, { place, times })
+    byCall.set(id, { place, first, times: times + 1 })
   }
-  return [...byCall.values()].map(({ place, times }) => {
+  return [...byCall.values()].map(({ place, first, times }) => {
     const { kind, text } = place.call
       ? callLine(place.call)
       : { kind: "certain" as const, text: speaker(place.message) }
     const title = titles.get(placeID(place))
-    const notes = `${title ? `: "${title}"` : ""}${times > 1 ? ` (the last of ${times} such calls)` : ""}`
+    const before = first && place.call && said(first) !== said(place.call) ? said(first) : ""
+    const repeats = times > 1 ? ` (the last of ${times} such calls${before && `; the first said: ${before}`})` : ""
+    const notes = `${title ? `: "${title}"` : ""}${repeats}`
     return {
       place,
       kind: title && kind === "possible" ? "certain" : kind,
@@ -53,15 +55,25 @@ export function lastingLines(messages: readonly Message[], ledger: Ledger, title
 
 const mayHaveActed = ({ effect }: Call): boolean => effect === "outside" || effect === "unknown"
 
-const callLine = memoize((call: Call): Pick<LastingLine, "kind" | "text"> => {
-  const certainty = call.effect === "outside" ? "certain" : "possible"
+const certaintyOf = ({ effect }: Call): "certain" | "possible" => (effect === "outside" ? "certain" : "possible")
+
+/** Git and most other tools say first what they did. Of a long output from an unknown one, no line is telling. */
+const said = memoize((call: Call): string => {
   const { rows } = rowsOf(call.output)
-  // Git and most other tools say first what they did. Of a long output from an unknown one, no line is telling.
-  const isTelling = call.failed || certainty === "certain" || (mayHaveActed(call) && rows.length === 1)
-  const said = isTelling ? oneLine((exitCode(call) ? rows.at(-1) : rows[0]) ?? "", SAID_LENGTH[certainty]) : ""
+  const isTelling = call.failed || certaintyOf(call) === "certain" || (mayHaveActed(call) && rows.length === 1)
+  return isTelling ? oneLine((exitCode(call) ? rows.at(-1) : rows[0]) ?? "", SAID_LENGTH[certaintyOf(call)]) : ""
+})
+
+/** For a line that has no room for the host's own note on where the rest is. */
+export const cutMark = ({ cutNotes }: Call): string => (cutNotes.length ? "output truncated" : "")
+
+const callLine = memoize((call: Call): Pick<LastingLine, "kind" | "text"> => {
+  const [certainty, words] = [certaintyOf(call), said(call)]
   const status = call.failed ? "FAILED" : exitCode(call) === undefined ? "" : `exit ${exitCode(call)}`
   const handles = handlesOf(call)
-  const outcome = [status, said, ...handles.filter((handle) => !said.includes(handle))].filter(Boolean).join(", ")
+  const outcome = [status, words, ...handles.filter((handle) => !words.includes(handle)), cutMark(call)]
+    .filter(Boolean)
+    .join(", ")
   const title = certainty === "possible" ? clipMiddle(call.title, POSSIBLE_TITLE_LENGTH) : call.title
   return { kind: handles.length ? "handle" : certainty, text: outcome ? `${title} -> ${outcome}` : title }
 })

@@ -12,7 +12,7 @@ import { changeFinding } from "./change-finding.ts"
 import { speaker } from "./digest.ts"
 import { quoteLines, viewFinding } from "./findings.ts"
 import { handlesOf } from "./handles.ts"
-import { type BriefTitles, lastingLines } from "./lasting.ts"
+import { type BriefTitles, cutMark, lastingLines } from "./lasting.ts"
 
 /** What a shrunken digest keeps of each closing answer and report, and how many files and outcomes of commands it names. */
 const SHRUNKEN = { textLength: 400, files: 12, outcomes: 2, outcomeLength: 160 }
@@ -75,7 +75,8 @@ function lastChecks(calls: readonly Call[]): Call[] {
 
 function outcomeLine(call: Call): string {
   const { outcome, lines } = viewFinding({ call, trailer: "" })
-  const said = clipMiddle(lines.map((line) => line.trim()).join(" | "), SHRUNKEN.outcomeLength)
+  const own = lines.map((line) => line.trim()).filter((line) => !call.cutNotes.some((note) => note.trim() === line))
+  const said = clipMiddle(own.join(" | "), SHRUNKEN.outcomeLength)
   const handles = handlesOf(call).filter((handle) => !said.includes(handle))
-  return `${call.title} -> ${[outcome, said, ...handles].filter(Boolean).join(": ")}`
+  return `${call.title} -> ${[outcome, said, ...handles, cutMark(call)].filter(Boolean).join(": ")}`
 }

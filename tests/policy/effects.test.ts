@@ -67,3 +67,20 @@ test("a failure does not outlast the passing run after it, nor one measurement t
   await moveOn(session, 20)
   expect((await afterBatch(session)).text).not.toMatch(/1 failed(?![\s\S]*42 passed)/)
 })
+
+test("a shrunken digest keeps the first of two measurements, and says that an output was cut", async () => {
+  const { session } = setUp({ dcp: { compress: { minContextLimit: 0 } } })
+  const cut = `...output truncated...\n\nFull output saved to: /data/tool_1\n\n${filler("", 900)}`
+  await session.say(
+    "Make it faster.",
+    run("sh bench.sh", "48210 ns/op"),
+    writing("/a.ts"),
+    run("sh bench.sh", "31007 ns/op"),
+    { ...run("sh build.sh", cut), metadata: { exit: 0, truncated: true } },
+    ...work(3, 3000),
+  )
+  await moveOn(session, 16)
+  expect((await afterBatch(session)).text).toMatch(
+    /long past[^<]*31007 ns\/op \(the last of 2 such calls; the first said: 48210 ns\/op\)\n.*build.sh.*output truncated/,
+  )
+})
