@@ -7,10 +7,10 @@ import { type Conversation, messageProse } from "../lib/conversation/message.ts"
 import { sum } from "../lib/conversation/tokens.ts"
 import { recordedCounting } from "../lib/replay/counting.ts"
 import { Meter } from "../lib/replay/meter.ts"
-import { type Harm, Needs } from "../lib/replay/needs.ts"
+import type { Harm } from "../lib/replay/needs.ts"
 import { play, type Viewer } from "../lib/replay/play.ts"
-import { fillerSummary } from "../lib/replay/plugin-viewer.ts"
 import type { Recording } from "../lib/replay/recording.ts"
+import { fillerSummary } from "../lib/replay/stand-in.ts"
 import { distinct, stringsIn } from "../lib/text/values.ts"
 import {
   type Answer,
@@ -52,11 +52,17 @@ export async function replay(recording: Recording, { compress, onStep, ...option
   try {
     reportCache(host)
     host.provider.side = summarize
-    const [needs, compressing] = [new Needs(), compress ? [] : undefined]
+    const compressing = compress ? [] : undefined
     const viewer = await hostViewer(host, compressing)
     const counting = recordedCounting(recording)
-    await play(recording, { viewer, needs, onStep, counting, meter: new Meter(), model: () => CACHES.breakpoint })
-    return { ...measure(host.provider.requests, compressing), harm: needs.harm }
+    const { harm } = await play(recording, {
+      viewer,
+      onStep,
+      counting,
+      meter: new Meter(),
+      model: () => CACHES.breakpoint,
+    })
+    return { ...measure(host.provider.requests, compressing), harm }
   } finally {
     await host.close()
   }

@@ -5,11 +5,13 @@ import { type Model, unknownModel, unwarmed, withSettings } from "../cost/model.
 import type { BatchReport } from "./batches.ts"
 import { recordedCounting } from "./counting.ts"
 import { Meter, type Totals } from "./meter.ts"
-import { type Harm, Needs } from "./needs.ts"
+import type { Harm } from "./needs.ts"
+import type { ReportOptions } from "./options.ts"
 import { play } from "./play.ts"
 import { type Setup, startPlugin } from "./plugin-viewer.ts"
 import type { About, Recording } from "./recording.ts"
 import { plainViewer } from "./sent.ts"
+import { windowsFor } from "./window.ts"
 
 /** The figures that a session and the total both have. */
 export interface Figures {
@@ -20,7 +22,9 @@ export interface Figures {
   inputRatio: number
   /** Negative for a loss. */
   savedUsd: number
-  harm: Harm & { refetchUsd: number }
+  /** With the plugin, and without it, where only the host's compactions take anything. */
+  harm: Harm
+  harmWithout: Harm
 }
 
 export interface Comparison extends About, Figures {
@@ -29,28 +33,17 @@ export interface Comparison extends About, Figures {
   models: { name: string; priced: boolean }[]
   /** The size of each step's request. */
   context: { without: ProviderTokens[]; with: ProviderTokens[] }
+  /** The steps before which the host compacted. */
+  compactedAt: { without: number[]; with: number[] }
   refetchedAt: number[]
   batches: BatchReport[]
   warnings: string[]
 }
 
-export interface Conditions extends Setup {
+export interface Conditions extends Setup, Pick<ReportOptions, "window" | "frame"> {
   /** What the host's catalogue says of a model. */
   model(name: string): Promise<Model>
   onStep?(step: number): void
-}
-
-const USUAL_WINDOW = 200_000
-const ROOM_ABOVE_PEAK = 1.3
-
-export const windowThatFits = (peak: ProviderTokens): ProviderTokens =>
-  Math.max(USUAL_WINDOW, Math.round(peak * ROOM_ABOVE_PEAK))
-
-/** The recorded session fitted its model's window, even if the catalogue now gives a smaller one or none. */
-function fitted(model: Model, peak: ProviderTokens): Model {
-  if (model.window >= peak) return model
-  const window = windowThatFits(peak)
-  return { ...model, window, compactsAt: window }
 }
 
 export function compareBills(without: Totals, withPlugin: Totals): Pick<Figures, "inputRatio" | "savedUsd"> {
@@ -60,44 +53,51 @@ export function compareBills(without: Totals, withPlugin: Totals): Pick<Figures,
 }
 
 export async function compare(recording: Recording, conditions: Conditions): Promise<Comparison> {
-  const { events, copied, root, ...about } = recording
+  const { events, copied, root, host, ...about } = recording
+  const { window, frame, onStep } = conditions
   const used = [...new Set(events.flatMap((event) => (event.kind === "prompt" ? [] : event.model)))]
   const catalogue = new Map<string, Model>()
   for (const name of [...used, conditions.config.summarizer.model]) {
     if (!name) continue
-    const model = await conditions.model(name)
+    const listed = await conditions.model(name)
+    const model = listed.window ? listed : { ...listed, countsNewResults: host === 2 }
     catalogue.set(name, recording.subagent ? unwarmed(model) : model)
   }
-  const listed = (name: string, agent?: string): Model =>
-    withSettings(catalogue.get(name) ?? unknownModel(name), configFor(conditions.config, { model: name, agent }))
-  const counting = recordedCounting(recording)
+  const counting = recordedCounting(recording, frame)
+  const windows = windowsFor(recording, counting, window)
+  const model = (name: string, agent?: string): Model =>
+    windows(
+      withSettings(catalogue.get(name) ?? unknownModel(name), configFor(conditions.config, { model: name, agent })),
+    )
 
   const plainMeter = new Meter()
   const plain = await play(recording, {
-    viewer: plainViewer(plainMeter, counting, listed),
+    viewer: plainViewer(plainMeter, counting, model),
     meter: plainMeter,
     counting,
-    model: listed,
+    model,
+    // A recording with no plugin already has each compaction that its own window called for.
+    compactsWhenFull: window !== undefined || recording.ranWithPlugin,
   })
 
-  const model = (name: string, agent?: string): Model => fitted(listed(name, agent), plainMeter.bill.peakTokens)
   const { viewer, meter, batches, warnings, close } = startPlugin(recording, conditions, counting, model)
-  const needs = new Needs()
-  const pruned = await play(recording, { viewer, meter, counting, model, needs, onStep: conditions.onStep }).finally(
+  const pruned = await play(recording, { viewer, meter, counting, model, compactsWhenFull: true, onStep }).finally(
     close,
   )
 
   return {
     ...about,
     fork: copied > 0,
-    models: used.map((name) => ({ name, priced: listed(name).prices.input > 0 })),
+    models: used.map((name) => ({ name, priced: model(name).prices.input > 0 })),
     steps: plain.context.length,
     without: plainMeter.bill,
     with: meter.bill,
     ...compareBills(plainMeter.bill, meter.bill),
-    harm: { ...needs.harm, refetchUsd: pruned.refetchUsd },
+    harm: pruned.harm,
+    harmWithout: plain.harm,
     context: { without: plain.context, with: pruned.context },
-    refetchedAt: pruned.refetchedAt,
+    compactedAt: { without: plain.compactedAt, with: pruned.compactedAt },
+    refetchedAt: pruned.refetches.map(({ step }) => step),
     batches,
     warnings,
   }

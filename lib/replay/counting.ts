@@ -1,7 +1,7 @@
 // How the provider of a recorded session counted tokens.
 import type { Message } from "../conversation/message.ts"
 import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
-import type { Calibration } from "../cost/calibration.ts"
+import { type Calibration, requestSize } from "../cost/calibration.ts"
 import { findHiddenReasoning, type HiddenReasoning } from "./hidden-reasoning.ts"
 import type { Recording } from "./recording.ts"
 
@@ -21,14 +21,13 @@ interface Sample {
   count: ProviderTokens
 }
 
-/** Our estimate of each recorded request, beside the provider's count of it. */
-function samplesIn({ events }: Recording, hidden: HiddenReasoning): Sample[] {
+/** Our estimate of each recorded request, beside the provider's count of it, or 0. */
+function estimatesIn({ events }: Recording, hidden: HiddenReasoning): Sample[] {
   const size = ({ key, tokens }: Message): EstimatedTokens => tokens + (hidden.get(key) ?? 0)
   const samples: Sample[] = []
   let estimate = 0
   for (const event of events) {
-    const { reply } = event.message
-    if (event.kind === "step" && reply) samples.push({ estimate, count: reply.input })
+    if (event.kind === "step") samples.push({ estimate, count: event.message.reply?.input ?? 0 })
     estimate = event.kind === "compaction" ? sum(event.context, size) : estimate + size(event.message)
   }
   return samples
@@ -54,8 +53,16 @@ function fitCalibration(samples: readonly Sample[]): Calibration {
   return { tokenRatio, frame: Math.max(0, Math.round(first.count - tokenRatio * first.estimate)), measured: true }
 }
 
-export function recordedCounting(recording: Recording): Counting {
+/** With `frame`, that is taken for the size of the system prompt and tools. */
+export function recordedCounting(recording: Recording, frame?: ProviderTokens): Counting {
   const hidden = findHiddenReasoning(recording)
-  const samples = samplesIn(recording, hidden)
-  return { calibration: fitCalibration(recording.ranWithPlugin ? beforeFirstShrink(samples) : samples), hidden }
+  const samples = estimatesIn(recording, hidden).filter(({ count }) => count > 0)
+  const fitted = fitCalibration(recording.ranWithPlugin ? beforeFirstShrink(samples) : samples)
+  return { calibration: { ...fitted, frame: frame ?? fitted.frame }, hidden }
+}
+
+/** The largest request with no plugin, where the host compacts only as recorded. */
+export function estimatedPeak(recording: Recording, { calibration, hidden }: Counting): ProviderTokens {
+  const largest = estimatesIn(recording, hidden).reduce((peak, { estimate }) => Math.max(peak, estimate), 0)
+  return requestSize(calibration, largest)
 }

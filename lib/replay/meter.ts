@@ -7,6 +7,8 @@ import { type Piece, PromptCache } from "./prompt-cache.ts"
 
 export interface Totals {
   requests: number
+  /** Those of the requests that asked for a summary: the host's compactions, and the plugin's own. */
+  summaries: number
   /** All that was sent, cached or not. */
   inputTokens: ProviderTokens
   /** The same, each weighed by the cache's price for it against plain input. It needs no price in dollars. */
@@ -22,6 +24,7 @@ export interface Totals {
 
 export const noTotals = (): Totals => ({
   requests: 0,
+  summaries: 0,
   inputTokens: 0,
   weightedInputTokens: 0,
   outputTokens: 0,
@@ -31,11 +34,16 @@ export const noTotals = (): Totals => ({
   peakTokens: 0,
 })
 
-export function addTotals(a: Totals, b: Totals): Totals {
-  const total = { ...a }
-  for (const key of Object.keys(total) as (keyof Totals)[]) total[key] += b[key]
-  return { ...total, peakTokens: Math.max(a.peakTokens, b.peakTokens) }
+/** Adds two records of numbers, field by field. */
+export function addCounts<Counts extends Record<keyof Counts, number>>(a: Counts, b: Counts): Counts {
+  const keys = Object.keys(a) as (keyof Counts)[]
+  return { ...a, ...Object.fromEntries(keys.map((key) => [key, a[key] + b[key]])) }
 }
+
+export const addTotals = (a: Totals, b: Totals): Totals => ({
+  ...addCounts(a, b),
+  peakTokens: Math.max(a.peakTokens, b.peakTokens),
+})
 
 export interface Exchange {
   /** With the user's settings applied. */
@@ -68,6 +76,7 @@ export class Meter {
     const outputUsd = (output * prices.output) / 1e6
     this.bill = addTotals(this.bill, {
       requests: 1,
+      summaries: 0,
       inputTokens: input,
       weightedInputTokens: weighted,
       outputTokens: output,

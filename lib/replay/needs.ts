@@ -1,18 +1,32 @@
 // The harm of pruning: what a recorded step used that is no longer in view.
 import type { Call } from "../conversation/call.ts"
 import type { Message } from "../conversation/message.ts"
+import { memoize } from "../text/memo.ts"
 
 export interface Harm {
-  /** Steps that used something we had taken: those that were starved, or made a blind edit. */
+  /** Steps before which the model had to fetch something again: those that were starved, or made a blind edit. */
   steps: number
-  /** Steps that used several names which were only in results that we had taken. */
+  /** Steps that used several names which had left the view. */
   starved: number
-  /** Edits that quote an earlier result, and those among them whose lines we had taken. */
+  /** Edits that quote an earlier result, and those among them whose lines had left the view. */
   edits: number
   blindEdits: number
+  /** Steps that a ticket, plan or review governed, and those among them that were taken with it out of view. */
+  briefed: number
+  adrift: number
+  /** The price of the extra requests. What they fetched is also paid for in each later one. */
+  refetchUsd: number
 }
 
-export const noHarm = (): Harm => ({ steps: 0, starved: 0, edits: 0, blindEdits: 0 })
+export const noHarm = (): Harm => ({
+  steps: 0,
+  starved: 0,
+  edits: 0,
+  blindEdits: 0,
+  briefed: 0,
+  adrift: 0,
+  refetchUsd: 0,
+})
 
 /** Whether the request holds this text. */
 export type InView = (text: string) => boolean
@@ -30,6 +44,12 @@ const NAME = /[a-z][A-Z]|[A-Za-z\d]_[A-Za-z\d]|[a-z]-[a-z].*-|[A-Za-z]\d/
 const namesIn = (texts: readonly string[]): string[] =>
   [...new Set(texts.flatMap((text) => text.match(WORD) ?? []))].filter((word) => NAME.test(word))
 
+// A recording is played several times.
+const namesUsed = memoize(({ texts, calls }: Message) =>
+  namesIn([...texts, ...calls.flatMap(({ strings }) => strings)]),
+)
+const namesHeld = memoize(({ output, strings }: Call) => namesIn([output, ...strings]))
+
 /** The existing lines that an edit must have seen. */
 const quotedLines = ({ action }: Call): string[] =>
   (action.kind === "change" ? action.changes : [])
@@ -39,41 +59,40 @@ const quotedLines = ({ action }: Call): string[] =>
 
 /** Follows a replay step by step, and tallies the harm. */
 export class Needs {
-  harm = noHarm()
   /** The calls since the last compaction, and for each name those that hold it. */
   #calls: Call[] = []
   readonly #holders = new Map<string, Call[]>()
 
-  /** What the host's own compaction took is not our doing. */
+  /** After a recorded compaction the model did without what it took, so the recording shows no need of that. */
   compacted(): void {
     this.#calls = []
     this.#holders.clear()
   }
 
   /** Takes the next step, and returns the fewest earlier calls that the model would have to repeat first. */
-  check(step: Message, inView: InView): Call[] {
-    const repeats = new Set(step.calls.flatMap((call) => this.#sourcesOfBlindEdit(call, inView)))
-    const used = namesIn([...step.texts, ...step.calls.flatMap(({ strings }) => strings)])
+  check(step: Message, inView: InView, harm: Harm): Call[] {
+    const repeats = new Set(step.calls.flatMap((call) => this.#sourcesOfBlindEdit(call, inView, harm)))
+    const used = namesUsed(step)
     const lost = used.filter((name) => this.#holders.has(name) && !inView(name))
     if (lost.length >= STARVED_AT_NAMES) {
-      this.harm.starved++
+      harm.starved++
       this.#addHolders(lost, repeats)
     }
-    if (repeats.size) this.harm.steps++
+    if (repeats.size) harm.steps++
     for (const call of step.calls) this.#remember(call)
     return [...repeats]
   }
 
-  #sourcesOfBlindEdit(call: Call, inView: InView): Call[] {
+  #sourcesOfBlindEdit(call: Call, inView: InView, harm: Harm): Call[] {
     const quotes = quotedLines(call).flatMap((line) => {
       const source = this.#calls.findLast(({ output, failed }) => !failed && output.includes(line))
       return source ? [{ line, source }] : []
     })
     if (!quotes.length) return []
-    this.harm.edits++
+    harm.edits++
     const missing = quotes.filter(({ line }) => !inView(line))
     if (missing.length <= quotes.length * TOLERATED_MISSING_SHARE) return []
-    this.harm.blindEdits++
+    harm.blindEdits++
     return missing.map(({ source }) => source)
   }
 
@@ -93,7 +112,7 @@ export class Needs {
 
   #remember(call: Call): void {
     this.#calls.push(call)
-    for (const name of namesIn([call.output, ...call.strings])) {
+    for (const name of namesHeld(call)) {
       const holders = this.#holders.get(name)
       if (holders) holders.push(call)
       else this.#holders.set(name, [call])

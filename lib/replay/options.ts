@@ -3,6 +3,7 @@ import { homedir } from "node:os"
 import { resolve } from "node:path"
 import { parseArgs } from "node:util"
 import { tryStat } from "../config/places.ts"
+import type { ProviderTokens } from "../conversation/tokens.ts"
 import type { Prices } from "../cost/model.ts"
 import { errorMessage } from "../text/format.ts"
 
@@ -16,6 +17,9 @@ export interface ReportOptions {
   /** Unset for no limit. */
   days?: number
   prices?: Prices
+  /** In place of each model's context window, and of the size of each session's system prompt and tools. */
+  window?: ProviderTokens
+  frame?: ProviderTokens
   json: boolean
   /** Where to write the page. */
   html?: string
@@ -24,6 +28,7 @@ export interface ReportOptions {
 }
 
 const DEFAULT_DAYS = 30
+const LEAST_TOKENS = { window: 16_000, frame: 1000 }
 const DEFAULT_PAGE = "dcp-report.html"
 
 export const usage = (command: string): string => `Usage: ${command} [options] [SESSION_ID | EXPORT.json | FOLDER]...
@@ -35,6 +40,9 @@ With no argument it takes this project's last ${DEFAULT_DAYS} days. It calls no 
   --days N            Sessions used in the last N days
   --prices I,O,R,W    Input, output, cache read and cache write, in dollars for
                       a million tokens, in place of each model's own prices
+  --window N          Play both runs in a window of N tokens, such as 64000 or
+                      64K, where opencode compacts whenever it is full
+  --frame N           Take the system prompt and tools to be N tokens
   --json              Print JSON in place of the table
   --html [FILE.html]  Also write a page with charts (${DEFAULT_PAGE})
   --opencode PATH     The opencode to ask, on the command line (opencode)`
@@ -43,6 +51,8 @@ const FLAGS = {
   all: { type: "boolean", default: false },
   days: { type: "string" },
   prices: { type: "string" },
+  window: { type: "string" },
+  frame: { type: "string" },
   json: { type: "boolean", default: false },
   html: { type: "string" },
   opencode: { type: "string", default: "opencode" },
@@ -64,6 +74,13 @@ function parsePrices(text: string): Prices {
 function parseDays(text: string): number {
   if (!(Number(text) > 0)) throw new InputError(`--days takes a number above 0. It got "${text}".`)
   return Number(text)
+}
+
+function parseTokens(flag: keyof typeof LEAST_TOKENS, text: string): ProviderTokens {
+  const [, digits, unit = ""] = /^(\d+(?:\.\d+)?)([km]?)$/i.exec(text) ?? []
+  const tokens = Math.round(Number(digits) * ({ k: 1e3, m: 1e6 }[unit.toLowerCase()] ?? 1))
+  if (tokens >= LEAST_TOKENS[flag] && Number.isSafeInteger(tokens)) return tokens
+  throw new InputError(`--${flag} takes ${LEAST_TOKENS[flag]} tokens or more, such as 64000 or 64K. It got "${text}".`)
 }
 
 /** No shell expands `~` after an equals sign, or inside opencode. */
@@ -89,7 +106,7 @@ function parseFlags(words: readonly string[], directory: string) {
 /** `directory` is what relative paths start from. */
 export function parseOptions(args: readonly string[], directory = "."): ReportOptions {
   const { values, positionals: targets } = parseFlags(args, directory)
-  const { all, days, prices, html, opencode, ...rest } = values
+  const { all, days, prices, window, frame, html, opencode, ...rest } = values
   if (html === "") throw new InputError("--html got an empty name.")
   if (targets.length && (all || days !== undefined)) {
     throw new InputError("--all and --days choose among opencode's sessions, so they do not go with ids or files.")
@@ -103,5 +120,7 @@ export function parseOptions(args: readonly string[], directory = "."): ReportOp
     allProjects: all,
     days: days === undefined ? defaultDays : parseDays(days),
     prices: prices === undefined ? undefined : parsePrices(prices),
+    window: window === undefined ? undefined : parseTokens("window", window),
+    frame: frame === undefined ? undefined : parseTokens("frame", frame),
   }
 }

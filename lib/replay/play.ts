@@ -2,14 +2,17 @@
 import { setImmediate as yieldToHost } from "node:timers/promises"
 import type { Call } from "../conversation/call.ts"
 import { type Conversation, createMessage, type Message } from "../conversation/message.ts"
-import type { ProviderTokens } from "../conversation/tokens.ts"
+import { type ProviderTokens, sum } from "../conversation/tokens.ts"
+import { hostCompacts } from "../cost/compaction.ts"
 import type { Model } from "../cost/model.ts"
 import type { Counting } from "./counting.ts"
+import { Drift, governingBriefs } from "./drift.ts"
 import { writtenTokens } from "./hidden-reasoning.ts"
 import { type Meter, noTotals } from "./meter.ts"
-import { type Needs, noHarm } from "./needs.ts"
+import { type Harm, Needs, noHarm } from "./needs.ts"
 import type { Compaction, Recording, Step } from "./recording.ts"
 import { counted, type Sent } from "./sent.ts"
+import { hostCompaction } from "./stand-in.ts"
 
 export interface PendingStep {
   conversation: Conversation
@@ -32,75 +35,98 @@ export interface Stage {
   meter: Meter
   counting: Counting
   model(name: string, agent?: string): Model
-  /** Unset when nothing is ever taken. */
-  needs?: Needs
+  /** The host compacts whenever the window is full, and not only where the recording says so. */
+  compactsWhenFull?: boolean
   onStep?(step: number): void
 }
 
+/** Steps count from 1. */
 export interface Trace {
   /** The size of the request that each recorded step answered. */
   context: ProviderTokens[]
-  /** The steps, counting from 1, before which the model had to fetch something again. */
-  refetchedAt: number[]
-  /** The price of those extra requests. What they fetched is also paid for in each later one. */
-  refetchUsd: number
+  /** The steps before which the model had to fetch something again, and the calls that it repeated. */
+  refetches: { step: number; calls: Call[] }[]
+  /** The steps before which the host compacted. */
+  compactedAt: number[]
+  harm: Harm
 }
 
-const emptyTrace = (): Trace => ({ context: [], refetchedAt: [], refetchUsd: 0 })
+const emptyTrace = (): Trace => ({ context: [], refetches: [], compactedAt: [], harm: noHarm() })
 
-export async function play({ events, copied }: Recording, stage: Stage): Promise<Trace> {
-  const { viewer, meter, needs } = stage
+export async function play(recording: Recording, stage: Stage): Promise<Trace> {
+  const { viewer, meter, counting } = stage
+  const [needs, drift, briefs] = [new Needs(), new Drift(), governingBriefs(recording)]
   let trace = emptyTrace()
   let isOwn = false
   let conversation: Conversation = []
+  /** The last request with its reply, since the last compaction. */
+  let answered: ProviderTokens = 0
+
+  const currentStep = (): number => (isOwn ? trace.context.length + 1 : 0)
 
   /** Bills the request that `message` answers, and stores the message with the counts that the plugin will read. */
-  function answer({ pieces }: Sent, message: Message, model: Model, output: ProviderTokens): ProviderTokens {
-    const usage = meter.send(
-      pieces,
-      { model, output: output || counted(stage.counting, writtenTokens(message)) },
-      message.time,
-    )
+  function answer({ pieces }: Sent, message: Message, model: Model, recordedOutput: ProviderTokens): ProviderTokens {
+    const output = recordedOutput || counted(counting, writtenTokens(message))
+    const usage = meter.send(pieces, { model, output }, message.time)
     conversation = [...conversation, { ...message, reply: { model: model.name, ...usage } }]
+    answered = usage.input + output
     return usage.input
-  }
-
-  async function playStep({ message, model: name, agent, output }: Step): Promise<void> {
-    const model = stage.model(name, agent)
-    const step = isOwn ? trace.context.length + 1 : 0
-    const request = (): Promise<Sent> => viewer.forStep({ conversation, model, agent, time: message.time, step })
-    let sent = await request()
-    const repeats = needs?.check(message, sent.shows) ?? []
-    if (repeats.length) {
-      const spent = meter.bill.usd
-      answer(sent, refetchStep(message, repeats), model, 0)
-      trace.refetchedAt.push(step)
-      trace.refetchUsd += meter.bill.usd - spent
-      sent = await request()
-    }
-    trace.context.push(answer(sent, message, model, output))
-    stage.onStep?.(step)
   }
 
   async function compact(compaction: Compaction): Promise<void> {
     await viewer.compact(conversation, compaction)
     conversation = compaction.context
-    needs?.compacted()
+    answered = 0
+    trace.compactedAt.push(currentStep())
   }
 
-  /** What a fork copied has left the plugin and the cache as the fork found them, but is not on its bill. */
-  function startCounting(): void {
-    isOwn = true
-    trace = emptyTrace()
-    meter.bill = noTotals()
-    if (needs) needs.harm = noHarm()
+  /** The request that `message` will answer, after a compaction if the window is full. */
+  async function requestFor(message: Message, model: Model, agent?: string): Promise<Sent> {
+    const build = (): Promise<Sent> =>
+      viewer.forStep({ conversation, model, agent, time: message.time, step: currentStep() })
+    const isFull = (next: ProviderTokens): boolean =>
+      stage.compactsWhenFull === true && answered > 0 && hostCompacts(model, { answered, next })
+    // The host first goes by the last request, without asking the plugin for the next.
+    if (!isFull(answered)) {
+      const sent = await build()
+      if (!isFull(sum(sent.pieces, ({ tokens }) => tokens))) return sent
+    }
+    await compact(hostCompaction(conversation, model, message))
+    return build()
   }
 
-  for (const [index, event] of events.entries()) {
-    if (index === copied) startCounting()
+  async function playStep({ message, model: name, agent, output }: Step): Promise<void> {
+    const [model, step, brief] = [stage.model(name, agent), currentStep(), briefs.get(message.key)]
+    const { harm } = trace
+    let sent = await requestFor(message, model, agent)
+    if (brief) harm.briefed++
+    if (brief && drift.isAdrift(brief, sent)) harm.adrift++
+    const calls = needs.check(message, sent.shows, harm)
+    if (calls.length) {
+      const spent = meter.bill.usd
+      const again = refetchStep(message, calls)
+      answer(sent, again, model, 0)
+      trace.refetches.push({ step, calls })
+      harm.refetchUsd += meter.bill.usd - spent
+      sent = await requestFor({ ...message, id: again.id, key: again.key }, model, agent)
+    }
+    trace.context.push(answer(sent, message, model, output))
+    stage.onStep?.(step)
+  }
+
+  for (const [index, event] of recording.events.entries()) {
+    // What a fork copied has left the plugin and the cache as the fork found them, but is not on its bill.
+    if (index === recording.copied) {
+      isOwn = true
+      trace = emptyTrace()
+      meter.bill = noTotals()
+    }
     if (event.kind === "prompt") conversation = [...conversation, event.message]
     else if (event.kind === "step") await playStep(event)
-    else await compact(event)
+    else {
+      await compact(event)
+      needs.compacted()
+    }
     // Inside opencode, turns are served by this same thread.
     await yieldToHost()
   }

@@ -17,7 +17,8 @@ import { MemoryStore } from "./memory-store.ts"
 import { Meter } from "./meter.ts"
 import type { PendingStep, Viewer } from "./play.ts"
 import type { Recording } from "./recording.ts"
-import { billCompaction, counted, sendView } from "./sent.ts"
+import { billCompaction, counted, sendView, summarised } from "./sent.ts"
+import { fillerSummary } from "./stand-in.ts"
 
 /** The user's settings, and their own prompt texts. */
 export interface Setup {
@@ -34,12 +35,6 @@ export interface PluginRun {
   warnings: string[]
   close(): void
 }
-
-const FILLER = { shareOfSource: 0.1, mostTokens: 2000 }
-
-/** Stands in for a summary of this many tokens of source, since a replay calls no model. */
-export const fillerSummary = (sourceTokens: number): string =>
-  `## Goal\n${"sum ".repeat(Math.ceil(Math.min(sourceTokens * FILLER.shareOfSource, FILLER.mostTokens)))}`
 
 export function startPlugin(
   { id, subagent, directory, root }: Recording,
@@ -65,7 +60,8 @@ export function startPlugin(
     model: async (name) => findModel(name),
     async complete({ model, system, prompt }) {
       const size = estimateTokens(system + prompt)
-      const text = fillerSummary(size)
+      const text = fillerSummary(size, prompt)
+      meter.bill.summaries++
       meter.sendUncached(counted(counting, size), { model, output: counted(counting, estimateTokens(text)) })
       return { text }
     },
@@ -83,7 +79,8 @@ export function startPlugin(
   const workspace = directory ? { directory, root } : undefined
   // The files are no longer as the session saw them, so a replay makes no records.
   const readFile = (): undefined => undefined
-  const runtime = createRuntime({ host, readFile, store, loaded, workspace, overrides, now: () => pending.time })
+  const now = (): number => pending.time
+  const runtime = createRuntime({ host, readFile, store, loaded, workspace, overrides, now, hasSidebar: false })
   const session = runtime.sessions.get(id)
 
   const frameTokens = calibration.frame + Math.round(toProviderTokens(calibration, runtime.ownFrame))
@@ -106,7 +103,7 @@ export function startPlugin(
     async compact(conversation, compaction) {
       pending = { ...pending, conversation }
       past = (await host.history(id)).all
-      const view = await viewForSideRequest(runtime, session, conversation)
+      const view = await viewForSideRequest(runtime, session, summarised(conversation, compaction), { partial: true })
       billCompaction(view, compaction, findModel(compaction.model), meter, counting)
     },
   }

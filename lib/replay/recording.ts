@@ -29,6 +29,8 @@ export interface Compaction extends Usage {
   context: Conversation
   /** Set if the host hands its summariser a transcript, which no cache holds, with each result cut to this length. */
   resultLength?: number
+  /** How many of the last messages the summariser is not given. */
+  kept?: number
 }
 
 export type RecordedEvent = Prompt | Step | Compaction
@@ -47,6 +49,8 @@ export interface About {
 export interface Recording extends About {
   /** The project's top folder, which the user's path patterns start from. */
   root: string
+  /** The major version of the opencode that stored it. */
+  host: 1 | 2
   /** In the order of time. */
   events: RecordedEvent[]
   /** How many of the first events a fork copied from its parent, which is the session that paid for them. */

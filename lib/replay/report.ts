@@ -6,7 +6,8 @@ import { type Model, type Prices, unknownModel } from "../cost/model.ts"
 import type { Store } from "../ledger/store.ts"
 import { errorMessage } from "../text/format.ts"
 import { type Comparison, compare, compareBills, type Figures } from "./compare.ts"
-import { addTotals, noTotals } from "./meter.ts"
+import { addCounts, addTotals, noTotals } from "./meter.ts"
+import { noHarm } from "./needs.ts"
 import type { ReportOptions } from "./options.ts"
 import type { Setup } from "./plugin-viewer.ts"
 import { ownSteps } from "./recording.ts"
@@ -60,8 +61,9 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
   }
 
   async function replay(source: Source, index: number): Promise<SessionReport[]> {
-    const recording = await source.load()
-    const { id, title } = recording
+    const loaded = await source.load()
+    const { id, title } = loaded
+    const recording = { ...loaded, ranWithPlugin: loaded.ranWithPlugin || hasPruned(store, id) }
     const steps = ownSteps(recording).length
     // An empty session is no fault, unless the user asked for it.
     if (!steps && !options.targets.length) return []
@@ -69,11 +71,13 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
     const comparison = await compare(recording, {
       config,
       overrides,
+      window: options.window,
+      frame: options.frame,
       model: (name) => findModel(name, source),
       onStep: (step) =>
         onProgress?.({ session: index + 1, sessions: sources.length, title: title || source.name, step, steps }),
     })
-    return [{ source: source.name, ...comparison, ranWithPlugin: comparison.ranWithPlugin || hasPruned(store, id) }]
+    return [{ source: source.name, ...comparison }]
   }
 
   const sessions: SessionReport[] = []
@@ -109,19 +113,14 @@ function hasPruned(store: Store, sessionID: string): boolean {
 /** Ratios are of the totals, so that a long session weighs more than a short one. */
 function addUp(sessions: readonly Comparison[]): Report["total"] {
   const bill = (side: "without" | "with") => sessions.map((session) => session[side]).reduce(addTotals, noTotals())
-  const harm = (key: keyof Figures["harm"]): number => sum(sessions, (session) => session.harm[key])
+  const harm = (side: "harm" | "harmWithout") => sessions.map((session) => session[side]).reduce(addCounts, noHarm())
   return {
     sessions: sessions.length,
     steps: sum(sessions, ({ steps }) => steps),
     without: bill("without"),
     with: bill("with"),
     ...compareBills(bill("without"), bill("with")),
-    harm: {
-      steps: harm("steps"),
-      starved: harm("starved"),
-      edits: harm("edits"),
-      blindEdits: harm("blindEdits"),
-      refetchUsd: harm("refetchUsd"),
-    },
+    harm: harm("harm"),
+    harmWithout: harm("harmWithout"),
   }
 }

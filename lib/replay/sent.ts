@@ -1,3 +1,4 @@
+import type { Conversation } from "../conversation/message.ts"
 import type { EstimatedTokens, ProviderTokens } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { contentBlocks } from "../cost/forecast.ts"
@@ -13,8 +14,8 @@ import type { Compaction } from "./recording.ts"
 /** A request as the provider gets it. */
 export interface Sent {
   pieces: Piece[]
-  /** Whether the model can read this text anywhere in it. */
-  shows(text: string): boolean
+  /** Whether the model can read this text anywhere in it. With `newest`, only that many of the last pieces need a look. */
+  shows(text: string, newest?: number): boolean
 }
 
 export const counted = ({ calibration }: Counting, tokens: EstimatedTokens): ProviderTokens =>
@@ -29,9 +30,13 @@ export function sendView(view: View, model: string, counting: Counting): Sent {
   })
   return {
     pieces: [{ id: model, tokens: counting.calibration.frame, blocks: 1 }, ...pieces],
-    shows: (text) => shows(view, text),
+    shows: (text, newest = view.length) => shows(view.slice(view.length - newest), text),
   }
 }
+
+/** What the host hands its summariser. */
+export const summarised = (conversation: Conversation, { kept = 0 }: Compaction): Conversation =>
+  conversation.slice(0, conversation.length - kept)
 
 /** Bills the host's request for a summary of this view. */
 export function billCompaction(
@@ -44,6 +49,7 @@ export function billCompaction(
   const exchange = { model, output: output || counted(counting, message.tokens) }
   // A recording that starts at a compaction does not say what was summarised.
   if (!view.length) return
+  meter.bill.summaries++
   if (resultLength)
     meter.sendUncached(counted(counting, viewTokens(view) - cutFromResults(view, resultLength)), exchange)
   else meter.send(sendView(view, model.name, counting).pieces, exchange, message.time)
@@ -69,6 +75,12 @@ export function plainViewer(meter: Meter, counting: Counting, model: (name: stri
   return {
     forStep: async (request) => sendView(request.conversation.map(unchanged), request.model.name, counting),
     compact: async (conversation, compaction) =>
-      billCompaction(conversation.map(unchanged), compaction, model(compaction.model), meter, counting),
+      billCompaction(
+        summarised(conversation, compaction).map(unchanged),
+        compaction,
+        model(compaction.model),
+        meter,
+        counting,
+      ),
   }
 }

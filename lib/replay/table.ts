@@ -1,7 +1,19 @@
 // The report as text for a terminal.
 import { oneLine, printable } from "../text/clip.ts"
 import type { Report, SessionReport } from "./report.ts"
-import { COLUMNS, cells, harmLine, LIMITS, marksOn, notes, nothingReplayed, sessionName, verdict } from "./wording.ts"
+import {
+  COLUMNS,
+  cells,
+  HARM_COLUMNS,
+  harmLine,
+  harmRows,
+  LIMITS,
+  marksOn,
+  notes,
+  nothingReplayed,
+  sessionName,
+  verdict,
+} from "./wording.ts"
 
 const TITLE_LENGTH = 40
 
@@ -26,9 +38,11 @@ export function renderTable(report: Report): string {
     ...sessions.map((session) => [...cells(session), label(session, report)]),
     [...cells(total), "Total"],
   ]
+  const harms = harmRows(total).map(({ name, cells, meaning }) => [...cells, `${name}: ${meaning}`])
   const paragraphs = [
     [alignColumns(rows, COLUMNS.length)],
     [verdict(report), harmLine(report)],
+    [alignColumns([[...HARM_COLUMNS, "Harm"], ...harms], HARM_COLUMNS.length)],
     [...marksOn(...sessions).map(({ sign, meaning }) => `${sign} ${meaning}`), ...notes(report)],
     LIMITS,
   ]

@@ -3,6 +3,7 @@ import { basename } from "node:path"
 import { formatMoney, formatTokens, plural } from "../text/format.ts"
 import type { Figures } from "./compare.ts"
 import type { Totals } from "./meter.ts"
+import type { Harm } from "./needs.ts"
 import type { Report, SessionReport } from "./report.ts"
 
 export const LIMITS = [
@@ -61,9 +62,26 @@ export function verdict({ total }: Report): string {
 
 export function harmLine({ total }: Report): string {
   const { harm, steps } = total
-  if (!harm.steps) return "No step used anything that it had taken."
+  if (!harm.steps) return "With the plugin, no step had to fetch anything again."
   const price = harm.refetchUsd ? ` (${formatMoney(harm.refetchUsd)} for the extra requests)` : ""
-  return `${harm.steps} of ${plural(steps, "step")} used something that it had taken. Fetching that again is counted${price}.`
+  const kinds = "since they were starved or made a blind edit"
+  return `With the plugin, ${harm.steps} of ${plural(steps, "step")} had to fetch something again, ${kinds}. That is in the bill${price}.`
+}
+
+export const HARM_COLUMNS = ["Without", "With", "Of"]
+
+/** The kinds of harm, each with a cell for each of `HARM_COLUMNS`. The names are those of the JSON and the manual. */
+export function harmRows({ harm, harmWithout, steps }: Figures): { name: string; cells: string[]; meaning: string }[] {
+  const row = (name: string, kind: keyof Harm, of: number, meaning: string) => ({
+    name,
+    cells: [harmWithout[kind], harm[kind], of].map(String),
+    meaning,
+  })
+  return [
+    row("Starved steps", "starved", steps, "used three or more names that had left the view"),
+    row("Blind edits", "blindEdits", harm.edits, "quoted lines that had left the view"),
+    row("Adrift steps", "adrift", harm.briefed, "had their ticket, plan or review out of view"),
+  ]
 }
 
 interface Mark {

@@ -28,6 +28,8 @@ export interface Runtime extends UserSettings {
   log: Log
   /** The time in milliseconds. A replay gives the recorded time. */
   now(): number
+  /** False in a replay, which need not work out a status that nobody sees. */
+  hasSidebar: boolean
   /** Another pruning plugin that is loaded too. While there is one, we leave every request alone. */
   legacyPlugin?: string
   /** Whether the user has heard of the config's faults and of the other plugin. */
@@ -45,6 +47,7 @@ export interface RuntimeParts {
   overrides?: Partial<Prompts>
   stages?: Stages
   now?: () => number
+  hasSidebar?: boolean
 }
 
 export function createRuntime(parts: RuntimeParts): Runtime {
@@ -74,6 +77,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
     tools,
     stages,
     now,
+    hasSidebar: parts.hasSidebar ?? true,
     reloadSettings() {
       const latest = reload?.() ?? settings
       if (latest !== settings) Object.assign(runtime, bySettings(latest))

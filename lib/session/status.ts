@@ -26,7 +26,8 @@ export const savedShare = (ledger: Ledger): number | undefined =>
   hasPruned(ledger) && ledger.bill.plainCost > 0 ? 1 - ledger.bill.cost / ledger.bill.plainCost : undefined
 
 /** After the caller has returned, so that no request waits for the sidebar. The next one makes up for a failure. */
-export function publishSoon({ host }: Runtime, session: Session, snapshot: Snapshot): void {
+export function publishSoon({ host, hasSidebar }: Runtime, session: Session, snapshot: Snapshot): void {
+  if (!hasSidebar) return
   setTimeout(() => {
     if (!session.deleted) host.publish(session.id, createStatus(session, snapshot)).catch(() => undefined)
   })

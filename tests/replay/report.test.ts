@@ -174,7 +174,15 @@ describe("with the plugin", () => {
     ]
     const harmed = await sessionOf([...entries, ...edit(line)])
     const unharmed = await sessionOf([...entries, ...edit("x")])
-    expect(unharmed.harm).toEqual({ steps: 0, starved: 0, edits: 0, blindEdits: 0, refetchUsd: 0 })
+    expect(unharmed.harm).toEqual({
+      steps: 0,
+      starved: 0,
+      edits: 0,
+      blindEdits: 0,
+      briefed: harmed.harm.briefed,
+      adrift: 0,
+      refetchUsd: 0,
+    })
     expect(harmed.harm).toMatchObject({ steps: 1, edits: 1, blindEdits: 1 })
     expect(harmed.refetchedAt).toEqual([harmed.steps])
     expect(harmed.with.requests).toBe(unharmed.with.requests + 1)

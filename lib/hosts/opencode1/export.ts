@@ -1,12 +1,10 @@
 // Reads what `opencode export` writes as a recording.
 import * as z from "zod"
+import { RESULT_LENGTH } from "../../cost/compaction.ts"
 import { outputTokens, parseExport, tokensSchema } from "../../replay/export-file.ts"
 import { createRecording, type RecordedEvent, type Recording } from "../../replay/recording.ts"
 import type { ToolRows } from "../reading/tools.ts"
 import { type HostMessage, readHistory } from "./read.ts"
-
-/** The host cuts each result to this for its summariser. */
-const RESULT_LENGTH = 2000
 
 /** A fork names no parent, so its title is all that tells it from a session that was imported. */
 const FORK_TITLE = /\(fork #\d+\)/
@@ -72,5 +70,5 @@ export function readExport(value: unknown, rows: ToolRows = {}): Recording {
   // Outside a repository the host gives "/".
   const root = stored.map(({ info }) => info.path?.root).find((path) => path && path !== "/") ?? directory
   const about = { id, title, directory, root, subagent: Boolean(parentID), ranWithPlugin, partial: false }
-  return createRecording(about, events, FORK_TITLE.test(title) ? time?.created : undefined)
+  return createRecording({ ...about, host: 1 }, events, FORK_TITLE.test(title) ? time?.created : undefined)
 }

@@ -4,6 +4,7 @@ import { posix } from "node:path"
 import { type Message, messageProse } from "../../conversation/message.ts"
 import { fileName, isDocument, mayBeSameFile, pathsInText } from "../../conversation/paths.ts"
 import { slice } from "../../text/clip.ts"
+import { memoize } from "../../text/memo.ts"
 import { distinct } from "../../text/values.ts"
 import { POINTING_LENGTH } from "../tuning.ts"
 
@@ -22,10 +23,10 @@ export function namesIn(text: string): string[] {
   return distinct([...urls, ...(text.match(NUMBER) ?? [])].map((name) => name.toLowerCase()))
 }
 
-export function pointersIn(prompt: Message): Pointers {
+export const pointersIn = memoize((prompt: Message): Pointers => {
   const text = slice(messageProse(prompt), 0, POINTING_LENGTH)
   return { paths: pathsInText(text.replace(URL_PATTERN, " ")), names: namesIn(text) }
-}
+})
 
 /** By its path or its name. A document's name may lack its ending. */
 export const pointsAtFile = ({ paths }: Pointers, path: string): boolean =>

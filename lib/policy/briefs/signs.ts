@@ -3,6 +3,7 @@
 
 import { type Call, exitCode, is } from "../../conversation/call.ts"
 import { isDocument } from "../../conversation/paths.ts"
+import { memoize } from "../../text/memo.ts"
 import { hasOpenBoxes, isList, isNumbered, isProse, titleOf } from "./shapes.ts"
 
 /** Which briefs get the budget first: rules, then those that we are sure of, then those that only look like one. */
@@ -73,13 +74,16 @@ export const signOfProposal = (text: string): Sign => ({
   standing: isNumbered(text) || hasOpenBoxes(text) ? "sure" : "likely",
 })
 
+/** Remembered, since this is the dearest test here and a report goes over each call several times. */
+const hasProseResult = memoize(({ output }: Call): boolean => isProse(output))
+
 export function signOfResult(call: Call, { isPointedAt, isBeforeWork }: Setting): Sign | undefined {
   const { title, output, effect } = call
   if (is(call, "plan")) return PLAN
   if (is(call, "subagent")) return signOfReport(title, output)
   if (effect === "local" || effect === "outside") return undefined
   if (is(call, "fetch")) return isPointedAt ? POINTED_AT : undefined
-  if (!isProse(output)) return undefined
+  if (!hasProseResult(call)) return undefined
   const subject = `${call.aliases.join(" ")} ${title}`.replace(/([a-z])([A-Z])/g, "$1 $2")
   if (RULE_WORDS.test(subject)) return RULES
   if (isPointedAt) return POINTED_AT

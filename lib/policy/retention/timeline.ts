@@ -6,6 +6,7 @@ import { following } from "../../conversation/follow.ts"
 import { isPrompt, isStep, type Message, messageProse } from "../../conversation/message.ts"
 import { fileName, mayBeSameFile, pathsInText } from "../../conversation/paths.ts"
 import { slice } from "../../text/clip.ts"
+import { memoize } from "../../text/memo.ts"
 import { addUnder } from "../../text/values.ts"
 import { FOLLOW_UP_LENGTH, GO_AHEAD_BYTES, GO_AHEADS_KEPT, POINTING_LENGTH } from "../tuning.ts"
 
@@ -38,6 +39,8 @@ function promptWeight(text: string, answered: boolean, wrote: boolean): number {
   return (text.length <= FOLLOW_UP_LENGTH ? 1 : 2) * (wrote ? 1 : 0.5)
 }
 
+const pathsNamedBy = memoize((prompt: Message) => pathsInText(slice(messageProse(prompt).trim(), 0, POINTING_LENGTH)))
+
 export class Timeline {
   now: Progress = { steps: 0, writes: 0, shift: 0, requests: [] }
   latestPrompt?: Message
@@ -66,8 +69,7 @@ export class Timeline {
     if (!this.now.steps || !isGoAhead(text)) [this.instruction, this.goAheads] = [prompt, []]
     else this.goAheads = [...this.goAheads, prompt].slice(-GO_AHEADS_KEPT)
     this.now = { ...this.now, shift, requests: [this.instruction ?? prompt, prompt] }
-    for (const path of pathsInText(slice(text, 0, POINTING_LENGTH)))
-      addUnder(this.#named, fileName(path), { path, shift })
+    for (const path of pathsNamedBy(prompt)) addUnder(this.#named, fileName(path), { path, shift })
   }
 
   #addStep({ calls }: Message): void {
