@@ -23,8 +23,12 @@ export const statusSchema = z.object({
   stubs: count,
   /** The share of the input bill that was saved. Unset until something has been pruned. */
   savedShare: z.optional(z.number()),
+  /** Set if the provider has never reported a cache hit: the saving if it has a cache all the same. */
+  ifCached: z.optional(z.object({ usd: z.number(), share: z.number() })),
+  /** The provider reports no usage. */
+  estimated: z.optional(z.boolean()),
   compactionsAvoided: count,
-  /** The steps in which the model fetched back what had been pruned. */
+  /** The steps in which the model needed what had been pruned, and fetched it back. */
   refetches: count,
 })
 

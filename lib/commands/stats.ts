@@ -1,35 +1,56 @@
 import { toProviderTokens } from "../cost/calibration.ts"
-import { hasPruned } from "../ledger/ledger.ts"
-import { savedShare } from "../session/status.ts"
+import { type SessionSavings, sessionSavings } from "../session/savings.ts"
 import { formatMoney, formatTokens, plural } from "../text/format.ts"
-import { describeMoney, describeShare, describeTokens } from "../text/savings.ts"
+import { describeMoney, describeShare, describeTokens, UNREPORTED_CACHE } from "../text/savings.ts"
 import type { CommandContext, Handler } from "./command.ts"
 
 const row = (label: string, text: string): string => `  ${label.padEnd(14)}${text}`
 
-function sessionLines({ runtime, session: { ledger }, snapshot }: CommandContext): string[] {
-  const { saved, spentUsd, bill, refetches, requestCount } = ledger
+function moneyLines({ saved, ifCached, estimated }: SessionSavings, isPriced: boolean): string[] {
+  if (!isPriced && !saved.usd) return [row("Money", "this model has no price")]
+  if (!ifCached) return [row("Money", `${estimated ? "about " : ""}${describeMoney(saved.usd)}`)]
+  return [
+    row("Money", `${describeMoney(saved.usd)} if the provider has no cache`),
+    row("", `${describeMoney(ifCached.usd)} if it has one`),
+  ]
+}
+
+function headline({ savedShare, ifCached, estimated, subagents }: SessionSavings): string {
+  const subject = subagents ? `This session and ${plural(subagents, "subagent")}` : "This session"
+  if (savedShare === undefined) return `${subject}, against no plugin.`
+  const share = ifCached
+    ? `between ${describeShare(ifCached.share)} and ${describeShare(savedShare)}`
+    : `${estimated ? "about " : ""}${describeShare(savedShare)}`
+  return `${subject}: ${share} on input, against no plugin.`
+}
+
+function sessionLines({ runtime, snapshot }: CommandContext, savings: SessionSavings): string[] {
+  const { saved, savedShare, spentUsd, refetches, requests } = savings
   const { calibration, model } = snapshot()
-  const share = savedShare(ledger)
-  if (!hasPruned(ledger) || (share === undefined && !saved.tokens)) {
+  if (savedShare === undefined && saved.tokens <= 0) {
     const own = formatTokens(toProviderTokens(calibration, runtime.ownFrame))
     return [`This session: nothing saved yet. The plugin adds ${own} tokens to a request.`]
   }
   return [
-    `This session${share === undefined ? "" : `: ${describeShare(share)} on input`}, against no plugin.`,
+    headline(savings),
     row("Tokens", describeTokens(saved.tokens)),
-    row("Money", model.prices.input > 0 || saved.usd ? describeMoney(saved.usd) : "this model has no price"),
-    row("Compactions", `${bill.compactions} avoided`),
-    row("Fetched back", `in ${refetches.size} of ${plural(requestCount, "step")}, the model got pruned content again`),
+    ...moneyLines(savings, model.prices.input > 0),
+    row("Compactions", `${savings.compactionsAvoided} avoided`),
+    row("Fetched back", `in ${refetches} of ${plural(requests, "step")}, the model needed pruned content again`),
     ...(spentUsd ? [row("Summaries", `cost ${formatMoney(spentUsd)}`)] : []),
     "These count the provider's cache, summaries and the plugin's own prompt.",
+    ...(savings.ifCached ? [UNREPORTED_CACHE] : []),
+    ...(savings.estimated ? ["The provider reports no usage, so sizes and cache hits are estimates."] : []),
   ]
 }
 
 export const stats: Handler = (context) => {
   const { runtime, session } = context
+  const savings = sessionSavings(session, context.snapshot().model)
+  // The other sessions include this one's subagents.
   const others = runtime.store.savingsBesides(session.id)
   const { tokens, usd } = session.ledger.saved
   const total = [describeTokens(tokens + others.tokens), ...(usd + others.usd ? [describeMoney(usd + others.usd)] : [])]
-  return [...sessionLines(context), ...(others.tokens ? [`All sessions: ${total.join(", ")}.`] : [])].join("\n")
+  const all = `All sessions${savings.ifCached ? ", by the cache hits that were reported" : ""}: ${total.join(", ")}.`
+  return [...sessionLines(context, savings), ...(others.tokens ? [all] : [])].join("\n")
 }

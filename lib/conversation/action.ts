@@ -53,7 +53,9 @@ export type Action =
   | Compress
   /** The changes that were asked for. A failed call made none. */
   | { kind: "change"; changes: readonly FileChange[]; diff?: LineCounts }
-  | { kind: "search" | "subagent" | "fetch" | "plan" | "todo" | "answer" | "recall" | "other" }
+  /** With the id of the subagent's session, where the host gives it. */
+  | { kind: "subagent"; session?: string }
+  | { kind: "search" | "fetch" | "plan" | "todo" | "answer" | "recall" | "other" }
 
 /**
  * How far a call's effects go: to the files at most; to a server that it only asks; to the world beyond the files, as

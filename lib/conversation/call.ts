@@ -19,6 +19,8 @@ export interface RawCall {
   /** The tools that a call to opencode 2's `execute` ran, which is how it calls every MCP tool. */
   inner?: { tool: string; input?: unknown }[]
   carried?: unknown
+  /** The id of the session that the call ran a subagent in. */
+  session?: string
   media?: Media[]
   /** The provider ran the tool, or the host has replaced its result. We cannot change it, so it gets no ref or stub. */
   hostOwned?: boolean
@@ -73,6 +75,9 @@ export const excerptOf = ({ action }: Call): Read["excerpt"] => (action.kind ===
 
 export const instructionsIn = ({ action }: Call): string | undefined =>
   action.kind === "read" ? action.instructions : undefined
+
+export const subagentOf = ({ action }: Call): string | undefined =>
+  action.kind === "subagent" ? action.session : undefined
 
 export const isCheck = ({ action }: Call): boolean => action.kind === "shell" && action.isCheck
 

@@ -58,6 +58,10 @@ export function createMessage(fields: MessageFields, key: string): Message {
 
 export const messageProse = (message: Message): string => message.texts.join("\n")
 
+/** What the model wrote in a step, which is all of it but the results. */
+export const writtenTokens = ({ ownTokens, calls }: Message): EstimatedTokens =>
+  ownTokens + sum(calls, (call) => call.inputTokens)
+
 export const isPrompt = (message: Message): boolean =>
   message.role === "user" && !message.checkpoint && !message.synthetic
 

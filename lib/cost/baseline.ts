@@ -1,9 +1,11 @@
 // The same session with no plugin, native compactions included.
 
 import { isOurs } from "../conversation/call.ts"
+import { isStep, writtenTokens } from "../conversation/message.ts"
 import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { inputRate } from "./cache.ts"
-import { requestSize, toEstimatedTokens, toProviderTokens } from "./calibration.ts"
+import { requestSize, toProviderTokens } from "./calibration.ts"
+import { cutForSummary, hostCompacts, leftByCompaction, likelySummaryTokens, tailLength } from "./compaction.ts"
 import { cacheFor, type PendingRequest } from "./forecast.ts"
 import { type Model, pricesAt } from "./model.ts"
 
@@ -18,8 +20,6 @@ export interface Baseline {
   compactionCost: number
 }
 
-/** About what a native compaction leaves: its summary, and the tail that the hosts keep. */
-const COMPACTED = { summary: 2000, tail: 15_000, tailShare: 0.25 }
 /** For a model with no price: output commonly costs this many times input. */
 const USUAL_OUTPUT = 5
 
@@ -48,18 +48,43 @@ export function withoutPlugin(
     return { ...unsent, induced: induced + refetched, size: toProviderTokens(calibration, grown - refetched) }
 
   const size = requestSize(calibration, raw - induced - dropped - ownFrame)
-  const kept = COMPACTED.summary + Math.min(COMPACTED.tail, model.compactsAt * COMPACTED.tailShare)
-  const compacted = requestSize(calibration, -ownFrame) + kept
-  if (!model.compactsAt || size < Math.max(model.compactsAt, compacted)) {
-    return { ...unsent, size, cached: Math.max(0, size - toProviderTokens(calibration, Math.max(0, grown))) }
-  }
-  // Its reading of the session is priced as cached, so that our saving is not overstated.
-  const reading = model.compactsAt * cacheFor(request).read * inputRate(model, model.compactsAt)
+  const added = toProviderTokens(calibration, Math.max(0, grown))
+  const step = conversation.findLast(isStep)
+  const answered = size - added + (step ? toProviderTokens(calibration, writtenTokens(step)) : 0)
+  const frame = requestSize(calibration, -ownFrame)
+  const hasRoom = size <= frame + leftByCompaction(model)
+  if (hasRoom || !hostCompacts(model, { answered, next: size }))
+    return { ...unsent, size, cached: Math.max(0, size - added) }
+
+  const { left, cost } = compaction(request, raw - induced - dropped, frame)
   return {
     ...unsent,
-    dropped: dropped + toEstimatedTokens(calibration, size - compacted),
-    size: compacted,
-    cached: compacted - kept,
-    compactionCost: reading + COMPACTED.summary * outputRate(model, model.compactsAt),
+    dropped: raw - induced - left,
+    size: requestSize(calibration, left - ownFrame),
+    cached: frame,
+    compactionCost: cost,
   }
+}
+
+/** What the host's compaction leaves of the last `held` tokens of the conversation, and what it costs. */
+function compaction(
+  request: PendingRequest,
+  held: EstimatedTokens,
+  frame: ProviderTokens,
+): { left: EstimatedTokens; cost: number } {
+  const { conversation, model, calibration } = request
+  let room = held
+  const start = conversation.findLastIndex(({ tokens }) => {
+    room -= tokens
+    return room < 0
+  })
+  const messages = conversation.slice(start + 1)
+  const head = messages.slice(0, messages.length - tailLength(messages, model))
+  const tail = sum(messages.slice(head.length), ({ tokens }) => tokens)
+  const source = held - tail - cutForSummary(head, model)
+  const [input, summary] = [toProviderTokens(calibration, source), likelySummaryTokens(source)]
+  // opencode 2 asks on top of the session's cached prefix.
+  const reading = model.countsNewResults ? (frame + input) * cacheFor(request).read : input
+  const cost = reading * inputRate(model, input) + toProviderTokens(calibration, summary) * outputRate(model, input)
+  return { left: tail + summary, cost }
 }

@@ -1,6 +1,7 @@
 // How a provider's prompt cache behaves: by the user's settings, then by what its counts have shown, then by the
 // catalogue's prices, then by the model's family.
 
+import type { Usage } from "../conversation/message.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
 import { type CacheEvidence, NO_EVIDENCE } from "../ledger/cache-evidence.ts"
 import { familyOf } from "./families.ts"
@@ -79,6 +80,21 @@ export const weighInput = (
   cached: ProviderTokens,
   { read, write }: Pick<Cache, "read" | "write">,
 ): number => cached * read + (size - cached) * write
+
+/**
+ * The share of a request's uncached part that was written to the cache. Chat Completions has no count of writes, but
+ * a provider that reads from its cache has written to it too.
+ */
+export const writtenShare = ({ input, cached = 0, written = 0 }: Usage): number =>
+  !written && cached > 0 ? 1 : written / Math.max(1, input - cached)
+
+/** As `weighInput`, where only this share of the uncached part was written to the cache. */
+export const weighUsage = (
+  size: ProviderTokens,
+  cached: ProviderTokens,
+  share: number,
+  { read, write }: Cache,
+): number => weighInput(size, cached, { read, write: 1 + (write - 1) * share })
 
 /** In millionths of a dollar. A model with no price counts as a dollar for a million, so that costs still compare. */
 export const inputRate = (model: Model, size: ProviderTokens): number => pricesAt(model, size).input || 1

@@ -2,6 +2,7 @@
 
 import type { Conversation } from "../conversation/message.ts"
 import type { EstimatedTokens, ProviderTokens } from "../conversation/tokens.ts"
+import { asIs, cutFromResults } from "../pipeline/view.ts"
 import type { Model } from "./model.ts"
 
 /** The newest messages that the host keeps: a share of the size at which it compacts, within these bounds. */
@@ -11,6 +12,10 @@ const SUMMARY = { shareOfSource: 0.25, most: 2000 }
 
 /** opencode 1 hands its summariser a transcript, which no cache holds, with each result cut to this many characters. */
 export const RESULT_LENGTH = 2000
+
+/** What the host takes off these messages before it has them summarised. */
+export const cutForSummary = (head: Conversation, { countsNewResults }: Model): EstimatedTokens =>
+  countsNewResults ? 0 : cutFromResults(head.map(asIs), RESULT_LENGTH)
 
 export const likelySummaryTokens = (source: EstimatedTokens): EstimatedTokens =>
   Math.ceil(Math.min(source * SUMMARY.shareOfSource, SUMMARY.most))

@@ -1,13 +1,14 @@
 // Prices each request as it goes out, and as it would have gone without the plugin. The price is a forecast at first,
 // and is corrected with the next request, once the provider has said what it really read from its cache.
 
-import { is } from "../conversation/call.ts"
-import type { Usage } from "../conversation/message.ts"
+import { is, subagentOf } from "../conversation/call.ts"
+import { isStep, type Usage } from "../conversation/message.ts"
 import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
-import { isTelling } from "../ledger/cache-evidence.ts"
-import type { Bill, Forecast, RequestRecord } from "../ledger/entries.ts"
+import { isTelling, NO_EVIDENCE } from "../ledger/cache-evidence.ts"
+import type { Costs, Forecast, RequestRecord } from "../ledger/entries.ts"
+import { isUnsent } from "../ledger/ledger.ts"
 import { outputRate, withoutPlugin } from "./baseline.ts"
-import { inputRate, weighInput } from "./cache.ts"
+import { inputRate, weighInput, weighUsage, writtenShare } from "./cache.ts"
 import { type Frame, requestSize, toProviderTokens } from "./calibration.ts"
 import { cachedTokens, cacheFor, coldCause, idleMs, latestCheckpoint, type PendingRequest } from "./forecast.ts"
 
@@ -22,7 +23,14 @@ interface Circumstances {
   refetched?: EstimatedTokens
 }
 
-type Costs = Pick<Bill, "cost" | "plainCost">
+const NO_COSTS: Costs = { cost: 0, plainCost: 0, discount: 0, plainDiscount: 0 }
+
+const eachCost = (amount: (name: keyof Costs) => number): Costs => ({
+  cost: Math.round(amount("cost")),
+  plainCost: Math.round(amount("plainCost")),
+  discount: Math.round(amount("discount")),
+  plainDiscount: Math.round(amount("plainDiscount")),
+})
 
 export function priceRequest(request: PendingRequest, circumstances: Circumstances): RequestRecord {
   const { conversation, ledger, model, calibration, requestTokens } = request
@@ -41,17 +49,19 @@ export function priceRequest(request: PendingRequest, circumstances: Circumstanc
     plainDropped: Math.round(plain.dropped),
     checkpoint: latestCheckpoint(conversation),
   }
-  const expected = expectedCosts(request, requestTokens, forecast)
+  const expected = costsOf(request, requestTokens, forecast, expectedMiss(request, usage))
   const correction = correctPrevious(request, usage)
 
+  const step = conversation.findLast(isStep)
+  const calls = step && isUnsent(ledger, step) ? step.calls : []
+  const subagents = calls.flatMap((call) => subagentOf(call) ?? [])
   // The model's summaries are output that only the plugin causes.
-  const calls = conversation.at(-1)?.calls ?? []
   const written = toProviderTokens(
     calibration,
     sum(calls, (call) => (is(call, "compress") ? call.inputTokens : 0)),
   )
-  const cost = expected.cost + correction.cost + written * outputRate(model, requestTokens)
-  const plainCost = expected.plainCost + correction.plainCost + plain.compactionCost
+  const besides = { ...NO_COSTS, cost: written * outputRate(model, requestTokens), plainCost: plain.compactionCost }
+  const costs = eachCost((name) => expected[name] + correction[name] + besides[name])
   return {
     model: model.name,
     raw: plain.raw,
@@ -63,13 +73,15 @@ export function priceRequest(request: PendingRequest, circumstances: Circumstanc
     previousWritten: usage?.written,
     size: requestTokens,
     savedTokens: Math.round(plain.size - requestTokens - written),
-    savedUsd: model.prices.input > 0 ? Number(((plainCost - cost) / 1e6).toFixed(7)) : 0,
+    savedUsd: model.prices.input > 0 ? (costs.plainCost - costs.cost) / 1e6 : 0,
     forecast,
+    expected,
+    subagents: subagents.length ? subagents : undefined,
     bill: {
-      cost: Math.round(cost),
-      plainCost: Math.round(plainCost),
+      ...costs,
       plainTokens: forecast.plainSize,
       compactions: plain.compactionCost > 0 ? 1 : 0,
+      fetchedBack: refetched || calls.some((call) => is(call, "recall") && !call.failed) ? 1 : 0,
     },
   }
 }
@@ -77,36 +89,54 @@ export function priceRequest(request: PendingRequest, circumstances: Circumstanc
 export const requestCost = (request: PendingRequest, size: ProviderTokens, cached: ProviderTokens): number =>
   weighInput(size, cached, cacheFor(request, size)) * inputRate(request.model, size)
 
-const expectedCosts = (request: PendingRequest, size: ProviderTokens, forecast: Forecast): Costs => ({
-  cost: requestCost(request, size, forecast.cold ? 0 : forecast.cached),
-  plainCost: requestCost(request, forecast.plainSize, forecast.cold ? 0 : forecast.plainCached),
-})
+const evidenceFor = ({ ledger, model }: PendingRequest) => ledger.cacheEvidence.get(model.name) ?? NO_EVIDENCE
 
-/** What the last request really cost, less what we had forecast. */
+/** What a provider whose cache has only ever missed will report of this request too. */
+function expectedMiss(request: PendingRequest, last: Usage | undefined): Usage | undefined {
+  const { hits, misses } = evidenceFor(request)
+  if (hits || !misses || last?.cached) return undefined
+  const input = request.requestTokens
+  return { input, cached: 0, written: last ? input * writtenShare(last) : 0 }
+}
+
+/** What the last request really cost, less what was booked for it. */
 function correctPrevious(request: PendingRequest, usage: Usage | undefined): Costs {
-  const { model, size, forecast } = request.ledger.requests.at(-1) ?? {}
-  if (usage?.cached === undefined || model !== request.model.name || !size || !forecast)
-    return { cost: 0, plainCost: 0 }
-  const { input, cached, written = 0 } = usage
-  // Chat Completions has no count of writes, but what a later request reads from the cache was written to it.
-  const writtenShare = !written && cached > 0 ? 1 : written / Math.max(1, input - cached)
-  const billed = (tokens: ProviderTokens, fromCache: ProviderTokens): number => {
-    const { read, write } = cacheFor(request, tokens)
-    return (
-      weighInput(tokens, fromCache, { read, write: 1 + (write - 1) * writtenShare }) * inputRate(request.model, tokens)
-    )
+  const { model, size, forecast, expected } = request.ledger.requests.at(-1) ?? {}
+  if (usage?.cached === undefined || model !== request.model.name || !size || !forecast || !expected) return NO_COSTS
+  const real = costsOf(request, size, forecast, usage)
+  return eachCost((name) => real[name] - expected[name])
+}
+
+/** Of a request whose size we took to be `size`: by the provider's `usage` if there is one, or else by the forecast. */
+function costsOf(request: PendingRequest, size: ProviderTokens, forecast: Forecast, usage?: Usage): Costs {
+  const scale = usage ? usage.input / size : 1
+  const ifCached = (tokens: ProviderTokens, cached: ProviderTokens): number =>
+    requestCost(request, tokens * scale, forecast.cold ? 0 : cached * scale)
+  const byForecast = {
+    ...NO_COSTS,
+    cost: ifCached(size, forecast.cached),
+    plainCost: ifCached(forecast.plainSize, forecast.plainCached),
+  }
+  if (!usage) return eachCost((name) => byForecast[name])
+
+  const cached = (usage.cached ?? 0) / scale
+  const asReported = (tokens: ProviderTokens, fromCache: ProviderTokens): number => {
+    const input = tokens * scale
+    const weight = weighUsage(input, fromCache * scale, writtenShare(usage), cacheFor(request, input))
+    return weight * inputRate(request.model, input)
   }
   // A cache that failed us would have failed the request without the plugin too.
-  const scale = input / size
-  const plainCached = Math.min(
-    forecast.plainCached,
-    cached / scale + warmth(forecast, cached / scale) * forecast.plainCached,
-  )
-  const expected = expectedCosts(request, size, forecast)
-  return {
-    cost: billed(input, cached) - expected.cost,
-    plainCost: billed(forecast.plainSize * scale, plainCached * scale) - expected.plainCost,
+  const plainCached = Math.min(forecast.plainCached, cached + warmth(forecast, cached) * forecast.plainCached)
+  const [cost, plainCost] = [asReported(size, cached), asReported(forecast.plainSize, plainCached)]
+  const mayHideCache = !evidenceFor(request).reportsCache && !usage.cached && !usage.written
+  // The user has said that there is a cache, which this provider does not report.
+  if (mayHideCache && request.model.cacheMinutes) return eachCost((name) => byForecast[name])
+  const discounts = mayHideCache && {
+    discount: cost - byForecast.cost,
+    plainDiscount: plainCost - byForecast.plainCost,
   }
+  const costs = { ...NO_COSTS, cost, plainCost, ...discounts }
+  return eachCost((name) => costs[name])
 }
 
 /** 1 if the cache held what a warm one should, else 0. After a batch the count cannot tell, and the forecast stands. */

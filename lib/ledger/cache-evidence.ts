@@ -11,6 +11,8 @@ export interface CacheEvidence {
   expiredMs?: number
   /** Whether the cache still had what came before a change far back. Unset until there has been such a change. */
   keepsPrefix?: boolean
+  /** It has counted a read or a write. A provider that never has may have no cache, or may not report it. */
+  reportsCache?: boolean
 }
 
 export const NO_EVIDENCE: CacheEvidence = { hits: 0, misses: 0, outlivedMs: 0 }
@@ -23,8 +25,11 @@ const SHORTEST_LIFETIME_MS = 5 * 60_000
 /** Whether a count of cached tokens can tell a warm cache from a cold one. */
 export const isTelling = ({ frame }: Forecast, expected: number): boolean => expected > frame + BEYOND_FRAME
 
-/** `cached` is the provider's count for the request that `forecast` was made for. */
-export function addEvidence(evidence: CacheEvidence, forecast: Forecast, cached: number): CacheEvidence {
+/** `cached` and `written` are the provider's counts for the request that `forecast` was made for. */
+export const addEvidence = (evidence: CacheEvidence, forecast: Forecast, cached: number, written = 0): CacheEvidence =>
+  addOutcome(cached + written > 0 ? { ...evidence, reportsCache: true } : evidence, forecast, cached)
+
+function addOutcome(evidence: CacheEvidence, forecast: Forecast, cached: number): CacheEvidence {
   const { cold, idleMs, frame, unchanged } = forecast
   if ((cold && cold !== "expired") || !isTelling(forecast, unchanged)) return evidence
   const hit = cached > (frame + unchanged) / 2
@@ -34,7 +39,7 @@ export function addEvidence(evidence: CacheEvidence, forecast: Forecast, cached:
     const outlivedMs = Math.max(evidence.outlivedMs, idleMs)
     const expiredMs = (evidence.expiredMs ?? 0) > outlivedMs ? evidence.expiredMs : undefined
     const keepsPrefix = forecast.farChange || evidence.keepsPrefix
-    return { hits: evidence.hits + 1, misses: evidence.misses, outlivedMs, expiredMs, keepsPrefix }
+    return { ...evidence, hits: evidence.hits + 1, outlivedMs, expiredMs, keepsPrefix }
   }
   if (idleMs <= Math.max(evidence.outlivedMs, SHORTEST_LIFETIME_MS)) return { ...evidence, misses: evidence.misses + 1 }
   return evidence.hits ? { ...evidence, expiredMs: Math.min(evidence.expiredMs ?? idleMs, idleMs) } : evidence

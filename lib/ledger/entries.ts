@@ -101,8 +101,17 @@ const forecast = z.object({
   checkpoint: key.optional(),
 })
 
-/** A request's part in the session's totals. Costs are millionths of a dollar; with no price, a token costs one. */
-const bill = z.object({ cost: amount, plainCost: amount, plainTokens: amount, compactions: amount })
+/** With the plugin and without, in millionths of a dollar. With no price, a token costs one. */
+const costs = z.object({
+  cost: amount,
+  plainCost: amount,
+  /** What a cache would have taken off each, where the provider reports none. */
+  discount: amount.default(0),
+  plainDiscount: amount.default(0),
+})
+
+/** A request's part in the session's totals. `fetchedBack` counts the steps that needed what we had taken. */
+const bill = costs.extend({ plainTokens: amount, compactions: amount, fetchedBack: amount.default(0) })
 
 /** Sizes are estimates, before calibration. */
 const request = z.object({
@@ -125,6 +134,10 @@ const request = z.object({
   /** Format 1 stored neither. */
   forecast: forecast.optional(),
   bill: bill.optional(),
+  /** The part of `bill` that is a forecast, and that the next request corrects. */
+  expected: costs.optional(),
+  /** The sessions of the subagents that the step before it ran. */
+  subagents: z.array(z.string()).optional(),
 })
 
 /** How many images a provider takes in one request, and whether each page of a PDF counts as one, by a refusal at `time`. */
@@ -200,6 +213,7 @@ export type EmergencyRecord = z.infer<typeof emergency>
 export type RequestRecord = z.infer<typeof request>
 export type Forecast = z.infer<typeof forecast>
 export type ImageCap = z.infer<typeof imageCap>
+export type Costs = z.infer<typeof costs>
 export type Bill = z.infer<typeof bill>
 export type PreparedSummary = z.infer<typeof preparedSummary>
 export type BatchEntry = Extract<Entry, { type: "batch" }>

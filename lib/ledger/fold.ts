@@ -132,6 +132,7 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
     case "fork":
       // A fork starts with no savings, and without its parent's cooldowns.
       Object.assign(ledger, { saved: { tokens: 0, usd: 0 }, bill: emptyBill(), spentUsd: 0, emergencies: [] })
+      ledger.subagents.clear()
       ledger.unbound = true
       return
   }
@@ -159,7 +160,10 @@ function addRequest(ledger: Draft<Ledger>, request: RequestRecord): void {
   const previous = ledger.requests.at(-1)
   if (previous?.forecast && request.previousCached !== undefined) {
     const known = ledger.cacheEvidence.get(previous.model) ?? NO_EVIDENCE
-    ledger.cacheEvidence.set(previous.model, addEvidence(known, previous.forecast, request.previousCached))
+    ledger.cacheEvidence.set(
+      previous.model,
+      addEvidence(known, previous.forecast, request.previousCached, request.previousWritten),
+    )
   }
   if (ledger.requests.push(request) > KEPT_REQUESTS) ledger.requests.shift()
   ledger.requestCount++
@@ -167,6 +171,7 @@ function addRequest(ledger: Draft<Ledger>, request: RequestRecord): void {
   ledger.saved.tokens += request.savedTokens
   ledger.saved.usd += request.savedUsd
   if (request.bill) ledger.bill = addBills(ledger.bill, request.bill)
+  for (const id of request.subagents ?? []) ledger.subagents.add(id)
   ledger.rewritten.clear()
 }
 

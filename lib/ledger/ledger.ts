@@ -1,5 +1,6 @@
 import type { Message } from "../conversation/message.ts"
 import { callRef, messageRef } from "../conversation/refs.ts"
+import { addCounts } from "../text/values.ts"
 import type { CacheEvidence } from "./cache-evidence.ts"
 import type {
   Bill,
@@ -102,6 +103,8 @@ export interface Ledger {
   saved: Savings
   /** With the plugin and without, since the session began or was forked. */
   bill: Bill
+  /** The sessions of the subagents that this one has started since then. */
+  subagents: Set<string>
   /** By model, what the provider's counts have shown of its cache. */
   cacheEvidence: Map<string, CacheEvidence>
   /** By model, the cap on images that a refusal has shown. */
@@ -114,14 +117,17 @@ export interface Ledger {
   warned: Set<string>
 }
 
-export const emptyBill = (): Bill => ({ cost: 0, plainCost: 0, plainTokens: 0, compactions: 0 })
-
-export const addBills = (a: Bill, b: Bill): Bill => ({
-  cost: a.cost + b.cost,
-  plainCost: a.plainCost + b.plainCost,
-  plainTokens: a.plainTokens + b.plainTokens,
-  compactions: a.compactions + b.compactions,
+export const emptyBill = (): Bill => ({
+  cost: 0,
+  plainCost: 0,
+  discount: 0,
+  plainDiscount: 0,
+  plainTokens: 0,
+  compactions: 0,
+  fetchedBack: 0,
 })
+
+export const addBills = (a: Bill, b: Bill): Bill => addCounts(a, b)
 
 export const emptyLedger = (): Ledger => ({
   decisions: {
@@ -157,6 +163,7 @@ export const emptyLedger = (): Ledger => ({
   saved: { tokens: 0, usd: 0 },
   spentUsd: 0,
   bill: emptyBill(),
+  subagents: new Set(),
   cacheEvidence: new Map(),
   imageCaps: new Map(),
   prefixFailed: new Set(),

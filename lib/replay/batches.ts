@@ -1,6 +1,7 @@
 // What a batch took, in words for the report.
 import type { Call } from "../conversation/call.ts"
 import type { Conversation } from "../conversation/message.ts"
+import type { ProviderTokens } from "../conversation/tokens.ts"
 import type { BatchEntry } from "../ledger/entries.ts"
 import { describeForUser, explainBlock, explainStub, type Naming } from "../policy/explain.ts"
 
@@ -14,6 +15,8 @@ export interface BatchReport {
   /** The step that it ran before, counting from 1. */
   step: number
   cause: string
+  /** By how much it made the request smaller. */
+  freed: ProviderTokens
   /** By reason. */
   taken: TakenForReason[]
 }

@@ -7,6 +7,8 @@ export interface ChartData {
   /** Steps to mark, counting from 1. */
   batches?: readonly number[]
   refetches?: readonly number[]
+  /** The steps before which the host compacted, in each run. */
+  compactions?: { without: readonly number[]; with: readonly number[] }
 }
 
 export const CHART_HEIGHT = 220
@@ -23,6 +25,7 @@ export const CHART_STYLE = new Markup(`
 .chart line { stroke: var(--rule) }
 .chart polyline { fill: none; stroke: currentColor; stroke-width: 2; stroke-linejoin: round; stroke-linecap: round; vector-effect: non-scaling-stroke }
 .chart .batch { stroke: currentColor; stroke-width: 2 }
+.chart .compaction { fill: var(--page); stroke: currentColor; stroke-width: 2 }
 .chart circle { fill: currentColor }
 .without { color: var(--without) } .with { color: var(--with) } .batch { color: var(--batch) } .harm { color: var(--harm) }
 `)
@@ -34,7 +37,7 @@ function ticks(max: number): number[] {
   return Array.from({ length: Math.ceil(max / step) + 1 }, (_, index) => index * step)
 }
 
-export function contextChart({ batches = [], refetches = [], ...series }: ChartData): Markup {
+export function contextChart({ batches = [], refetches = [], compactions, ...series }: ChartData): Markup {
   const steps = Math.max(series.without.length, series.with.length)
   const levels = ticks([...series.without, ...series.with].reduce((a, b) => Math.max(a, b), 1))
   const bottom = PLOT.top + PLOT.height
@@ -45,6 +48,12 @@ export function contextChart({ batches = [], refetches = [], ...series }: ChartD
     const points = series[side].map((tokens, index) => `${across(index + 1)},${y(tokens)}`)
     return html`<polyline class="${side}" points="${points.join(" ")}"/>`
   }
+  /** A diamond on the request that was the last before it. */
+  const compacted = (side: keyof typeof series): Markup[] =>
+    (compactions?.[side] ?? []).map(
+      (step) =>
+        html`<svg x="${across(step - 1)}%" y="${y(series[side][step - 2])}"><path class="compaction ${side}" d="M0-6 6 0 0 6-6 0z"/></svg>`,
+    )
   const stepLabel = (step: number): Markup =>
     html`<text x="${across(step)}%" y="${bottom + 16}" text-anchor="${step ? "end" : "start"}">${step || "step"}</text>`
 
@@ -56,8 +65,9 @@ ${line("without")}
 ${line("with")}
 </svg>
 ${batches.map((step) => html`<line class="batch" x1="${across(step)}%" x2="${across(step)}%" y1="${bottom - 8}" y2="${bottom}"/>`)}
+${compacted("without")}${compacted("with")}
 ${refetches.map((step) => html`<circle class="harm" cx="${across(step)}%" cy="${y(series.with[step - 1])}" r="3.5"/>`)}
-${levels.slice(1).map((tokens) => html`<text y="${y(tokens)}" dy="-4">${tokens / 1000}K</text>`)}
+${levels.slice(1).map((tokens) => html`<text y="${y(tokens)}" dy="-4">${tokens / 1000}K${tokens === levels.at(-1) ? " tokens" : ""}</text>`)}
 ${ticks(steps)
   .filter((step) => step <= steps)
   .map(stepLabel)}

@@ -53,12 +53,10 @@ function fitCalibration(samples: readonly Sample[]): Calibration {
   return { tokenRatio, frame: Math.max(0, Math.round(first.count - tokenRatio * first.estimate)), measured: true }
 }
 
-/** With `frame`, that is taken for the size of the system prompt and tools. */
-export function recordedCounting(recording: Recording, frame?: ProviderTokens): Counting {
+export function recordedCounting(recording: Recording): Counting {
   const hidden = findHiddenReasoning(recording)
   const samples = estimatesIn(recording, hidden).filter(({ count }) => count > 0)
-  const fitted = fitCalibration(recording.ranWithPlugin ? beforeFirstShrink(samples) : samples)
-  return { calibration: { ...fitted, frame: frame ?? fitted.frame }, hidden }
+  return { calibration: fitCalibration(recording.ranWithPlugin ? beforeFirstShrink(samples) : samples), hidden }
 }
 
 /** The largest request with no plugin, where the host compacts only as recorded. */

@@ -1,7 +1,7 @@
 // Reasoning that a provider kept in the context, but that the recording has only in summary or not at all.
 // It can be most of a session's growth, and it leaves with its step, so it must not be spread over what stays.
-import type { Message } from "../conversation/message.ts"
-import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
+import { writtenTokens } from "../conversation/message.ts"
+import type { EstimatedTokens, ProviderTokens } from "../conversation/tokens.ts"
 import type { Recording } from "./recording.ts"
 
 /** By the key of its step. */
@@ -20,9 +20,6 @@ interface Growth {
 
 /** A smaller result is mostly framing. */
 const TELLING_RESULT: EstimatedTokens = 500
-
-export const writtenTokens = ({ ownTokens, calls }: Message): EstimatedTokens =>
-  ownTokens + sum(calls, (call) => call.inputTokens)
 
 function growthIn({ events }: Recording): Growth[] {
   return events.flatMap((step, index) => {

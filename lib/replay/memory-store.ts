@@ -4,12 +4,13 @@ import { join } from "node:path"
 import type { Entry } from "../ledger/entries.ts"
 import { fold } from "../ledger/fold.ts"
 import { Journal } from "../ledger/journal.ts"
+import type { Ledger } from "../ledger/ledger.ts"
 import { Store } from "../ledger/store.ts"
 
 /** No file can be made below the null device, so not even a method that is not overridden here can write. */
 const NOWHERE = join(devNull, "dcp")
 
-type Listener = (entry: Entry) => void
+type Listener = (entry: Entry, before: Ledger) => void
 
 class MemoryJournal extends Journal {
   readonly #onEntry: Listener
@@ -22,9 +23,10 @@ class MemoryJournal extends Journal {
   override refresh(): void {}
 
   override append(entry: Entry): void {
-    this.ledger = fold(this.ledger, [entry])
+    const before = this.ledger
+    this.ledger = fold(before, [entry])
     this.entries++
-    this.#onEntry(entry)
+    this.#onEntry(entry, before)
   }
 
   override async commit(entry: Entry): Promise<void> {

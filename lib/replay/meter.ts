@@ -1,9 +1,11 @@
 // Bills the requests of one replay, as the provider would.
 import type { Usage } from "../conversation/message.ts"
 import { type ProviderTokens, sum } from "../conversation/tokens.ts"
-import { describeCache, weighInput } from "../cost/cache.ts"
+import { describeCache, weighInput, weighUsage } from "../cost/cache.ts"
 import { type Model, pricesAt } from "../cost/model.ts"
+import { addCounts } from "../text/values.ts"
 import { type Piece, PromptCache } from "./prompt-cache.ts"
+import type { ReportedCache } from "./reported.ts"
 
 export interface Totals {
   requests: number
@@ -18,6 +20,8 @@ export interface Totals {
   inputUsd: number
   outputUsd: number
   usd: number
+  /** What a cache would have taken off that, where the provider never reported one. */
+  unreportedCacheUsd: number
   /** The largest request. */
   peakTokens: ProviderTokens
 }
@@ -31,14 +35,9 @@ export const noTotals = (): Totals => ({
   inputUsd: 0,
   outputUsd: 0,
   usd: 0,
+  unreportedCacheUsd: 0,
   peakTokens: 0,
 })
-
-/** Adds two records of numbers, field by field. */
-export function addCounts<Counts extends Record<keyof Counts, number>>(a: Counts, b: Counts): Counts {
-  const keys = Object.keys(a) as (keyof Counts)[]
-  return { ...a, ...Object.fromEntries(keys.map((key) => [key, a[key] + b[key]])) }
-}
 
 export const addTotals = (a: Totals, b: Totals): Totals => ({
   ...addCounts(a, b),
@@ -51,18 +50,38 @@ export interface Exchange {
   output: ProviderTokens
 }
 
+/** `held` is what a cache that lost nothing would hold. Other sessions keep the frame warm, even at the first request. */
+const cachedAsReported = (held: ProviderTokens, frame: ProviderTokens, reported: ReportedCache): ProviderTokens =>
+  Math.round(frame * reported.frame + Math.max(0, held - frame) * reported.conversation)
+
 export class Meter {
   bill = noTotals()
   readonly #cache = new PromptCache()
+  #reported?: ReportedCache
+
+  /** What the provider reported at this point of the recording. It goes for the next request. */
+  follow(reported: ReportedCache | undefined): void {
+    this.#reported = reported
+  }
 
   /** Bills one of the session's own requests, and returns the counts that the provider would report. */
   send(pieces: readonly Piece[], exchange: Exchange, now: number): Required<Usage> {
+    const { model } = exchange
     const input = sum(pieces, ({ tokens }) => tokens)
-    const cache = describeCache(exchange.model, input)
-    const cached = exchange.model.cacheMinutes === 0 ? 0 : this.#cache.send(pieces, cache, now)
-    this.#charge(exchange, input, weighInput(input, cached, cache))
+    const cache = describeCache(model, input)
+    const isSilent = this.#reported !== undefined && !this.#reported.everHit && !this.#reported.everWritten
+    // The user's word settles whether a provider that reports no cache has one.
+    const reported = isSilent && model.cacheMinutes !== undefined ? undefined : this.#reported
+    // A cache that works is warm again after one request. One that never does stays as it was reported.
+    if (reported?.everHit) this.#reported = undefined
+
+    const lifetimeMs = reported?.everHit ? Number.POSITIVE_INFINITY : cache.lifetimeMs
+    const held = model.cacheMinutes === 0 ? 0 : this.#cache.send(pieces, { ...cache, lifetimeMs }, now)
+    const cached = reported ? cachedAsReported(held, pieces[0]?.tokens ?? 0, reported) : held
+    const weighted = weighUsage(input, cached, reported?.written ?? 1, cache)
+    this.#charge(exchange, input, weighted, reported && isSilent ? weighted - weighInput(input, held, cache) : 0)
     // Only a provider that charges for writes counts them.
-    return { input, cached, written: cache.write > 1 ? input - cached : 0 }
+    return { input, cached, written: cache.write > 1 ? Math.round((input - cached) * (reported?.written ?? 1)) : 0 }
   }
 
   /** A request to a summariser, which shares no prefix with the session. */
@@ -70,7 +89,7 @@ export class Meter {
     this.#charge(exchange, size, size)
   }
 
-  #charge({ model, output }: Exchange, input: ProviderTokens, weighted: number): void {
+  #charge({ model, output }: Exchange, input: ProviderTokens, weighted: number, discount = 0): void {
     const prices = pricesAt(model, input)
     const inputUsd = (weighted * prices.input) / 1e6
     const outputUsd = (output * prices.output) / 1e6
@@ -83,6 +102,7 @@ export class Meter {
       inputUsd,
       outputUsd,
       usd: inputUsd + outputUsd,
+      unreportedCacheUsd: (discount * prices.input) / 1e6,
       peakTokens: input,
     })
   }

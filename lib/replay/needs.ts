@@ -1,7 +1,13 @@
 // The harm of pruning: what a recorded step used that is no longer in view.
 import type { Call } from "../conversation/call.ts"
 import type { Message } from "../conversation/message.ts"
-import { memoize } from "../text/memo.ts"
+import {
+  namesHeld,
+  namesUsed,
+  quotedLines,
+  STARVED_AT_NAMES,
+  TOLERATED_MISSING_SHARE,
+} from "../policy/retention/uses.ts"
 
 export interface Harm {
   /** Steps before which the model had to fetch something again: those that were starved, or made a blind edit. */
@@ -30,32 +36,6 @@ export const noHarm = (): Harm => ({
 
 /** Whether the request holds this text. */
 export type InView = (text: string) => boolean
-
-/** One or two names can be guessed or remembered from a summary. */
-const STARVED_AT_NAMES = 3
-/** Shorter lines, such as a lone brace, would be found anywhere. */
-const DISTINCT_LINE_LENGTH = 20
-const TOLERATED_MISSING_SHARE = 1 / 5
-
-const WORD = /[A-Za-z_][\w-]{4,80}/g
-/** What nobody guesses: camelCase, snake_case, long-dashed-names and words with digits. */
-const NAME = /[a-z][A-Z]|[A-Za-z\d]_[A-Za-z\d]|[a-z]-[a-z].*-|[A-Za-z]\d/
-
-const namesIn = (texts: readonly string[]): string[] =>
-  [...new Set(texts.flatMap((text) => text.match(WORD) ?? []))].filter((word) => NAME.test(word))
-
-// A recording is played several times.
-const namesUsed = memoize(({ texts, calls }: Message) =>
-  namesIn([...texts, ...calls.flatMap(({ strings }) => strings)]),
-)
-const namesHeld = memoize(({ output, strings }: Call) => namesIn([output, ...strings]))
-
-/** The existing lines that an edit must have seen. */
-const quotedLines = ({ action }: Call): string[] =>
-  (action.kind === "change" ? action.changes : [])
-    .flatMap((change) => (change.kind === "replace" ? change.before.split("\n") : []))
-    .map((line) => line.trim())
-    .filter((line) => line.length >= DISTINCT_LINE_LENGTH)
 
 /** Follows a replay step by step, and tallies the harm. */
 export class Needs {

@@ -20,6 +20,8 @@ export interface ReportOptions {
   /** In place of each model's context window, and of the size of each session's system prompt and tools. */
   window?: ProviderTokens
   frame?: ProviderTokens
+  /** Whether to replay under other settings too. */
+  advice: boolean
   json: boolean
   /** Where to write the page. */
   html?: string
@@ -43,6 +45,7 @@ With no argument it takes this project's last ${DEFAULT_DAYS} days. It calls no 
   --window N          Play both runs in a window of N tokens, such as 64000 or
                       64K, where opencode compacts whenever it is full
   --frame N           Take the system prompt and tools to be N tokens
+  --no-advice         Do not try other settings, which takes most of the time
   --json              Print JSON in place of the table
   --html [FILE.html]  Also write a page with charts (${DEFAULT_PAGE})
   --opencode PATH     The opencode to ask, on the command line (opencode)`
@@ -53,6 +56,7 @@ const FLAGS = {
   prices: { type: "string" },
   window: { type: "string" },
   frame: { type: "string" },
+  "no-advice": { type: "boolean", default: false },
   json: { type: "boolean", default: false },
   html: { type: "string" },
   opencode: { type: "string", default: "opencode" },
@@ -106,7 +110,7 @@ function parseFlags(words: readonly string[], directory: string) {
 /** `directory` is what relative paths start from. */
 export function parseOptions(args: readonly string[], directory = "."): ReportOptions {
   const { values, positionals: targets } = parseFlags(args, directory)
-  const { all, days, prices, window, frame, html, opencode, ...rest } = values
+  const { all, days, prices, window, frame, html, opencode, "no-advice": noAdvice, ...rest } = values
   if (html === "") throw new InputError("--html got an empty name.")
   if (targets.length && (all || days !== undefined)) {
     throw new InputError("--all and --days choose among opencode's sessions, so they do not go with ids or files.")
@@ -117,6 +121,7 @@ export function parseOptions(args: readonly string[], directory = "."): ReportOp
     targets: targets.map(expandHome),
     html: html && expandHome(html),
     opencode: expandHome(opencode),
+    advice: !noAdvice,
     allProjects: all,
     days: days === undefined ? defaultDays : parseDays(days),
     prices: prices === undefined ? undefined : parsePrices(prices),

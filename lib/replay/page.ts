@@ -1,116 +1,171 @@
 // The report as one HTML page, which has no script and loads nothing.
-import { formatTokens, plural } from "../text/format.ts"
-import type { BatchReport } from "./batches.ts"
-import { CHART_STYLE, contextChart } from "./chart.ts"
-import type { Figures } from "./compare.ts"
+import { formatMoney, formatTokens } from "../text/format.ts"
+import type { Trial } from "./advice.ts"
+import { CHART_STYLE } from "./chart.ts"
+import { addUp, type Figures } from "./figures.ts"
 import { html, Markup } from "./markup.ts"
+import { figureCells, marks, name, sessionSection } from "./page-session.ts"
+import { adviceLines, coverage, notes, nothingReplayed } from "./remarks.ts"
 import type { Report, SessionReport } from "./report.ts"
 import {
   COLUMNS,
   cells,
+  formatDate,
+  HARM_COLUMNS,
+  HARMS,
   harmLine,
-  isLoss,
+  harmRows,
+  isQuiet,
   LIMITS,
   marksOn,
-  notes,
-  nothingReplayed,
-  sessionName,
+  quietName,
   verdict,
 } from "./wording.ts"
 
 const STYLE = new Markup(`
 html { color-scheme: light dark; background: var(--page); color: var(--text); font: 15px/1.5 system-ui, sans-serif }
 body { max-width: 62rem; margin: 0 auto; padding: 1.5rem 1rem 4rem; overflow-wrap: anywhere }
-h1 { font-size: 1.6rem; line-height: 1.25; margin: 0.25rem 0 0.5rem }
-h2 { font-size: 1.15rem; margin: 0 }
+h1 { font-size: 1.6rem; line-height: 1.25; margin: 0.25rem 0 0.75rem }
+h2 { font-size: 1.25rem; margin: 0 0 0.5rem }
+h3 { font-size: 1.1rem; margin: 0 }
 a { color: var(--with); text-decoration: none }
-p { margin: 0.25rem 0 }
+p { margin: 0.35rem 0 }
+nav { display: flex; flex-wrap: wrap; gap: 0.25rem 1.25rem; margin-top: 0.75rem }
 section { border-top: 1px solid var(--rule); margin-top: 2rem; padding-top: 1.25rem }
 summary { cursor: pointer; padding: 0.2rem 0 }
 details details { margin-left: 1rem }
 ul { margin: 0.25rem 0; padding-left: 1.25rem }
 code { font-size: 0.8rem }
-.muted, dt { color: var(--muted); font-size: 0.87rem }
+pre { border: 1px solid var(--rule); border-radius: 6px; padding: 0.6rem 0.8rem; user-select: all; white-space: pre-wrap }
+figure { margin: 0.75rem 0 }
+figcaption { font-size: 0.87rem; font-weight: 600 }
+.muted, .figures dt, .covers dt, .back { color: var(--muted); font-size: 0.87rem }
 .mark { border: 1px solid var(--rule); border-radius: 1em; color: var(--muted); font-size: 0.75rem; font-weight: normal; padding: 0 0.6em; white-space: nowrap }
 .legend span { margin-right: 1em; white-space: nowrap }
-table { border-collapse: collapse; margin: 1.25rem 0; width: 100% }
+.date { white-space: nowrap }
+table { border-collapse: collapse; margin: 0.75rem 0; width: 100% }
 th, td { border-bottom: 1px solid var(--rule); padding: 0.3rem 0 0.3rem 1rem; text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }
 tr > :first-child { padding-left: 0; text-align: left; white-space: normal }
 tfoot { font-weight: bold }
-dl { display: flex; flex-wrap: wrap; gap: 0.25rem 1.75rem; margin: 0.75rem 0 }
-dd { margin: 0; font-weight: 600 }
-@media (max-width: 44rem) { tr > :nth-child(n + 5) { display: none } th, td { padding-left: 0.6rem; font-size: 0.87rem } }
+dd { margin: 0 }
+.figures { display: flex; flex-wrap: wrap; gap: 0.25rem 1.75rem; margin: 0.75rem 0 }
+.figures dd, .words dt { font-weight: 600 }
+.covers, .words { display: grid; gap: 0.25rem 1rem; grid-template-columns: max-content 1fr; align-items: baseline; margin: 0.75rem 0 }
+.covers dd { grid-column: 2 }
+@media (max-width: 44rem) {
+  h1 { font-size: 1.3rem }
+  th, td { padding-left: 0.6rem; font-size: 0.87rem }
+  th { white-space: normal; overflow-wrap: normal }
+  .sessions tr > :is(:nth-child(3), :nth-child(4), :nth-child(5), :nth-child(6)) { display: none }
+  .words { display: block } .words dd { margin-bottom: 0.5rem }
+}
 `)
 
-const LEGEND = html`<p class="legend muted"><span class="without">━ without</span> <span class="with">━ with the plugin</span>
-<span class="batch">┃ batch</span> <span class="harm">● fetched again</span></p>`
+const WORDS = [
+  ["Step", "One request to the model, and its answer. opencode sends the whole conversation again with every step."],
+  ["View", "The part of the conversation that the model is sent. The plugin makes it smaller."],
+  ["Batch", "One round of pruning, in which the plugin replaces finished work in the view with short notes."],
+  [
+    "Cache",
+    "The provider charges much less for text that it was sent just before. A batch changes that text, so it costs once, and then saves on every later step.",
+  ],
+  [
+    "Compaction",
+    "opencode's own answer to a full context window: it replaces nearly all of the conversation with one summary.",
+  ],
+  ["Peak context", "The largest request, in tokens, without the plugin and with it."],
+  ["Refetched", "Steps that needed something that had left the view, so that the model first had to fetch it again."],
+] as const
 
-const figureCells = (figures: Figures): Markup[] =>
-  cells(figures).map((cell, column) =>
-    COLUMNS[column] === "Change" && isLoss(figures) ? html`<b class="harm">${cell}</b>` : html`${cell}`,
+const paragraphs = (lines: readonly string[], style = ""): Markup[] =>
+  lines.map((line) => html`<p class="${style}">${line}</p>\n`)
+const headings = (names: readonly string[]): Markup =>
+  html`<thead><tr>${names.map((one) => html`<th>${one}</th>`)}</tr></thead>`
+const row = (heading: Markup | string, values: readonly (Markup | string | number)[]): Markup =>
+  html`<tr><td>${heading}</td>${values.map((value) => html`<td>${value}</td>`)}</tr>\n`
+
+const section = (id: string, title: string, content: Markup): Markup =>
+  html`<section id="${id}"><h2>${title}</h2>
+${content}
+<p class="back"><a href="#top">↑ Back to the top</a></p></section>\n`
+
+const dated = (session: SessionReport, title: Markup): Markup =>
+  html`${title} <span class="muted date">${formatDate(session.ended)}</span>${marks(session)}`
+
+const sessionTable = (rows: readonly Markup[], total?: Figures): Markup =>
+  html`<table class="sessions">${headings(["Session", ...COLUMNS])}
+<tbody>${rows}</tbody>${total ? html`<tfoot>${row("Total", figureCells(total))}</tfoot>` : ""}</table>`
+
+function overview(report: Report, pruned: readonly SessionReport[]): Markup {
+  const quiet = report.sessions.filter(isQuiet)
+  const rows = pruned.map((one, index) =>
+    row(dated(one, html`<a href="#s${index}">${name(one, report)}</a>`), figureCells(one)),
   )
-
-const name = (session: SessionReport, report: Report): Markup => html`<bdi>${sessionName(session, report)}</bdi>`
-const marks = (session: SessionReport): Markup[] =>
-  marksOn(session).map(({ label, meaning }) => html` <span class="mark" title="${meaning}">${label}</span>`)
-
-function overview(report: Report): Markup {
-  const { sessions, total } = report
-  const row = (heading: Markup, figures: Figures): Markup =>
-    html`<tr><td>${heading}</td>${figureCells(figures).map((cell) => html`<td>${cell}</td>`)}</tr>\n`
-  return html`<table>
-<thead><tr><th>Session</th>${COLUMNS.map((column) => html`<th>${column}</th>`)}</tr></thead>
-<tbody>${sessions.map((one, index) => row(html`<a href="#s${index}">${name(one, report)}</a>${marks(one)}`, one))}</tbody>
-<tfoot>${row(html`Total`, total)}</tfoot>
-</table>`
-}
-
-function batchDetails({ step, cause, taken }: BatchReport, { context }: SessionReport): Markup {
-  const size = (sizes: number[]): string => formatTokens(sizes[step - 1] ?? 0)
-  const items = taken.map(
-    ({ why, what }) => html`<li>Since ${why}:${what.map((one) => html`<br><code>${one}</code>`)}</li>`,
+  const remarks = paragraphs(
+    marksOn(...report.sessions).map(({ label, meaning }) => `${label}: ${meaning}`),
+    "muted",
   )
-  return html`<details><summary>Step ${step}, ${cause}: sent ${size(context.with)} in place of ${size(context.without)}</summary>
-<ul>${items}</ul></details>\n`
+  const [first] = quiet
+  if (!first) return html`${sessionTable(rows, report.total)}${remarks}`
+  return html`${sessionTable([...rows, row(quietName(quiet.length), cells(addUp(quiet)))], report.total)}
+<details id="quiet"><summary>The ${quietName(quiet.length)}</summary>
+<p>Pruning would not have paid in these. They cost a little more, since the plugin's own instructions add about
+${formatTokens(first.overhead.promptTokens)} tokens to every request.</p>
+${sessionTable(quiet.map((one) => row(dated(one, name(one, report)), cells(one))))}</details>
+${remarks}`
 }
 
-function sessionSection(session: SessionReport, index: number, report: Report): Markup {
-  const { source, directory, models, context, batches, refetchedAt } = session
-  const chart = contextChart({ ...context, batches: batches.map(({ step }) => step), refetches: refetchedAt })
-  const count = batches.length === 1 ? "1 batch, and what it took" : `${batches.length} batches, and what each took`
-  const taken = batches.length
-    ? html`<details><summary>${count}</summary>${batches.map((batch) => batchDetails(batch, session))}</details>`
-    : html`<p class="muted">No batch ran.</p>`
-  const facts = [plural(session.steps, "step"), ...models.map((model) => model.name), directory, source]
-  return html`<section id="s${index}">
-<h2>${name(session, report)}${marks(session)}</h2>
-<p class="muted">${facts.filter(Boolean).join(" · ")}</p>
-<dl>${figureCells(session).map((cell, column) => html`<div><dt>${COLUMNS[column] ?? ""}</dt><dd>${cell}</dd></div>`)}</dl>
-${chart}
-${LEGEND}
-${taken}
-</section>\n`
+function harmTable(report: Report): Markup {
+  const rows = harmRows(report.total).map(({ name, meaning, cells }) =>
+    row(html`${name} <span class="muted">${meaning}</span>`, cells),
+  )
+  return html`<p>${harmLine(report)}</p>
+<table>${headings(["Harm", ...HARM_COLUMNS])}<tbody>${rows}</tbody></table>
+<p class="muted">Without the plugin, only opencode's own compactions take anything out of the view.</p>`
 }
 
-export function renderPage(report: Report): string {
-  const { sessions } = report
-  const summary = sessions.length
-    ? html`<h1>${verdict(report)}</h1>\n<p>${harmLine(report)}</p>\n${overview(report)}`
-    : html`<h1>${nothingReplayed(report)}</h1>`
-  const remarks = [...marksOn(...sessions).map(({ meaning }) => meaning), ...notes(report), ...LIMITS]
-  return html`<!doctype html>
+function adviceFor(report: Report): Markup {
+  const { advice, total } = report
+  const trialRow = (trial: Trial): Markup =>
+    row(trial.setting, [formatMoney(trial.savedUsd), ...HARMS.map(({ kind }) => trial.harm[kind])])
+  return html`${paragraphs(adviceLines(report))}
+${advice?.best ? html`<pre>${advice.best.line}</pre>` : ""}
+<table>${headings(["Replayed with", "Saves", ...HARMS.map(({ name }) => name)])}
+<tbody>${row("Your settings", ["", ...HARMS.map(({ kind }) => total.harm[kind])])}${advice?.trials.map(trialRow) ?? []}</tbody></table>`
+}
+
+function body(report: Report): Markup {
+  const covers = coverage(report).map(
+    ({ heading, lines }) => html`<dt>${heading}</dt>${lines.map((line) => html`<dd>${line}</dd>`)}`,
+  )
+  const top = html`<dl class="covers">${covers}</dl>\n${paragraphs(notes(report), "muted")}`
+  if (!report.sessions.length) return html`<h1>${nothingReplayed(report)}</h1>\n${top}`
+  const pruned = report.sessions.filter((session) => !isQuiet(session))
+  const words = WORDS.map(([word, meaning]) => html`<dt>${word}</dt><dd>${meaning}</dd>`)
+  const hasAdvice = adviceLines(report).length > 0
+  return html`<h1>${verdict(report)}</h1>
+<p>The plugin sends the model a smaller view of a long session. Each session here was replayed twice, without it and with it.</p>
+${top}
+<nav><a href="#sessions">Sessions</a> <a href="#harm">Harm</a> <a href="#words">How to read this</a>
+${hasAdvice ? html`<a href="#advice">What to change</a>` : ""}</nav>
+${section("sessions", "Sessions, by what was saved", overview(report, pruned))}
+${section("harm", "What the model had to do without", harmTable(report))}
+${section("words", "How to read this", html`<dl class="words">${words}</dl>\n${paragraphs(LIMITS, "muted")}`)}
+${pruned.map((session, index) => sessionSection(session, `s${index}`, report))}
+${hasAdvice ? section("advice", "What to change", adviceFor(report)) : ""}`
+}
+
+export const renderPage = (report: Report): string =>
+  html`<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>opencode-dcp report</title>
 <style>${CHART_STYLE}${STYLE}</style>
-<body>
+<body id="top">
 <p class="muted">opencode-dcp report</p>
-${summary}
-${remarks.map((remark) => html`<p class="muted">${remark}</p>\n`)}
-${sessions.map((session, index) => sessionSection(session, index, report))}
+${body(report)}
 </body>
 </html>
 `.source
-}

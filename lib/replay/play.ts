@@ -1,18 +1,18 @@
 // Plays a recording once: each step's request is built by a `Viewer`, checked for harm, and billed.
 import { setImmediate as yieldToHost } from "node:timers/promises"
 import type { Call } from "../conversation/call.ts"
-import { type Conversation, createMessage, type Message } from "../conversation/message.ts"
+import { type Conversation, type Message, writtenTokens } from "../conversation/message.ts"
 import { type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { hostCompacts } from "../cost/compaction.ts"
 import type { Model } from "../cost/model.ts"
 import type { Counting } from "./counting.ts"
 import { Drift, governingBriefs } from "./drift.ts"
-import { writtenTokens } from "./hidden-reasoning.ts"
 import { type Meter, noTotals } from "./meter.ts"
 import { type Harm, Needs, noHarm } from "./needs.ts"
 import type { Compaction, Recording, Step } from "./recording.ts"
+import type { CacheReports } from "./reported.ts"
 import { counted, type Sent } from "./sent.ts"
-import { hostCompaction } from "./stand-in.ts"
+import { hostCompaction, madeUp } from "./stand-in.ts"
 
 export interface PendingStep {
   conversation: Conversation
@@ -35,6 +35,7 @@ export interface Stage {
   meter: Meter
   counting: Counting
   model(name: string, agent?: string): Model
+  reports?: CacheReports
   /** The host compacts whenever the window is full, and not only where the recording says so. */
   compactsWhenFull?: boolean
   onStep?(step: number): void
@@ -44,6 +45,8 @@ export interface Stage {
 export interface Trace {
   /** The size of the request that each recorded step answered. */
   context: ProviderTokens[]
+  /** What all the requests for each step cost. */
+  usd: number[]
   /** The steps before which the model had to fetch something again, and the calls that it repeated. */
   refetches: { step: number; calls: Call[] }[]
   /** The steps before which the host compacted. */
@@ -51,7 +54,7 @@ export interface Trace {
   harm: Harm
 }
 
-const emptyTrace = (): Trace => ({ context: [], refetches: [], compactedAt: [], harm: noHarm() })
+const emptyTrace = (): Trace => ({ context: [], usd: [], refetches: [], compactedAt: [], harm: noHarm() })
 
 export async function play(recording: Recording, stage: Stage): Promise<Trace> {
   const { viewer, meter, counting } = stage
@@ -98,6 +101,8 @@ export async function play(recording: Recording, stage: Stage): Promise<Trace> {
   async function playStep({ message, model: name, agent, output }: Step): Promise<void> {
     const [model, step, brief] = [stage.model(name, agent), currentStep(), briefs.get(message.key)]
     const { harm } = trace
+    const spentBefore = meter.bill.usd
+    meter.follow(stage.reports?.get(message.key))
     let sent = await requestFor(message, model, agent)
     if (brief) harm.briefed++
     if (brief && drift.isAdrift(brief, sent)) harm.adrift++
@@ -108,9 +113,10 @@ export async function play(recording: Recording, stage: Stage): Promise<Trace> {
       answer(sent, again, model, 0)
       trace.refetches.push({ step, calls })
       harm.refetchUsd += meter.bill.usd - spent
-      sent = await requestFor({ ...message, id: again.id, key: again.key }, model, agent)
+      sent = await requestFor(message, model, agent)
     }
     trace.context.push(answer(sent, message, model, output))
+    trace.usd.push(meter.bill.usd - spentBefore)
     stage.onStep?.(step)
   }
 
@@ -134,7 +140,7 @@ export async function play(recording: Recording, stage: Stage): Promise<Trace> {
 }
 
 /** A step that repeats earlier calls, and gets their recorded results. */
-function refetchStep({ id, key, time }: Message, repeats: readonly Call[]): Message {
+function refetchStep({ id, time }: Message, repeats: readonly Call[]): Message {
   const calls = repeats.map((call, index) => ({ ...call, id: `${id}-again-${index}` }))
-  return createMessage({ id: `${id}-again`, role: "assistant", time, calls }, `${key}-again`)
+  return madeUp({ id: `${id}-again`, role: "assistant", time, calls })
 }

@@ -2,9 +2,10 @@
 
 import type { Config } from "../config/schema.ts"
 import type { Conversation } from "../conversation/message.ts"
-import { estimateTokens } from "../conversation/tokens.ts"
+import { estimateTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { toEstimatedTokens, toProviderTokens } from "../cost/calibration.ts"
-import type { Model } from "../cost/model.ts"
+import type { Ledger } from "../ledger/ledger.ts"
+import { render } from "../pipeline/render.ts"
 import { existsIn } from "../pipeline/sync.ts"
 import type { Prompts } from "../prompts.ts"
 import type { Host } from "../session/host.ts"
@@ -12,11 +13,10 @@ import { viewForRequest } from "../session/request.ts"
 import { createRuntime } from "../session/runtime.ts"
 import { viewForSideRequest } from "../session/side-request.ts"
 import { type BatchReport, describeTaken } from "./batches.ts"
-import type { Counting } from "./counting.ts"
 import { MemoryStore } from "./memory-store.ts"
 import { Meter } from "./meter.ts"
 import type { PendingStep, Viewer } from "./play.ts"
-import type { Recording } from "./recording.ts"
+import type { Scene } from "./scene.ts"
 import { billCompaction, counted, sendView, summarised } from "./sent.ts"
 import { fillerSummary } from "./stand-in.ts"
 
@@ -31,17 +31,17 @@ export interface PluginRun {
   /** Bills the plugin's prompt and tools with every request, and its summariser's calls. */
   meter: Meter
   batches: BatchReport[]
+  overhead: { promptTokens: ProviderTokens; summariesUsd: number }
   /** What the plugin would have warned the user of. */
   warnings: string[]
   close(): void
 }
 
-export function startPlugin(
-  { id, subagent, directory, root }: Recording,
-  { config, overrides }: Setup,
-  { calibration, hidden }: Counting,
-  findModel: (name: string) => Model,
-): PluginRun {
+/** Only a run that `explains` lists its batches. */
+export function startPlugin(scene: Scene, explains: boolean): PluginRun {
+  const { recording, config, overrides, model: findModel } = scene
+  const { id, subagent, directory, root } = recording
+  const { calibration, hidden } = scene.counting
   const batches: BatchReport[] = []
   const warnings: string[] = []
   let pending: Omit<PendingStep, "model"> = { conversation: [], time: 0, step: 0 }
@@ -62,7 +62,9 @@ export function startPlugin(
       const size = estimateTokens(system + prompt)
       const text = fillerSummary(size, prompt)
       meter.bill.summaries++
+      const spent = meter.bill.usd
       meter.sendUncached(counted(counting, size), { model, output: counted(counting, estimateTokens(text)) })
+      if (pending.step) overhead.summariesUsd += meter.bill.usd - spent
       return { text }
     },
     async notify(_id, { level, text }) {
@@ -70,10 +72,14 @@ export function startPlugin(
     },
     publish: async () => undefined,
   }
-  const store = new MemoryStore((entry) => {
-    if (entry.type !== "batch" || !pending.step) return
-    const naming = { ledger: session.ledger, workspace: runtime.workspace }
-    batches.push({ step: pending.step, cause: entry.cause, taken: describeTaken(naming, entry, pending.conversation) })
+  const store = new MemoryStore((entry, before) => {
+    const { step, conversation } = pending
+    if (entry.type !== "batch" || !step || !explains) return
+    const { ledger } = session
+    const sizeUnder = (one: Ledger): ProviderTokens =>
+      sum(sendView(render(conversation, one).view, "", counting).pieces, ({ tokens }) => tokens)
+    const taken = describeTaken({ ledger, workspace: runtime.workspace }, entry, conversation)
+    batches.push({ step, cause: entry.cause, freed: sizeUnder(before) - sizeUnder(ledger), taken })
   })
   const loaded = { config: { ...config, debug: false }, files: [], faults: [], inert: [] }
   const workspace = directory ? { directory, root } : undefined
@@ -83,7 +89,8 @@ export function startPlugin(
   const runtime = createRuntime({ host, readFile, store, loaded, workspace, overrides, now, hasSidebar: false })
   const session = runtime.sessions.get(id)
 
-  const frameTokens = calibration.frame + Math.round(toProviderTokens(calibration, runtime.ownFrame))
+  const overhead = { promptTokens: Math.round(toProviderTokens(calibration, runtime.ownFrame)), summariesUsd: 0 }
+  const frameTokens = calibration.frame + overhead.promptTokens
   const meter = new Meter()
   const counting = { calibration: { ...calibration, frame: frameTokens }, hidden }
   const frame = { tokens: toEstimatedTokens(calibration, frameTokens), seen: "all" } as const
@@ -107,5 +114,5 @@ export function startPlugin(
       billCompaction(view, compaction, findModel(compaction.model), meter, counting)
     },
   }
-  return { viewer, meter, batches, warnings, close: () => runtime.sessions.close() }
+  return { viewer, meter, batches, overhead, warnings, close: () => runtime.sessions.close() }
 }

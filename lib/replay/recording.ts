@@ -40,6 +40,8 @@ export interface About {
   title: string
   directory: string
   subagent: boolean
+  /** The id of the session that ran it as a subagent. */
+  parent?: string
   /** A pruning plugin was on, so the recorded model may not have seen all that is stored. */
   ranWithPlugin: boolean
   /** It starts at a compaction, because the host did not give what came before. */

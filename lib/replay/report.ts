@@ -1,26 +1,33 @@
 // Compares each session, and adds the results up. A `Report` is also what --json prints.
 import type { Config } from "../config/schema.ts"
 import { isEnabledAnywhere } from "../config/scopes.ts"
-import { sum } from "../conversation/tokens.ts"
+import { subagentOf } from "../conversation/call.ts"
 import { type Model, type Prices, unknownModel } from "../cost/model.ts"
 import type { Store } from "../ledger/store.ts"
-import { errorMessage } from "../text/format.ts"
-import { type Comparison, compare, compareBills, type Figures } from "./compare.ts"
-import { addCounts, addTotals, noTotals } from "./meter.ts"
-import { noHarm } from "./needs.ts"
+import { errorMessage, listSome, plural } from "../text/format.ts"
+import { distinct } from "../text/values.ts"
+import { type Advice, advise, type Outcome, tryChanges } from "./advice.ts"
+import { type Comparison, compare } from "./compare.ts"
+import { addUp, type Figures } from "./figures.ts"
 import type { ReportOptions } from "./options.ts"
 import type { Setup } from "./plugin-viewer.ts"
 import { ownSteps } from "./recording.ts"
-import { findSources, type Origins, type Source } from "./sources.ts"
+import { setScene } from "./scene.ts"
+import { findSources, type Origins, type Source, storedSource } from "./sources.ts"
 
 export interface SessionReport extends Comparison {
   /** Its id, or the file that it came from. */
   source: string
+  /** Its `Figures` include theirs. Its lists of steps and batches are its own. */
+  subagents: SessionReport[]
 }
 
-export interface Report {
+export interface Report extends Pick<ReportOptions, "window" | "frame"> {
   total: Figures & { sessions: number }
+  /** The most saving first. */
   sessions: SessionReport[]
+  /** Unset with --no-advice. */
+  advice?: Advice
   skipped: { source: string; reason: string }[]
   /** What went wrong without stopping the report. */
   warnings: string[]
@@ -60,37 +67,93 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
     })
   }
 
-  async function replay(source: Source, index: number): Promise<SessionReport[]> {
+  /** By session id. */
+  const replayed = new Map<string, Replayed>()
+  const skipped: Report["skipped"] = []
+
+  async function replay(source: Source, index: number): Promise<void> {
     const loaded = await source.load()
-    const { id, title } = loaded
-    const recording = { ...loaded, ranWithPlugin: loaded.ranWithPlugin || hasPruned(store, id) }
-    const steps = ownSteps(recording).length
+    const recording = { ...loaded, ranWithPlugin: loaded.ranWithPlugin || hasPruned(store, loaded.id) }
+    const steps = ownSteps(recording)
     // An empty session is no fault, unless the user asked for it.
-    if (!steps && !options.targets.length) return []
-    if (!steps) throw new Error(`the session has no model steps${recording.copied ? " since it was forked" : ""}`)
-    const comparison = await compare(recording, {
+    if (!steps.length && !options.targets.length) return
+    if (!steps.length)
+      throw new Error(`the session has no model steps${recording.copied ? " since it was forked" : ""}`)
+    // Of two exports of one session, the later has more of it.
+    const id = recording.id || source.name
+    const twin = replayed.get(id)?.session
+    if (twin && twin.steps >= steps.length) throw new Error(`it is the same session as ${twin.source}`)
+
+    const { window, frame } = options
+    const scene = await setScene(recording, {
       config,
       overrides,
-      window: options.window,
-      frame: options.frame,
+      window,
+      frame,
       model: (name) => findModel(name, source),
-      onStep: (step) =>
-        onProgress?.({ session: index + 1, sessions: sources.length, title: title || source.name, step, steps }),
     })
-    return [{ source: source.name, ...comparison }]
+    const progress = { session: index + 1, sessions: sources.length, title: recording.title || source.name }
+    const comparison = await compare(scene, window !== undefined, (step) =>
+      onProgress?.({ ...progress, step, steps: steps.length }),
+    )
+    const outcomes = options.advice ? await tryChanges(scene, comparison) : []
+    if (twin) skipped.push({ source: twin.source, reason: `it is the same session as ${source.name}` })
+    const started = distinct(steps.flatMap(({ message }) => message.calls.flatMap((call) => subagentOf(call) ?? [])))
+    replayed.set(id, { session: { source: source.name, ...comparison, subagents: [] }, outcomes, started })
+    if (source.kind === "file") return
+    const unlisted = started.filter((child) => !sources.some(({ name }) => name === child))
+    sources.push(...unlisted.map((child) => storedSource(library, child, config.toolActions)))
   }
 
-  const sessions: SessionReport[] = []
-  const skipped: Report["skipped"] = []
+  // The loop also visits the subagents that are added on the way.
   for (const [index, source] of sources.entries()) {
-    try {
-      sessions.push(...(await replay(source, index)))
-    } catch (error) {
-      skipped.push({ source: source.name, reason: errorMessage(error) })
-    }
+    await replay(source, index).catch((error) => skipped.push({ source: source.name, reason: errorMessage(error) }))
   }
-  return { total: addUp(sessions), sessions, skipped, warnings: [...warnings] }
+
+  const all = [...replayed.values()]
+  for (const { session, started } of all) {
+    const absent = started.filter((id) => !replayed.has(id))
+    if (absent.length)
+      session.warnings.push(`its figures leave out ${plural(absent.length, "subagent")}: ${listSome(absent, 3)}`)
+  }
+  const sessions = nested(all.map(({ session }) => session)).sort(byGain)
+  const total = { sessions: sessions.length, ...addUp(sessions) }
+  const advice = options.advice
+    ? advise(
+        all.flatMap(({ outcomes }) => outcomes),
+        total,
+      )
+    : undefined
+  return { total, sessions, advice, window: options.window, frame: options.frame, skipped, warnings: [...warnings] }
 }
+
+interface Replayed {
+  session: SessionReport
+  outcomes: Outcome[]
+  /** The ids of its subagents' sessions. */
+  started: string[]
+}
+
+/** Puts each subagent under the session that ran it, whose figures then include it. */
+function nested(sessions: readonly SessionReport[]): SessionReport[] {
+  const byID = new Map(sessions.map((session) => [session.id, session]))
+  const unplaced = new Set(sessions)
+  function place(session: SessionReport): SessionReport {
+    unplaced.delete(session)
+    const subagents = [...unplaced].filter(({ parent }) => parent === session.id).map(place)
+    return subagents.length
+      ? { ...session, ...addUp([session, ...subagents]), subagents: subagents.sort(byGain) }
+      : session
+  }
+  const placed = sessions.filter(({ parent }) => !parent || !byID.has(parent)).map(place)
+  // Damaged exports may name each other as their parents.
+  for (const session of unplaced) placed.push(place(session))
+  return placed
+}
+
+const tokensSaved = (figures: Figures): number => figures.without.inputTokens - figures.with.inputTokens
+
+const byGain = (a: Figures, b: Figures): number => b.savedUsd - a.savedUsd || tokensSaved(b) - tokensSaved(a)
 
 /** As a setting, so that the meter and the plugin both go by them: at every size, and for every model and agent. */
 function withPrices(config: Config, prices?: Prices): Config {
@@ -108,19 +171,4 @@ function hasPruned(store: Store, sessionID: string): boolean {
   const journal = store.journal(sessionID)
   journal.refresh()
   return journal.ledger.requestCount > 0
-}
-
-/** Ratios are of the totals, so that a long session weighs more than a short one. */
-function addUp(sessions: readonly Comparison[]): Report["total"] {
-  const bill = (side: "without" | "with") => sessions.map((session) => session[side]).reduce(addTotals, noTotals())
-  const harm = (side: "harm" | "harmWithout") => sessions.map((session) => session[side]).reduce(addCounts, noHarm())
-  return {
-    sessions: sessions.length,
-    steps: sum(sessions, ({ steps }) => steps),
-    without: bill("without"),
-    with: bill("with"),
-    ...compareBills(bill("without"), bill("with")),
-    harm: harm("harm"),
-    harmWithout: harm("harmWithout"),
-  }
 }

@@ -4,6 +4,7 @@ import { toProviderTokens } from "../cost/calibration.ts"
 import { contentBlocks } from "../cost/forecast.ts"
 import type { Model } from "../cost/model.ts"
 import { asIs, cutFromResults, isShown, itemTokens, type View, viewTokens } from "../pipeline/view.ts"
+import { shows } from "../policy/retention/uses.ts"
 import { memoize } from "../text/memo.ts"
 import type { Counting } from "./counting.ts"
 import type { Meter } from "./meter.ts"
@@ -53,20 +54,6 @@ export function billCompaction(
   if (resultLength)
     meter.sendUncached(counted(counting, viewTokens(view) - cutFromResults(view, resultLength)), exchange)
   else meter.send(sendView(view, model.name, counting).pieces, exchange, message.time)
-}
-
-/** What a step uses is mostly recent, so the end comes first. */
-function shows(view: View, text: string): boolean {
-  const holds = (part: string): boolean => part.includes(text)
-  const index = view.findLastIndex((item) => {
-    if (!isShown(item)) return holds(item.text)
-    if (item.texts.some(holds) || holds(item.message.reasoning) || holds(item.trailer)) return true
-    return item.calls.some(
-      ({ call, input, output = call.output, trailer }) =>
-        holds(output) || holds(trailer) || (!input && call.strings.some(holds)),
-    )
-  })
-  return index >= 0
 }
 
 /** With no plugin, every message goes as it is. */

@@ -46,13 +46,19 @@ function jsonFilesIn(folder: string): string[] {
   return names.sort()
 }
 
+export const storedSource = (library: Library, id: string, rows: Config["toolActions"]): Source => ({
+  kind: "stored",
+  name: id,
+  load: () => library.load(id, rows),
+})
+
 export async function findSources(
   { targets, allProjects, days }: ReportOptions,
   origins: Origins,
   rows: Config["toolActions"],
 ): Promise<Source[]> {
   const { library, directory, readFile } = origins
-  const stored = (id: string): Source => ({ kind: "stored", name: id, load: () => library.load(id, rows) })
+  const stored = (id: string): Source => storedSource(library, id, rows)
   const file = (name: string): Source => ({
     kind: "file",
     name,

@@ -1,9 +1,9 @@
-// What stands in for a summary, since a replay calls no model.
-import { type Conversation, createMessage, isStep, type Message } from "../conversation/message.ts"
+// What a replay makes up, since it has no model and no host: summaries, and the messages of a compaction.
+import { keyStem } from "../conversation/keys.ts"
+import { type Conversation, createMessage, isStep, type Message, type MessageFields } from "../conversation/message.ts"
 import { type EstimatedTokens, sum } from "../conversation/tokens.ts"
-import { likelySummaryTokens, RESULT_LENGTH, tailLength } from "../cost/compaction.ts"
+import { cutForSummary, likelySummaryTokens, RESULT_LENGTH, tailLength } from "../cost/compaction.ts"
 import type { Model } from "../cost/model.ts"
-import { asIs, cutFromResults } from "../pipeline/view.ts"
 import type { Compaction } from "./recording.ts"
 
 const PLAIN_WORD = /(?<![\p{L}\d_-])\p{Ll}{5,12}(?![\p{L}\d_-])/gu
@@ -18,19 +18,23 @@ export function fillerSummary(sourceTokens: EstimatedTokens, prompt = ""): strin
   return `## Goal\n${echoed.join(" ")} `.padEnd(likelySummaryTokens(sourceTokens) * 4, "sum ")
 }
 
+/** Under the key that the plugin would give it. Under any other, the plugin would read the session anew at each step. */
+export const madeUp = (fields: MessageFields): Message => createMessage(fields, keyStem(fields))
+
 /** The compaction that the host would make of this conversation, just before the step `next`. */
 export function hostCompaction(conversation: Conversation, model: Model, next: Message): Compaction {
   const kept = tailLength(conversation, model)
   const head = conversation.slice(0, conversation.length - kept)
   const resultLength = model.countsNewResults ? undefined : RESULT_LENGTH
-  const source = sum(head, ({ tokens }) => tokens) - (resultLength ? cutFromResults(head.map(asIs), resultLength) : 0)
-  const made = (name: string, fields: Pick<Message, "role" | "texts"> & Partial<Message>): Message =>
-    createMessage({ id: `${next.id}-${name}`, time: next.time, ...fields }, `${next.key}-${name}`)
+  const source = sum(head, ({ tokens }) => tokens) - cutForSummary(head, model)
+  // Each has a moment of its own within the millisecond before the step, so that no two share a key.
+  const made = (order: number, fields: Omit<MessageFields, "id" | "time">): Message =>
+    madeUp({ id: `${next.id}-compaction-${conversation.length}-${order}`, time: next.time - 1 + order / 4, ...fields })
 
-  const request = made("compaction", { role: "user", checkpoint: true, texts: [] })
-  const message = made("summary", { role: "assistant", checkpoint: true, texts: [fillerSummary(source)] })
+  const request = made(1, { role: "user", checkpoint: true })
+  const message = made(2, { role: "assistant", checkpoint: true, texts: [fillerSummary(source)] })
   const isMidTurn = conversation.slice(-1).some(isStep)
-  const goOn = made("continue", { role: "user", synthetic: true, texts: ["Continue if you have next steps."] })
+  const goOn = made(3, { role: "user", synthetic: true, texts: ["Continue if you have next steps."] })
   const context = [request, message, ...conversation.slice(head.length), ...(isMidTurn ? [goOn] : [])]
   return { kind: "compaction", message, model: model.name, output: 0, context, resultLength, kept }
 }

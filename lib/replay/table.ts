@@ -1,16 +1,19 @@
 // The report as text for a terminal.
-import { oneLine, printable } from "../text/clip.ts"
+import { printable } from "../text/clip.ts"
+import { addUp } from "./figures.ts"
+import { adviceLines, coverage, notes, nothingReplayed } from "./remarks.ts"
 import type { Report, SessionReport } from "./report.ts"
 import {
   COLUMNS,
   cells,
+  formatDate,
   HARM_COLUMNS,
   harmLine,
   harmRows,
+  isQuiet,
   LIMITS,
   marksOn,
-  notes,
-  nothingReplayed,
+  quietName,
   sessionName,
   verdict,
 } from "./wording.ts"
@@ -27,24 +30,34 @@ export function alignColumns(rows: readonly (readonly string[])[], textColumn: n
 }
 
 const label = (session: SessionReport, report: Report): string =>
-  [oneLine(sessionName(session, report), TITLE_LENGTH), ...marksOn(session).map(({ sign }) => sign)].join(" ")
+  [sessionName(session, report, TITLE_LENGTH), ...marksOn(session).map(({ sign }) => sign)].join(" ")
+
+function sessionRows(report: Report): string[][] {
+  const { sessions, total } = report
+  // A group of one would only hide its name.
+  const quiet = sessions.filter(isQuiet).length > 1 ? sessions.filter(isQuiet) : []
+  const listed = sessions.filter((session) => !quiet.includes(session))
+  // The title comes last, where its width in any script moves no other column.
+  return [
+    [...COLUMNS, "Date", "Session"],
+    ...listed.map((session) => [...cells(session), formatDate(session.ended), label(session, report)]),
+    ...(quiet.length ? [[...cells(addUp(quiet)), "", quietName(quiet.length)]] : []),
+    [...cells(total), "", "Total"],
+  ]
+}
 
 export function renderTable(report: Report): string {
-  const { sessions, total } = report
-  if (!sessions.length) return printable([nothingReplayed(report), ...notes(report)].join("\n"))
-  // The title comes last, where its width in any script moves no other column.
-  const rows = [
-    [...COLUMNS, "Session"],
-    ...sessions.map((session) => [...cells(session), label(session, report)]),
-    [...cells(total), "Total"],
-  ]
-  const harms = harmRows(total).map(({ name, cells, meaning }) => [...cells, `${name}: ${meaning}`])
+  const { sessions, total, advice } = report
+  const covered = coverage(report).flatMap(({ heading, lines }) => lines.map((line) => `${heading} ${line}`))
+  if (!sessions.length) return printable([nothingReplayed(report), ...covered, ...notes(report)].join("\n"))
+  const harms = harmRows(total).map(({ name, cells, meaning }) => [...cells.map(String), `${name}: ${meaning}`])
   const paragraphs = [
-    [alignColumns(rows, COLUMNS.length)],
-    [verdict(report), harmLine(report)],
-    [alignColumns([[...HARM_COLUMNS, "Harm"], ...harms], HARM_COLUMNS.length)],
-    [...marksOn(...sessions).map(({ sign, meaning }) => `${sign} ${meaning}`), ...notes(report)],
+    [verdict(report), ...covered, ...notes(report)],
+    [alignColumns(sessionRows(report), COLUMNS.length + 1)],
+    marksOn(...sessions).map(({ sign, meaning }) => `${sign} ${meaning}`),
+    [harmLine(report), alignColumns([[...HARM_COLUMNS, "Harm"], ...harms], HARM_COLUMNS.length)],
     LIMITS,
+    [...adviceLines(report), ...(advice?.best ? [`  ${advice.best.line}`] : [])],
   ]
   return printable(paragraphs.flatMap((lines) => (lines.length ? lines.join("\n") : [])).join("\n\n"))
 }

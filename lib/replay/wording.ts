@@ -1,7 +1,8 @@
-// What the table and the page both say.
+// What the table and the page both say of the figures.
 import { basename } from "node:path"
+import { oneLine } from "../text/clip.ts"
 import { formatMoney, formatTokens, plural } from "../text/format.ts"
-import type { Figures } from "./compare.ts"
+import type { Figures } from "./figures.ts"
 import type { Totals } from "./meter.ts"
 import type { Harm } from "./needs.ts"
 import type { Report, SessionReport } from "./report.ts"
@@ -9,16 +10,36 @@ import type { Report, SessionReport } from "./report.ts"
 export const LIMITS = [
   "A replay cannot know what the model would have done with the smaller view. It repeats its recorded steps, " +
     "never calls compress, and fetches again only the least that would do. Real models fetch more.",
-  "Sizes are estimates, the cache is simulated, and summaries are filler. Whether a task gets solved is not measured.",
+  "Sizes are estimates, and summaries are filler. The cache is hit and lost where the provider reported so, " +
+    "and is simulated elsewhere. Whether a task gets solved is not measured.",
 ]
 
-export const COLUMNS = ["Without", "With", "Change", "Peak context", "Refetched"]
+export const COLUMNS = ["Saved", "Without", "With", "Change", "Peak context", "Refetched"]
 
-/** Its title, unless that does not tell it from the others. */
-export function sessionName({ title, source }: SessionReport, { sessions }: Report): string {
-  const isUnique = title && sessions.filter((other) => other.title === title).length === 1
-  return isUnique ? title : basename(source)
+/** As 2026-01-31, in the reader's time zone. */
+export const formatDate = (time: number): string => (time > 0 ? new Date(time).toLocaleDateString("sv-SE") : "")
+
+/** Its title. Where another session of that day has the same, its id or its file's name follows. */
+export function sessionName(session: SessionReport, { sessions }: Report, length = 200): string {
+  const { title, ended, source } = session
+  if (!title) return basename(source)
+  const isTwin = (other: SessionReport): boolean =>
+    other !== session && other.title === title && formatDate(other.ended) === formatDate(ended)
+  return `${oneLine(title, length)}${sessions.some(isTwin) ? ` (${basename(source)})` : ""}`
 }
+
+export const withSubagents = (session: SessionReport): SessionReport[] => [
+  session,
+  ...session.subagents.flatMap(withSubagents),
+]
+
+/** The plugin took nothing in it, so its only effect was the size of its own prompt. */
+export const isQuiet = (session: SessionReport): boolean =>
+  !session.harm.steps &&
+  session.with.summaries === session.without.summaries &&
+  withSubagents(session).every(({ batches }) => !batches.length)
+
+export const quietName = (count: number): string => `${plural(count, "session")} in which nothing was pruned`
 
 const isPriced = ({ without }: Figures): boolean => without.usd > 0
 
@@ -44,6 +65,7 @@ function percent(before: number, after: number): string {
 export function cells(figures: Figures): string[] {
   const { before, after, format } = measure(figures)
   return [
+    format(before - after),
     format(before),
     format(after),
     isLoss(figures) ? `${percent(before, after)} loss` : `-${percent(before, after)}`,
@@ -52,36 +74,70 @@ export function cells(figures: Figures): string[] {
   ]
 }
 
+const savedOrCost = (usd: number): string => (usd < 0 ? `cost ${formatMoney(-usd)} more` : `saved ${formatMoney(usd)}`)
+
 export function verdict({ total }: Report): string {
   const { before, after, format } = measure(total)
+  const { sessions, steps, pricedSteps, uncountedSteps, savedUsd, savedUsdIfCached } = total
+  const start = `On ${plural(sessions, "session")}, the plugin would have`
+  const isPartly = isPriced(total) && pricedSteps < steps
+  const cover = isPartly ? `, on the ${pricedSteps} of ${plural(steps, "step")} that have a price` : ""
+  if (savedUsdIfCached !== undefined) {
+    return `${start} ${savedOrCost(savedUsd)} if the provider has no cache, or ${savedOrCost(savedUsdIfCached)} if it has one${cover}.`
+  }
   const size = Math.abs(before - after)
-  const amount = isPriced(total) ? format(size) : `${formatTokens(size)} tokens`
+  const about = uncountedSteps > steps / 2 ? "about " : ""
+  const amount = about + (isPriced(total) ? format(size) : `${formatTokens(size)} tokens`)
   const outcome = isLoss(total) ? `cost ${amount} more, a loss of` : `saved ${amount}, or`
-  return `On ${plural(total.sessions, "session")}, the plugin would have ${outcome} ${percent(before, after)}.`
+  return `${start} ${outcome} ${percent(before, after)}${cover}.`
 }
 
 export function harmLine({ total }: Report): string {
   const { harm, steps } = total
   if (!harm.steps) return "With the plugin, no step had to fetch anything again."
   const price = harm.refetchUsd ? ` (${formatMoney(harm.refetchUsd)} for the extra requests)` : ""
-  const kinds = "since they were starved or made a blind edit"
-  return `With the plugin, ${harm.steps} of ${plural(steps, "step")} had to fetch something again, ${kinds}. That is in the bill${price}.`
+  const refetched = `${harm.steps} of ${plural(steps, "step")} refetched`
+  return `With the plugin, ${refetched}: each was starved or made a blind edit, and first had to fetch something again. That is in the bill${price}.`
 }
+
+/** The names are those of the JSON and the manual. */
+export const HARMS = [
+  { kind: "starved", name: "Starved steps", meaning: "used three or more names that had left the view" },
+  { kind: "blindEdits", name: "Blind edits", meaning: "quoted lines that had left the view" },
+  { kind: "adrift", name: "Adrift steps", meaning: "had their ticket, plan or review out of view" },
+] as const satisfies readonly { kind: keyof Harm; name: string; meaning: string }[]
 
 export const HARM_COLUMNS = ["Without", "With", "Of"]
 
-/** The kinds of harm, each with a cell for each of `HARM_COLUMNS`. The names are those of the JSON and the manual. */
-export function harmRows({ harm, harmWithout, steps }: Figures): { name: string; cells: string[]; meaning: string }[] {
-  const row = (name: string, kind: keyof Harm, of: number, meaning: string) => ({
+/** The kinds of harm, each with a cell for each of `HARM_COLUMNS`. */
+export function harmRows({ harm, harmWithout, steps }: Figures): { name: string; cells: number[]; meaning: string }[] {
+  const outOf = { starved: steps, blindEdits: harm.edits, adrift: harm.briefed }
+  return HARMS.map(({ kind, name, meaning }) => ({
     name,
-    cells: [harmWithout[kind], harm[kind], of].map(String),
     meaning,
-  })
-  return [
-    row("Starved steps", "starved", steps, "used three or more names that had left the view"),
-    row("Blind edits", "blindEdits", harm.edits, "quoted lines that had left the view"),
-    row("Adrift steps", "adrift", harm.briefed, "had their ticket, plan or review out of view"),
+    cells: [harmWithout[kind], harm[kind], outOf[kind]],
+  }))
+}
+
+/** What made a session dearer with the plugin than without. */
+export function whyLost(session: SessionReport): string {
+  const all = withSubagents(session)
+  const { overhead, harm, batches, context } = session
+  const spent = (on: "rewritesUsd" | "summariesUsd"): number => all.reduce((usd, one) => usd + one.overhead[on], 0)
+  const costs = [
+    { usd: spent("rewritesUsd"), what: "for caching the conversation again after pruning" },
+    { usd: spent("summariesUsd"), what: "for summaries" },
+    { usd: harm.refetchUsd, what: "for fetching things again" },
   ]
+  const paid = costs.filter(({ usd }) => usd > 0).sort((a, b) => b.usd - a.usd)
+  const prompt = `its own instructions, which add ${formatTokens(overhead.promptTokens)} tokens to every request`
+  const list = [
+    ...paid.map(({ usd, what }) => `${formatMoney(usd)} ${what}`),
+    `${paid.length ? "and " : ""}for ${prompt}`,
+  ]
+  const last = batches.at(-1)
+  const end = last ? ` The session ended ${plural(context.with.length - last.step, "step")} after its last batch.` : ""
+  return `The smaller requests did not win back what the plugin paid: ${list.join(", ")}.${end}`
 }
 
 interface Mark {
@@ -105,24 +161,13 @@ const MARKS: Mark[] = [
     applies: ({ partial }) => partial,
   },
   { sign: "‡", label: "fork", meaning: "A fork, counted from where it left its parent.", applies: ({ fork }) => fork },
+  {
+    sign: "+",
+    label: "with subagents",
+    meaning: "Its figures include its subagents.",
+    applies: ({ subagents }) => subagents.length > 0,
+  },
   { sign: "↳", label: "subagent", meaning: "A subagent's session.", applies: ({ subagent }) => subagent },
 ]
 
 export const marksOn = (...sessions: SessionReport[]): Mark[] => MARKS.filter(({ applies }) => sessions.some(applies))
-
-/** What the reader must know about this report in particular. */
-export function notes({ sessions, skipped, warnings }: Report): string[] {
-  const unpriced = new Set(sessions.flatMap(({ models }) => models.flatMap(({ name, priced }) => (priced ? [] : name))))
-  const noPrice =
-    `No price for ${[...unpriced].join(", ")}, so those steps count in tokens and add no dollars. ` +
-    "Tokens overstate a saving where a cache makes them cheap: --prices gives dollars."
-  return [
-    ...(unpriced.size ? [noPrice] : []),
-    ...warnings,
-    ...sessions.flatMap((session) => session.warnings.map((warning) => `${session.source}: ${warning}`)),
-    ...skipped.map(({ source, reason }) => `Skipped ${source}: ${reason}`),
-  ]
-}
-
-export const nothingReplayed = ({ skipped }: Report): string =>
-  skipped.length ? "No session could be replayed." : "No sessions were found. --all takes every project and date."

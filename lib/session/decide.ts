@@ -13,7 +13,7 @@ import { shouldSendWhole } from "../policy/off.ts"
 import { staleReasoning } from "../policy/reasoning.ts"
 import { stalePins } from "../policy/retention/pinned-files.ts"
 import { hashesAfter } from "../policy/retention/proof.ts"
-import { findRefetches, refetchBeforeEdit } from "../policy/retention/refetch.ts"
+import { findRefetches, neededRefetch } from "../policy/retention/refetch.ts"
 import { historyOf, type Snapshot } from "../policy/snapshot.ts"
 import { COMPRESS, nudgeText, promptsFor, type ToolSpec } from "../prompts.ts"
 import { listSome } from "../text/format.ts"
@@ -61,7 +61,7 @@ export async function decide(
   dropStaleReasoning(session, current())
 
   const snapshot = current()
-  const refetched = refetchBeforeEdit(snapshot)?.tokens
+  const refetched = neededRefetch(snapshot)?.tokens
   session.journal.append({
     type: "request",
     request: priceRequest(snapshot, { now, frame, ownFrame: runtime.ownFrame, usage, refetched }),

@@ -3,6 +3,7 @@ import type { Frame } from "../cost/calibration.ts"
 import type { Model } from "../cost/model.ts"
 import type { Journal } from "../ledger/journal.ts"
 import type { Ledger } from "../ledger/ledger.ts"
+import type { Store } from "../ledger/store.ts"
 import type { Earlier, Snapshot } from "../policy/snapshot.ts"
 import type { SessionInfo } from "./host.ts"
 import type { SentRequest } from "./prefix-summary.ts"
@@ -34,10 +35,21 @@ export class Session {
   #pending = 0
   #queue: Promise<unknown> = Promise.resolve()
   #turn = new AbortController()
+  readonly #store: Store
+  readonly #subagents = new Map<string, Journal>()
 
-  constructor(id: string, journal: Journal) {
+  constructor(id: string, store: Store) {
     this.id = id
-    this.journal = journal
+    this.#store = store
+    this.journal = store.journal(id)
+  }
+
+  /** A subagent's ledger as it is on disk. Each look reads only what has been added since the last. */
+  subagentLedger(id: string): Ledger {
+    const journal = this.#subagents.get(id) ?? this.#store.journal(id)
+    this.#subagents.set(id, journal)
+    journal.refresh()
+    return journal.ledger
   }
 
   get ledger(): Ledger {

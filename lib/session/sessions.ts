@@ -23,7 +23,7 @@ export class Sessions {
   }
 
   get(id: string): Session {
-    const session = this.peek(id) ?? new Session(id, this.#store.journal(id))
+    const session = this.peek(id) ?? new Session(id, this.#store)
     this.#drop(id)
     for (const { session: oldest } of this.#open.values()) {
       if (this.#open.size < IDLE.sessions) break

@@ -5,21 +5,23 @@ import { isShown } from "../pipeline/view.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import type { Status } from "../protocol.ts"
 import type { Runtime } from "./runtime.ts"
+import { sessionSavings } from "./savings.ts"
 import type { Session } from "./session.ts"
 
-export const createStatus = ({ ledger }: Session, snapshot: Snapshot): Status => ({
-  tokens: snapshot.requestTokens,
-  limit: Number.isFinite(snapshot.limits.max) ? snapshot.limits.max : 0,
-  sizes: ledger.requests.map(({ size }) => size),
-  saved: { ...ledger.saved },
-  blocks: activeBlocks(snapshot.coverage).length,
-  manual: snapshot.manual,
-  off: snapshot.off,
-  stubs: sum(snapshot.view.filter(isShown), ({ message }) => ledger.decisions.stubs.get(message.key)?.length ?? 0),
-  savedShare: savedShare(ledger),
-  compactionsAvoided: ledger.bill.compactions,
-  refetches: ledger.refetches.size,
-})
+export function createStatus(session: Session, snapshot: Snapshot): Status {
+  const { ledger } = session
+  const { requests, subagents, spentUsd, ...savings } = sessionSavings(session, snapshot.model)
+  return {
+    ...savings,
+    tokens: snapshot.requestTokens,
+    limit: Number.isFinite(snapshot.limits.max) ? snapshot.limits.max : 0,
+    sizes: ledger.requests.map(({ size }) => size),
+    blocks: activeBlocks(snapshot.coverage).length,
+    manual: snapshot.manual,
+    off: snapshot.off,
+    stubs: sum(snapshot.view.filter(isShown), ({ message }) => ledger.decisions.stubs.get(message.key)?.length ?? 0),
+  }
+}
 
 /** Until something has been pruned there is only our own prompt to count, which says nothing of what is to come. */
 export const savedShare = (ledger: Ledger): number | undefined =>

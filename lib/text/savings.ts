@@ -2,6 +2,10 @@
 
 import { formatMoney, formatPercent, formatTokens } from "./format.ts"
 
+export const UNREPORTED_CACHE =
+  "The provider has never reported a cache hit. To settle it, set provider.cacheMinutes: " +
+  "0 if it has no cache, or else the minutes that its cache lasts."
+
 const savedOrMore = (amount: number, size: string): string => `${size} ${amount < 0 ? "more" : "saved"}`
 
 export const describeTokens = (tokens: number): string =>

@@ -14,3 +14,10 @@ export function addUnder<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Ite
 }
 
 export const distinct = <Item>(items: readonly Item[]): Item[] => [...new Set(items)]
+
+/** Adds two records of numbers, field by field. */
+export function addCounts<Counts extends Record<keyof Counts, number>>(a: Counts, b: Counts): Counts {
+  const total = { ...a }
+  for (const key of Object.keys(a) as (keyof Counts)[]) Object.assign(total, { [key]: a[key] + b[key] })
+  return total
+}

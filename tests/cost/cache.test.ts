@@ -205,7 +205,9 @@ test("without the plugin the host would have compacted, and the saving is counte
   await session.say("TASK", ...work(90))
   const sizes = session.ledger.requests.map(({ forecast }) => forecast.plainSize)
   expect(session.ledger.bill.compactions).toBe(2)
-  expect(Math.max(...sizes)).toBeLessThan(96_000)
+  // opencode 1 goes by the last request, so the one that passes its threshold still goes out.
+  expect(sizes.filter((size) => size >= 96_000).length).toBeLessThanOrEqual(2)
+  expect(Math.max(...sizes)).toBeLessThan(100_000)
   expect(Math.min(...sizes)).toBeLessThan(25_000)
 })
 

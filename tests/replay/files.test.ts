@@ -36,11 +36,48 @@ test.each([
 })
 
 test("a folder gives its .json files, each once", async () => {
-  const files = { "saved/b.JSON": TEXT, "saved/a.json": TEXT, "saved/notes.txt": "", "other/notes.txt": "" }
+  const files = {
+    "saved/b.JSON": exportOf(SESSION),
+    "saved/a.json": TEXT,
+    "saved/notes.txt": "",
+    "other/notes.txt": "",
+  }
   const { sessions, skipped } = await reportOn(files, { args: ["saved", "saved/a.json", "other", "gone.json"] })
   expect(sessions.map(({ source }) => source)).toEqual(["saved/a.json", "saved/b.JSON"])
   expect(skipped).toEqual([
     { source: "other", reason: "the folder has no .json file" },
     { source: "gone.json", reason: "no such file" },
+  ])
+})
+
+test.each([
+  ["early.json", "late.json"],
+  ["late.json", "early.json"],
+])("two exports of one session count once, by the later: %s and %s", async (...args) => {
+  const files = {
+    "early.json": exportOf(SESSION, { id: "ses_a" }),
+    "late.json": exportOf(readingSession(2, 200), { id: "ses_a" }),
+  }
+  const { total, skipped } = await reportOn(files, { args })
+  expect(total).toMatchObject({ sessions: 1, steps: 6 })
+  expect(skipped).toEqual([{ source: "early.json", reason: "it is the same session as late.json" }])
+})
+
+test("a subagent's export counts under the session that ran it, and one that is missing is named", async () => {
+  const delegate = (sessionId: string) => ({
+    call: { tool: "task", args: {}, output: "Done.", metadata: { sessionId } },
+  })
+  const { sessions, total } = await reportOn({
+    "child.json": exportOf(SESSION, { id: "ses_child", parentID: "ses_top" }),
+    "top.json": exportOf([{ prompt: "Go." }, delegate("ses_child"), delegate("ses_gone")], { id: "ses_top" }),
+  })
+  expect(total).toMatchObject({ sessions: 1, steps: 5 })
+  expect(sessions).toMatchObject([
+    {
+      id: "ses_top",
+      steps: 5,
+      subagents: [{ id: "ses_child", steps: 3 }],
+      warnings: ["its figures leave out 1 subagent: ses_gone"],
+    },
   ])
 })

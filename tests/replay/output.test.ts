@@ -7,39 +7,56 @@ import { exportOf, readingSession } from "./sessions.ts"
 const LONG = readingSession(40)
 const SHORT = readingSession(1)
 
-test("the table has a row for each session and the total, shows a loss as one, and gives its limits", async () => {
+test("the table leads with what it covers, ranks the sessions, shows a loss as one, and gives its limits", async () => {
   const files = {
-    "a.json": exportOf(LONG),
-    "b.json": exportOf(SHORT, { title: "Short", parentID: "ses_0" }),
+    "a.json": exportOf(SHORT, { title: "Short", parentID: "ses_0" }),
+    "b.json": exportOf(LONG),
     "c.json": "",
   }
   const report = await reportOn(files)
   const table = renderTable(report)
   expect(table.split("\n").slice(0, 4)).toEqual([
-    expect.stringMatching(/^Without +With +Change +Peak context +Refetched +Session$/),
-    expect.stringMatching(/\$[\d.]+ +\$[\d.]+ +-\d+% +[\d.]+K → [\d.]+K +0 of 120 +Reading$/),
-    expect.stringMatching(/ \d+% loss .* 0 of 3 +Short ↳$/),
+    expect.stringContaining(`On 2 sessions, the plugin would have saved about $${report.total.savedUsd.toFixed(2)}`),
+    expect.stringMatching(/^Period 202[56]-\d\d-\d\d/),
+    "Prices $3 input, $15 output, $0.3 cache read, $3.75 cache write, for a million tokens",
+    "Skipped c.json: the file is empty",
+  ])
+  expect(table.split("\n\n")[1].split("\n")).toEqual([
+    expect.stringMatching(/^ *Saved +Without +With +Change +Peak context +Refetched +Date +Session$/),
+    expect.stringMatching(/\$[\d.]+ +\$[\d.]+ +-\d+% +[\d.]+K → [\d.]+K +0 of 120 +202[56]-\d\d-\d\d +Reading$/),
+    expect.stringMatching(/^-\$0\.00\d\d .* \d+% loss .* 0 of 3 .* Short ↳$/),
     expect.stringMatching(/ -\d+% .* 0 of 123 +Total$/),
   ])
-  expect(table).toContain(`On 2 sessions, the plugin would have saved $${report.total.savedUsd.toFixed(2)}`)
-  expect(table).toContain("Skipped c.json: the file is empty")
   expect(table).toContain("A replay cannot know")
 })
 
 test("a loss in total is called a loss", async () => {
-  expect(renderTable(await reportOn({ "a.json": exportOf(SHORT) }))).toMatch(/would have cost \$[\d.]+ more, a loss of/)
+  expect(renderTable(await reportOn({ "a.json": exportOf(SHORT) }))).toMatch(
+    /would have cost about \$[\d.]+ more, a loss of/,
+  )
 })
 
 test("with no price the table is in tokens, and says why", async () => {
   const models = { "mock/m": { prices: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } } }
   const table = renderTable(await reportOn({ "a.json": exportOf(LONG) }, { models }))
-  expect(table).toMatch(/would have saved [\d.]+M tokens[\s\S]*No price for mock\/m/)
+  expect(table).toMatch(/would have saved about [\d.]+M tokens[\s\S]*No price for mock\/m/)
   expect(table).not.toContain("$")
 })
 
-test("sessions of one title go by their files' names", async () => {
-  const table = renderTable(await reportOn({ "old/a.json": exportOf(SHORT), "b.json": exportOf(SHORT) }))
-  expect(table).toMatch(/ {2}a\.json\n.* {2}b\.json\n/)
+test("sessions of one title and day are told apart by their files, and those in which nothing happened are one row", async () => {
+  const files = { "old/a.json": LONG, "b.json": LONG, "c.json": SHORT, "d.json": SHORT }
+  const exports = Object.entries(files).map(([name, entries]) => [name, exportOf(entries)])
+  const table = renderTable(await reportOn(Object.fromEntries(exports)))
+  expect(table).toMatch(
+    /Reading \(a\.json\)\n.*Reading \(b\.json\)\n.* 0 of 6 +2 sessions in which nothing was pruned\n.*Total/,
+  )
+})
+
+test("where only some steps have a price, the headline says what its dollars cover", async () => {
+  const models = { "mock/free": { prices: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } } }
+  const entries = [...SHORT, ...readingSession(2).map((entry) => ({ ...entry, model: "free" }))]
+  const [headline] = renderTable(await reportOn({ "a.json": exportOf(entries) }, { models })).split("\n")
+  expect(headline).toMatch(/\$[\d.]+ more.*, on the 3 of 9 steps that have a price\.$/)
 })
 
 test("the page draws each step of both runs, and every batch", async () => {

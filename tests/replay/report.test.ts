@@ -200,7 +200,7 @@ describe("with the plugin", () => {
 
 test("a model with no price is compared in tokens", async () => {
   const { total, sessions } = await reportOn({ "a.json": exportOf(LONG) }, { models: { "mock/m": FREE } })
-  expect(sessions[0].models).toEqual([{ name: "mock/m", priced: false }])
+  expect(sessions[0].models).toMatchObject([{ name: "mock/m", priced: false }])
   expect([total.without.usd, total.with.usd]).toEqual([0, 0])
   expect(total.inputRatio).toBeCloseTo(total.with.weightedInputTokens / total.without.weightedInputTokens)
   expect(total.with.inputTokens).toBeLessThan(total.without.inputTokens)
@@ -234,7 +234,7 @@ test("a fork and its parent add up to one session that did the work of both", as
   const forked = { title: "Reading (fork #1)", time: { created: START + copied.length * 1000 + 1 } }
   const both = await reportOn({ "parent.json": exportOf(copied), "fork.json": exportOf(LONG, forked) })
   const whole = await sessionOf(LONG)
-  expect(both.sessions).toMatchObject([
+  expect(both.sessions.toSorted((a, b) => b.steps - a.steps)).toMatchObject([
     { fork: false, steps: 90 },
     { fork: true, steps: 30 },
   ])

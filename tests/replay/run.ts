@@ -15,6 +15,8 @@ interface Run extends Partial<ReportInput> {
   /** By default, each file. */
   args?: string[]
   dcp?: object
+  /** Whether to try other settings too, which most tests need not wait for. */
+  advice?: boolean
   /** Changes to the usual model, by name. */
   models?: Record<string, object>
 }
@@ -26,19 +28,25 @@ export function folderWith(files: object): string {
   return folder
 }
 
-export function reportOn(files: object, { args, dcp = {}, models = {}, ...input }: Run = {}): Promise<Report> {
+export function reportOn(
+  files: object,
+  { args, advice = false, dcp = {}, models = {}, ...input }: Run = {},
+): Promise<Report> {
   const directory = input.directory ?? folderWith(files)
-  return createReport(parseOptions(args ?? Object.keys(files)), {
-    library: {
-      list: async () => [],
-      load: () => Promise.reject(new Error("not stored")),
-      model: async (name) => modelWith({ name, ...models[name] }),
+  return createReport(
+    { ...parseOptions(args ?? Object.keys(files)), advice },
+    {
+      library: {
+        list: async () => [],
+        load: () => Promise.reject(new Error("not stored")),
+        model: async (name) => modelWith({ name, ...models[name] }),
+      },
+      directory,
+      readFile: readExportFile,
+      config: configSchema.parse(dcp),
+      store: new Store(join(directory, "dcp")),
+      faults: [],
+      ...input,
     },
-    directory,
-    readFile: readExportFile,
-    config: configSchema.parse(dcp),
-    store: new Store(join(directory, "dcp")),
-    faults: [],
-    ...input,
-  })
+  )
 }

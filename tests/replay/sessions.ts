@@ -6,7 +6,7 @@ export interface Entry {
   /** The summary of one of the host's compactions. */
   compaction?: string
   text?: string
-  call?: { tool: string; args: object; output: string }
+  call?: { tool: string; args: object; output: string; metadata?: object }
   model?: string
   agent?: string
   /** The pause before it. */
@@ -40,6 +40,9 @@ function timed(entries: Entry[]) {
 /** With no count of the input, so that the replay's sizes are its own estimates. */
 const tokens = { input: 0, output: OUTPUT_TOKENS, reasoning: 0, cache: { read: 0, write: 0 } }
 
+let exports = 0
+const nextID = (): string => `ses_${++exports}`
+
 /** As opencode 1 exports it. */
 export function exportOf(entries: Entry[], info: object = {}) {
   const messages = timed(entries).flatMap(({ id, time, prompt, compaction, text, call, model, agent }): object[] => {
@@ -53,10 +56,13 @@ export function exportOf(entries: Entry[], info: object = {}) {
       ]
     }
     if (!call) return [{ info: step, parts: [{ type: "text", text }] }]
-    const state = { status: "completed", input: call.args, output: call.output }
+    const state = { status: "completed", input: call.args, output: call.output, metadata: call.metadata }
     return [{ info: step, parts: [{ type: "tool", tool: call.tool, callID: `call_${id}`, state }] }]
   })
-  return { info: { id: "ses_1", title: "Reading", directory: "/project", time: { created: START }, ...info }, messages }
+  return {
+    info: { id: nextID(), title: "Reading", directory: "/project", time: { created: START }, ...info },
+    messages,
+  }
 }
 
 /** As opencode 2 exports it. */
@@ -70,5 +76,5 @@ export function export2Of(entries: Entry[], info: object = {}) {
     return { ...step, type: "assistant", content: [{ type: "tool", id: `call_${id}`, name: call.tool, state }] }
   })
   const location = { directory: "/project" }
-  return { info: { id: "ses_1", title: "Reading", location, time: { created: START }, ...info }, messages }
+  return { info: { id: nextID(), title: "Reading", location, time: { created: START }, ...info }, messages }
 }

@@ -5,6 +5,7 @@ import { outputTokens, parseExport, tokensSchema } from "../../replay/export-fil
 import { createRecording, type RecordedEvent, type Recording } from "../../replay/recording.ts"
 import type { ToolRows } from "../reading/tools.ts"
 import { type HostMessage, readHistory } from "./read.ts"
+import { SUMMARIZER_AGENT } from "./summarizer.ts"
 
 /** A fork names no parent, so its title is all that tells it from a session that was imported. */
 const FORK_TITLE = /\(fork #\d+\)/
@@ -60,6 +61,8 @@ export function readExport(value: unknown, rows: ToolRows = {}): Recording {
     const place = places.get(message.id)
     if (!place || message.role === "user") return message.checkpoint ? [] : [{ kind: "prompt", message }]
     const { info, index } = place
+    // The plugin's summariser has sessions of its own, which a replay makes anew.
+    if (info.agent === SUMMARIZER_AGENT) return []
     const usage = { model: `${info.providerID}/${info.modelID}`, output: outputTokens(info.tokens) }
     if (!message.checkpoint) return [{ kind: "step", message, agent: info.agent, ...usage }]
     const context = historyUpTo(index + 1).current
@@ -69,6 +72,15 @@ export function readExport(value: unknown, rows: ToolRows = {}): Recording {
   const ranWithPlugin = metadata?.dcp?.status !== undefined
   // Outside a repository the host gives "/".
   const root = stored.map(({ info }) => info.path?.root).find((path) => path && path !== "/") ?? directory
-  const about = { id, title, directory, root, subagent: Boolean(parentID), ranWithPlugin, partial: false }
+  const about = {
+    id,
+    title,
+    directory,
+    root,
+    subagent: Boolean(parentID),
+    parent: parentID ?? undefined,
+    ranWithPlugin,
+    partial: false,
+  }
   return createRecording({ ...about, host: 1 }, events, FORK_TITLE.test(title) ? time?.created : undefined)
 }

@@ -9,7 +9,7 @@ import type { History } from "../../session/host.ts"
 import type { Refusal } from "../../session/refusal.ts"
 import { isRecord } from "../../text/values.ts"
 import { type RawMessage, readConversation, readReply } from "../reading/conversation.ts"
-import { readDiff } from "../reading/files.ts"
+import { readDiff, stringAt } from "../reading/files.ts"
 import { holdsClaudeSignature } from "../reading/signature.ts"
 import type { ToolRows } from "../reading/tools.ts"
 
@@ -138,17 +138,19 @@ const REFUSAL = /^(Error: )?The user (rejected|dismissed)/
 function readResult(part: ToolPart): Omit<RawCall, "id" | "tool"> {
   const { state } = part
   const hostOwned = part.metadata?.providerExecuted === true
+  const session = "metadata" in state && isRecord(state.metadata) ? stringAt(state.metadata, "sessionId") : undefined
   if (state.status === "error") {
     const output = partialOutput(part) ?? String(state.error)
-    return { output, failed: true, refused: REFUSAL.test(output), hostOwned }
+    return { output, failed: true, refused: REFUSAL.test(output), hostOwned, session }
   }
   if (state.status !== "completed") return { output: "interrupted", failed: true, hostOwned: true }
   const output = typeof state.output === "string" ? state.output : JSON.stringify(state.output ?? "")
-  if (state.time?.compacted) return { output, hostOwned: true, outputTokens: CLEARED_TOKENS }
+  if (state.time?.compacted) return { output, hostOwned: true, outputTokens: CLEARED_TOKENS, session }
   const exit = state.metadata?.exit
   return {
     output,
     hostOwned,
+    session,
     exitCode: typeof exit === "number" ? exit : undefined,
     diff: readDiff(state.metadata),
     carried: state.metadata?.dcp,

@@ -85,7 +85,17 @@ export function readExport(value: unknown, tools: ToolRows = {}): Recording {
   const root = subpath ? directory.slice(0, -subpath.length - 1) : directory
   const partial = events[0]?.kind === "compaction"
   return createRecording(
-    { id, title, directory, root, subagent: Boolean(parentID), ranWithPlugin: false, partial, host: 2 },
+    {
+      id,
+      title,
+      directory,
+      root,
+      subagent: Boolean(parentID),
+      parent: parentID ?? undefined,
+      ranWithPlugin: false,
+      partial,
+      host: 2,
+    },
     events,
     fork ? time?.created : undefined,
   )

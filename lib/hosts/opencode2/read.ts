@@ -5,7 +5,7 @@ import type { Media } from "../../conversation/media.ts"
 import type { Conversation, Message } from "../../conversation/message.ts"
 import { isRecord } from "../../text/values.ts"
 import { type RawMessage, readConversation, readReply } from "../reading/conversation.ts"
-import { readDiff } from "../reading/files.ts"
+import { readDiff, stringAt } from "../reading/files.ts"
 import { holdsClaudeSignature } from "../reading/signature.ts"
 import type { ToolRows } from "../reading/tools.ts"
 import type { PluginContext } from "./api.ts"
@@ -104,6 +104,7 @@ function rawCall({ id, name: tool, executed, state }: ToolRow): RawCall {
     exitCode: typeof state.metadata?.exit === "number" ? state.metadata.exit : undefined,
     inner: tool === "execute" ? innerCalls(state.metadata?.toolCalls) : undefined,
     diff: readDiff(state.metadata),
+    session: stringAt(state.metadata ?? {}, "sessionID"),
     carried: state.metadata?.dcp,
     media,
     hostOwned: executed === true,

@@ -85,6 +85,8 @@ function readAction(kind: Action["kind"], input: Arguments, raw: RawCall): Actio
         printed,
       }
     }
+    case "subagent":
+      return { kind, session: raw.session }
     case "compress":
       return { kind, carried, name: stringAt(asArguments(carried), "call"), topic: stringAt(input, "topic") }
     default:

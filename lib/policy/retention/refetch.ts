@@ -2,12 +2,13 @@
 
 import { type Call, filesShown, is, isOurs } from "../../conversation/call.ts"
 import { hasRecord, parseRecords } from "../../conversation/known-lines.ts"
-import type { Message } from "../../conversation/message.ts"
+import { isStep, type Message } from "../../conversation/message.ts"
 import { mayBeSameFile } from "../../conversation/paths.ts"
-import { callSlot, callStub } from "../../ledger/ledger.ts"
+import { callSlot, callStub, isRefetch } from "../../ledger/ledger.ts"
 import type { Rendering } from "../../pipeline/render.ts"
 import { type Item, isShown } from "../../pipeline/view.ts"
 import { REFETCH } from "../tuning.ts"
+import { namesUsed, quotedLines, STARVED_AT_NAMES, shows, TOLERATED_MISSING_SHARE } from "./uses.ts"
 
 /** What a read, `cat -n` or a search puts before a line. */
 const LINE_PREFIX = /^\s*(?:Line |[^\s:]+[:-])?\d+[:\t-]\s?/
@@ -71,11 +72,20 @@ function sampleLines(output: string): string[] {
 }
 
 /**
- * The step before an edit, if it fetched back what we had taken. Models also re-read what is still in view, so only a
- * fetch that an edit had to wait for is counted as a request that we caused.
+ * The last step but one, if it fetched the very result that we had taken and the last step would have been starved or
+ * blind without it. With no plugin too, models read a file again once it has changed, so no other read counts as ours.
  */
-export function refetchBeforeEdit({ conversation, ledger }: Rendering): Message | undefined {
+export function neededRefetch({ conversation, view, ledger }: Rendering): Message | undefined {
   const [before, last] = conversation.slice(-2)
-  const waited = before && ledger.refetches.has(before.key) && !before.calls.every(isOurs)
-  return waited && last?.calls.some((call) => is(call, "change")) ? before : undefined
+  if (!before || !last || !isStep(last) || before.calls.some(isOurs)) return undefined
+  const isRepeat = ({ output }: Call): boolean =>
+    conversation.some((message) => message !== before && message.calls.some((call) => call.output === output))
+  const fetched = before.calls.filter((call, index) => isRefetch(ledger, before, index) && isRepeat(call))
+  if (!fetched.length) return undefined
+  const rest = view.filter(({ message }) => message !== before && message !== last)
+  const wasLost = (text: string): boolean => fetched.some(({ output }) => output.includes(text)) && !shows(rest, text)
+  const isBlind = (lines: string[]): boolean => lines.filter(wasLost).length > lines.length * TOLERATED_MISSING_SHARE
+  const isNeeded =
+    last.calls.map(quotedLines).some(isBlind) || namesUsed(last).filter(wasLost).length >= STARVED_AT_NAMES
+  return isNeeded ? before : undefined
 }

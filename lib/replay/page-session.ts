@@ -1,0 +1,90 @@
+// One session's section of the report's page.
+import { formatTokens, plural } from "../text/format.ts"
+import type { BatchReport } from "./batches.ts"
+import { contextChart } from "./chart.ts"
+import type { Figures } from "./figures.ts"
+import { html, type Markup } from "./markup.ts"
+import type { Report, SessionReport } from "./report.ts"
+import { COLUMNS, cells, formatDate, HARMS, isLoss, marksOn, sessionName, whyLost } from "./wording.ts"
+
+const LEGEND = html`<p class="legend muted"><span class="without">━ without the plugin</span> <span class="with">━ with it</span>
+<span class="batch">┃ the plugin pruned</span> <span>◇ opencode compacted</span> <span class="harm">● fetched again</span></p>`
+
+const CAUSES: Record<string, string> = {
+  routine: "as it was expected to pay",
+  emergency: "as the request had reached the upper limit",
+}
+
+export const figureCells = (figures: Figures): Markup[] =>
+  cells(figures).map((cell, column) =>
+    COLUMNS[column] === "Saved" && isLoss(figures) ? html`<span class="harm">${cell}</span>` : html`${cell}`,
+  )
+
+export const name = (session: SessionReport, report: Report): Markup => html`<bdi>${sessionName(session, report)}</bdi>`
+
+export const marks = (session: SessionReport): Markup[] =>
+  marksOn(session).map(({ label, meaning }) => html` <span class="mark" title="${meaning}">${label}</span>`)
+
+const codeLines = (lines: readonly string[]): Markup[] => lines.map((line) => html`<br><code>${line}</code>`)
+
+function batchDetails({ step, cause, freed, taken }: BatchReport): Markup {
+  const items = taken.map(({ why, what }) => html`<li>Since ${why}:${codeLines(what)}</li>`)
+  return html`<details><summary>Step ${step}: freed ${formatTokens(freed)} tokens, ${CAUSES[cause] ?? cause}</summary>
+<ul>${items}</ul></details>\n`
+}
+
+function batchList({ batches }: SessionReport): Markup {
+  if (!batches.length) return html`<p class="muted">The plugin pruned nothing here.</p>`
+  const count =
+    batches.length === 1
+      ? "1 batch of pruning, and what it took"
+      : `${batches.length} batches of pruning, and what each took`
+  return html`<details><summary>${count}</summary>${batches.map(batchDetails)}</details>`
+}
+
+function refetchList({ refetches }: SessionReport): Markup[] {
+  const items = refetches.map(({ step, what }) => html`<li>Step ${step} repeated:${codeLines(what)}</li>`)
+  const count = plural(refetches.length, "step")
+  return items.length
+    ? [html`<details><summary>${count} had to fetch something again</summary><ul>${items}</ul></details>`]
+    : []
+}
+
+function compactions({ compactedAt }: SessionReport): Markup[] {
+  if (!compactedAt.with.length && !compactedAt.without.length) return []
+  const [without, withPlugin] = [compactedAt.without, compactedAt.with].map(({ length }) => plural(length, "time"))
+  return [
+    html`<p class="muted">opencode's own compaction ran ${without ?? ""} without the plugin, and ${withPlugin ?? ""} with it.</p>`,
+  ]
+}
+
+/** The session's own steps, and then each subagent's. */
+function course(session: SessionReport, report: Report): Markup {
+  const { context, batches, refetchedAt, compactedAt, subagents } = session
+  const marked = { batches: batches.map(({ step }) => step), refetches: refetchedAt, compactions: compactedAt }
+  const subagentDetails = (one: SessionReport): Markup =>
+    html`<details><summary>Subagent ${name(one, report)}: ${cells(one)[0] ?? ""} saved</summary>${course(one, report)}</details>`
+  return html`<figure><figcaption>Size of the request at each step, in tokens</figcaption>
+${contextChart({ ...context, ...marked })}
+${LEGEND}</figure>
+${compactions(session)}
+${batchList(session)}
+${refetchList(session)}
+${subagents.map(subagentDetails)}`
+}
+
+export function sessionSection(session: SessionReport, anchor: string, report: Report): Markup {
+  const { source, directory, models, ended, harm, harmWithout } = session
+  const facts = [formatDate(ended), plural(session.steps, "step"), ...models.map((one) => one.name), directory, source]
+  const figure = (label: string, value: Markup | string): Markup => html`<div><dt>${label}</dt><dd>${value}</dd></div>`
+  const harms = HARMS.filter(({ kind }) => harm[kind] || harmWithout[kind])
+  return html`<section id="${anchor}">
+<h3>${name(session, report)}${marks(session)}</h3>
+<p class="muted">${facts.filter(Boolean).join(" · ")}</p>
+<dl class="figures">${figureCells(session).map((cell, column) => figure(COLUMNS[column] ?? "", cell))}
+${harms.map(({ kind, name }) => figure(name, `${harmWithout[kind]} → ${harm[kind]}`))}</dl>
+${isLoss(session) ? html`<p><b>Why it lost.</b> ${whyLost(session)}</p>` : ""}
+${course(session, report)}
+<p class="back"><a href="#sessions">↑ Back to the sessions</a></p>
+</section>\n`
+}

@@ -1,0 +1,81 @@
+// What the table and the page both say around the figures: what they cover, and what to do next.
+import type { Prices } from "../cost/model.ts"
+import { formatMoney, formatPercent, formatTokens, listSome, plural } from "../text/format.ts"
+import { UNREPORTED_CACHE } from "../text/savings.ts"
+import { addUnder, distinct } from "../text/values.ts"
+import { LEAST_GAIN } from "./advice.ts"
+import type { Report } from "./report.ts"
+import { formatDate, HARMS, withSubagents } from "./wording.ts"
+
+const MODELS_NAMED = 3
+
+const describePrices = ({ input, output, cacheRead, cacheWrite }: Prices): string =>
+  `$${input} input, $${output} output, $${cacheRead} cache read, $${cacheWrite} cache write`
+
+const modelsIn = ({ sessions }: Report) => sessions.flatMap(withSubagents).flatMap(({ models }) => models)
+
+function pricesUsed(report: Report): string[] {
+  const byPrices = new Map<string, string[]>()
+  for (const { name, priced, prices } of modelsIn(report)) if (priced) addUnder(byPrices, describePrices(prices), name)
+  const whose = (names: string[]): string => (byPrices.size > 1 ? ` of ${listSome(distinct(names), MODELS_NAMED)}` : "")
+  return [...byPrices].map(([prices, names]) => `${prices}, for a million tokens${whose(names)}`)
+}
+
+function period({ sessions }: Report): string[] {
+  const times = sessions.flatMap(({ started, ended }) => [started, ended]).filter((time) => time > 0)
+  const ends = times.sort((a, b) => a - b).filter((_, index) => index === 0 || index === times.length - 1)
+  return ends.length ? [distinct(ends.map(formatDate)).join(" to ")] : []
+}
+
+/** What the figures cover. A heading with no lines is left out. */
+export function coverage(report: Report): { heading: string; lines: string[] }[] {
+  const { window, frame, skipped } = report
+  const sizes = [
+    ...(window ? [`a window of ${formatTokens(window)} tokens, which opencode compacts when it is full`] : []),
+    ...(frame ? [`a system prompt and tools of ${formatTokens(frame)} tokens`] : []),
+  ]
+  return [
+    { heading: "Period", lines: period(report) },
+    { heading: "Prices", lines: pricesUsed(report) },
+    { heading: "Assumed", lines: sizes },
+    { heading: "Skipped", lines: skipped.map(({ source, reason }) => `${source}: ${reason}`) },
+  ].filter(({ lines }) => lines.length)
+}
+
+/** What the reader must know about this report in particular. */
+export function notes(report: Report): string[] {
+  const { total, warnings } = report
+  const sessions = report.sessions.flatMap(withSubagents)
+  const unpriced = distinct(modelsIn(report).flatMap(({ name, priced }) => (priced ? [] : name)))
+  const noPrice =
+    `No price for ${unpriced.join(", ")}, so those steps count in tokens and add no dollars. ` +
+    "Tokens overstate a saving where a cache makes them cheap: --prices gives dollars."
+  const noCounts = `The provider reported no usage for ${total.uncountedSteps} of ${plural(total.steps, "step")}.`
+  return [
+    ...(total.savedUsdIfCached === undefined ? [] : [UNREPORTED_CACHE]),
+    ...(total.uncountedSteps > total.steps / 2 ? [noCounts] : []),
+    ...(unpriced.length ? [noPrice] : []),
+    ...warnings,
+    ...sessions.flatMap((session) => session.warnings.map((warning) => `${session.source}: ${warning}`)),
+  ]
+}
+
+export const nothingReplayed = ({ skipped }: Report): string =>
+  skipped.length ? "No session could be replayed." : "No sessions were found. --all takes every project and date."
+
+/** The advice in sentences. If they name a change, its line to paste comes after them. */
+export function adviceLines({ advice, total }: Report): string[] {
+  if (!advice?.trials.length) return []
+  const { best, trials } = advice
+  if (!best) {
+    const tried = plural(trials.length, "other setting")
+    return [`Keep your settings. The replay tried ${tried}, and none gained ${formatPercent(LEAST_GAIN)} or more.`]
+  }
+  const changed = HARMS.filter(({ kind }) => best.harm[kind] !== total.harm[kind])
+  const harms = changed.map(({ kind, name }) => `${name.toLowerCase()} from ${total.harm[kind]} to ${best.harm[kind]}`)
+  return [
+    `${best.setting} would have saved ${formatMoney(best.savedUsd)} more than your settings, or ${formatPercent(best.savedShare)}.`,
+    harms.length ? `It would have changed the harm: ${harms.join(", ")}.` : "The harm would have been the same.",
+    `To use it, merge this into ${best.file}:`,
+  ]
+}
