@@ -1,11 +1,18 @@
 // The same session with no plugin, native compactions included.
 
 import { isOurs } from "../conversation/call.ts"
-import { isStep, writtenTokens } from "../conversation/message.ts"
+import { type Conversation, isStep, writtenTokens } from "../conversation/message.ts"
 import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { inputRate } from "./cache.ts"
 import { requestSize, toProviderTokens } from "./calibration.ts"
-import { cutForSummary, hostCompacts, leftByCompaction, likelySummaryTokens, tailLength } from "./compaction.ts"
+import {
+  cutForSummary,
+  hostCompacts,
+  leftByCompaction,
+  likelySummaryTokens,
+  tailAsKept,
+  tailLength,
+} from "./compaction.ts"
 import { cacheFor, type PendingRequest } from "./forecast.ts"
 import { type Model, pricesAt } from "./model.ts"
 
@@ -80,11 +87,12 @@ function compaction(
   })
   const messages = conversation.slice(start + 1)
   const head = messages.slice(0, messages.length - tailLength(messages, model))
-  const tail = sum(messages.slice(head.length), ({ tokens }) => tokens)
-  const source = held - tail - cutForSummary(head, model)
+  const tail = messages.slice(head.length)
+  const size = (some: Conversation): EstimatedTokens => sum(some, ({ tokens }) => tokens)
+  const source = held - size(tail) - cutForSummary(head, model)
   const [input, summary] = [toProviderTokens(calibration, source), likelySummaryTokens(source)]
   // opencode 2 asks on top of the session's cached prefix.
   const reading = model.countsNewResults ? (frame + input) * cacheFor(request).read : input
   const cost = reading * inputRate(model, input) + toProviderTokens(calibration, summary) * outputRate(model, input)
-  return { left: tail + summary, cost }
+  return { left: size(tailAsKept(tail, model)) + summary, cost }
 }

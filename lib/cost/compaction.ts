@@ -1,7 +1,8 @@
 // When opencode compacts a session by itself, and what that leaves. `/dcp stats` and the report both go by this.
 
-import type { Conversation } from "../conversation/message.ts"
-import type { EstimatedTokens, ProviderTokens } from "../conversation/tokens.ts"
+import type { Call } from "../conversation/call.ts"
+import { type Conversation, createMessage } from "../conversation/message.ts"
+import { type EstimatedTokens, estimateTokens, type ProviderTokens } from "../conversation/tokens.ts"
 import { asIs, cutFromResults } from "../pipeline/view.ts"
 import type { Model } from "./model.ts"
 
@@ -12,6 +13,8 @@ const SUMMARY = { shareOfSource: 0.25, most: 2000 }
 
 /** opencode 1 hands its summariser a transcript, which no cache holds, with each result cut to this many characters. */
 export const RESULT_LENGTH = 2000
+/** opencode 2 asks on top of the cached session instead, and cuts the results in the tail to this many. */
+const TAIL_RESULT_LENGTH = 1250
 
 /** What the host takes off these messages before it has them summarised. */
 export const cutForSummary = (head: Conversation, { countsNewResults }: Model): EstimatedTokens =>
@@ -46,4 +49,14 @@ export function tailLength(conversation: Conversation, model: Model): number {
     return room < 0 || checkpoint
   })
   return room < 0 ? conversation.length - lastTaken - 1 : 0
+}
+
+/** The tail as the host sends it after a compaction. */
+export function tailAsKept(tail: Conversation, { countsNewResults }: Model): Conversation {
+  if (!countsNewResults) return tail
+  const cut = (call: Call): Call => {
+    const output = call.output.slice(0, TAIL_RESULT_LENGTH)
+    return { ...call, output, media: [], outputTokens: estimateTokens(output) }
+  }
+  return tail.map((message) => createMessage({ ...message, calls: message.calls.map(cut) }, message.key))
 }

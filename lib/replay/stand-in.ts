@@ -2,7 +2,7 @@
 import { keyStem } from "../conversation/keys.ts"
 import { type Conversation, createMessage, isStep, type Message, type MessageFields } from "../conversation/message.ts"
 import { type EstimatedTokens, sum } from "../conversation/tokens.ts"
-import { cutForSummary, likelySummaryTokens, RESULT_LENGTH, tailLength } from "../cost/compaction.ts"
+import { cutForSummary, likelySummaryTokens, RESULT_LENGTH, tailAsKept, tailLength } from "../cost/compaction.ts"
 import type { Model } from "../cost/model.ts"
 import type { Compaction } from "./recording.ts"
 
@@ -35,6 +35,11 @@ export function hostCompaction(conversation: Conversation, model: Model, next: M
   const message = made(2, { role: "assistant", checkpoint: true, texts: [fillerSummary(source)] })
   const isMidTurn = conversation.slice(-1).some(isStep)
   const goOn = made(3, { role: "user", synthetic: true, texts: ["Continue if you have next steps."] })
-  const context = [request, message, ...conversation.slice(head.length), ...(isMidTurn ? [goOn] : [])]
+  const context = [
+    request,
+    message,
+    ...tailAsKept(conversation.slice(head.length), model),
+    ...(isMidTurn ? [goOn] : []),
+  ]
   return { kind: "compaction", message, model: model.name, output: 0, context, resultLength, kept }
 }

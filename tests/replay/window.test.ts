@@ -10,15 +10,18 @@ const inWindow = (entries: Entry[], ...args: string[]) =>
   reportOn({ "a.json": exportOf(entries) }, { args: ["a.json", "--window", "64K", ...args] })
 
 describe("in a window that keeps filling", () => {
-  test.each([exportOf, export2Of])("the host compacts the run with no plugin, and bills that: %o", async (write) => {
+  // 144K of results, of which 52K fit at first. opencode 1 then keeps 17K, and opencode 2 under 5K, as it cuts them.
+  test.each([
+    [1, exportOf, 3],
+    [2, export2Of, 2],
+  ])("opencode %i compacts the run with no plugin, and that is billed", async (_, write, count) => {
     const { sessions } = await reportOn(
       { "a.json": write(readingSession(36)) },
       { args: ["a.json", "--window", "64K", "--prices", "3,15,0.3,3.75"] },
     )
     const [{ without, with: pruned, compactedAt, context, steps }] = sessions
-    // 144K of results. About 52K fit before the first compaction, and 35K between one and the next.
-    expect(compactedAt.without).toHaveLength(3)
-    expect([without.summaries, without.requests]).toEqual([3, steps + 3])
+    expect(compactedAt.without).toHaveLength(count)
+    expect([without.summaries, without.requests]).toEqual([count, steps + count])
     for (const step of compactedAt.without) expect(context.without[step - 1]).toBeLessThan(8000 + 15_000 + 2100)
     expect(Math.max(without.peakTokens, pruned.peakTokens)).toBeLessThanOrEqual(64_000)
     expect(compactedAt.with).toEqual([])
