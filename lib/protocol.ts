@@ -30,6 +30,13 @@ export const statusSchema = z.object({
   compactionsAvoided: count,
   /** The steps in which the model needed what had been pruned, and fetched it back. */
   refetches: count,
+  /** What a batch could free now. Set only until something has been pruned. */
+  ready: z.optional(count),
+  /**
+   * Until when, in milliseconds since 1970, the provider's cache holds the session, and the most that the next prompt
+   * costs after that. `coldUsd` is 0 on a model with no prices. Unset where no cache is known to work.
+   */
+  cache: z.optional(z.object({ warmUntil: count, coldUsd: count })),
 })
 
 /** A line of the panel: a block, a stub, a brief, a part of the view, or a place where a search hit. */

@@ -1,11 +1,14 @@
 import type { Status } from "../protocol.ts"
-import { bar, formatTokens, plural } from "../text/format.ts"
+import { bar, formatMoney, formatTokens, plural } from "../text/format.ts"
 import { describeMoney, describeShare, describeTokens } from "../text/savings.ts"
 import { bold, type Line, span, type Tone } from "./line.ts"
 
 /** Leaves room for a percentage in both hosts' sidebars. */
 const CHART_WIDTH = 28
 const NEARLY_FULL = 0.8
+/** In tokens: what is ready to prune, and a session that is dear to send again. */
+const WORTH_A_MENTION = 1000
+const WORTH_A_HANDOFF = 60_000
 const LEVELS = "▁▂▃▄▅▆▇█"
 
 /** The latest sizes, on the scale of the bar above: from zero to the limit. */
@@ -29,19 +32,40 @@ function usage({ tokens, limit }: Status): Line[] {
   ]
 }
 
+const muted = (text: string): Line => [span(text, "muted")]
+
 /** Tokens and money each get their own verdict: a cache rewrite can save the one and lose the other. */
-function savings({ savedShare, saved: { tokens, usd }, compactionsAvoided, refetches }: Status): Line[] {
-  if (savedShare === undefined) return [[span("Nothing pruned yet", "muted")]]
-  const amounts = [describeTokens(tokens), ...(usd ? [describeMoney(usd)] : [])]
+function savings(status: Status): Line[] {
+  const { savedShare, saved, ifCached, estimated, compactionsAvoided, refetches, ready = 0 } = status
+  if (savedShare === undefined) {
+    return [muted(ready >= WORTH_A_MENTION ? `${formatTokens(ready)} ready · /dcp plan` : "Nothing pruned yet")]
+  }
+  const amounts = [describeTokens(saved.tokens), ...(saved.usd ? [describeMoney(saved.usd)] : [])]
+  const otherEnd = ifCached && (ifCached.usd ? describeMoney(ifCached.usd) : describeShare(ifCached.share))
   return [
-    [bold(`${describeShare(savedShare)} on input`, savedShare < 0 ? "warning" : "good")],
-    [span(amounts.join(", "), "muted")],
-    ...(compactionsAvoided ? [[span(`${plural(compactionsAvoided, "compaction")} avoided`, "muted")]] : []),
-    ...(refetches ? [[span(`Model fetched back ${plural(refetches, "time")}`, "muted")]] : []),
+    [bold(`${estimated ? "About " : ""}${describeShare(savedShare)} on input`, savedShare < 0 ? "warning" : "good")],
+    muted(amounts.join(", ")),
+    ...(otherEnd ? [muted(`${otherEnd} if cached · /dcp stats`)] : []),
+    ...(compactionsAvoided ? [muted(`${plural(compactionsAvoided, "compaction")} avoided`)] : []),
+    ...(refetches ? [muted(`Model fetched back ${plural(refetches, "time")}`)] : []),
   ]
 }
 
-export function sidebarLines(status: Status | undefined): Line[] {
+/** "Up to", since a cold cache is when the plugin prunes for free. */
+function cacheLines({ cache, tokens }: Status, now: number): Line[] {
+  if (!cache) return []
+  const minutes = Math.ceil((cache.warmUntil - now) / 60_000)
+  if (minutes > 0)
+    return [muted(`Cache warm for ${minutes < 120 ? `${minutes} min` : `${Math.floor(minutes / 60)} hours`}`)]
+  const price = cache.coldUsd ? formatMoney(cache.coldUsd) : `${formatTokens(tokens)} uncached`
+  return [
+    [span("Cache cold", "warning")],
+    muted(`Next prompt: up to ${price}`),
+    ...(tokens >= WORTH_A_HANDOFF ? [muted("/dcp handoff starts a small session")] : []),
+  ]
+}
+
+export function sidebarLines(status: Status | undefined, now = Date.now()): Line[] {
   if (!status) return [[bold("DCP")], [span("No requests yet", "muted")]]
   const { sizes, limit, blocks, stubs, manual, off } = status
   if (off)
@@ -54,6 +78,7 @@ export function sidebarLines(status: Status | undefined): Line[] {
     ...savings(status),
     ...usage(status),
     ...(sizes.length > 1 ? [[span(sparkline(sizes, CHART_WIDTH, limit), "accent")]] : []),
+    ...cacheLines(status, now),
     ...(blocks + stubs > 0 ? [[span(`${plural(blocks + stubs, "item")} pruned · /dcp-panel`, "muted")]] : []),
   ]
 }

@@ -16,7 +16,8 @@ const STATUS: Status = {
   refetches: 2,
 }
 
-const screen = (changes: Partial<Status>) => plain(sidebarLines({ ...STATUS, ...changes }))
+const NOW = Date.UTC(2026, 0, 1)
+const screen = (changes: Partial<Status>) => plain(sidebarLines({ ...STATUS, ...changes }, NOW))
 
 test("leads with the share saved, and shows the context against the limit", () => {
   expect(screen({})).toEqual([
@@ -62,4 +63,26 @@ test("the sparkline has the scale of the bar, or with no limit that of the sizes
   expect(sparkline([10, 20, 33], 3, 100)).toBe("▂▂▃")
   expect(sparkline([9000, 0, 40, 70], 3, 0)).toBe("▁▅█")
   expect(sparkline([0, 0], 3, 0)).toBe("▁▁")
+})
+
+test("before anything is pruned it says what is ready, unless that is next to nothing", () => {
+  expect(screen({ savedShare: undefined, ready: 50_000 })[1]).toBe("50.0K ready · /dcp plan")
+  expect(screen({ savedShare: undefined, ready: 300 })[1]).toBe("Nothing pruned yet")
+})
+
+test("says what it cannot know", () => {
+  expect(screen({ estimated: true })[1]).toBe("About 46% saved on input")
+  expect(screen({ ifCached: { usd: -0.25, share: -0.1 } })[3]).toBe("$0.25 more if cached · /dcp stats")
+})
+
+test.each([
+  [{ cache: { warmUntil: NOW + 200_000, coldUsd: 0.19 } }, ["Cache warm for 4 min"]],
+  [{ cache: { warmUntil: NOW + 24 * 3_600_000, coldUsd: 0.19 } }, ["Cache warm for 24 hours"]],
+  [{ cache: { warmUntil: NOW, coldUsd: 0.19 } }, ["Cache cold", "Next prompt: up to $0.19"]],
+  [
+    { cache: { warmUntil: 0, coldUsd: 0 }, tokens: 85_000 },
+    ["Cache cold", "Next prompt: up to 85.0K uncached", "/dcp handoff starts a small session"],
+  ],
+])("with %j it says of the cache %j", (changes, lines) => {
+  expect(screen(changes).slice(8, -1)).toEqual(lines)
 })
