@@ -40,16 +40,23 @@ export async function playWithPlugin(
   return { ...run, ...trace }
 }
 
+function overflows(window: ProviderTokens, ...runs: [plain: Trace, pruned: Trace]): string[] {
+  const [without, withPlugin] = runs.map(({ context }) => context.filter((size) => size > window).length)
+  const counts = `${without} without the plugin, and ${withPlugin} with it`
+  return without || withPlugin ? [`some requests are billed that a provider would refuse as too large: ${counts}`] : []
+}
+
+/** `window` is the one that the user asked for, if any. */
 export async function compare(
   scene: Scene,
-  isInOtherWindow: boolean,
+  window: ProviderTokens | undefined,
   onStep?: (step: number) => void,
 ): Promise<Comparison> {
   const { recording, counting, used, model } = scene
   const { events, copied, root, host, ...about } = recording
   const meter = new Meter()
   // A recording with no plugin already has each compaction that its own window called for.
-  const compactsWhenFull = isInOtherWindow || recording.ranWithPlugin
+  const compactsWhenFull = window !== undefined || recording.ranWithPlugin
   const plain = await play(recording, {
     ...scene,
     viewer: plainViewer(meter, counting, model),
@@ -85,6 +92,6 @@ export async function compare(
     })),
     batches: pruned.batches,
     overhead: { ...pruned.overhead, rewritesUsd: sum(new Set(pruned.batches.map(({ step }) => step)), dearerAt) },
-    warnings: pruned.warnings,
+    warnings: [...pruned.warnings, ...(window ? overflows(window, plain, pruned) : [])],
   }
 }

@@ -84,7 +84,12 @@ export async function play(recording: Recording, stage: Stage): Promise<Trace> {
   }
 
   /** The request that `message` will answer, after a compaction if the window is full. */
-  async function requestFor(message: Message, model: Model, agent?: string): Promise<Sent> {
+  async function requestFor(
+    message: Message,
+    model: Model,
+    agent: string | undefined,
+    isSecond = false,
+  ): Promise<Sent> {
     const build = (): Promise<Sent> =>
       viewer.forStep({ conversation, model, agent, time: message.time, step: currentStep() })
     const isFull = (next: ProviderTokens): boolean =>
@@ -94,7 +99,7 @@ export async function play(recording: Recording, stage: Stage): Promise<Trace> {
       const sent = await build()
       if (!isFull(sum(sent.pieces, ({ tokens }) => tokens))) return sent
     }
-    await compact(hostCompaction(conversation, model, message))
+    await compact(hostCompaction(conversation, model, message, isSecond))
     return build()
   }
 
@@ -113,7 +118,7 @@ export async function play(recording: Recording, stage: Stage): Promise<Trace> {
       answer(sent, again, model, 0)
       trace.refetches.push({ step, calls })
       harm.refetchUsd += meter.bill.usd - spent
-      sent = await requestFor(message, model, agent)
+      sent = await requestFor(message, model, agent, true)
     }
     trace.context.push(answer(sent, message, model, output))
     trace.usd.push(meter.bill.usd - spentBefore)

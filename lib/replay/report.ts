@@ -93,9 +93,7 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
       model: (name) => findModel(name, source),
     })
     const progress = { session: index + 1, sessions: sources.length, title: recording.title || source.name }
-    const comparison = await compare(scene, window !== undefined, (step) =>
-      onProgress?.({ ...progress, step, steps: steps.length }),
-    )
+    const comparison = await compare(scene, window, (step) => onProgress?.({ ...progress, step, steps: steps.length }))
     const outcomes = options.advice ? await tryChanges(scene, comparison) : []
     if (twin) skipped.push({ source: twin.source, reason: `it is the same session as ${source.name}` })
     const started = distinct(steps.flatMap(({ message }) => message.calls.flatMap((call) => subagentOf(call) ?? [])))

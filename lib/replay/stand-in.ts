@@ -21,15 +21,17 @@ export function fillerSummary(sourceTokens: EstimatedTokens, prompt = ""): strin
 /** Under the key that the plugin would give it. Under any other, the plugin would read the session anew at each step. */
 export const madeUp = (fields: MessageFields): Message => createMessage(fields, keyStem(fields))
 
-/** The compaction that the host would make of this conversation, just before the step `next`. */
-export function hostCompaction(conversation: Conversation, model: Model, next: Message): Compaction {
+/** The compaction that the host would make of this conversation, just before the step `next`. A fetch may cause a second. */
+export function hostCompaction(conversation: Conversation, model: Model, next: Message, isSecond: boolean): Compaction {
   const kept = tailLength(conversation, model)
   const head = conversation.slice(0, conversation.length - kept)
   const resultLength = model.countsNewResults ? undefined : RESULT_LENGTH
   const source = sum(head, ({ tokens }) => tokens) - cutForSummary(head, model)
   // Each has a moment of its own within the millisecond before the step, so that no two share a key.
-  const made = (order: number, fields: Omit<MessageFields, "id" | "time">): Message =>
-    madeUp({ id: `${next.id}-compaction-${conversation.length}-${order}`, time: next.time - 1 + order / 4, ...fields })
+  const made = (order: number, fields: Omit<MessageFields, "id" | "time">): Message => {
+    const moment = (isSecond ? 4 : 0) + order
+    return madeUp({ id: `${next.id}-compaction-${moment}`, time: next.time - 1 + moment / 8, ...fields })
+  }
 
   const request = made(1, { role: "user", checkpoint: true })
   const message = made(2, { role: "assistant", checkpoint: true, texts: [fillerSummary(source)] })

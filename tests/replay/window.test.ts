@@ -46,6 +46,11 @@ describe("in a window that keeps filling", () => {
     expect(total.without.peakTokens).toBeLessThan(64_000)
   })
 
+  test("one that is too large even then is named", async () => {
+    const [{ warnings }] = (await inWindow([{ prompt: filler("PASTE", 70_000) }, { text: "ok" }])).sessions
+    expect(warnings).toContainEqual(expect.stringContaining("would refuse as too large: 1 without the plugin"))
+  })
+
   test("an edit of lines that a compaction took is blind with no plugin too, and fetches them again", async () => {
     const line = "const total = add(the first amount, the second amount)"
     const { call } = reading("first", 500)
