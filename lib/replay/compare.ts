@@ -1,104 +1,97 @@
 // One session, played without the plugin and with it.
-import { configFor } from "../config/scopes.ts"
-import type { ProviderTokens } from "../conversation/tokens.ts"
-import { type Model, unknownModel, unwarmed, withSettings } from "../cost/model.ts"
+import { type ProviderTokens, sum } from "../conversation/tokens.ts"
+import type { Prices } from "../cost/model.ts"
+import { describeForUser } from "../policy/explain.ts"
 import type { BatchReport } from "./batches.ts"
-import { recordedCounting } from "./counting.ts"
-import { Meter, type Totals } from "./meter.ts"
-import { type Harm, Needs } from "./needs.ts"
-import { play } from "./play.ts"
-import { type Setup, startPlugin } from "./plugin-viewer.ts"
-import type { About, Recording } from "./recording.ts"
+import { compareBills, type Figures } from "./figures.ts"
+import { Meter } from "./meter.ts"
+import { play, type Trace } from "./play.ts"
+import { type PluginRun, startPlugin } from "./plugin-viewer.ts"
+import { type About, ownSteps } from "./recording.ts"
+import type { Scene } from "./scene.ts"
 import { plainViewer } from "./sent.ts"
-
-/** The figures that a session and the total both have. */
-export interface Figures {
-  steps: number
-  without: Totals
-  with: Totals
-  /** The input bill with the plugin over that without. Where there is no price, by the cache's weights alone. */
-  inputRatio: number
-  /** Negative for a loss. */
-  savedUsd: number
-  harm: Harm & { refetchUsd: number }
-}
 
 export interface Comparison extends About, Figures {
   /** Its figures leave out what it copied from its parent. */
   fork: boolean
-  models: { name: string; priced: boolean }[]
+  /** The times of its first step and its last, in milliseconds. */
+  started: number
+  ended: number
+  models: { name: string; priced: boolean; prices: Prices; window: ProviderTokens }[]
   /** The size of each step's request. */
   context: { without: ProviderTokens[]; with: ProviderTokens[] }
+  /** The steps before which the host compacted. */
+  compactedAt: { without: number[]; with: number[] }
   refetchedAt: number[]
+  /** What was fetched before each of those steps. */
+  refetches: { step: number; what: string[] }[]
   batches: BatchReport[]
+  /** What the plugin adds to the bill: tokens in each request, and dollars for its summaries and for the cache that its batches broke. */
+  overhead: { promptTokens: ProviderTokens; summariesUsd: number; rewritesUsd: number }
   warnings: string[]
 }
 
-export interface Conditions extends Setup {
-  /** What the host's catalogue says of a model. */
-  model(name: string): Promise<Model>
-  onStep?(step: number): void
+export async function playWithPlugin(
+  scene: Scene,
+  { explains = false, onStep }: { explains?: boolean; onStep?(step: number): void } = {},
+): Promise<PluginRun & Trace> {
+  const run = startPlugin(scene, explains)
+  const trace = await play(scene.recording, { ...scene, ...run, compactsWhenFull: true, onStep }).finally(run.close)
+  return { ...run, ...trace }
 }
 
-const USUAL_WINDOW = 200_000
-const ROOM_ABOVE_PEAK = 1.3
-
-export const windowThatFits = (peak: ProviderTokens): ProviderTokens =>
-  Math.max(USUAL_WINDOW, Math.round(peak * ROOM_ABOVE_PEAK))
-
-/** The recorded session fitted its model's window, even if the catalogue now gives a smaller one or none. */
-function fitted(model: Model, peak: ProviderTokens): Model {
-  if (model.window >= peak) return model
-  const window = windowThatFits(peak)
-  return { ...model, window, compactsAt: window }
+function overflows(window: ProviderTokens, ...runs: [plain: Trace, pruned: Trace]): string[] {
+  const [without, withPlugin] = runs.map(({ context }) => context.filter((size) => size > window).length)
+  const counts = `${without} without the plugin, and ${withPlugin} with it`
+  return without || withPlugin ? [`some requests are billed that a provider would refuse as too large: ${counts}`] : []
 }
 
-export function compareBills(without: Totals, withPlugin: Totals): Pick<Figures, "inputRatio" | "savedUsd"> {
-  const measure = without.inputUsd > 0 ? "inputUsd" : "weightedInputTokens"
-  const inputRatio = without[measure] ? withPlugin[measure] / without[measure] : 1
-  return { inputRatio, savedUsd: without.usd - withPlugin.usd }
-}
-
-export async function compare(recording: Recording, conditions: Conditions): Promise<Comparison> {
-  const { events, copied, root, ...about } = recording
-  const used = [...new Set(events.flatMap((event) => (event.kind === "prompt" ? [] : event.model)))]
-  const catalogue = new Map<string, Model>()
-  for (const name of [...used, conditions.config.summarizer.model]) {
-    if (!name) continue
-    const model = await conditions.model(name)
-    catalogue.set(name, recording.subagent ? unwarmed(model) : model)
-  }
-  const listed = (name: string, agent?: string): Model =>
-    withSettings(catalogue.get(name) ?? unknownModel(name), configFor(conditions.config, { model: name, agent }))
-  const counting = recordedCounting(recording)
-
-  const plainMeter = new Meter()
+/** `window` is the one that the user asked for, if any. */
+export async function compare(
+  scene: Scene,
+  window: ProviderTokens | undefined,
+  onStep?: (step: number) => void,
+): Promise<Comparison> {
+  const { recording, counting, used, model } = scene
+  const { events, copied, root, host, ...about } = recording
+  const meter = new Meter()
+  // A recording with no plugin already has each compaction that its own window called for.
+  const compactsWhenFull = window !== undefined || recording.ranWithPlugin
   const plain = await play(recording, {
-    viewer: plainViewer(plainMeter, counting, listed),
-    meter: plainMeter,
-    counting,
-    model: listed,
+    ...scene,
+    viewer: plainViewer(meter, counting, model),
+    meter,
+    compactsWhenFull,
   })
+  const pruned = await playWithPlugin(scene, { explains: true, onStep })
 
-  const model = (name: string, agent?: string): Model => fitted(listed(name, agent), plainMeter.bill.peakTokens)
-  const { viewer, meter, batches, warnings, close } = startPlugin(recording, conditions, counting, model)
-  const needs = new Needs()
-  const pruned = await play(recording, { viewer, meter, counting, model, needs, onStep: conditions.onStep }).finally(
-    close,
-  )
-
+  const steps = ownSteps(recording)
+  const dearerAt = (step: number): number => Math.max(0, (pruned.usd[step - 1] ?? 0) - (plain.usd[step - 1] ?? 0))
+  const workspace = { directory: about.directory, root: root || "/" }
   return {
     ...about,
     fork: copied > 0,
-    models: used.map((name) => ({ name, priced: listed(name).prices.input > 0 })),
-    steps: plain.context.length,
-    without: plainMeter.bill,
-    with: meter.bill,
-    ...compareBills(plainMeter.bill, meter.bill),
-    harm: { ...needs.harm, refetchUsd: pruned.refetchUsd },
+    started: steps[0]?.message.time ?? 0,
+    ended: steps.at(-1)?.message.time ?? 0,
+    models: used.map((name) => {
+      const { prices, window } = model(name)
+      return { name, priced: prices.input > 0, prices, window }
+    }),
+    steps: steps.length,
+    pricedSteps: steps.filter((step) => model(step.model, step.agent).prices.input > 0).length,
+    uncountedSteps: steps.filter(({ message }) => !message.reply).length,
+    ...compareBills(meter.bill, pruned.meter.bill),
+    harm: pruned.harm,
+    harmWithout: plain.harm,
     context: { without: plain.context, with: pruned.context },
-    refetchedAt: pruned.refetchedAt,
-    batches,
-    warnings,
+    compactedAt: { without: plain.compactedAt, with: pruned.compactedAt },
+    refetchedAt: pruned.refetches.map(({ step }) => step),
+    refetches: pruned.refetches.map(({ step, calls }) => ({
+      step,
+      what: calls.map((call) => describeForUser(call, workspace)),
+    })),
+    batches: pruned.batches,
+    overhead: { ...pruned.overhead, rewritesUsd: sum(new Set(pruned.batches.map(({ step }) => step)), dearerAt) },
+    warnings: [...pruned.warnings, ...(window ? overflows(window, plain, pruned) : [])],
   }
 }

@@ -1,0 +1,47 @@
+// What a replay makes up, since it has no model and no host: summaries, and the messages of a compaction.
+import { keyStem } from "../conversation/keys.ts"
+import { type Conversation, createMessage, isStep, type Message, type MessageFields } from "../conversation/message.ts"
+import { type EstimatedTokens, sum } from "../conversation/tokens.ts"
+import { cutForSummary, likelySummaryTokens, RESULT_LENGTH, tailAsKept, tailLength } from "../cost/compaction.ts"
+import type { Model } from "../cost/model.ts"
+import type { Compaction } from "./recording.ts"
+
+const PLAIN_WORD = /(?<![\p{L}\d_-])\p{Ll}{5,12}(?![\p{L}\d_-])/gu
+const ECHOED = { words: 20, fromCharacters: 2000 }
+
+/**
+ * Filler of a likely size. The plugin takes a reply only if it opens with a section and builds on the previous summary,
+ * which heads the prompt. So it repeats a few of the prompt's first plain words, and no name that a later step could use.
+ */
+export function fillerSummary(sourceTokens: EstimatedTokens, prompt = ""): string {
+  const echoed = prompt.slice(0, ECHOED.fromCharacters).match(PLAIN_WORD)?.slice(0, ECHOED.words) ?? []
+  return `## Goal\n${echoed.join(" ")} `.padEnd(likelySummaryTokens(sourceTokens) * 4, "sum ")
+}
+
+/** Under the key that the plugin would give it. Under any other, the plugin would read the session anew at each step. */
+export const madeUp = (fields: MessageFields): Message => createMessage(fields, keyStem(fields))
+
+/** The compaction that the host would make of this conversation, just before the step `next`. A fetch may cause a second. */
+export function hostCompaction(conversation: Conversation, model: Model, next: Message, isSecond: boolean): Compaction {
+  const kept = tailLength(conversation, model)
+  const head = conversation.slice(0, conversation.length - kept)
+  const resultLength = model.countsNewResults ? undefined : RESULT_LENGTH
+  const source = sum(head, ({ tokens }) => tokens) - cutForSummary(head, model)
+  // Each has a moment of its own within the millisecond before the step, so that no two share a key.
+  const made = (order: number, fields: Omit<MessageFields, "id" | "time">): Message => {
+    const moment = (isSecond ? 4 : 0) + order
+    return madeUp({ id: `${next.id}-compaction-${moment}`, time: next.time - 1 + moment / 8, ...fields })
+  }
+
+  const request = made(1, { role: "user", checkpoint: true })
+  const message = made(2, { role: "assistant", checkpoint: true, texts: [fillerSummary(source)] })
+  const isMidTurn = conversation.slice(-1).some(isStep)
+  const goOn = made(3, { role: "user", synthetic: true, texts: ["Continue if you have next steps."] })
+  const context = [
+    request,
+    message,
+    ...tailAsKept(conversation.slice(head.length), model),
+    ...(isMidTurn ? [goOn] : []),
+  ]
+  return { kind: "compaction", message, model: model.name, output: 0, context, resultLength, kept }
+}
