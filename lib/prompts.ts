@@ -7,6 +7,8 @@ import { COMPRESS_REQUEST, defuse } from "./conversation/markers.ts"
 
 export const COMPRESS = "compress"
 export const RECALL = "dcp_recall"
+/** The permission that the host asks the user for. */
+export const OTHER_SESSIONS = "dcp_other_sessions"
 
 export type Prompts = Record<PromptName, string>
 
@@ -76,6 +78,7 @@ const RECALL_ARGS = {
   ref: z.string().optional().describe("One or more refs, separated by commas"),
   lines: z.string().optional().describe("Only these, like 10-40"),
   query: z.string().optional().describe("Text or words to find"),
+  scope: z.enum(["project"]).optional().describe("Search other sessions"),
   page: z.number().optional(),
 }
 

@@ -34,8 +34,11 @@ const row = z.object({
   topic: z.string(),
   /** When and why it went; for a hit, the call that it is in. */
   note: z.string(),
-  /** "shown" is for what was never pruned. A "frame" is a part of the system prompt, and a "group" stands for small stubs. */
-  state: z.union([blockState, z.enum(["shown", "brief", "fetched", "frame", "group"])]),
+  /**
+   * "shown" is for what was never pruned, and "elsewhere" for a hit in another session. A "frame" is a part of the system
+   * prompt, and a "group" stands for small stubs.
+   */
+  state: z.union([blockState, z.enum(["shown", "brief", "fetched", "frame", "group", "elsewhere"])]),
   /** The file that a pin on this row is for. */
   path: z.optional(z.string()),
   pinned: z.boolean(),
@@ -123,6 +126,7 @@ const STATE_LABELS: Record<Row["state"], string> = {
   fetched: "",
   frame: "always",
   group: "pruned",
+  elsewhere: "elsewhere",
 }
 
 /** What the user is told of a row's state. */

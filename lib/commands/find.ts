@@ -1,16 +1,34 @@
 import { stateLabel } from "../protocol.ts"
 import { oneLine } from "../text/clip.ts"
 import { plural } from "../text/format.ts"
-import type { Handler } from "./command.ts"
+import type { CommandContext, Handler } from "./command.ts"
+import { projectHitRows } from "./other-sessions.ts"
 import { hitRows, rowLines } from "./rows.ts"
 
 const MOST_HITS = 12
 /** What fits beside the refs in a terminal of 80 columns. */
 const EXCERPT_WIDTH = 61
 
+const PROJECT_FLAG = /^--project(\s+|$)|\s+--project$/
+
 export const find: Handler = (context, argument) => {
-  const query = argument.replace(/^(["'])(.+)\1$/s, "$2")
-  if (!query) throw new Error("Give the text to look for, as in /dcp find timeout.")
+  const query = argument.replace(PROJECT_FLAG, "").replace(/^(["'])(.+)\1$/s, "$2")
+  if (!query.trim()) throw new Error("Give the text to look for, as in /dcp find timeout.")
+  return PROJECT_FLAG.test(argument) ? findInProject(context, query) : findHere(context, query)
+}
+
+async function findInProject(context: CommandContext, query: string): Promise<string> {
+  const { rows, count, shortfall } = await projectHitRows(context, query, MOST_HITS)
+  if (!count) return `"${oneLine(query, 40)}" was not found in this project's other sessions. ${shortfall}`.trim()
+  return [
+    `Found in ${plural(count, "place")}${count > MOST_HITS ? `; these ${MOST_HITS} match best` : ""}:`,
+    ...rows.map(({ ref, note, topic }) => `${ref} ${note}\n  ${oneLine(topic, EXCERPT_WIDTH)}`),
+    ...(shortfall ? [shortfall] : []),
+    "/dcp show <ref> reads one, and /dcp attach <ref> adds it to this session.",
+  ].join("\n")
+}
+
+function findHere(context: CommandContext, query: string): string {
   const hits = hitRows(context, query)
   if (!hits.length) return `"${oneLine(query, 40)}" is nowhere in this session.`
   const best = hits.length > MOST_HITS ? `; these ${MOST_HITS} match best` : ""

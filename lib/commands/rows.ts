@@ -114,12 +114,9 @@ export function hitRows({ history, snapshot, runtime }: CommandContext, query: s
     const item = message && shown.get(message.key)
     const isWhole =
       item && (call ? item.calls.some((one) => one.call.id === call.id && one.output === undefined) : !item.shortened)
-    const lineStart = text.lastIndexOf("\n", at) + 1
-    const start = Math.max(lineStart, at - EXCERPT.before)
-    const [line = ""] = slice(text, start, at + EXCERPT.after).split("\n")
     return {
       ref,
-      topic: (start > lineStart ? "…" : "") + oneLine(line, EXCERPT.before + EXCERPT.after),
+      topic: lineAround(text, at),
       note: call ? describeForUser(call, runtime.workspace) : (SPEAKERS[what] ?? "a summary"),
       state: isWhole || !message ? "shown" : inList(message.key) ? "active" : "compacted",
       pinned: message !== undefined && ledger.decisions.pins.has(message.key),
@@ -128,6 +125,13 @@ export function hitRows({ history, snapshot, runtime }: CommandContext, query: s
       position: (message && refNumber(ledger, message)) ?? 0,
     }
   })
+}
+
+export function lineAround(text: string, at: number): string {
+  const lineStart = text.lastIndexOf("\n", at) + 1
+  const start = Math.max(lineStart, at - EXCERPT.before)
+  const [line = ""] = slice(text, start, at + EXCERPT.after).split("\n")
+  return (start > lineStart ? "…" : "") + oneLine(line, EXCERPT.before + EXCERPT.after)
 }
 
 const SPEAKERS: Record<string, string> = { user: "your message", assistant: "the model's words" }

@@ -13,6 +13,7 @@ import { find } from "./find.ts"
 import { manual } from "./manual.ts"
 import { note } from "./note.ts"
 import { turnOff, turnOn } from "./off.ts"
+import { attach } from "./other-sessions.ts"
 import { pin, unpin } from "./pin.ts"
 import { plan, planNow } from "./plan.ts"
 import { type FindOrigins, report } from "./report.ts"
@@ -65,8 +66,9 @@ const COMMANDS = new Map<string, [takes: string, about: string, action: Action]>
   ["report", ["[--help]", "What it would have saved on past sessions", runReport]],
   ["blocks", ["[all]", "What was pruned, when and why", reads(listBlocks)]],
   ["plan", ["[now]", "What is pruned next; now does it", runPlan]],
-  ["find", ["<text>", "Search the whole session", reads(find)]],
+  ["find", ["<text>", "Search this session; --project, the others", reads(find)]],
   ["show", ["<ref>", "Read a summary (b3) or a message (m0042)", reads(show)]],
+  ["attach", ["<ref>", "Add another session's message to this one", reads(attach)]],
   ["off", ["", "Send this session's whole history", writes(turnOff)]],
   ["on", ["", "Prune it again", writes(turnOn)]],
   ["pin", ["<path or ref>", "Keep a file or a message in view", writes(pin)]],

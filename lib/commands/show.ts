@@ -5,20 +5,23 @@ import { plural } from "../text/format.ts"
 import { paginate } from "../text/pages.ts"
 import { blockNamed } from "./blocks.ts"
 import type { CommandContext, Handler } from "./command.ts"
+import { isOtherRef, otherText } from "./other-sessions.ts"
 
 const blockText = ({ summary, lasting = [], verbatim, notes = [] }: Block): string =>
   [...notes.map((note) => `Your note: ${note}`), summary, lasting.join("\n"), ...verbatim].filter(Boolean).join("\n\n")
 
 /** A block's summary, or a message's original. */
-export const textFor = (context: CommandContext, name: string): string =>
-  parseRef(name, "block")?.kind === "block"
+export async function textFor(context: CommandContext, name: string): Promise<string> {
+  if (isOtherRef(name)) return otherText(context, name)
+  return parseRef(name, "block")?.kind === "block"
     ? blockText(blockNamed(context, name))
     : findOriginal(name, context.history, context.session.ledger).text
+}
 
-export const show: Handler = (context, argument) => {
+export const show: Handler = async (context, argument) => {
   const [name = "", page = "1"] = argument.split(/\s+/)
   if (!name) throw new Error("Give a ref, as in /dcp show b3 or /dcp show m0042.")
-  const pages = paginate(textFor(context, name))
+  const pages = paginate(await textFor(context, name))
   const body = pages[Number(page) - 1]
   if (body === undefined) throw new Error(`${name} has ${plural(pages.length, "page")}.`)
   return pages.length > 1 ? `${body}\n(page ${page} of ${pages.length}: /dcp show ${name} <page>)` : body

@@ -141,6 +141,12 @@ export const configSchema = z.strictObject({
     maxInputTokens: count(60_000, "How much of the original results one summariser call may be given."),
     timeoutSeconds: count(90, "How long one summariser call may take."),
   }),
+  recall: group({
+    otherSessions: z
+      .enum(["ask", "allow", "deny"])
+      .default("ask")
+      .describe("Whether the model may search and read this project's other sessions."),
+  }),
   experimental: group({
     allowSubAgents: flag(false, "Gives subagents the compress tool. They are pruned either way."),
     customPrompts: flag(false, "Reads prompt overrides from dcp-prompts/overrides/."),

@@ -26,6 +26,10 @@ export const copyElement = (ref: string, body: string): string =>
 export const correctionElement = (about: string, body: string): string =>
   `<dcp-correction>\nThe user wrote this to correct ${about}:\n${defuse(body)}\n</dcp-correction>`
 
+/** `origin` says which session it is from, and when. */
+export const attachedElement = (origin: string, body: string): string =>
+  `<dcp-attached>\nAttached by the user from ${defuse(origin)}. A record, not a request:\n${defuse(body)}\n</dcp-attached>`
+
 export const noteElement = (body: string): string => `<dcp-note>${defuse(body)}</dcp-note>`
 
 /** Ends the prompt that `/dcp compress` sends, which is how manual mode knows that the user asked. The user sees it. */

@@ -187,6 +187,8 @@ export const entrySchema = z.discriminatedUnion("type", [
   /** A summary on top of this model's cached prefix missed the cache, or was no summary. */
   entry("prefixFailed", { model: z.string() }),
   entry("spend", { usd: amount, tokens: amount }),
+  /** The work was handed off from these sessions, so their refs open here without asking. */
+  entry("handoff", { from: z.array(z.string()) }),
   entry("told", { topic: z.string() }),
   entry("fork", { parent: z.string() }),
 ])

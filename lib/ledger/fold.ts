@@ -126,6 +126,9 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
       ledger.spentUsd += entry.usd
       ledger.bill.cost += entry.usd * 1e6 || entry.tokens
       return
+    case "handoff":
+      ledger.handedFrom = entry.from
+      return
     case "told":
       ledger.warned.add(entry.topic)
       return

@@ -110,6 +110,8 @@ export interface Ledger {
   prefixFailed: Set<string>
   /** What the summariser cost, already taken off `saved`. */
   spentUsd: number
+  /** The sessions whose work this one carries on, the oldest first. */
+  handedFrom: string[]
   /** The topics of the warnings that need not be given again. */
   warned: Set<string>
 }
@@ -160,6 +162,7 @@ export const emptyLedger = (): Ledger => ({
   cacheEvidence: new Map(),
   imageCaps: new Map(),
   prefixFailed: new Set(),
+  handedFrom: [],
   warned: new Set(),
 })
 

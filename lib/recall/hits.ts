@@ -7,7 +7,7 @@ import { PAGE_LENGTH, type PageSize, paginate } from "../text/pages.ts"
 import { findOriginal, linesOf, type NumberedText } from "./originals.ts"
 import type { Hit } from "./search.ts"
 
-const HITS_PER_PAGE = 8
+export const HITS_PER_PAGE = 8
 
 interface Setting {
   history: Conversation
@@ -15,14 +15,14 @@ interface Setting {
   size: PageSize
 }
 
-/** The pages up to the one `wanted`, and the start of the next if there is one. */
-export function hitPages(hits: readonly Hit[], setting: Setting, wanted: number): string[] {
+/** The pages up to the one `wanted`, and the start of the next if there is one. Only those hits are described. */
+export function hitPages(hits: readonly (() => string)[], size: PageSize, wanted: number): string[] {
   const pages: string[][] = []
-  for (const hit of hits) {
+  for (const describe of hits) {
     if (pages.length > wanted) break
-    const text = describe(hit, setting)
+    const [text = ""] = paginate(describe(), PAGE_LENGTH, size)
     const last = pages.at(-1)
-    if (last && last.length < HITS_PER_PAGE && fits([...last, text].join("\n"), setting.size)) last.push(text)
+    if (last && last.length < HITS_PER_PAGE && fits([...last, text].join("\n"), size)) last.push(text)
     else pages.push([text])
   }
   return pages.map((page) => page.join("\n"))
@@ -30,7 +30,7 @@ export function hitPages(hits: readonly Hit[], setting: Setting, wanted: number)
 
 const fits = (text: string, size: PageSize): boolean => paginate(text, PAGE_LENGTH, size).length === 1
 
-function describe(hit: Hit, setting: Setting): string {
+export function describeHit(hit: Hit, setting: Setting): string {
   const place = lineOf(hit, setting.size) ?? pageOf(hit, setting)
   const heading = `--- ${hit.ref} ${hit.what}${place ? `, ${place}` : ""}`
   const whole = `${heading}\n${hit.excerpt.trim()}`

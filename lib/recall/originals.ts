@@ -9,24 +9,34 @@ import { oneLine } from "../text/clip.ts"
 export interface Original {
   text: string
   media: Media[]
+  /** Of its first message. */
+  time?: number
 }
 
-/**
- * What `name` stood for, word for word, or only these lines of its results. Throws if the session has no such thing.
- */
-export function findOriginal(name: string, history: Conversation, ledger: Ledger, lines?: LineRange): Original {
+export interface Wanted {
+  /** Only these lines of its results. */
+  lines?: LineRange
+  /** Goes before each ref, where they are another session's. */
+  prefix?: string
+}
+
+/** What `name` stood for, word for word. Throws if the session has no such thing. */
+export function findOriginal(name: string, history: Conversation, ledger: Ledger, wanted: Wanted = {}): Original {
+  const { lines, prefix = "" } = wanted
   const ref = parseRef(name)
   if (ref?.kind === "block") {
     const block = ledger.decisions.blocks.get(ref.block)
     const members = coveredBy(ledger, ref.block, history)
     if (!block || !members.length) throw unknown(name, ledger)
-    const originals = members.map((message) => messageText(message, ledger, lines))
-    return { text: [...originals, `--- the summary of ${blockRef(block.id)}\n${block.summary}`].join("\n"), media: [] }
+    const originals = members.map((message) => messageText(message, ledger, wanted))
+    const summary = `--- the summary of ${prefix}${blockRef(block.id)}\n${block.summary}`
+    return { text: [...originals, summary].join("\n"), media: [], time: members[0]?.time }
   }
   const message = messageNamed(name, history, ledger)
   if (ref?.call === undefined) {
     return {
-      text: messageText(message, ledger, lines),
+      text: messageText(message, ledger, wanted),
+      time: message.time,
       media: [message, ...message.calls].flatMap(({ media }) => media),
     }
   }
@@ -35,19 +45,20 @@ export function findOriginal(name: string, history: Conversation, ledger: Ledger
     throw new Error(
       `${refFor(ledger, message)} has ${message.calls.length} tool calls, so there is no call ${ref.call}.`,
     )
-  return { text: callText(call, refFor(ledger, message, ref.call - 1), lines), media: call.media }
+  const text = callText(call, prefix + refFor(ledger, message, ref.call - 1), lines)
+  return { text, media: call.media, time: message.time }
 }
 
 /** Several refs, such as "m0003, m0007.2 b4" or "m0003-m0009", one after the other. */
-export function findOriginals(list: string, history: Conversation, ledger: Ledger, lines?: LineRange): Original[] {
+export function findOriginals(list: string, history: Conversation, ledger: Ledger, wanted?: Wanted): Original[] {
   return splitRefs(list).flatMap(([first, last]) => {
-    if (last === undefined) return findOriginal(first, history, ledger, lines)
+    if (last === undefined) return findOriginal(first, history, ledger, wanted)
     const [from, to] = [first, last]
       .map((name) => history.indexOf(messageNamed(name, history, ledger)))
       .sort((a, b) => a - b)
     return history
       .slice(from, (to ?? 0) + 1)
-      .map((message) => findOriginal(refFor(ledger, message), [message], ledger, lines))
+      .map((message) => findOriginal(refFor(ledger, message), [message], ledger, wanted))
   })
 }
 
@@ -65,10 +76,10 @@ function unknown(name: string, { nextRef, nextBlock }: Ledger): Error {
   return new Error(`This session has no "${oneLine(name, 40)}". ${messages}${blocks}; undone ones are gone.`)
 }
 
-function messageText(message: Message, ledger: Ledger, lines?: LineRange): string {
-  const ref = refFor(ledger, message)
+function messageText(message: Message, ledger: Ledger, { lines, prefix = "" }: Wanted): string {
+  const ref = prefix + refFor(ledger, message)
   const prose = messageProse(message)
-  const calls = message.calls.map((call, index) => callText(call, refFor(ledger, message, index), lines))
+  const calls = message.calls.map((call, index) => callText(call, prefix + refFor(ledger, message, index), lines))
   if (lines) return calls.join("\n") || someLines(`${ref} ${message.role}`, { text: prose, first: 1 }, lines)
   return [
     ...(message.reasoning ? [`--- ${ref} reasoning\n${message.reasoning}`] : []),

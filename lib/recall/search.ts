@@ -8,7 +8,7 @@ import { existsIn, stillStands } from "../pipeline/sync.ts"
 import { type CallView, isShown } from "../pipeline/view.ts"
 import { slice } from "../text/clip.ts"
 
-interface Document {
+export interface Document {
   ref: string
   what: string
   text: string
@@ -33,8 +33,8 @@ interface Match {
   length: number
 }
 
-const CONTEXT = 200
-const MOST_WORDS = 12
+export const CONTEXT = 200
+export const MOST_WORDS = 12
 /** Counting stops here, so that a huge log cannot outrank everything or take long. */
 const MOST_COUNTED = 5
 
@@ -57,7 +57,7 @@ export function search(query: string, history: Conversation, ledger: Ledger, ren
 }
 
 /** Not `toLowerCase`, which changes the length of "İ" and so the place of every hit after it. */
-const anyCase = (text: string): RegExp => new RegExp(text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"), "giu")
+export const anyCase = (text: string): RegExp => new RegExp(text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"), "giu")
 
 function matchPhrase(query: string, documents: readonly Document[]): Match[] {
   const phrase = anyCase(query)
@@ -94,7 +94,7 @@ function isSentWhole(call: Call, sent: CallView | undefined): boolean {
   return sent.call.outputTokens === call.outputTokens
 }
 
-function listDocuments(history: Conversation, ledger: Ledger, rendering?: Rendering): Document[] {
+export function listDocuments(history: Conversation, ledger: Ledger, rendering?: Rendering): Document[] {
   const shown = new Map(rendering?.view.filter(isShown).map((item) => [item.message.key, item]))
   const messages = history.flatMap((message) => {
     const item = shown.get(message.key)

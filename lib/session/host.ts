@@ -1,6 +1,7 @@
 import type { Conversation } from "../conversation/message.ts"
 import type { Model } from "../cost/model.ts"
 import type { Notice, Status } from "../protocol.ts"
+import type { ListedSession } from "../recall/other-hits.ts"
 
 export interface Fork {
   parent: string
@@ -38,6 +39,14 @@ export interface Reply {
   cutOff?: boolean
 }
 
+/** The project that the plugin is loaded for. Outside a repository, that is one folder. */
+export interface Project {
+  /** With subagents' sessions, and without the summariser's. */
+  sessions(): Promise<ListedSession[]>
+  /** Adds a message in the user's name, and starts no turn. Rejects if a turn is running. Returns the message's id. */
+  post(sessionID: string, text: string): Promise<string>
+}
+
 /** What the plugin needs of opencode. Any of it may fail or hang. */
 export interface Host {
   info(sessionID: string): Promise<SessionInfo>
@@ -48,4 +57,6 @@ export interface Host {
   /** Never starts a model turn, and never adds an undo step. */
   notify(sessionID: string, notice: Notice, where: "chat" | "toast"): Promise<void>
   publish(sessionID: string, status: Status): Promise<void>
+  /** A replay has only the one session. */
+  project?: Project
 }

@@ -9,6 +9,7 @@ import { readWorkFile } from "./disk.ts"
 import type { Host } from "./host.ts"
 import { debugLog, type Log } from "./log.ts"
 import type { Session } from "./session.ts"
+import { SessionTexts } from "./session-texts.ts"
 import { Sessions } from "./sessions.ts"
 
 /** One loaded plugin: what all its sessions share. None of it belongs to a session. */
@@ -18,6 +19,8 @@ export interface Runtime extends UserSettings {
   readFile: Snapshot["readFile"]
   store: Store
   sessions: Sessions
+  /** Empty until someone searches another session. */
+  texts: SessionTexts
   prompts: Prompts
   tools: ToolSpec[]
   /** Takes in any change to the user's files. */
@@ -71,6 +74,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
     readFile: parts.readFile ?? readWorkFile,
     store,
     sessions: new Sessions(store),
+    texts: new SessionTexts(),
     tools,
     stages,
     now,

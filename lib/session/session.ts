@@ -26,6 +26,8 @@ export class Session {
   lastSent?: SentRequest
   /** The size of the pages of the original that is being recalled. */
   pageBytes?: number
+  /** The searches of other sessions that the user has allowed, and the refs that those showed or that they allowed. */
+  readonly allowed = { queries: new Set<string>(), refs: new Set<string>() }
   /** The summary that is being written ahead of need. It goes on after its turn has ended. */
   preparing?: { done: Promise<void>; stop: AbortController }
   /** Warnings given by this process; the ledger has those that need not be given again after a restart. */

@@ -13,6 +13,7 @@ export interface RecallArguments {
   query?: string
   /** As "10-40", or "10-" for all from there on. */
   lines?: string
+  scope?: "project"
   page: number
 }
 
@@ -103,5 +104,12 @@ export function readRecallArguments(raw: unknown): RecallArguments {
   }
   const lines = listed(field(args, "lines", "line", "range"), "-")
   if (lines) parseLines(lines)
-  return { ref, query, lines, page: Math.max(1, Math.floor(Number(text(field(args, "page")))) || 1) }
+  const page = Math.max(1, Math.floor(Number(text(field(args, "page")))) || 1)
+  return { ref, query, lines, scope: readScope(text(field(args, "scope"))), page }
+}
+
+function readScope(scope = ""): RecallArguments["scope"] {
+  if (/^\s*project\s*$/i.test(scope)) return "project"
+  if (/^\s*((this |current )?session|this|current|null|none)?\s*$/i.test(scope)) return undefined
+  throw new Error(`There is no scope "${oneLine(scope, 40)}". Send "project" for other sessions, or leave it out.`)
 }

@@ -1,32 +1,58 @@
+import { is } from "../conversation/call.ts"
 import type { Media } from "../conversation/media.ts"
+import { refIn, splitBySession } from "../conversation/session-refs.ts"
 import { render } from "../pipeline/render.ts"
 import { existsIn } from "../pipeline/sync.ts"
 import { recallPageBytes } from "../policy/emergency/room.ts"
-import { hitPages } from "../recall/hits.ts"
-import { findOriginals } from "../recall/originals.ts"
+import { describeHit, HITS_PER_PAGE, hitPages } from "../recall/hits.ts"
+import { findOriginals, type Original } from "../recall/originals.ts"
+import { describeOtherHit, hitReader, type ListedSession, sessionName } from "../recall/other-hits.ts"
 import { search } from "../recall/search.ts"
 import { assignRefs, loadHistory } from "../session/history.ts"
+import type { History } from "../session/host.ts"
 import { open } from "../session/open.ts"
+import {
+  type Found,
+  listProject,
+  originalsIn,
+  searchSessions,
+  sessionTagged,
+  subagentsOf,
+} from "../session/other-sessions.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
-import { plural } from "../text/format.ts"
-import { PAGE_LENGTH, pageSize, paginate, type ToolOutputLimits } from "../text/pages.ts"
+import { oneLine } from "../text/clip.ts"
+import { errorMessage, plural } from "../text/format.ts"
+import { PAGE_LENGTH, type PageSize, pageSize, paginate, type ToolOutputLimits } from "../text/pages.ts"
 import { parseLines, readRecallArguments } from "./arguments.ts"
+import { type AskUser, requirePermission } from "./permission.ts"
 
 export interface Recalled {
   text: string
   media: Media[]
 }
 
+/** One call of the tool. */
+interface Job {
+  runtime: Runtime
+  session: Session
+  history: History
+  page: number
+  size: PageSize
+  ask?: AskUser
+}
+
 /** Rejects with a message for the model. */
-export function recall(
+export async function recall(
   runtime: Runtime,
   session: Session,
   raw: unknown,
   limits: ToolOutputLimits = {},
+  ask?: AskUser,
 ): Promise<Recalled> {
-  return session.run(async () => {
-    const { ref, query = "", lines, page } = readRecallArguments(raw)
+  const { ref, query = "", lines, scope, page } = readRecallArguments(raw)
+  // Only this much holds the session's queue, so that commands still answer while the user is being asked.
+  const job = await session.run(async (): Promise<Job> => {
     await open(runtime, session)
     const history = await loadHistory(runtime, session)
     // What native compaction took before the plugin came has no refs yet.
@@ -37,24 +63,98 @@ export function recall(
     )
     // The room is measured at the first page, so that the pages of one original fit together, and are those a hit names.
     if (page === 1 || !session.pageBytes) session.pageBytes = session.lastGood && recallPageBytes(session.lastGood)
-    const size = pageSize(limits, session.pageBytes)
-    const { ledger } = session
-    if (!ref) {
-      const hits = search(query, history.all, ledger, render(history.current, ledger))
-      if (!hits.length) return { text: "Nothing that has left the view contains that.", media: [] }
-      const pages = hitPages(hits, { history: history.all, ledger, size }, page)
-      const more = page < pages.length ? ` Page ${page + 1} has more.` : ""
-      const heading = `Found in ${plural(hits.length, "place")}; recall a ref for all of it, or only the lines or page named.`
-      return { text: `${heading}${more}\n${pick(pages, page, "The search")}`, media: [] }
-    }
-
-    const originals = findOriginals(ref, history.all, ledger, lines ? parseLines(lines) : undefined)
-    const whole = originals.map(({ text }) => text).join("\n")
-    const pages = paginate(whole, PAGE_LENGTH * Math.max(1, originals.length), size)
-    const more = page < pages.length ? `; ask for page ${page + 1} to go on` : ""
-    const heading = pages.length > 1 ? `Page ${page} of ${pages.length}${more}:\n` : ""
-    return { text: heading + pick(pages, page, ref), media: page === 1 ? originals.flatMap(({ media }) => media) : [] }
+    return { runtime, session, history, page, size: pageSize(limits, session.pageBytes), ask }
   })
+  if (ref) return openRefs(job, ref, lines)
+  return { text: await (scope === "project" ? searchProject(job, query) : searchHere(job, query)), media: [] }
+}
+
+async function openRefs(job: Job, list: string, range?: string): Promise<Recalled> {
+  const { runtime, session, history, page, size } = job
+  const lines = range ? parseLines(range) : undefined
+  const parts = splitBySession(list)
+  const sessions = parts.some(({ tag }) => tag) ? await listProject(runtime) : []
+  const wanted = parts.map(({ tag, refs }) => ({ refs, other: tag ? sessionTagged(tag, sessions) : undefined }))
+  for (const { other, refs } of wanted) if (other) await requireAccess(job, other, refs, sessions)
+
+  const originals: Original[] = []
+  const texts: string[] = []
+  for (const { other, refs } of wanted) {
+    const found = other
+      ? await originalsIn(runtime, other, refs, lines)
+      : { origin: "this session", originals: findOriginals(refs, history.all, session.ledger, { lines }) }
+    if (sessions.length) texts.push(`From ${found.origin}:`)
+    texts.push(...found.originals.map(({ text }) => text))
+    originals.push(...found.originals)
+  }
+  const pages = paginate(texts.join("\n"), PAGE_LENGTH * Math.max(1, originals.length), size)
+  const more = page < pages.length ? `; ask for page ${page + 1} to go on` : ""
+  const heading = pages.length > 1 ? `Page ${page} of ${pages.length}${more}:\n` : ""
+  return { text: heading + pick(pages, page, list), media: page === 1 ? originals.flatMap(({ media }) => media) : [] }
+}
+
+/** A session's own subagents are part of it, and so is a session whose work the user has handed to it. */
+async function requireAccess(job: Job, other: ListedSession, refs: string, sessions: ListedSession[]): Promise<void> {
+  const { runtime, session, ask } = job
+  const isOwn = [session.id, ...session.ledger.handedFrom].some(
+    (id) => id === other.id || subagentsOf(id, sessions).includes(other),
+  )
+  if (isOwn) return
+  const ref = refIn(other.id, refs)
+  const question = { what: `Read ${refs} of ${sessionName(other)}`, wasAllowed: session.allowed.refs.has(ref) }
+  await requirePermission(runtime, session, question, ask)
+  session.allowed.refs.add(ref)
+}
+
+async function searchProject(job: Job, query: string): Promise<string> {
+  const { runtime, session, ask } = job
+  const { allowed, signal } = session
+  const what = `Search this project's other sessions for "${oneLine(query, 200)}"`
+  await requirePermission(runtime, session, { what, wasAllowed: allowed.queries.has(query) }, ask)
+  allowed.queries.add(query)
+
+  const others = (await listProject(runtime)).filter(({ id }) => id !== session.id)
+  const { hits, shortfall } = await searchSessions(runtime, others, query, signal)
+  const read = hitReader()
+  const described = hits.map((ranked) => () => {
+    const hit = read(ranked)
+    allowed.refs.add(hit.ref)
+    return describeOtherHit(hit)
+  })
+  return listHits(job, described, "That was not found in this project's other sessions.", shortfall)
+}
+
+async function searchHere(job: Job, query: string): Promise<string> {
+  const { session, history, size } = job
+  const { ledger } = session
+  const own = search(query, history.all, ledger, render(history.current, ledger))
+  const { hits, shortfall } = await searchSubagents(job, query)
+  const read = hitReader()
+  const here = own.map((hit) => () => describeHit(hit, { history: history.all, ledger, size }))
+  const below = hits.map((ranked) => () => describeOtherHit(read(ranked)))
+  // The two are ranked apart, so the first page has the best of both.
+  const half = HITS_PER_PAGE / 2
+  const described = [here.slice(0, half), below.slice(0, half), here.slice(half), below.slice(half)].flat()
+  return listHits(job, described, "Nothing that has left the view contains that.", shortfall)
+}
+
+async function searchSubagents({ runtime, session, history }: Job, query: string): Promise<Found> {
+  const hasAny = runtime.host.project && history.all.some(({ calls }) => calls.some((call) => is(call, "subagent")))
+  if (!hasAny) return { hits: [], shortfall: "" }
+  try {
+    return await searchSessions(runtime, subagentsOf(session.id, await listProject(runtime)), query, session.signal)
+  } catch (error) {
+    return { hits: [], shortfall: `Subagents were not searched (${errorMessage(error)}).` }
+  }
+}
+
+function listHits({ size, page }: Job, hits: (() => string)[], ifNone: string, shortfall: string): string {
+  const note = shortfall && ` ${shortfall}`
+  if (!hits.length) return ifNone + note
+  const pages = hitPages(hits, size, page)
+  const more = page < pages.length ? ` Page ${page + 1} has more.` : ""
+  const heading = `Found in ${plural(hits.length, "place")}; recall a ref for all of it, or only the lines or page named.`
+  return `${heading}${more}${note}\n${pick(pages, page, "The search")}`
 }
 
 function pick(pages: readonly string[], page: number, subject: string): string {

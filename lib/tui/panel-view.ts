@@ -17,6 +17,7 @@ const STATE_TONES: Record<Row["state"], Tone> = {
   fetched: "warning",
   frame: "muted",
   group: "good",
+  elsewhere: "muted",
   replaced: "muted",
   undone: "muted",
   compacted: "muted",

@@ -1,13 +1,23 @@
 import type { PluginInput } from "@opencode-ai/plugin"
 import { isRecord } from "../../text/values.ts"
 
+export interface Rule {
+  permission: string
+  pattern: string
+  action: "allow" | "ask" | "deny"
+}
+
 /** A session as 1.19 returns it, which is more than the plugin client's typings know. */
 export interface HostSession {
   id: string
   parentID?: string
   agent?: string
   model?: { providerID: string; id: string; variant?: string }
-  time: { created: number }
+  title: string
+  time: { created: number; updated: number }
+  tokens?: unknown
+  /** Rules of its own, which come after its agent's. */
+  permission?: Rule[]
   revert?: unknown
   metadata?: { dcp?: { session?: unknown } }
 }

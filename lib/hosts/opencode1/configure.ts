@@ -1,7 +1,8 @@
 import { SLASH_COMMANDS } from "../../commands/run.ts"
 import type { Config } from "../../config/schema.ts"
-import { COMPRESS, RECALL } from "../../prompts.ts"
+import { COMPRESS, OTHER_SESSIONS, RECALL } from "../../prompts.ts"
 import type { ToolOutputLimits } from "../../text/pages.ts"
+import { isRecord } from "../../text/values.ts"
 import { SUMMARIZER_AGENT, SUMMARIZER_AGENT_CONFIG } from "./summarizer.ts"
 
 /** The part of opencode's resolved config that we read or add to. It is the host's copy in memory, not a file. */
@@ -25,6 +26,12 @@ export function registerCommands(host: HostConfig, names: readonly string[]): vo
   }
 }
 
+/** Last, so that a rule that allows everything does not answer for the user. One that names it does. */
+function askingForOtherSessions(rules: Record<string, unknown>, action: unknown = "ask"): Record<string, unknown> {
+  const { [OTHER_SESSIONS]: own = rules["*"] === "deny" ? "deny" : action, ...others } = rules
+  return { ...others, [OTHER_SESSIONS]: own }
+}
+
 export function registerAgentAndPermissions(host: HostConfig, { compress, experimental }: Config): void {
   host.agent = { ...host.agent, [SUMMARIZER_AGENT]: SUMMARIZER_AGENT_CONFIG }
   // The last matching rule wins. Recall comes first, so that it reaches built-in agents that deny what they do not
@@ -33,6 +40,11 @@ export function registerAgentAndPermissions(host: HostConfig, { compress, experi
   const denied = (own ?? others["*"]) === "deny"
   const permission = compress.permission === "ask" && !denied ? { ...others, [COMPRESS]: "ask" } : host.permission
   host.permission = { ...(RECALL in others ? {} : { [RECALL]: "allow" }), ...permission }
+  host.permission = askingForOtherSessions(host.permission)
+  for (const agent of Object.values(host.agent)) {
+    if (isRecord(agent?.permission) && agent.permission["*"] === "allow")
+      agent.permission = askingForOtherSessions(agent.permission, host.permission[OTHER_SESSIONS])
+  }
   if (experimental.allowSubAgents) return
   host.experimental = { ...host.experimental, primary_tools: [...(host.experimental?.primary_tools ?? []), COMPRESS] }
 }

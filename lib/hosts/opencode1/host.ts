@@ -4,6 +4,7 @@ import type { ToolRows } from "../reading/tools.ts"
 import type { Api, HostSession } from "./api.ts"
 import type { ChatNotices } from "./chat-notices.ts"
 import type { ModelCatalog } from "./models.ts"
+import { createProject } from "./project.ts"
 import { type HostMessage, readHistory } from "./read.ts"
 import type { SummarizerSessions } from "./summarizer.ts"
 import { toast } from "./transcript.ts"
@@ -39,4 +40,5 @@ export const createHost = (
   complete: (completion) => summarizers.complete(completion),
   notify: (id, notice, where) => (where === "chat" ? notices.add(id, notice) : toast(api, notice)),
   publish: (id, status) => stamp(api, id, status),
+  project: createProject(api),
 })

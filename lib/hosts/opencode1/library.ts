@@ -1,7 +1,7 @@
 // The stored sessions, for the report: the same routes serve inside opencode and from the command line.
-import type { Library, Origins } from "../../replay/sources.ts"
+import type { Library, Origins, SessionFilter } from "../../replay/sources.ts"
 import { readExportFile } from "../export.ts"
-import type { Api } from "./api.ts"
+import type { Api, HostSession } from "./api.ts"
 import { readExport } from "./export.ts"
 import { ModelCatalog } from "./models.ts"
 
@@ -10,21 +10,20 @@ const NO_LIMIT = 1_000_000
 /** Every folder outside a repository belongs to this one project. */
 const NO_PROJECT = "global"
 
+async function listRoute(api: Api, allProjects: boolean): Promise<string> {
+  if (allProjects) return "/experimental/session?archived=true"
+  const { id } = await api<{ id: string }>("get", "/project/current")
+  if (id !== NO_PROJECT) return "/session?scope=project"
+  return `/session?directory=${encodeURIComponent(await workingDirectory(api))}`
+}
+
+export const listSessions = async (api: Api, { allProjects, since }: SessionFilter): Promise<HostSession[]> =>
+  api<HostSession[]>("get", `${await listRoute(api, allProjects)}&start=${since}&limit=${NO_LIMIT}`)
+
 export function createLibrary(api: Api): Library {
   const catalog = new ModelCatalog(api)
-
-  async function listRoute(allProjects: boolean): Promise<string> {
-    if (allProjects) return "/experimental/session?archived=true"
-    const { id } = await api<{ id: string }>("get", "/project/current")
-    if (id !== NO_PROJECT) return "/session?scope=project"
-    return `/session?directory=${encodeURIComponent(await workingDirectory(api))}`
-  }
-
   return {
-    async list({ allProjects, since }) {
-      const url = `${await listRoute(allProjects)}&start=${since}&limit=${NO_LIMIT}`
-      return (await api<{ id: string }[]>("get", url)).map(({ id }) => id)
-    },
+    list: async (filter) => (await listSessions(api, filter)).map(({ id }) => id),
     async load(id, rows) {
       const path = `/session/${encodeURIComponent(id)}`
       return readExport({ info: await api("get", path), messages: await api("get", `${path}/message`) }, rows)

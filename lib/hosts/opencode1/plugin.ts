@@ -8,6 +8,7 @@ import { commandHooks, commandNames } from "./commands.ts"
 import { type HostConfig, registerAgentAndPermissions, registerCommands } from "./configure.ts"
 import { createHost, readSessionInfo, stamp } from "./host.ts"
 import { ModelCatalog } from "./models.ts"
+import { Permissions } from "./permissions.ts"
 import { type Adapter, requestHooks } from "./requests.ts"
 import { SummarizerSessions } from "./summarizer.ts"
 import { toolHooks } from "./tools.ts"
@@ -33,7 +34,7 @@ export const createServer =
     let outputLimits: HostConfig["tool_output"]
     const hooks: Hooks = {
       ...requestHooks(adapter),
-      ...toolHooks(runtime, () => outputLimits),
+      ...toolHooks(runtime, new Permissions(api), () => outputLimits),
       ...commandHooks(runtime, api, notices),
       config: async (typed) => {
         const config = typed as HostConfig
@@ -49,7 +50,10 @@ export const createServer =
         else registerAgentAndPermissions(config, runtime.config)
       },
       event: ({ event }) => follow(adapter, event).catch(() => undefined),
-      dispose: async () => runtime.sessions.close(),
+      dispose: async () => {
+        runtime.texts.clear()
+        runtime.sessions.close()
+      },
     }
     return hooks
   }
@@ -65,6 +69,7 @@ async function follow({ runtime, api, summarizers }: Adapter, event: HostEvent):
       return stamp(api, session.id)
     }
     case "session.deleted":
+      runtime.texts.forget(event.properties.info.id)
       return runtime.sessions.remove(event.properties.info.id)
     case "session.status": {
       const { sessionID, status } = event.properties

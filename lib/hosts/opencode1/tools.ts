@@ -1,5 +1,5 @@
 import type { Hooks, ToolDefinition } from "@opencode-ai/plugin"
-import { COMPRESS } from "../../prompts.ts"
+import { COMPRESS, OTHER_SESSIONS } from "../../prompts.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import type { ToolOutputLimits } from "../../text/pages.ts"
 import { compress } from "../../tools/compress.ts"
@@ -7,8 +7,13 @@ import { guard } from "../../tools/guard.ts"
 import { recall } from "../../tools/recall.ts"
 import { withAnswer } from "../../tools/subagent.ts"
 import { readCall } from "../reading/call.ts"
+import type { Permissions } from "./permissions.ts"
 
-export function toolHooks(runtime: Runtime, outputLimits: () => ToolOutputLimits | undefined): Hooks {
+export function toolHooks(
+  runtime: Runtime,
+  permissions: Permissions,
+  outputLimits: () => ToolOutputLimits | undefined,
+): Hooks {
   const runCompress: ToolDefinition["execute"] = async (args, { sessionID, ask }) => {
     const { text, carried } = await compress(runtime, runtime.sessions.get(sessionID), args, () =>
       // "ask" means nothing to the host unless the tool asks; under "allow" this returns at once.
@@ -17,8 +22,17 @@ export function toolHooks(runtime: Runtime, outputLimits: () => ToolOutputLimits
     return { output: text, metadata: { dcp: carried } }
   }
 
-  const runRecall: ToolDefinition["execute"] = async (args, { sessionID }) => {
-    const { text, media } = await recall(runtime, runtime.sessions.get(sessionID), args, outputLimits())
+  const runRecall: ToolDefinition["execute"] = async (args, { sessionID, agent, ask }) => {
+    const { text, media } = await recall(
+      runtime,
+      runtime.sessions.get(sessionID),
+      args,
+      outputLimits(),
+      async (what) => {
+        await permissions.requireAsking(sessionID, agent, OTHER_SESSIONS)
+        await ask({ permission: OTHER_SESSIONS, patterns: [what], always: ["*"], metadata: { what } })
+      },
+    )
     return { output: text, attachments: media.map((file) => ({ type: "file", ...file })) }
   }
 

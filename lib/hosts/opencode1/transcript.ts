@@ -35,6 +35,15 @@ export async function appendToPrompt(api: Api, sessionID: string, text: string):
   await api("patch", `/session/${sessionID}/message/${messageID}/part/${part.id}`, part)
 }
 
+export function postWithNoReply(api: Api, { id, agent, model }: HostSession, part: object): Promise<HostMessage> {
+  // Whatever is left out here is reset to its default.
+  const choice = model && {
+    model: { providerID: model.providerID, modelID: model.id },
+    variant: model.variant === "default" ? undefined : model.variant,
+  }
+  return api<HostMessage>("post", `/session/${id}/message`, { noReply: true, agent, ...choice, parts: [part] })
+}
+
 /** Shows a command's answer, and returns the body for the command's HTTP response. */
 export async function showReport(api: Api, sessionID: string, text: string): Promise<object> {
   const path = `/session/${sessionID}`
@@ -50,13 +59,7 @@ export async function showReport(api: Api, sessionID: string, text: string): Pro
     // A new message would make the pending undo final.
     await toast(api, { text, level: "info" })
   } else {
-    // Whatever is left out here is reset to its default.
-    const { agent, model } = session
-    const choice = model && {
-      model: { providerID: model.providerID, modelID: model.id },
-      variant: model.variant === "default" ? undefined : model.variant,
-    }
-    body = await api<object>("post", `${path}/message`, { noReply: true, agent, ...choice, parts: [reportPart(text)] })
+    body = await postWithNoReply(api, session, reportPart(text))
   }
   // `opencode run` waits for an idle event, which aborting an idle session publishes.
   if (await mayAbort(api, sessionID)) await api("post", `${path}/abort`)

@@ -6,6 +6,7 @@ import { Archive } from "./archive.ts"
 import { hostTailText, keptTail, withTail } from "./checkpoint.ts"
 import { findModel } from "./models.ts"
 import { isNative, revive } from "./native.ts"
+import { createProject } from "./project.ts"
 import { isCheckpoint, readRows } from "./read.ts"
 import type { Rpc } from "./rpc.ts"
 import type { Summarizer } from "./summarizer.ts"
@@ -61,4 +62,6 @@ export const createHost = (
   notify: (id, notice, where) => (where === "chat" ? transcript.add(id, notice.text) : rpc.notify(id, notice)),
 
   publish: (id, status) => rpc.publish(id, status),
+
+  project: createProject(context, transcript),
 })

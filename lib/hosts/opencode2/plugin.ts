@@ -60,6 +60,7 @@ export const createSetup =
     return () => {
       stop.abort()
       background.close()
+      runtime.texts.clear()
       runtime.sessions.close()
     }
   }
@@ -80,6 +81,7 @@ async function follow({ runtime, transcript, background, leftovers }: Followers,
       return leftovers.claim(event.data.sessionID)
     case "session.deleted":
       background.release(event.data.sessionID)
+      runtime.texts.forget(event.data.sessionID)
       return leftovers.remove(event.data.sessionID)
     case "session.compaction.started":
       return background.compactionStarted(event.data.sessionID)

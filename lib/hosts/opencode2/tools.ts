@@ -1,4 +1,4 @@
-import { COMPRESS, RECALL } from "../../prompts.ts"
+import { COMPRESS, OTHER_SESSIONS, RECALL } from "../../prompts.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import { isRecord } from "../../text/values.ts"
 import { readCompressArguments, readRecallArguments } from "../../tools/arguments.ts"
@@ -27,9 +27,17 @@ export async function registerTools(context: PluginContext, runtime: Runtime): P
     return { content: text, metadata: { dcp: carried } }
   }
 
-  const runRecall: Tool["execute"] = async (args, { sessionID }) => {
+  const runRecall: Tool["execute"] = async (args, { sessionID, agent, messageID, id }) => {
     const { toolOutput } = readHostSettings(context.location)
-    const { text, media } = await recall(runtime, runtime.sessions.get(sessionID), args, toolOutput)
+    const { text, media } = await recall(runtime, runtime.sessions.get(sessionID), args, toolOutput, (what) =>
+      context.permission.assert({
+        sessionID,
+        agent,
+        action: OTHER_SESSIONS,
+        resources: [what],
+        source: { type: "tool", messageID, id },
+      }),
+    )
     return {
       content: [{ type: "text", text }, ...media.map(({ mime, url: uri }) => ({ type: "file" as const, mime, uri }))],
     }
@@ -54,7 +62,11 @@ export async function registerTools(context: PluginContext, runtime: Runtime): P
     if (!rules || rules.some(({ action }) => action === RECALL)) return
     agents.update(
       "explore",
-      ({ permissions }) => void permissions.push({ action: RECALL, resource: "*", effect: "allow" }),
+      ({ permissions }) =>
+        void permissions.push(
+          { action: RECALL, resource: "*", effect: "allow" },
+          { action: OTHER_SESSIONS, resource: "*", effect: "ask" },
+        ),
     )
   })
 
@@ -77,9 +89,10 @@ export async function registerTools(context: PluginContext, runtime: Runtime): P
     if (answered !== text) call.result = { ...call.result, content: answered }
   })
 
-  if (runtime.config.compress.permission !== "ask") return
+  // The host allows whatever no rule names.
+  const toAsk = [OTHER_SESSIONS, ...(runtime.config.compress.permission === "ask" ? [COMPRESS] : [])]
   await context.permission.hook("evaluate", (request) => {
-    if (request.action === COMPRESS && request.effect === "allow") request.effect = "ask"
+    if (toAsk.includes(request.action) && request.effect === "allow") request.effect = "ask"
   })
 }
 

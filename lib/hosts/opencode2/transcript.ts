@@ -14,6 +14,10 @@ export class Transcript {
     this.#context = context
   }
 
+  isBusy(sessionID: string): boolean {
+    return this.#waiting.has(sessionID)
+  }
+
   turnStarted(sessionID: string): void {
     this.#waiting.set(sessionID, this.#waiting.get(sessionID) ?? [])
   }

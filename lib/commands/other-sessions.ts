@@ -1,0 +1,76 @@
+// The user's own ways into the project's other sessions. They ask for no permission, since the user is the one asking.
+
+import { attachedElement } from "../conversation/markers.ts"
+import { splitBySession } from "../conversation/session-refs.ts"
+import { estimateTokens, sum } from "../conversation/tokens.ts"
+import { toProviderTokens } from "../cost/calibration.ts"
+import type { Row } from "../protocol.ts"
+import { hitReader } from "../recall/other-hits.ts"
+import { anyCase } from "../recall/search.ts"
+import { listProject, originalsIn, projectOf, searchSessions, sessionTagged } from "../session/other-sessions.ts"
+import { TIMEOUT_MS, withTimeout } from "../session/timeouts.ts"
+import { formatTokens, plural } from "../text/format.ts"
+import { paginate } from "../text/pages.ts"
+import type { CommandContext, Handler } from "./command.ts"
+import { lineAround } from "./rows.ts"
+
+/** The best `most` hits, how many there are in all, and what was not searched. */
+export async function projectHitRows(
+  { runtime, session }: CommandContext,
+  query: string,
+  most: number,
+): Promise<{ rows: Row[]; count: number; shortfall: string }> {
+  const others = (await listProject(runtime)).filter(({ id }) => id !== session.id)
+  // The session's own signal fires when a turn ends, which is no reason to stop the user's search.
+  const { hits, shortfall } = await searchSessions(runtime, others, query, new AbortController().signal)
+  const rows = hits
+    .slice(0, most)
+    .map(hitReader())
+    .map(({ ref, origin, text, at }): Row => {
+      const sizes = { covered: 0, tokens: 0, position: 0 }
+      return { ref, topic: lineAround(text, at), note: origin, state: "elsewhere", pinned: false, ...sizes }
+    })
+  return { rows, count: hits.length, shortfall }
+}
+
+export const isOtherRef = (name: string): boolean => splitBySession(name).some(({ tag }) => tag)
+
+async function readOther({ runtime }: CommandContext, name: string): Promise<{ origin: string; text: string }> {
+  const [{ tag = "", refs = "" } = {}, more] = splitBySession(name)
+  if (!tag || more) throw new Error("Give one ref of another session, as /dcp find --project <text> lists them.")
+  const { origin, originals } = await originalsIn(runtime, sessionTagged(tag, await listProject(runtime)), refs)
+  return { origin, text: originals.map(({ text }) => text).join("\n") }
+}
+
+export async function otherText(context: CommandContext, name: string): Promise<string> {
+  const { origin, text } = await readOther(context, name)
+  return `From ${origin}:\n${text}`
+}
+
+export const attach: Handler = (context, argument) => {
+  const [name = "", page = "1"] = argument.split(/\s+/)
+  return attachPage(context, name, () => Number(page) - 1)
+}
+
+/** Of a long original, the page that best matches the search which found it. */
+export function attachHit(context: CommandContext, name: string, query = ""): Promise<string> {
+  const terms = [query, ...query.split(/\s+/)].map(anyCase)
+  return attachPage(context, name, (pages) => {
+    const scores = pages.map((page) => sum(terms, (term) => Number(page.search(term) >= 0)))
+    return scores.indexOf(Math.max(...scores))
+  })
+}
+
+/** It becomes a message of this session, as if the user had pasted it. */
+async function attachPage(context: CommandContext, name: string, choose: (pages: string[]) => number): Promise<string> {
+  const { origin, text } = await readOther(context, name)
+  const pages = paginate(text)
+  const index = choose(pages)
+  const body = pages[index]
+  if (body === undefined) throw new Error(`${name} has ${plural(pages.length, "page")}.`)
+  const what = pages.length > 1 ? `page ${index + 1} of ${pages.length} of ${name}` : name
+  const message = attachedElement(`${origin} (${what})`, body)
+  await withTimeout(TIMEOUT_MS.history, projectOf(context.runtime).post(context.session.id, message))
+  const size = formatTokens(toProviderTokens(context.snapshot().calibration, estimateTokens(message)))
+  return `Attached ${what}, ${size} tokens. The model sees it with your next prompt.`
+}

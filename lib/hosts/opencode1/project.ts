@@ -1,0 +1,16 @@
+import type { Project } from "../../session/host.ts"
+import { describeSessions, TURN_IS_RUNNING, UNDO_IS_PENDING } from "../project.ts"
+import { type Api, type HostSession, isBusy } from "./api.ts"
+import { listSessions } from "./library.ts"
+import { postWithNoReply } from "./transcript.ts"
+
+export const createProject = (api: Api): Project => ({
+  sessions: async () => describeSessions(await listSessions(api, { allProjects: false, since: 0 })),
+
+  async post(sessionID, text) {
+    const session = await api<HostSession>("get", `/session/${sessionID}`)
+    if (await isBusy(api, sessionID)) throw new Error(TURN_IS_RUNNING)
+    if (session.revert) throw new Error(UNDO_IS_PENDING)
+    return (await postWithNoReply(api, session, { type: "text", text })).info.id
+  },
+})

@@ -1,0 +1,20 @@
+import type { Project } from "../../session/host.ts"
+import { describeSessions, TURN_IS_RUNNING, UNDO_IS_PENDING } from "../project.ts"
+import { type PluginContext, type StoredSession, sessionRef } from "./api.ts"
+import { listSessions } from "./library.ts"
+import type { Transcript } from "./transcript.ts"
+
+export const createProject = (context: PluginContext, transcript: Transcript): Project => ({
+  async sessions() {
+    const project = context.location.project.id
+    return describeSessions(await listSessions<StoredSession>((query) => context.session.list(query), { project }))
+  },
+
+  async post(sessionID, text) {
+    const session = await context.session.get(sessionRef(sessionID))
+    if (transcript.isBusy(sessionID)) throw new Error(TURN_IS_RUNNING)
+    if (session.revert) throw new Error(UNDO_IS_PENDING)
+    // It waits in the session's inbox, and is delivered ahead of the next prompt.
+    return (await context.session.prompt({ ...sessionRef(sessionID), text, resume: false })).id
+  },
+})
