@@ -53,9 +53,17 @@ const blockRow = z.extend(row, { id: count, origin: blockOrigin })
 
 export const TABS = ["pruned", "inView", "fetchedBack"] as const
 
+/** In a query, this has the project's other sessions searched, and not the session itself. */
+export const PROJECT_FLAG = "--project"
+
+export function readQuery(query: string): { text: string; inProject: boolean } {
+  const text = query.replace(new RegExp(`^${PROJECT_FLAG}(\\s+|$)|\\s+${PROJECT_FLAG}$`), "")
+  return { text, inProject: text !== query }
+}
+
 /** With `query`, the reply also has the places where that text is. */
 export const panelRequestSchema = z.object({
-  action: z.enum(["list", "show", "restore", "reapply", "pin", "unpin", "drop", "note"]),
+  action: z.enum(["list", "show", "restore", "reapply", "pin", "unpin", "drop", "note", "attach"]),
   ref: z.optional(z.string()),
   /** Of a note. */
   text: z.optional(z.string()),

@@ -1,4 +1,4 @@
-import { stateLabel } from "../protocol.ts"
+import { readQuery, stateLabel } from "../protocol.ts"
 import { oneLine } from "../text/clip.ts"
 import { plural } from "../text/format.ts"
 import type { CommandContext, Handler } from "./command.ts"
@@ -9,12 +9,11 @@ const MOST_HITS = 12
 /** What fits beside the refs in a terminal of 80 columns. */
 const EXCERPT_WIDTH = 61
 
-const PROJECT_FLAG = /^--project(\s+|$)|\s+--project$/
-
 export const find: Handler = (context, argument) => {
-  const query = argument.replace(PROJECT_FLAG, "").replace(/^(["'])(.+)\1$/s, "$2")
+  const { text, inProject } = readQuery(argument)
+  const query = text.replace(/^(["'])(.+)\1$/s, "$2")
   if (!query.trim()) throw new Error("Give the text to look for, as in /dcp find timeout.")
-  return PROJECT_FLAG.test(argument) ? findInProject(context, query) : findHere(context, query)
+  return inProject ? findInProject(context, query) : findHere(context, query)
 }
 
 async function findInProject(context: CommandContext, query: string): Promise<string> {

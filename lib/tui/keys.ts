@@ -1,7 +1,19 @@
 const MOVES = ["up", "down", "pageUp", "pageDown", "first", "last"] as const
 
 export type Move = (typeof MOVES)[number]
-export type Action = Move | "open" | "toggle" | "pin" | "drop" | "note" | "nextTab" | "previousTab" | "search" | "back"
+export type Action =
+  | Move
+  | "open"
+  | "toggle"
+  | "pin"
+  | "drop"
+  | "note"
+  | "attach"
+  | "scope"
+  | "nextTab"
+  | "previousTab"
+  | "search"
+  | "back"
 
 /** In the key names that both hosts' keymaps parse. */
 export const KEYS: Readonly<Record<string, Action>> = {
@@ -19,6 +31,8 @@ export const KEYS: Readonly<Record<string, Action>> = {
   p: "pin",
   d: "drop",
   n: "note",
+  a: "attach",
+  o: "scope",
   tab: "nextTab",
   right: "nextTab",
   left: "previousTab",

@@ -1,4 +1,4 @@
-import { type Row, stateLabel, TABS, type Tab } from "../protocol.ts"
+import { type Row, readQuery, stateLabel, TABS, type Tab } from "../protocol.ts"
 import { formatTokens } from "../text/format.ts"
 import { cellWidth, fitTo, wrap } from "./cells.ts"
 import { type Layout, layoutLines, sizeBeside } from "./layout.ts"
@@ -51,7 +51,11 @@ const TAB_WORDS: Record<Tab, { name: string; title: string; empty: string; cover
 
 const wordsOf = ({ tab = TABS[0] }: Panel): (typeof TAB_WORDS)[Tab] => TAB_WORDS[tab]
 
-const title = (panel: Panel): string => `DCP: ${panel.query ? `search for "${panel.query}"` : wordsOf(panel).title}`
+function title(panel: Panel): string {
+  if (!panel.query) return `DCP: ${wordsOf(panel).title}`
+  const { text, inProject } = readQuery(panel.query)
+  return `DCP: search ${inProject ? "of other sessions " : ""}for "${text}"`
+}
 
 /** Under the title, unless a search has the panel. */
 const tabBar = (panel: Panel): Line =>
@@ -87,6 +91,7 @@ function rowLine(row: Row, panel: Panel, width: number): Line {
 function rowHints(row: Row, panel: Panel): Layout["hints"] {
   const [toggle, pin] = [toggleAction(row), pinAction(row)]
   const hints: Layout["hints"] = []
+  if (row.state === "elsewhere") hints.push(["a", "attach"])
   if (pin) hints.push(["p", pin])
   if (canDrop(row, panel)) hints.push(["d", "drop"])
   if (takesNote(row)) hints.push(["n", "note"])
@@ -94,13 +99,14 @@ function rowHints(row: Row, panel: Panel): Layout["hints"] {
   return hints
 }
 
-const panelHints = ({ query }: Panel): Layout["hints"] => [
-  ["/", "search"],
-  ["esc", query ? "back" : "close"],
-]
+function panelHints({ query }: Panel): Layout["hints"] {
+  const scope: Layout["hints"] = query ? [["o", readQuery(query).inProject ? "this session" : "others"]] : []
+  return [...scope, ["/", "search"], ["esc", query ? "back" : "close"]]
+}
 
 function emptyLayout(panel: Panel, { width }: Size): Layout {
-  const empty = panel.query ? "That is nowhere in this session." : wordsOf(panel).empty
+  const where = readQuery(panel.query ?? "").inProject ? "the project's other sessions" : "this session"
+  const empty = panel.query ? `That is nowhere in ${where}.` : wordsOf(panel).empty
   const body = panel.message ? [] : wrap(panel.waiting ? "Loading…" : empty, width).map((row) => [span(row, "muted")])
   return { title: title(panel), tabs: tabBar(panel), position: "", body, hints: panelHints(panel) }
 }

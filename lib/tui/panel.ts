@@ -1,5 +1,5 @@
 // The panel's state, and what keys and replies do to it. Pure: requests are returned, not sent.
-import { type PanelReply, type PanelRequest, type Row, TABS, type Tab } from "../protocol.ts"
+import { type PanelReply, type PanelRequest, PROJECT_FLAG, type Row, readQuery, TABS, type Tab } from "../protocol.ts"
 import { type Action, moved } from "./keys.ts"
 import { bodyHeight } from "./layout.ts"
 import { type Size, type Span, span } from "./line.ts"
@@ -35,7 +35,7 @@ export function toggleAction({ ref, state, pinned }: Row): "restore" | "reapply"
 
 export function pinAction({ state, pinned }: Row): "pin" | "unpin" | undefined {
   if (pinned || state === "brief") return "unpin"
-  return ["undone", "compacted", "frame", "group"].includes(state) ? undefined : "pin"
+  return ["undone", "compacted", "frame", "group", "elsewhere"].includes(state) ? undefined : "pin"
 }
 
 export const canRead = ({ state }: Row): boolean => state !== "frame" && state !== "group"
@@ -62,6 +62,10 @@ export function pressed(current: Panel, action: Action, size: Size): Panel | "cl
   // Until the reply comes, a second key would act on a state that is about to change.
   if (panel.waiting) return current
   if (action === "search") return "asks"
+  if (action === "scope") {
+    const { text, inProject } = readQuery(panel.query ?? "")
+    return text && !panel.reader ? searching(inProject ? text : `${PROJECT_FLAG} ${text}`) : current
+  }
   if (action === "nextTab" || action === "previousTab") {
     const index = TABS.indexOf(panel.tab ?? TABS[0]) + (action === "nextTab" ? 1 : -1)
     return panel.reader ? current : listing(TABS.at(index % TABS.length))
@@ -75,6 +79,7 @@ export function pressed(current: Panel, action: Action, size: Size): Panel | "cl
   if (action === "toggle") return asking(toggleAction(row))
   if (action === "pin") return asking(pinAction(row), row.path)
   if (action === "drop") return asking(canDrop(row, panel) && "drop")
+  if (action === "attach") return asking(row.state === "elsewhere" && "attach")
   if (action === "note") return takesNote(row) ? "asksForNote" : asking(false)
   if (action === "open") return panel.reader ? panel : asking(canRead(row) && "show")
   if (panel.reader) return { ...panel, reader: scrolled(panel.reader, action, size) }
