@@ -82,6 +82,15 @@ export const panelReplySchema = z.object({
   rows: z.optional(z.array(row)),
 })
 
+/** `text` is stored as the message `messageID` of the new session, `sessionID`. `report` is for the user. */
+export const handoffSchema = z.object({
+  from: z.string(),
+  sessionID: z.string(),
+  messageID: z.string(),
+  text: z.string(),
+  report: z.string(),
+})
+
 export const noticeSchema = z.object({
   text: z.string(),
   level: z.enum(["info", "warning"]),
@@ -89,6 +98,8 @@ export const noticeSchema = z.object({
   answer: z.optional(z.boolean()),
   /** Of an answer, for the terminal UI to confirm it by. */
   id: z.optional(z.string()),
+  /** Of the answer to a handoff, for the terminal UI to open as a draft. */
+  handoff: z.optional(handoffSchema),
 })
 
 export type BlockState = z.infer<typeof blockState>
@@ -98,6 +109,7 @@ export type Row = z.infer<typeof row>
 export type BlockRow = z.infer<typeof blockRow>
 export type PanelRequest = z.infer<typeof panelRequestSchema>
 export type PanelReply = z.infer<typeof panelReplySchema>
+export type Handoff = z.infer<typeof handoffSchema>
 export type Notice = z.infer<typeof noticeSchema>
 
 /**
@@ -105,19 +117,22 @@ export type Notice = z.infer<typeof noticeSchema>
  * command with this prefix and a JSON `PanelRequest`; the response body is `{ info, parts, dcp: PanelReply }`.
  */
 export const PANEL_PREFIX = "--panel "
+/** The server tells opencode 1's terminals of a handoff by having them run a command: this, and a JSON `Handoff`. */
+export const DRAFT_PREFIX = "dcp.draft "
 
 const object = { type: "object" } as const
 
 /**
  * opencode 2's RPC. Inputs and events all carry `sessionID`: `status` returns `{ status?: Status }`, `panel` takes
- * `request` and returns a `PanelReply`, `shown` takes the `id` of an answer, the event `status` carries
- * `status`, and the event `notice` is a `Notice`.
+ * `request` and returns a `PanelReply`, `shown` takes the `id` of an answer, `handoff` takes `goal` and returns a
+ * `Handoff` or `{ error }`, the event `status` carries `status`, and the event `notice` is a `Notice`.
  */
 export const RPC = {
   id: "opencode-dcp",
   methods: {
     status: { input: object, output: object },
     panel: { input: object, output: object },
+    handoff: { input: object, output: object },
     shown: { input: object, output: object },
   },
   events: { status: { schema: object }, notice: { schema: object } },

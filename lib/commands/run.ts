@@ -1,5 +1,6 @@
 import { nearest } from "../config/nearest.ts"
 import { compressRequest } from "../prompts.ts"
+import type { Handoff } from "../protocol.ts"
 import { legacyPluginWarning } from "../session/notices.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
@@ -10,6 +11,7 @@ import { type Handler, inContext, requireOn } from "./command.ts"
 import { context, statusLine } from "./context.ts"
 import { doctor } from "./doctor.ts"
 import { find } from "./find.ts"
+import { handOff } from "./handoff.ts"
 import { manual } from "./manual.ts"
 import { note } from "./note.ts"
 import { turnOff, turnOn } from "./off.ts"
@@ -23,7 +25,7 @@ import { stats } from "./stats.ts"
 import { sweep } from "./sweep.ts"
 
 /** A report for the user alone, or a prompt that starts a turn. */
-export type CommandResult = { report: string } | { prompt: string }
+export type CommandResult = { report: string; handoff?: Handoff } | { prompt: string }
 
 export const SLASH_COMMANDS = [
   { name: "dcp", description: "See and steer context pruning", prefix: "" },
@@ -57,6 +59,12 @@ const askToCompress: Action = async (runtime, session, focus) => {
 
 const runPlan: Action = (runtime, session, argument, origins) =>
   (argument ? writes(planNow) : reads(plan))(runtime, session, argument, origins)
+const runHandoff: Action = async (runtime, session, goal) => {
+  if (runtime.legacyPlugin) return { report: legacyPluginWarning(runtime.legacyPlugin) }
+  const handoff = await handOff(runtime, session, goal)
+  return { report: handoff.report, handoff }
+}
+
 const runReport: Action = async (...args) => ({ report: await report(...args) })
 const runDoctor: Action = async (runtime, session) => ({ report: await doctor(runtime, session) })
 
@@ -78,6 +86,7 @@ const COMMANDS = new Map<string, [takes: string, about: string, action: Action]>
   ["recompress", ["<blocks>", "Prune them again", writes(recompress)]],
   ["sweep", ["[n or ref]", "Prune this turn's results, or those", writes(sweep)]],
   ["compress", ["[focus]", "Have the model summarise finished work", askToCompress]],
+  ["handoff", ["<goal>", "Carry the work on in a fresh session", runHandoff]],
   ["manual", ["[on|off]", "Summarise only when you ask", writes(manual)]],
   ["doctor", ["", "Check the settings, limits and prices", runDoctor]],
   ["help", ["", "This list", reads(help)]],
@@ -103,5 +112,5 @@ export async function runCommand(
   const outcome = await action(runtime, session, text.slice(word.length).trim(), origins).catch(
     (error: unknown): CommandResult => ({ report: errorMessage(error) }),
   )
-  return "report" in outcome ? { report: printable(outcome.report) } : outcome
+  return "report" in outcome ? { ...outcome, report: printable(outcome.report) } : outcome
 }

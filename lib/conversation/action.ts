@@ -53,7 +53,9 @@ export type Action =
   | Compress
   /** The changes that were asked for. A failed call made none. */
   | { kind: "change"; changes: readonly FileChange[]; diff?: LineCounts }
-  | { kind: "search" | "subagent" | "fetch" | "plan" | "todo" | "answer" | "recall" | "other" }
+  /** With `items` if the call wrote the list. */
+  | { kind: "todo"; items?: readonly { text: string; status: string }[] }
+  | { kind: "search" | "subagent" | "fetch" | "plan" | "answer" | "recall" | "other" }
 
 /**
  * How far a call's effects go: to the files at most; to a server that it only asks; to the world beyond the files, as

@@ -111,7 +111,7 @@ export function isWholeIn(item: Shown, { message, call }: Place): boolean {
 }
 
 /** Empty for what text cannot stand for, such as an image. */
-function wordForWord(ledger: Ledger, { message, call }: Place): string {
+export function wordForWord(ledger: Ledger, { message, call }: Place): string {
   if (!call) return messageProse(message).trim() && `${speaker(message)}: ${messageProse(message)}`
   if (call.media.length || isOurs(call)) return ""
   const record = stubAt(ledger, message.key, slotOf({ message, call }))?.output ?? ""

@@ -140,6 +140,18 @@ export const SUMMARY_AHEAD = { shareOfLimit: 0.75, requests: 3 }
 /** A recalled page takes at most this share of the room, so that the model can hold it beside the one before. */
 export const RECALL_PAGE = { shareOfRoom: 1 / 3, leastBytes: 1024 }
 
+/**
+ * The budgets of a handoff's lists, and in characters the length of their entries. Together with a summary they come to
+ * about a tenth of `fullSizeFromLimit`, and under that upper limit they shrink with it.
+ */
+export const HANDOFF = {
+  tokens: { prompts: 2000, earlier: 3000, remarks: 2000, extract: 2500, failures: 500, checks: 400, files: 1500 },
+  fullSizeFromLimit: 120_000,
+  promptLength: 1500,
+  remarkLength: { least: 160, most: 700 },
+  lastAnswerLength: 3000,
+}
+
 /** A model that has passed over this many nudges in a row is not going to follow the next. */
 export const NUDGES_IGNORED = 3
 /** From this share of the limit on, a nudge may come at any point in a turn. */

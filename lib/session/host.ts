@@ -43,6 +43,8 @@ export interface Reply {
 export interface Project {
   /** With subagents' sessions, and without the summariser's. */
   sessions(): Promise<ListedSession[]>
+  /** An empty session with the folder, agent and model of the one that it is `like`. Returns its id. */
+  create(like: string, title: string): Promise<string>
   /** Adds a message in the user's name, and starts no turn. Rejects if a turn is running. Returns the message's id. */
   post(sessionID: string, text: string): Promise<string>
 }

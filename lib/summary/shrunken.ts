@@ -73,7 +73,7 @@ function lastChecks(calls: readonly Call[]): Call[] {
     .filter((call) => isCheck(call) || exitCode(call))
 }
 
-function outcomeLine(call: Call): string {
+export function outcomeLine(call: Call): string {
   const { outcome, lines } = viewFinding({ call, trailer: "" })
   const said = clipMiddle(lines.map((line) => line.trim()).join(" | "), SHRUNKEN.outcomeLength)
   const handles = handlesOf(call).filter((handle) => !said.includes(handle))

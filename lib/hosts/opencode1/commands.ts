@@ -9,7 +9,7 @@ import type { Api } from "./api.ts"
 import type { ChatNotices } from "./chat-notices.ts"
 import { reportOrigins } from "./library.ts"
 import type { Part } from "./read.ts"
-import { clearLeadingReports, handled, isReportOnly, showReport } from "./transcript.ts"
+import { announceHandoff, clearLeadingReports, handled, isReportOnly, showReport } from "./transcript.ts"
 
 /** The commands that are ours: beside the legacy plugin only `/dcp`, which says why nothing happens. */
 export const commandNames = ({ config, legacyPlugin }: Runtime): string[] =>
@@ -30,6 +30,11 @@ export const commandHooks = (runtime: Runtime, api: Api, notices: ChatNotices): 
     const outcome = await runCommand(runtime, session, slash.prefix + line, () => reportOrigins(api))
     // The host gives the part its ids.
     if ("prompt" in outcome) return void parts.splice(0, parts.length, { type: "text", text: outcome.prompt } as Part)
+    if (outcome.handoff) {
+      const { sessionID: id, report: text } = outcome.handoff
+      await withTimeout(TIMEOUT_MS.history, announceHandoff(api, outcome.handoff)).catch(() => undefined)
+      throw handled({ info: {}, parts: [{ type: "text", text }], dcp: { sessionID: id } })
+    }
     const unshown = { info: {}, parts: [{ type: "text", text: outcome.report }] }
     throw handled(
       await withTimeout(TIMEOUT_MS.history, showReport(api, sessionID, outcome.report)).catch(() => unshown),

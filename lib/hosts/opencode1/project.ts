@@ -7,6 +7,11 @@ import { postWithNoReply } from "./transcript.ts"
 export const createProject = (api: Api): Project => ({
   sessions: async () => describeSessions(await listSessions(api, { allProjects: false, since: 0 })),
 
+  async create(like, title) {
+    const { agent, model, permission } = await api<HostSession>("get", `/session/${like}`)
+    return (await api<HostSession>("post", "/session", { title, agent, model, permission })).id
+  },
+
   async post(sessionID, text) {
     const session = await api<HostSession>("get", `/session/${sessionID}`)
     if (await isBusy(api, sessionID)) throw new Error(TURN_IS_RUNNING)

@@ -1,8 +1,10 @@
 // Puts text before the user that the model never sees.
 import { randomBytes } from "node:crypto"
-import type { Notice } from "../../protocol.ts"
+import { DRAFT_PREFIX, type Handoff, type Notice } from "../../protocol.ts"
 import { type Api, type HostSession, isBusy } from "./api.ts"
 import type { HostMessage, Part } from "./read.ts"
+
+const LONG_TOAST_MS = 12_000
 
 /** `opencode run` prints only a part that has an end time. */
 function reportPart(text: string): object {
@@ -13,7 +15,7 @@ function reportPart(text: string): object {
 const isReport = (part: Part): boolean => part.type === "text" && part.ignored === true && part.metadata?.dcp === true
 
 export async function toast(api: Api, { text, level }: Notice): Promise<void> {
-  const duration = level === "warning" || text.includes("\n") ? 12_000 : 4000
+  const duration = level === "warning" || text.includes("\n") ? LONG_TOAST_MS : 4000
   await api("post", "/tui/show-toast", { message: text, variant: level, duration })
 }
 
@@ -64,6 +66,22 @@ export async function showReport(api: Api, sessionID: string, text: string): Pro
   // `opencode run` waits for an idle event, which aborting an idle session publishes.
   if (await mayAbort(api, sessionID)) await api("post", `${path}/abort`)
   return body
+}
+
+/** Leaves nothing behind in the old session. */
+export async function announceHandoff(api: Api, handoff: Handoff): Promise<void> {
+  const { from, report } = handoff
+  const properties = { command: DRAFT_PREFIX + JSON.stringify(handoff) }
+  await api("post", "/tui/publish", { type: "tui.command.execute", properties })
+  await api("post", "/tui/show-toast", { message: report, variant: "info", duration: LONG_TOAST_MS })
+  const session = await api<HostSession>("get", `/session/${from}`)
+  if (await isBusy(api, from)) return
+  if (!session.revert) {
+    // `opencode run` prints only what is stored, and has done so by the time that it is removed.
+    const { info } = await postWithNoReply(api, session, reportPart(report))
+    await api("delete", `/session/${from}/message/${info.id}`)
+  }
+  if (await mayAbort(api, from)) await api("post", `/session/${from}/abort`)
 }
 
 /** An abort also ends a turn that began meanwhile, and the session's background subagents. */

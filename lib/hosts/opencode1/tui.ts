@@ -1,8 +1,9 @@
 import { onCleanup } from "opentui:runtime-module:solid-js"
 import type { TuiPluginApi } from "@opencode-ai/plugin/tui"
-import { PANEL_PREFIX, type PanelRequest, type Status } from "../../protocol.ts"
-import { decodeStatus, field } from "../../tui/decode.ts"
+import { DRAFT_PREFIX, PANEL_PREFIX, type PanelRequest, type Status } from "../../protocol.ts"
+import { decodeHandoff, decodeStatus, field } from "../../tui/decode.ts"
 import { type DialogHost, openPanel, PANEL_COMMAND } from "../../tui/dialogs.ts"
+import { type DraftHost, openDraft } from "../../tui/draft.ts"
 import { draw, type Palette } from "../../tui/draw.ts"
 import { sidebarLines } from "../../tui/sidebar.ts"
 
@@ -42,10 +43,24 @@ async function ask(api: TuiPluginApi, sessionID: string, request: PanelRequest):
   return field(data, "dcp")
 }
 
+function sessionOnScreen({ route: { current } }: TuiPluginApi): string | undefined {
+  const sessionID = current.name === "session" ? current.params?.sessionID : undefined
+  return typeof sessionID === "string" ? sessionID : undefined
+}
+
+const draftHost = (api: TuiPluginApi): DraftHost => ({
+  sessionOnScreen: () => sessionOnScreen(api),
+  open(sessionID) {
+    api.ui.dialog.clear()
+    api.route.navigate("session", { sessionID })
+  },
+  focusedEditor: () => api.renderer.currentFocusedEditor,
+  withdraw: (sessionID, messageID) => api.client.session.deleteMessage({ sessionID, messageID }),
+})
+
 function browse(api: TuiPluginApi): void {
-  const route = api.route.current
-  const sessionID = route.name === "session" ? route.params?.sessionID : undefined
-  if (typeof sessionID === "string") openPanel(dialogHost(api), (request) => ask(api, sessionID, request))
+  const sessionID = sessionOnScreen(api)
+  if (sessionID) openPanel(dialogHost(api), (request) => ask(api, sessionID, request))
   else api.ui.toast({ message: PANEL_COMMAND.needsSession, variant: "info" })
 }
 
@@ -59,6 +74,10 @@ export async function tui(api: TuiPluginApi): Promise<void> {
           () => themePalette(api),
         ),
     },
+  })
+  api.event.on("tui.command.execute", ({ properties: { command } }) => {
+    const handoff = command.startsWith(DRAFT_PREFIX) && decodeHandoff(command.slice(DRAFT_PREFIX.length))
+    if (handoff) openDraft(draftHost(api), handoff).catch(() => undefined)
   })
   const { id, title, slash } = PANEL_COMMAND
   api.keymap.registerLayer({

@@ -18,7 +18,7 @@ export async function registerCommands(
           const session = runtime.sessions.get(sessionID)
           const outcome = await runCommand(runtime, session, prefix + prompt.text, () => reportOrigins(context))
           if ("prompt" in outcome) await context.session.prompt({ ...sessionRef(sessionID), text: outcome.prompt })
-          else await transcript.answer(sessionID, outcome.report)
+          else await transcript.answer(sessionID, outcome.report, outcome.handoff)
         },
       })
     }

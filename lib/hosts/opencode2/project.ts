@@ -10,6 +10,11 @@ export const createProject = (context: PluginContext, transcript: Transcript): P
     return describeSessions(await listSessions<StoredSession>((query) => context.session.list(query), { project }))
   },
 
+  async create(like, title) {
+    const { location, agent, model, permissions } = await context.session.get(sessionRef(like))
+    return (await context.session.create({ title, location, agent, model, permissions })).id
+  },
+
   async post(sessionID, text) {
     const session = await context.session.get(sessionRef(sessionID))
     if (transcript.isBusy(sessionID)) throw new Error(TURN_IS_RUNNING)

@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto"
 import { inContext } from "../../commands/command.ts"
+import { handOff } from "../../commands/handoff.ts"
 import { servePanel } from "../../commands/panel.ts"
-import { type Notice, RPC, type Status } from "../../protocol.ts"
+import { type Handoff, type Notice, RPC, type Status } from "../../protocol.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
 import { createStatus } from "../../session/status.ts"
 import { withTimeout } from "../../session/timeouts.ts"
+import { errorMessage } from "../../text/format.ts"
 import { field } from "../../tui/decode.ts"
 import type { PluginContext } from "./api.ts"
 
@@ -34,6 +36,12 @@ export class Rpc {
           () => ({}),
         ),
       panel: (input) => servePanel(runtime, sessionFor(input), field(input, "request")),
+      handoff: async (input) => {
+        const goal = field(input, "goal")
+        return handOff(runtime, sessionFor(input), typeof goal === "string" ? goal : "").catch((error: unknown) => ({
+          error: errorMessage(error),
+        }))
+      },
       shown: async (input) => {
         this.#unconfirmed.get(field(input, "id"))?.()
         return {}
@@ -47,10 +55,10 @@ export class Rpc {
   }
 
   /** Says whether a terminal UI with this session on screen has shown it. */
-  async answer(sessionID: string, text: string): Promise<boolean> {
+  async answer(sessionID: string, text: string, handoff?: Handoff): Promise<boolean> {
     const id = randomUUID()
     const shown = new Promise<boolean>((resolve) => this.#unconfirmed.set(id, () => resolve(true)))
-    await this.notify(sessionID, { text, level: "info", answer: true, id })
+    await this.notify(sessionID, { text, level: "info", answer: true, id, ...(handoff && { handoff }) })
     return withTimeout(SHOWN_WITHIN_MS, shown)
       .catch(() => false)
       .finally(() => this.#unconfirmed.delete(id))

@@ -1,3 +1,4 @@
+import type { Handoff } from "../../protocol.ts"
 import { type PluginContext, sessionRef } from "./api.ts"
 import { REPORT_TEXT } from "./read.ts"
 import type { Rpc } from "./rpc.ts"
@@ -39,7 +40,7 @@ export class Transcript {
    * A stored message reaches the model once the plugin is uninstalled, and we cannot remove one. So an answer is stored
    * only for a client that has no other way to show it.
    */
-  async answer(sessionID: string, text: string): Promise<void> {
-    if (!(await this.#rpc.answer(sessionID, text))) await this.add(sessionID, text)
+  async answer(sessionID: string, text: string, handoff?: Handoff): Promise<void> {
+    if (!(await this.#rpc.answer(sessionID, text, handoff))) await this.add(sessionID, text)
   }
 }

@@ -4,6 +4,7 @@ import type { Plugin } from "@opencode/plugin/tui"
 import { RPC, type Status } from "../../protocol.ts"
 import { decodeNotice, decodeStatus, field } from "../../tui/decode.ts"
 import { type DialogHost, openPanel, openReport, PANEL_COMMAND } from "../../tui/dialogs.ts"
+import { type DraftHost, openDraft } from "../../tui/draft.ts"
 import { draw, type Palette } from "../../tui/draw.ts"
 import { sidebarLines } from "../../tui/sidebar.ts"
 
@@ -34,6 +35,16 @@ function sessionOnScreen(ctx: TuiContext): string | undefined {
   const route = ctx.ui.router.current()
   return route.type === "session" ? route.sessionID : undefined
 }
+
+const draftHost = (ctx: TuiContext): DraftHost => ({
+  sessionOnScreen: () => sessionOnScreen(ctx),
+  open(sessionID) {
+    ctx.ui.dialog.clear()
+    ctx.ui.router.navigate({ type: "session", sessionID })
+  },
+  focusedEditor: () => ctx.renderer.currentFocusedEditor,
+  withdraw: (sessionID, inboxID) => ctx.client.session.inbox.cancel({ sessionID, inboxID }),
+})
 
 /** The server runs one plugin instance per project directory, and a session's need not be this terminal's. */
 function call(
@@ -83,19 +94,25 @@ function browse(ctx: TuiContext): void {
 
 /** In characters. A toast goes away by itself. */
 const READ_AT_A_GLANCE = 80
+const HANDOFF_TOAST_MS = 12_000
 
 /** Every terminal on a server hears every session's notices. Only a warning is worth interrupting another for. */
 function announce(ctx: TuiContext, event: unknown): void {
   const notice = decodeNotice(event)
   const sessionID = field(event, "sessionID")
   if (!notice || typeof sessionID !== "string") return
-  const { text, level, answer, id } = notice
+  const { text, level, answer, id, handoff } = notice
   if (sessionID !== sessionOnScreen(ctx)) {
     if (level === "warning") ctx.ui.toast.show({ message: text, variant: level, sessionID })
     return
   }
   // If this is lost, the server only stores the answer as well.
   if (answer) call(ctx, "shown", sessionID, { id }).catch(() => undefined)
+  if (handoff) {
+    ctx.ui.toast.show({ message: text, variant: level, duration: HANDOFF_TOAST_MS })
+    openDraft(draftHost(ctx), handoff).catch(() => undefined)
+    return
+  }
   const needsTime = text.includes("\n") || (answer && text.length > READ_AT_A_GLANCE)
   if ((answer || level === "warning") && needsTime) openReport(dialogHost(ctx), text)
   else ctx.ui.toast.show({ message: text, variant: level })

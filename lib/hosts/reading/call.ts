@@ -85,6 +85,13 @@ function readAction(kind: Action["kind"], input: Arguments, raw: RawCall): Actio
         printed,
       }
     }
+    case "todo": {
+      const todos: unknown[] | undefined = Array.isArray(input.todos) ? input.todos : undefined
+      const items = todos
+        ?.map(asArguments)
+        .map((todo) => ({ text: stringAt(todo, "content") ?? "", status: stringAt(todo, "status") ?? "" }))
+      return { kind, items }
+    }
     case "compress":
       return { kind, carried, name: stringAt(asArguments(carried), "call"), topic: stringAt(input, "topic") }
     default:

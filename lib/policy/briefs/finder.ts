@@ -2,6 +2,7 @@
 
 import { fileChanges, filesShown, is, isOurs, isShownAgain, linesRead } from "../../conversation/call.ts"
 import { following } from "../../conversation/follow.ts"
+import { isHandoff, readHandoff } from "../../conversation/handoff.ts"
 import { spans, WHOLE_FILE } from "../../conversation/lines.ts"
 import { type Conversation, isPrompt, isStep, type Message, messageProse } from "../../conversation/message.ts"
 import { fileName, isDocument, mayBeSameFile } from "../../conversation/paths.ts"
@@ -20,6 +21,7 @@ import { namesIn, type Pointers, pointersIn, pointsAtFile, pointsAtFolderOf } fr
 import { isList, isNumbered, titleOf } from "./shapes.ts"
 import {
   FINDINGS,
+  HANDED_OFF,
   type Setting,
   type Sign,
   signOfFile,
@@ -53,7 +55,8 @@ class BriefFinder {
 
   add(message: Message): void {
     const text = messageProse(message)
-    if (isPrompt(message)) this.#addPrompt(message)
+    if (isHandoff(message)) this.#addHandoff(message)
+    else if (isPrompt(message)) this.#addPrompt(message)
     else if (message.synthetic)
       this.#note(message.key, { message }, text, isList(text) ? signOfReport(slice(text, 0, 300), text) : undefined)
     else if (isStep(message) && !message.calls.length) {
@@ -61,6 +64,13 @@ class BriefFinder {
       if (this.#isBeforeWork && isList(text)) this.#proposals = [...this.#proposals, message].slice(-RECENT_PROPOSALS)
     }
     for (const call of message.calls) if (!call.failed && !isOurs(call)) this.#addCall({ message, call })
+  }
+
+  /** Only its goal points at anything. The rest names every file of the old session. */
+  #addHandoff(message: Message): void {
+    const { goal } = readHandoff(message)
+    this.#addPrompt({ ...message, texts: [goal] })
+    this.#note(message.key, { message }, goal, HANDED_OFF)
   }
 
   #addPrompt(prompt: Message): void {

@@ -19,6 +19,7 @@ export interface Sign {
 export const POINTED_AT: Sign = { standing: "sure", why: "your prompt points at it" }
 export const PLAN: Sign = { standing: "sure", why: "it is a plan that is being carried out" }
 export const FINDINGS: Sign = { standing: "sure", why: "it has findings that are being worked through" }
+export const HANDED_OFF: Sign = { standing: "sure", why: "it is the handoff that this session began with" }
 const RULES: Sign = { standing: "rules", why: "it has rules for this session" }
 const TICKET: Sign = { standing: "sure", why: "it is a ticket or a review that the model fetched" }
 const MODEL_FILE: Sign = { standing: "likely", why: "your prompt names it as something to go by" }

@@ -54,6 +54,7 @@ export function createWorld({
     folder,
     tokenRatio,
     frame: frame + hiddenFrame,
+    sessions,
     /** The disk, by path. A scripted call's `onDisk` changes it as the call runs. */
     files: new Map(),
     notices: [],
@@ -90,6 +91,15 @@ export function createWorld({
       },
       notify: async (sessionID, notice, where) => void world.notices.push({ sessionID, where, ...notice }),
       publish: async () => {},
+      project: {
+        sessions: async () =>
+          [...sessions.values()].map(({ id, title = id, parent, stored }) => {
+            const updated = stored.at(-1)?.info.time.created ?? 0
+            return { id, title, parent, updated, version: `${updated}` }
+          }),
+        create: async (_like, title) => Object.assign(world.session(), { title }).id,
+        post: async (id, text) => sessions.get(id).user(text).info.id,
+      },
     },
     /** A new process on the same data folder. */
     boot() {
