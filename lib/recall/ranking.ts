@@ -19,8 +19,8 @@ const WITHIN_WORD = 0.05
 /** Counting stops here, so that a huge log cannot take long. */
 const MOST_COUNTED = 40
 
-/** For each passage that has a term, how often. Under 1 if it is only ever part of a longer word. */
-type Counts = Map<Passage, number>
+/** For each passage, how often it has a term. Under 1 if that is only ever part of a longer word. */
+type Counts = Float32Array
 
 /** Literal text, best first. Where the phrase occurs nowhere, its words are ranked. Among equals, the order stays. */
 export function rank<Source extends { text: SessionText }>(
@@ -41,27 +41,32 @@ function rankTerms<Source extends { text: SessionText }>(
   const meanLength = sum(sources, ({ text }) => text.lowerCase.length) / total
   const weighed = terms
     .map((term) => {
-      const counts: Counts = new Map()
+      const counts: Counts = new Float32Array(total)
       const bytes = toSearchBytes(term)
-      for (const { text } of bytes.length && !bytes.includes(0) ? sources : []) countIn(text, bytes, counts)
-      const having = sum(counts.values(), (count) => Math.min(1, count))
+      let offset = 0
+      for (const { text } of bytes.length && !bytes.includes(0) ? sources : []) {
+        countIn(text, bytes, counts.subarray(offset))
+        offset += text.passages.length
+      }
+      const having = counts.reduce((all, count) => all + Math.min(1, count), 0)
       return { term, counts, weight: Math.log(1 + (total - having + 0.5) / (having + 0.5)) }
     })
-    .sort((a, b) => b.weight - a.weight)
+    .sort((a, b) => a.weight - b.weight)
 
   const { saturation, lengthWeight } = BM25
   const matches: (Ranked<Source> & { score: number })[] = []
+  let index = 0
   for (const source of sources) {
     for (const passage of source.text.passages) {
-      const found = weighed.filter(({ counts }) => counts.has(passage))
-      const shown = found.find(({ counts }) => (counts.get(passage) ?? 0) >= 1) ?? found[0]
-      if (!shown) continue
       const length = 1 - lengthWeight + (lengthWeight * (passage.end - passage.start)) / meanLength
-      const score = sum(found, ({ counts, weight }) => {
-        const count = counts.get(passage) ?? 0
-        return (weight * count * (saturation + 1)) / (count + saturation * length)
-      })
-      matches.push({ source, passage, term: shown.term, score })
+      const match = { source, passage, term: "", score: 0 }
+      for (const { term, counts, weight } of weighed) {
+        const count = counts[index] ?? 0
+        if (count >= 1 || (count && !match.term)) match.term = term
+        match.score += (weight * count * (saturation + 1)) / (count + saturation * length)
+      }
+      if (match.term) matches.push(match)
+      index++
     }
   }
   return matches.sort((a, b) => b.score - a.score)
@@ -72,7 +77,7 @@ const isLetterOrDigit = (byte = 0): boolean => (byte >= 48 && byte <= 57) || (by
 function countIn({ lowerCase, passages }: SessionText, term: Buffer, counts: Counts): void {
   const [hasStart, hasEnd] = [isLetterOrDigit(term[0]), isLetterOrDigit(term.at(-1))]
   let at = lowerCase.indexOf(term)
-  for (const passage of passages) {
+  for (const [index, passage] of passages.entries()) {
     if (at < 0) return
     if (at >= passage.end) continue
     let whole = 0
@@ -82,6 +87,6 @@ function countIn({ lowerCase, passages }: SessionText, term: Buffer, counts: Cou
       if (!isInside) whole++
       at = lowerCase.indexOf(term, seen < MOST_COUNTED ? at + term.length : passage.end)
     }
-    counts.set(passage, whole || WITHIN_WORD)
+    counts[index] = whole || WITHIN_WORD
   }
 }

@@ -36,23 +36,19 @@ const SEPARATOR = "\0"
 export const toSearchBytes = (text: string): Buffer => Buffer.from(text.toLowerCase().replaceAll("ς", "σ"))
 
 export function packSession(history: Conversation, ledger: Ledger): SessionText {
-  const texts: string[] = []
-  const chunks: Buffer[] = []
-  let start = 0
-  const passages = listDocuments(history, ledger).flatMap((document): Passage[] => {
-    const { text, numbered } = withNumberedTextFirst(document)
-    if (!text.trim()) return []
-    const chunk = toSearchBytes(text + SEPARATOR)
-    texts.push(text.replaceAll(SEPARATOR, " "))
-    chunks.push(chunk)
-    start += chunk.length
-    const { ref, what, message } = document
+  const documents = listDocuments(history, ledger)
+    .map((document) => ({ ...document, ...withNumberedTextFirst(document) }))
+    .filter(({ text }) => /\S/.test(text))
+  const whole = documents.map(({ text }) => text.replaceAll(SEPARATOR, " ") + SEPARATOR).join("")
+  const lowerCase = toSearchBytes(whole)
+  let end = 0
+  const passages = documents.map(({ ref, what, message, numbered }): Passage => {
+    const start = end
+    end = lowerCase.indexOf(0, start) + 1
     // A title is cut from a longer string, which it would otherwise keep in memory.
-    const title = Buffer.from(what).toString()
-    return [{ ref, what: title, time: message?.time, start: start - chunk.length, end: start, numbered }]
+    return { ref, what: Buffer.from(what).toString(), time: message?.time, start, end, numbered }
   })
-  const compressed = deflateRawSync(texts.join(SEPARATOR), { level: constants.Z_BEST_SPEED })
-  return { passages, lowerCase: Buffer.concat(chunks), compressed: Buffer.from(compressed) }
+  return { passages, lowerCase, compressed: Buffer.from(deflateRawSync(whole, { level: constants.Z_BEST_SPEED })) }
 }
 
 function withNumberedTextFirst({ text, message, call }: Document): Pick<Passage, "numbered"> & { text: string } {

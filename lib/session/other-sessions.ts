@@ -7,6 +7,7 @@ import { isTagOf, sessionTag } from "../conversation/session-refs.ts"
 import { fold } from "../ledger/fold.ts"
 import { identify, matchIDs } from "../ledger/identity.ts"
 import { type Ledger, refNumber } from "../ledger/ledger.ts"
+import { readRefsOnly } from "../ledger/refs-only.ts"
 import { findOriginals, type Original } from "../recall/originals.ts"
 import { type ListedSession, originOf, type SearchedSession, sessionName, withoutTwins } from "../recall/other-hits.ts"
 import { type Ranked, rank } from "../recall/ranking.ts"
@@ -57,9 +58,8 @@ export function sessionTagged(tag: string, sessions: readonly ListedSession[]): 
 /** A message that has no ref yet gets, in memory, the one that its own session is going to give it. */
 async function readSession(runtime: Runtime, id: string): Promise<{ history: Conversation; ledger: Ledger }> {
   const { all } = await loadStoredHistory(runtime, { id })
-  const journal = runtime.store.journal(id)
-  journal.refresh()
-  const ledger = journal.ledger.unbound ? fold(journal.ledger, [matchIDs(all, journal.ledger)]) : journal.ledger
+  const stored = readRefsOnly(runtime.store.journal(id).path)
+  const ledger = stored.unbound ? fold(stored, [matchIDs(all, stored)]) : stored
   const history = identify(all, ledger)
   const fresh = history.filter((message) => refNumber(ledger, message) === undefined)
   const [keys, ids] = [fresh.map(({ key }) => key), fresh.map((message) => message.id)]

@@ -1,0 +1,16 @@
+import { existsSync, readFileSync } from "node:fs"
+import type { Entry } from "./entries.ts"
+import { fold } from "./fold.ts"
+import { emptyLedger, type Ledger } from "./ledger.ts"
+import { decode } from "./lines.ts"
+
+const NAMING = new Set<Entry["type"]>(["refs", "ids", "fork", "batch", "undo"])
+
+/** A ledger that knows only what each ref and block stands for. Folding the requests too takes four times as long. */
+export function readRefsOnly(journalPath: string): Ledger {
+  const lines = existsSync(journalPath) ? decode(readFileSync(journalPath, "utf8")) : []
+  return fold(
+    emptyLedger(),
+    lines.flatMap((line) => (line.kind === "entry" && NAMING.has(line.entry.type) ? line.entry : [])),
+  )
+}
