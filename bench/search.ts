@@ -6,6 +6,7 @@ import { ProgressLine } from "../lib/replay/progress.ts"
 import { parseCommand, readInput, runCommand } from "./command-line.ts"
 import { messageText, startRig, type WireRequest } from "./host.ts"
 import { fillProject, type ServerRig } from "./project.ts"
+import { wholeNumber } from "./whole-number.ts"
 
 const USAGE = `Usage: npm run bench:search -- [--sessions 200] [--steps 150] EXPORT.json...
 
@@ -19,11 +20,6 @@ const SAMPLE_EVERY_MS = 200
 
 const megabytes = (pid: number): number =>
   Math.round(Number(execFileSync("ps", ["-o", "rss=", "-p", `${pid}`], { encoding: "utf8" })) / 1024)
-
-function wholeNumber(name: string, text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InputError(`--${name} must be a whole number above 0, not "${text}"`)
-  return Number(text)
-}
 
 async function measure(host: ServerRig): Promise<void> {
   // A fresh process, which holds nothing from filling the project.

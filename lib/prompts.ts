@@ -7,6 +7,7 @@ import { COMPRESS_REQUEST, defuse } from "./conversation/markers.ts"
 
 export const COMPRESS = "compress"
 export const RECALL = "dcp_recall"
+export const LOAD = "dcp_tools"
 /** The permission that the host asks the user for. */
 export const OTHER_SESSIONS = "dcp_other_sessions"
 
@@ -50,7 +51,7 @@ const RECALL_DESCRIPTION =
 
 /** A tool as the model is told of it. What the tools accept is wider: see tools/arguments.ts. */
 export interface ToolSpec {
-  name: typeof COMPRESS | typeof RECALL
+  name: typeof COMPRESS | typeof RECALL | typeof LOAD
   description: string
   args: z.ZodRawShape
   schema: Record<string, unknown>
@@ -86,6 +87,19 @@ function spec(name: ToolSpec["name"], description: string, args: z.ZodRawShape):
   const { $schema: _, ...schema } = z.toJSONSchema(z.object(args), { io: "input" })
   return { name, description, args, schema }
 }
+
+/** Offered only while MCP tools are loaded on demand. */
+export const LOAD_SPEC = spec(
+  LOAD,
+  "Load the MCP tools that the system prompt lists as not loaded. Each call is costly, so name all that the task will need.",
+  {
+    load: z.array(z.string()).optional().describe("Tool names, or a server's name for all of its tools"),
+    query: z.string().optional().describe("Words to find tools by"),
+  },
+)
+
+export const unloadedText = (names: readonly string[]): string =>
+  names.length ? `These tools are not loaded. Load them with ${LOAD} before you call them: ${names.join(", ")}` : ""
 
 export function toolSpecs({ compress: { mode, permission } }: Config, prompts: Prompts): ToolSpec[] {
   const recall = spec(RECALL, RECALL_DESCRIPTION, RECALL_ARGS)

@@ -6,6 +6,7 @@ import { savedShare } from "../session/status.ts"
 import { bar, formatTokens } from "../text/format.ts"
 import { describeShare } from "../text/savings.ts"
 import type { Handler } from "./command.ts"
+import { serverLines } from "./mcp.ts"
 import { briefRows, rowLines } from "./rows.ts"
 
 const exact = (tokens: number): string => Math.round(tokens).toLocaleString("en-US")
@@ -35,7 +36,7 @@ const IN_VIEW: readonly [Category, label: string][] = [
 ]
 const LARGEST = 6
 
-export const context: Handler = (found) => {
+export const context: Handler = async (found) => {
   const snapshot = found.snapshot()
   const { requestTokens, calibration } = snapshot
   const parts = snapshot.view.flatMap((item) => splitIntoParts(snapshot, item))
@@ -52,6 +53,7 @@ export const context: Handler = (found) => {
       ([label, tokens]) => `  ${label.padEnd(21)}${bar(tokens / requestTokens, 30)} ${exact(tokens).padStart(9)}`,
     ),
     ...limitLines(snapshot),
+    ...(await serverLines(found)),
     ...(briefs.length ? ["Briefs, which say what the work must achieve (/dcp unpin <ref> dismisses one):"] : []),
     ...briefs.map(({ ref, topic, tokens, note }) => rowLines(ref, topic, `${formatTokens(tokens)}: ${note}`)),
     ...(parts.length ? ["The largest items, and why they stay:"] : []),

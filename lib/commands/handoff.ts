@@ -43,6 +43,7 @@ async function fill(
   const snapshot = current()
   const { ledger, calibration, requestTokens } = snapshot
   for (const pattern of ledger.pinnedFiles) fresh.journal.append({ type: "pinFile", pattern, pinned: true })
+  if (ledger.mcp.onDemand) fresh.journal.append({ type: "tools", loaded: [...ledger.mcp.loaded], usd: 0, starts: true })
   await fresh.journal.commit({ type: "handoff", from: [...ledger.handedFrom, session.id] })
 
   if (snapshot.config.summarizer.enabled)

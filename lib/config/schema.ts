@@ -147,6 +147,10 @@ export const configSchema = z.strictObject({
       .default("ask")
       .describe("Whether the model may search and read this project's other sessions."),
   }),
+  mcp: group({
+    onDemand: flag(true, "Where MCP tools take over 10K tokens, sends only their names until the model loads them."),
+    alwaysLoaded: names([], "MCP servers or tools that are always sent; * and ? are wildcards."),
+  }),
   experimental: group({
     allowSubAgents: flag(false, "Gives subagents the compress tool. They are pruned either way."),
     customPrompts: flag(false, "Reads prompt overrides from dcp-prompts/overrides/."),

@@ -55,7 +55,7 @@ export type Action =
   | { kind: "change"; changes: readonly FileChange[]; diff?: LineCounts }
   /** With `items` if the call wrote the list. */
   | { kind: "todo"; items?: readonly { text: string; status: string }[] }
-  | { kind: "search" | "subagent" | "fetch" | "plan" | "answer" | "recall" | "other" }
+  | { kind: "search" | "subagent" | "fetch" | "plan" | "answer" | "recall" | "load" | "other" }
 
 /**
  * How far a call's effects go: to the files at most; to a server that it only asks; to the world beyond the files, as

@@ -52,7 +52,7 @@ export interface Call extends Required<Pick<RawCall, "id" | "output" | "failed" 
 
 export const is = (call: Call, ...kinds: Action["kind"][]): boolean => kinds.includes(call.action.kind)
 
-export const isOurs = (call: Call): boolean => is(call, "compress", "recall")
+export const isOurs = (call: Call): boolean => is(call, "compress", "recall", "load")
 
 /** A compress call that went through. */
 export const isCompression = ({ action, failed }: Call): boolean => action.kind === "compress" && !failed

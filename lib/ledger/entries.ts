@@ -189,6 +189,11 @@ export const entrySchema = z.discriminatedUnion("type", [
   entry("spend", { usd: amount, tokens: amount }),
   /** The work was handed off from these sessions, so their refs open here without asking. */
   entry("handoff", { from: z.array(z.string()) }),
+  /**
+   * These MCP tools are sent from here on; with `starts`, no others are until they are loaded. `usd` is for writing the
+   * system prompt and tools to the cache again, which the request's own bill leaves out.
+   */
+  entry("tools", { loaded: z.array(z.string()), usd: amount, starts: z.boolean().optional() }),
   entry("told", { topic: z.string() }),
   entry("fork", { parent: z.string() }),
 ])

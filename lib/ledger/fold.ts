@@ -129,12 +129,16 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
     case "handoff":
       ledger.handedFrom = entry.from
       return
+    case "tools":
+      changeTools(ledger, entry)
+      return
     case "told":
       ledger.warned.add(entry.topic)
       return
     case "fork":
       // A fork starts with no savings, and without its parent's cooldowns.
       Object.assign(ledger, { saved: { tokens: 0, usd: 0 }, bill: emptyBill(), spentUsd: 0, emergencies: [] })
+      Object.assign(ledger.mcp, { loads: 0, usd: 0 })
       ledger.unbound = true
       return
   }
@@ -156,6 +160,19 @@ function bind(
 function setMember(set: Set<string>, item: string, isMember: boolean): void {
   if (isMember) set.add(item)
   else set.delete(item)
+}
+
+/** The tools come first in a request, so a change to them loses all of the cache. */
+function changeTools(ledger: Draft<Ledger>, { loaded, usd, starts }: Extract<Entry, { type: "tools" }>): void {
+  const { mcp, requestCount } = ledger
+  for (const name of loaded) mcp.loaded.add(name)
+  if (starts) mcp.onDemand = true
+  else if (mcp.changedAfter !== requestCount) mcp.loads++
+  mcp.changedAfter = requestCount
+  mcp.usd += usd
+  ledger.saved.usd -= usd
+  ledger.bill.cost += usd * 1e6
+  if (requestCount > 0) ledger.rewritten = new Set(ledger.messages.keys())
 }
 
 function addRequest(ledger: Draft<Ledger>, request: RequestRecord): void {

@@ -40,6 +40,17 @@ export interface Savings {
   usd: number
 }
 
+export interface McpState {
+  /** Only the `loaded` MCP tools are sent. */
+  onDemand: boolean
+  loaded: Set<string>
+  /** The steps that loaded some, and what writing the system prompt and tools again has cost. */
+  loads: number
+  usd: number
+  /** How many requests there had been when the tools last changed. */
+  changedAfter?: number
+}
+
 /** All that decides how a message is shown. While this is the same object, so is the view of every message sent. */
 export interface Decisions {
   blocks: Map<number, Readonly<Block>>
@@ -110,6 +121,7 @@ export interface Ledger {
   prefixFailed: Set<string>
   /** What the summariser cost, already taken off `saved`. */
   spentUsd: number
+  mcp: McpState
   /** The sessions whose work this one carries on, the oldest first. */
   handedFrom: string[]
   /** The topics of the warnings that need not be given again. */
@@ -162,6 +174,7 @@ export const emptyLedger = (): Ledger => ({
   cacheEvidence: new Map(),
   imageCaps: new Map(),
   prefixFailed: new Set(),
+  mcp: { onDemand: false, loaded: new Set(), loads: 0, usd: 0 },
   handedFrom: [],
   warned: new Set(),
 })

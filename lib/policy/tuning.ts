@@ -152,6 +152,13 @@ export const HANDOFF = {
   lastAnswerLength: 3000,
 }
 
+/**
+ * MCP tools are loaded on demand once their schemas take more than `onDemandAbove`; under that, a load or two would cost
+ * more than they do. A session that is under way changes over if that pays within `paybackRequests`. A load brings up to
+ * `relatedTokens` of other tools with it.
+ */
+export const MCP_TOOLS = { onDemandAbove: 10_000, paybackRequests: 20, relatedTokens: 4000 }
+
 /** A model that has passed over this many nudges in a row is not going to follow the next. */
 export const NUDGES_IGNORED = 3
 /** From this share of the limit on, a nudge may come at any point in a turn. */

@@ -19,6 +19,7 @@ import { COMPRESS, nudgeText, promptsFor, type ToolSpec } from "../prompts.ts"
 import { listSome } from "../text/format.ts"
 import { keepUnderMediaCaps, runDueBatch } from "./batches.ts"
 import { assignRefs } from "./history.ts"
+import { tokensLeftOut, withoutOwnMiss } from "./mcp.ts"
 import { warnOnce } from "./notices.ts"
 import { mayCompress, type Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
@@ -42,7 +43,7 @@ export async function decide(
   const now = runtime.now()
   const sent = sharedLength(session.lastGood?.conversation ?? [], conversation)
   const fresh = conversation.slice(sent).filter((message) => isUnsent(session.ledger, message))
-  const usage = usageOfLastRequest(session, fresh)
+  const usage = withoutOwnMiss(session.ledger, usageOfLastRequest(session, fresh))
   assignRefs(session, fresh)
   const current = snapshotGetter(runtime, session, { ...input, conversation, usage })
 
@@ -64,7 +65,13 @@ export async function decide(
   const refetched = refetchBeforeEdit(snapshot)?.tokens
   session.journal.append({
     type: "request",
-    request: priceRequest(snapshot, { now, frame, ownFrame: runtime.ownFrame, usage, refetched }),
+    request: priceRequest(snapshot, {
+      now,
+      frame,
+      ownFrame: runtime.ownFrame - tokensLeftOut(session),
+      usage,
+      refetched,
+    }),
   })
   session.lastGood = snapshot
   prepareSummary(runtime, session, snapshot)

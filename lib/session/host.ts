@@ -1,3 +1,4 @@
+import type { McpTool } from "../conversation/mcp-tool.ts"
 import type { Conversation } from "../conversation/message.ts"
 import type { Model } from "../cost/model.ts"
 import type { Notice, Status } from "../protocol.ts"
@@ -59,6 +60,8 @@ export interface Host {
   /** Never starts a model turn, and never adds an undo step. */
   notify(sessionID: string, notice: Notice, where: "chat" | "toast"): Promise<void>
   publish(sessionID: string, status: Status): Promise<void>
+  /** Those that are known, of the servers that are connected. */
+  mcpTools?(sessionID: string, agent?: string): Promise<McpTool[]>
   /** A replay has only the one session. */
   project?: Project
 }

@@ -5,6 +5,7 @@ import type { Journal } from "../ledger/journal.ts"
 import type { Ledger } from "../ledger/ledger.ts"
 import type { Earlier, Snapshot } from "../policy/snapshot.ts"
 import type { SessionInfo } from "./host.ts"
+import type { ToolOffer } from "./mcp.ts"
 import type { SentRequest } from "./prefix-summary.ts"
 
 /** All that the plugin holds in memory for one session. Only caches: it can be dropped between any two tasks. */
@@ -26,6 +27,8 @@ export class Session {
   lastSent?: SentRequest
   /** The size of the pages of the original that is being recalled. */
   pageBytes?: number
+  /** The MCP tools of the latest request, if they are loaded on demand. */
+  toolOffer?: ToolOffer
   /** The searches of other sessions that the user has allowed, and the refs that those showed or that they allowed. */
   readonly allowed = { queries: new Set<string>(), refs: new Set<string>() }
   /** The summary that is being written ahead of need. It goes on after its turn has ended. */

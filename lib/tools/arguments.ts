@@ -6,7 +6,7 @@ import type { CompressArguments } from "../policy/compress.ts"
 import { oneLine } from "../text/clip.ts"
 import { isRecord } from "../text/values.ts"
 
-export const LIMITS = { ranges: 200, summaryLength: 200_000, queryLength: 1000, refListLength: 1000 }
+export const LIMITS = { ranges: 200, summaryLength: 200_000, queryLength: 1000, refListLength: 1000, tools: 200 }
 
 export interface RecallArguments {
   ref?: string
@@ -106,6 +106,18 @@ export function readRecallArguments(raw: unknown): RecallArguments {
   if (lines) parseLines(lines)
   const page = Math.max(1, Math.floor(Number(text(field(args, "page")))) || 1)
   return { ref, query, lines, scope: readScope(text(field(args, "scope"))), page }
+}
+
+export function readLoadArguments(raw: unknown): { load: string[]; query?: string } {
+  const args = unwrapped(raw)
+  const names = listed(field(args, "load", "names", "name", "tools", "tool"), ",") ?? ""
+  const load = [...new Set(names.split(/[\s,]+/).filter(Boolean))]
+  const query = text(field(args, "query", "search"))?.trim() || undefined
+  if (!load.length && !query)
+    throw new Error('Send {"load": ["<tool>"]} to load tools, or {"query": "words"} to find some.')
+  if (load.length > LIMITS.tools) throw new Error(`Too many names: send at most ${LIMITS.tools}, or a server's name.`)
+  if (query && query.length > LIMITS.queryLength) throw new Error(`The query is over ${LIMITS.queryLength} characters.`)
+  return { load, query }
 }
 
 function readScope(scope = ""): RecallArguments["scope"] {

@@ -3,6 +3,7 @@ import type { Config } from "../../config/schema.ts"
 import { COMPRESS, OTHER_SESSIONS, RECALL } from "../../prompts.ts"
 import type { ToolOutputLimits } from "../../text/pages.ts"
 import { isRecord } from "../../text/values.ts"
+import type { ServerConfig } from "./mcp-sizes.ts"
 import { SUMMARIZER_AGENT, SUMMARIZER_AGENT_CONFIG } from "./summarizer.ts"
 
 /** The part of opencode's resolved config that we read or add to. It is the host's copy in memory, not a file. */
@@ -14,7 +15,7 @@ export interface HostConfig {
   experimental?: { primary_tools?: string[] }
   compaction?: { reserved?: number }
   tool_output?: ToolOutputLimits
-  mcp?: Record<string, { enabled?: boolean }>
+  mcp?: Record<string, ServerConfig>
 }
 
 /** With any other template the host would paste the arguments in, and run any !`command` among them. */

@@ -1,17 +1,20 @@
 import type { Hooks, Plugin } from "@opencode-ai/plugin"
 import { findLegacyPlugin } from "../../legacy/detect.ts"
 import type { Stages } from "../../pipeline/render.ts"
+import { LOAD } from "../../prompts.ts"
+import { readReply } from "../reading/conversation.ts"
 import { start } from "../start.ts"
 import { createApi, type HostSession } from "./api.ts"
 import { ChatNotices } from "./chat-notices.ts"
 import { commandHooks, commandNames } from "./commands.ts"
 import { type HostConfig, registerAgentAndPermissions, registerCommands } from "./configure.ts"
 import { createHost, readSessionInfo, stamp } from "./host.ts"
+import { McpTools } from "./mcp.ts"
 import { ModelCatalog } from "./models.ts"
 import { Permissions } from "./permissions.ts"
 import { type Adapter, requestHooks } from "./requests.ts"
 import { SummarizerSessions } from "./summarizer.ts"
-import { toolHooks } from "./tools.ts"
+import { loadTool, toolHooks } from "./tools.ts"
 
 type HostEvent = Parameters<NonNullable<Hooks["event"]>>[0]["event"]
 
@@ -21,20 +24,25 @@ export const createServer =
   async ({ client, directory, worktree }, options) => {
     const api = createApi(client)
     const [catalog, summarizers, notices] = [new ModelCatalog(api), new SummarizerSessions(api), new ChatNotices(api)]
+    const permissions = new Permissions(api)
+    const mcp = new McpTools(api, permissions)
     // Outside a repository the host calls "/" the worktree.
     const projectRoot = worktree && worktree !== "/" ? worktree : directory
     const runtime = start(
-      (_store, rows) => createHost(api, catalog, summarizers, notices, rows),
+      (_store, rows) => ({
+        ...createHost(api, catalog, summarizers, notices, rows),
+        mcpTools: (sessionID, agent) => mcp.list(sessionID, agent),
+      }),
       { directory, projectRoot, options },
       stages,
     )
     if (!runtime) return {}
 
-    const adapter: Adapter = { runtime, api, catalog, summarizers, hasMcp: false }
+    const adapter: Adapter = { runtime, api, catalog, summarizers, mcp, hasMcp: false }
     let outputLimits: HostConfig["tool_output"]
     const hooks: Hooks = {
       ...requestHooks(adapter),
-      ...toolHooks(runtime, new Permissions(api), () => outputLimits),
+      ...toolHooks(runtime, permissions, () => outputLimits),
       ...commandHooks(runtime, api, notices),
       config: async (typed) => {
         const config = typed as HostConfig
@@ -46,8 +54,13 @@ export const createServer =
           (config.plugin ?? []).map((entry) => (Array.isArray(entry) ? entry[0] : entry)),
         )
         registerCommands(config, commandNames(runtime))
-        if (runtime.legacyPlugin) hooks.tool = {}
-        else registerAgentAndPermissions(config, runtime.config)
+        if (runtime.legacyPlugin) {
+          hooks.tool = {}
+          return
+        }
+        registerAgentAndPermissions(config, runtime.config)
+        mcp.configure(runtime, config.mcp ?? {})
+        if (mcp.hasServers) hooks.tool = { ...hooks.tool, [LOAD]: loadTool(runtime) }
       },
       event: ({ event }) => follow(adapter, event).catch(() => undefined),
       dispose: async () => {
@@ -58,7 +71,7 @@ export const createServer =
     return hooks
   }
 
-async function follow({ runtime, api, summarizers }: Adapter, event: HostEvent): Promise<void> {
+async function follow({ runtime, api, summarizers, mcp }: Adapter, event: HostEvent): Promise<void> {
   switch (event.type) {
     case "session.created": {
       // At once, so that the fork keeps its blocks if the parent is deleted before the fork's first turn.
@@ -79,8 +92,11 @@ async function follow({ runtime, api, summarizers }: Adapter, event: HostEvent):
     }
     case "message.updated": {
       const { info } = event.properties
+      const session = runtime.sessions.peek(info.sessionID)
+      if (session && info.role === "assistant" && info.finish && !info.summary)
+        mcp.learn(session, info.parentID, readReply("", info.tokens)?.input ?? 0)
       const isAborted = info.role === "assistant" && info.error?.name === "MessageAbortedError"
-      return isAborted ? runtime.sessions.peek(info.sessionID)?.interrupt() : undefined
+      return isAborted ? session?.interrupt() : undefined
     }
     case "message.removed":
       return runtime.sessions.peek(event.properties.sessionID)?.interrupt()

@@ -7,7 +7,7 @@ import type { Conversation } from "../../conversation/message.ts"
 import { estimateTokens, sum } from "../../conversation/tokens.ts"
 import type { Frame } from "../../cost/calibration.ts"
 import type { View } from "../../pipeline/view.ts"
-import { SUMMARIZER_SYSTEM } from "../../prompts.ts"
+import { LOAD, SUMMARIZER_SYSTEM } from "../../prompts.ts"
 import { systemText } from "../../session/decide.ts"
 import { warnAboutSetup } from "../../session/notices.ts"
 import { learnFromRefusal } from "../../session/refusal.ts"
@@ -18,6 +18,7 @@ import { viewForSideRequest } from "../../session/side-request.ts"
 import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
 import { splitFrame } from "../reading/frame.ts"
 import type { Api } from "./api.ts"
+import type { McpTools } from "./mcp.ts"
 import type { ModelCatalog } from "./models.ts"
 import { type HostMessage, isWellFormed, latestRefusal, read } from "./read.ts"
 import { SUMMARIZER_AGENT, type SummarizerSessions } from "./summarizer.ts"
@@ -30,6 +31,7 @@ export interface Adapter {
   api: Api
   catalog: ModelCatalog
   summarizers: SummarizerSessions
+  mcp: McpTools
   /** MCP tools are in the frame, but pass through no hook. */
   hasMcp: boolean
   /** Set if the user has given native compaction a model of its own. */
@@ -42,7 +44,7 @@ const SCHEMA_TOKENS = 130
 const COMPACTION_RESULT_LENGTH = 2000
 
 export function requestHooks(adapter: Adapter): Hooks {
-  const { runtime, catalog, summarizers } = adapter
+  const { runtime, catalog, summarizers, mcp } = adapter
   const toolTokens = new Map<string, number>()
   const systemPrompts = new WeakMap<Session, readonly string[]>()
   const compacting = new WeakSet<Session>()
@@ -53,7 +55,7 @@ export function requestHooks(adapter: Adapter): Hooks {
     if (system === undefined) return undefined
     const parts = splitFrame(
       system,
-      sum(toolTokens.values(), (tokens) => tokens),
+      sum(toolTokens, ([name, tokens]) => (name === LOAD && !session.toolOffer ? 0 : tokens)),
     )
     return { tokens: sum(parts, ({ tokens }) => tokens), seen: adapter.hasMcp ? "part" : "all", parts }
   }
@@ -68,6 +70,7 @@ export function requestHooks(adapter: Adapter): Hooks {
         resultLength: COMPACTION_RESULT_LENGTH,
       })
     }
+    if (user) await mcp.beforeRequest(runtime, session, user)
     return viewForRequest(runtime, session, {
       conversation,
       model: user ? `${user.model.providerID}/${user.model.modelID}` : (session.seen?.model.name ?? ""),
@@ -102,9 +105,13 @@ export function requestHooks(adapter: Adapter): Hooks {
     "experimental.session.compacting": async ({ sessionID }) => void compacting.add(runtime.sessions.get(sessionID)),
 
     // When there is nothing to compact, the transform gets no message and so no session id. The flag is cleared here.
-    "chat.params": async ({ sessionID, agent }) => {
+    "chat.params": async ({ sessionID, agent, message }) => {
       const session = runtime.sessions.peek(sessionID)
       if (session && agent === "compaction") compacting.delete(session)
+      // A title or a compaction has another agent than its prompt, and no tools.
+      if (agent !== message.agent || summarizers.has(sessionID) || !mcp.hasServers) return
+      const asking = session ?? runtime.sessions.get(sessionID)
+      mcp.switchTools(asking, message, currentFrame(asking)?.tokens, (name) => toolTokens.has(name))
     },
 
     "experimental.chat.system.transform": async ({ sessionID, model }, { system }) => {
@@ -117,6 +124,7 @@ export function requestHooks(adapter: Adapter): Hooks {
       const ours = systemText(runtime, session)
       // A second entry would be a second system message, which some servers refuse.
       if (ours) system[0] += `\n\n${ours}`
+      if (session.toolOffer?.text) system[0] += `\n\n${session.toolOffer.text}`
       systemPrompts.set(session, [...system])
       catalog.learn(model)
     },

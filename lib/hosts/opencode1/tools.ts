@@ -1,13 +1,21 @@
 import type { Hooks, ToolDefinition } from "@opencode-ai/plugin"
-import { COMPRESS, OTHER_SESSIONS } from "../../prompts.ts"
+import { COMPRESS, LOAD_SPEC, OTHER_SESSIONS } from "../../prompts.ts"
+import { notLoaded } from "../../session/mcp.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import type { ToolOutputLimits } from "../../text/pages.ts"
 import { compress } from "../../tools/compress.ts"
 import { guard } from "../../tools/guard.ts"
+import { loadTools } from "../../tools/load.ts"
 import { recall } from "../../tools/recall.ts"
 import { withAnswer } from "../../tools/subagent.ts"
 import { readCall } from "../reading/call.ts"
 import type { Permissions } from "./permissions.ts"
+
+export const loadTool = ({ sessions }: Runtime): ToolDefinition => ({
+  description: LOAD_SPEC.description,
+  args: LOAD_SPEC.args as unknown as ToolDefinition["args"],
+  execute: (args, { sessionID }) => loadTools(sessions.get(sessionID), args),
+})
 
 export function toolHooks(
   runtime: Runtime,
@@ -54,7 +62,10 @@ export function toolHooks(
       if (refusal) throw new Error(refusal)
     },
 
-    "tool.execute.after": async ({ tool }, result) => {
+    "tool.execute.after": async ({ tool, sessionID, args }, result) => {
+      // The host turns a call to a tool that it did not offer into a call to this one.
+      if (tool === "invalid")
+        result.output = notLoaded(runtime.sessions.get(sessionID), String(args?.tool)) ?? result.output
       const child: unknown = tool === "task" ? result?.metadata?.sessionId : undefined
       if (typeof child === "string") result.output = await withAnswer(runtime, child, result.output)
     },

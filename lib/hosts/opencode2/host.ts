@@ -4,6 +4,7 @@ import type { ToolRows } from "../reading/tools.ts"
 import { type PluginContext, type StoredSession, sessionRef } from "./api.ts"
 import { Archive } from "./archive.ts"
 import { hostTailText, keptTail, withTail } from "./checkpoint.ts"
+import { listMcpTools } from "./mcp.ts"
 import { findModel } from "./models.ts"
 import { isNative, revive } from "./native.ts"
 import { createProject } from "./project.ts"
@@ -62,6 +63,8 @@ export const createHost = (
   notify: (id, notice, where) => (where === "chat" ? transcript.add(id, notice.text) : rpc.notify(id, notice)),
 
   publish: (id, status) => rpc.publish(id, status),
+
+  mcpTools: () => listMcpTools(context),
 
   project: createProject(context, transcript),
 })

@@ -7,6 +7,7 @@ import { BackgroundCompactions } from "./background.ts"
 import { registerCommands } from "./commands.ts"
 import { createHost } from "./host.ts"
 import { Leftovers } from "./leftovers.ts"
+import { hookMcpTools } from "./mcp.ts"
 import { hookRequests } from "./requests.ts"
 import { hookResponses } from "./responses.ts"
 import { Rpc } from "./rpc.ts"
@@ -41,6 +42,7 @@ export const createSetup =
     for (const hook of ["context", "compaction"] as const) {
       await context.session.hook(hook, ({ sessionID }) => leftovers.claim(sessionID))
     }
+    await hookMcpTools(context, runtime, summarizer)
     await hookRequests(context, runtime, summarizer, background)
     await hookResponses(context, runtime, summarizer, background)
     await registerTools(context, runtime)

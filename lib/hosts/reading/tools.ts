@@ -3,7 +3,7 @@
 import type { Config } from "../../config/schema.ts"
 import { matchingPatterns } from "../../config/scopes.ts"
 import type { Action } from "../../conversation/action.ts"
-import { COMPRESS, RECALL } from "../../prompts.ts"
+import { COMPRESS, LOAD, RECALL } from "../../prompts.ts"
 
 /** The rows that the user has added. They win over ours. */
 export type ToolRows = Config["toolActions"]
@@ -21,6 +21,7 @@ const ACTIONS = new Map<string, Action["kind"]>(
     answer: ["question"],
     compress: [COMPRESS],
     recall: [RECALL],
+    load: [LOAD],
   }).flatMap(([kind, tools]) => tools.map((tool) => [tool, kind as Action["kind"]] as const)),
 )
 
@@ -36,7 +37,7 @@ export const namesOf = (tool: string): string[] =>
   RENAMED.find((pair) => pair.includes(tool)) ?? [...new Set([tool, tool.replaceAll(".", "_")])]
 
 export function actionOf(tool: string, rows: ToolRows): Action["kind"] {
-  if (tool === COMPRESS || tool === RECALL) return ACTIONS.get(tool) ?? "other"
+  if (tool === COMPRESS || tool === RECALL || tool === LOAD) return ACTIONS.get(tool) ?? "other"
   const [row] = namesOf(tool)
     .flatMap((name) => matchingPatterns(rows, name).slice(-1))
     .sort((a, b) => b.length - a.length)

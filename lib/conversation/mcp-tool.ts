@@ -1,0 +1,16 @@
+import type { EstimatedTokens } from "./tokens.ts"
+
+export interface McpTool {
+  /** As the model calls it, with its server's prefix. */
+  name: string
+  server: string
+  /** Of its description and schema. Unset where the host has not let us tell, and then it is always sent. */
+  tokens?: EstimatedTokens
+  /** opencode 1 shows a plugin none. */
+  description?: string
+  /** The host itself keeps its schema out of the request. */
+  hostDefers?: boolean
+}
+
+/** As both hosts write a server's name in its tools' names. */
+export const toolPrefix = (server: string): string => `${server.replace(/[^\w-]/g, "_")}_`
