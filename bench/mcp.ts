@@ -14,8 +14,8 @@ import { wholeNumber } from "./whole-number.ts"
 const USAGE = `Usage: npm run bench:mcp -- [--steps 100] [--tokens 800]
 
 Plays a session with 80 MCP tools on the real opencode 1, with every tool sent and with them loaded on demand. It calls
-three of them, a quarter, a half and three quarters of the way through. Each other step reads --tokens of output and
-writes a file, and every twentieth has a new prompt. The model is scripted, and the cache stays warm.`
+three of them, a quarter, a half and three quarters of the way through. Each other step prints a file of --tokens and
+writes another, and every twentieth has a new prompt. The model is scripted, and the cache stays warm.`
 
 const SERVER = fileURLToPath(new URL("../tests/hosts/plugins/desk-server.js", import.meta.url))
 const USED = ["desk_load_memory", "desk_start_job", "desk_create_card"]
@@ -45,7 +45,7 @@ function stepsFor(step: number, { steps }: Size, loading: Loading, loaded: Set<s
   const tool = USED.find((_, index) => step === Math.floor((steps * (index + 1)) / 4))
   if (!tool) {
     const write = { tool: "write", args: { filePath: `out/${step}.txt`, content: "done" } }
-    return [() => ({ calls: [{ tool: "bash", args: { command: `sed s/line/${step}/ log.txt` } }, write] })]
+    return [() => ({ calls: [{ tool: "bash", args: { command: `awk 1 logs/${step}.txt` } }, write] })]
   }
   const load = loading && !loaded.has(tool) ? loading(tool) : []
   for (const name of load) loaded.add(name)
@@ -57,7 +57,9 @@ async function play(size: Size, loading: Loading): Promise<WireRequest[]> {
   const host = await startRig({
     config: { mcp: { desk: { type: "local", command: [process.execPath, SERVER, "77"] } } },
     dcp: { mcp: { onDemand: loading !== undefined } },
-    files: { "log.txt": filler("", size.tokens) },
+    files: Object.fromEntries(
+      Array.from({ length: size.steps }, (_, n) => [`logs/${n}.txt`, filler(`LOG-${n}`, size.tokens)]),
+    ),
   })
   try {
     // The one request from which the plugin learns how large the tools are.
