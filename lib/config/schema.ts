@@ -141,6 +141,16 @@ export const configSchema = z.strictObject({
     maxInputTokens: count(60_000, "How much of the original results one summariser call may be given."),
     timeoutSeconds: count(90, "How long one summariser call may take."),
   }),
+  recall: group({
+    otherSessions: z
+      .enum(["ask", "allow", "deny"])
+      .default("ask")
+      .describe("Whether the model may search and read this project's other sessions."),
+  }),
+  mcp: group({
+    onDemand: flag(true, "Where MCP tools take over 10K tokens, sends only their names until the model loads them."),
+    alwaysLoaded: names([], "MCP servers or tools that are always sent; * and ? are wildcards."),
+  }),
   experimental: group({
     allowSubAgents: flag(false, "Gives subagents the compress tool. They are pruned either way."),
     customPrompts: flag(false, "Reads prompt overrides from dcp-prompts/overrides/."),

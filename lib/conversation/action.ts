@@ -55,7 +55,9 @@ export type Action =
   | { kind: "change"; changes: readonly FileChange[]; diff?: LineCounts }
   /** With the id of the subagent's session, where the host gives it. */
   | { kind: "subagent"; session?: string }
-  | { kind: "search" | "fetch" | "plan" | "todo" | "answer" | "recall" | "other" }
+  /** With `items` if the call wrote the list. */
+  | { kind: "todo"; items?: readonly { text: string; status: string }[] }
+  | { kind: "search" | "fetch" | "plan" | "answer" | "recall" | "load" | "other" }
 
 /**
  * How far a call's effects go: to the files at most; to a server that it only asks; to the world beyond the files, as

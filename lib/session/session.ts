@@ -6,6 +6,7 @@ import type { Ledger } from "../ledger/ledger.ts"
 import type { Store } from "../ledger/store.ts"
 import type { Earlier, Snapshot } from "../policy/snapshot.ts"
 import type { SessionInfo } from "./host.ts"
+import type { ToolOffer } from "./mcp.ts"
 import type { SentRequest } from "./prefix-summary.ts"
 
 /** All that the plugin holds in memory for one session. Only caches: it can be dropped between any two tasks. */
@@ -27,6 +28,10 @@ export class Session {
   lastSent?: SentRequest
   /** The size of the pages of the original that is being recalled. */
   pageBytes?: number
+  /** The MCP tools of the latest request, if they are loaded on demand. */
+  toolOffer?: ToolOffer
+  /** The searches of other sessions that the user has allowed, and the refs that those showed or that they allowed. */
+  readonly allowed = { queries: new Set<string>(), refs: new Set<string>() }
   /** The summary that is being written ahead of need. It goes on after its turn has ended. */
   preparing?: { done: Promise<void>; stop: AbortController }
   /** Warnings given by this process; the ledger has those that need not be given again after a restart. */

@@ -73,7 +73,7 @@ function lastChecks(calls: readonly Call[]): Call[] {
     .filter((call) => isCheck(call) || exitCode(call))
 }
 
-function outcomeLine(call: Call): string {
+export function outcomeLine(call: Call): string {
   const { outcome, lines } = viewFinding({ call, trailer: "" })
   const own = lines.map((line) => line.trim()).filter((line) => !call.cutNotes.some((note) => note.trim() === line))
   const said = clipMiddle(own.join(" | "), SHRUNKEN.outcomeLength)

@@ -4,8 +4,10 @@ import type { ToolRows } from "../reading/tools.ts"
 import { type PluginContext, type StoredSession, sessionRef } from "./api.ts"
 import { Archive } from "./archive.ts"
 import { hostTailText, keptTail, withTail } from "./checkpoint.ts"
+import { listMcpTools } from "./mcp.ts"
 import { findModel } from "./models.ts"
 import { isNative, revive } from "./native.ts"
+import { createProject } from "./project.ts"
 import { isCheckpoint, readRows } from "./read.ts"
 import type { Rpc } from "./rpc.ts"
 import type { Summarizer } from "./summarizer.ts"
@@ -61,4 +63,8 @@ export const createHost = (
   notify: (id, notice, where) => (where === "chat" ? transcript.add(id, notice.text) : rpc.notify(id, notice)),
 
   publish: (id, status) => rpc.publish(id, status),
+
+  mcpTools: () => listMcpTools(context),
+
+  project: createProject(context, transcript),
 })

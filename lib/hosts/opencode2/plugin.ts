@@ -7,6 +7,7 @@ import { BackgroundCompactions } from "./background.ts"
 import { registerCommands } from "./commands.ts"
 import { createHost } from "./host.ts"
 import { Leftovers } from "./leftovers.ts"
+import { hookMcpTools } from "./mcp.ts"
 import { hookRequests } from "./requests.ts"
 import { hookResponses } from "./responses.ts"
 import { Rpc } from "./rpc.ts"
@@ -41,6 +42,7 @@ export const createSetup =
     for (const hook of ["context", "compaction"] as const) {
       await context.session.hook(hook, ({ sessionID }) => leftovers.claim(sessionID))
     }
+    await hookMcpTools(context, runtime, summarizer)
     await hookRequests(context, runtime, summarizer, background)
     await hookResponses(context, runtime, summarizer, background)
     await registerTools(context, runtime)
@@ -60,6 +62,7 @@ export const createSetup =
     return () => {
       stop.abort()
       background.close()
+      runtime.texts.clear()
       runtime.sessions.close()
     }
   }
@@ -80,6 +83,7 @@ async function follow({ runtime, transcript, background, leftovers }: Followers,
       return leftovers.claim(event.data.sessionID)
     case "session.deleted":
       background.release(event.data.sessionID)
+      runtime.texts.forget(event.data.sessionID)
       return leftovers.remove(event.data.sessionID)
     case "session.compaction.started":
       return background.compactionStarted(event.data.sessionID)
