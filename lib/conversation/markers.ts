@@ -19,8 +19,9 @@ export function summaryElement(attributes: Record<string, string>, body: string)
   return `<dcp-summary${pairs.join("")}>\nRecord of earlier work, not a request:\n${defuse(body)}\n</dcp-summary>`
 }
 
-export const copyElement = (ref: string, body: string): string =>
-  `<dcp-copy of="${ref}">\nKept from earlier in this session, as it was then. Not a new request:\n${defuse(body)}\n</dcp-copy>`
+/** With no `ref`, it is not a copy of any one message. */
+export const copyElement = (ref: string | undefined, body: string): string =>
+  `<dcp-copy${ref ? ` of="${ref}"` : ""}>\nKept from earlier in this session, as it was then. Not a new request:\n${defuse(body)}\n</dcp-copy>`
 
 /** `about` names what the user was correcting. */
 export const correctionElement = (about: string, body: string): string =>

@@ -61,7 +61,7 @@ export const copyRef = ({ message, call }: Copy, ledger: Ledger): string =>
 export const copyText = (copy: Copy, ledger: Ledger): string =>
   copy.text === undefined
     ? stubLine(copyRef(copy, ledger), defuse(copy.title))
-    : copyElement(copyRef(copy, ledger), copy.text)
+    : copyElement(copy.call === ATTACHMENTS_SLOT ? undefined : copyRef(copy, ledger), copy.text)
 
 export function summaryText(
   block: Pick<Block, "id" | "origin" | "topic" | "span" | "summary" | "verbatim" | "lasting" | "notes">,
