@@ -104,3 +104,29 @@ test("originals that were stored beside format 2 open with what the host said of
     { texts: ["NESTED-RULE"], instructions: true },
   ])
 })
+
+test("a journal of format 3, with every kind of entry that it adds, opens whole", async () => {
+  const session = storedSession(3)
+  const { text } = await session.say("look")
+  expect(session.state.journal).toMatchObject({ damaged: 0, newer: false })
+  expect(text.match(/(RAW|SUMMARY)-\w|\w+-WORDS|FILE-PINNED|git push|pull\/77/g)).toEqual([
+    "SUMMARY-A",
+    "pull/77",
+    "NOTE-WORDS",
+    "SPEC-WORDS",
+    "FILE-PINNED",
+    "git push",
+    "RAW-C",
+    "RAW-D",
+  ])
+  const { ledger } = session
+  expect(await session.command("context")).toMatch(/Briefs.*\nm0002 +spec\.md.*\n.*\nThe largest/)
+  expect([ledger.handedFrom, [...ledger.mcp.loaded], [...ledger.prefixFailed]]).toEqual([
+    ["ses_earlier"],
+    ["hub_op1"],
+    ["mock/m"],
+  ])
+  expect(ledger.imageCaps.get("mock/m")).toMatchObject({ most: 8 })
+  expect(ledger.fileHashes.get("/repo/c.ts")).toHaveLength(2)
+  expect(lastText(await session.say("get", recalling({ ref: "b1" })))).toContain(filler("RAW-A", 400))
+})
