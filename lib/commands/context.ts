@@ -2,19 +2,19 @@ import { sum } from "../conversation/tokens.ts"
 import { type Category, largest, splitIntoParts } from "../policy/breakdown.ts"
 import { whyItStays } from "../policy/explain.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
-import { savedShare } from "../session/status.ts"
+import { sessionSavings } from "../session/savings.ts"
 import { bar, formatTokens } from "../text/format.ts"
-import { describeShare } from "../text/savings.ts"
-import type { Handler } from "./command.ts"
+import { describeSavedShare } from "../text/savings.ts"
+import type { CommandContext, Handler } from "./command.ts"
 import { serverLines } from "./mcp.ts"
 import { briefRows, rowLines } from "./rows.ts"
 
 const exact = (tokens: number): string => Math.round(tokens).toLocaleString("en-US")
 
-export function statusLine({ requestTokens, limits, ledger, manual, off }: Snapshot): string {
-  const share = savedShare(ledger)
+export function statusLine({ session, snapshot }: CommandContext): string {
+  const { requestTokens, limits, model, manual, off } = snapshot()
   const limit = Number.isFinite(limits.max) && !off ? ` of ${formatTokens(limits.max)}` : ""
-  const state = off ? "pruning is off" : share === undefined ? "nothing pruned yet" : describeShare(share)
+  const state = off ? "pruning is off" : (describeSavedShare(sessionSavings(session, model)) ?? "nothing pruned yet")
   return `DCP: ${state}; the next request is ${formatTokens(requestTokens)}${limit} tokens${manual ? "; manual mode" : ""}`
 }
 

@@ -43,9 +43,9 @@ const reporting =
   }
 const [reads, writes] = [reporting(false), reporting(true)]
 
-const help: Handler = ({ snapshot }) => {
+const help: Handler = (found) => {
   const rows = [...COMMANDS].map(([name, [takes, about]]) => `  ${`/dcp ${name} ${takes}`.padEnd(26)}${about}`)
-  return [statusLine(snapshot()), "", ...rows].join("\n")
+  return [statusLine(found), "", ...rows].join("\n")
 }
 
 const askToCompress: Action = async (runtime, session, focus) => {

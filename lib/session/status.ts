@@ -3,7 +3,7 @@ import { toProviderTokens } from "../cost/calibration.ts"
 import { cacheFor, coldCause, idleMs } from "../cost/forecast.ts"
 import { requestCost } from "../cost/savings.ts"
 import { NO_EVIDENCE } from "../ledger/cache-evidence.ts"
-import { hasPruned, type Ledger } from "../ledger/ledger.ts"
+import { hasPruned } from "../ledger/ledger.ts"
 import { activeBlocks } from "../pipeline/sync.ts"
 import { isShown } from "../pipeline/view.ts"
 import { planRoutine } from "../policy/routine.ts"
@@ -45,10 +45,6 @@ function cacheStatus({ ledger, lastGood }: Session, snapshot: Snapshot, now: num
   const isLost = ledger.rewritten.size > 0 || coldCause(snapshot, now) !== undefined
   return { warmUntil: isLost ? 0 : now - idleMs(snapshot, now) + lifetimeMs, coldUsd }
 }
-
-/** Until something has been pruned there is only our own prompt to count, which says nothing of what is to come. */
-export const savedShare = (ledger: Ledger): number | undefined =>
-  hasPruned(ledger) && ledger.bill.plainCost > 0 ? 1 - ledger.bill.cost / ledger.bill.plainCost : undefined
 
 /** After the caller has returned, so that no request waits for the sidebar. The next one makes up for a failure. */
 export function publishSoon({ host, hasSidebar, now }: Runtime, session: Session, snapshot: Snapshot): void {

@@ -15,3 +15,16 @@ export const describeMoney = (usd: number): string => savedOrMore(usd, formatMon
 
 export const describeShare = (share: number): string =>
   Math.round(share * 100) < 0 ? `${formatPercent(-share)} more spent` : `${formatPercent(Math.abs(share))} saved`
+
+/** As a range where the provider may have a cache that it does not report. Undefined if there is no share yet. */
+export function describeSavedShare(savings: {
+  savedShare?: number
+  ifCached?: { share: number }
+  estimated?: boolean
+}): string | undefined {
+  const { savedShare, ifCached, estimated } = savings
+  if (savedShare === undefined) return undefined
+  return ifCached
+    ? `between ${describeShare(ifCached.share)} and ${describeShare(savedShare)}`
+    : `${estimated ? "about " : ""}${describeShare(savedShare)}`
+}
