@@ -64,7 +64,8 @@ async function writeJournal(host: ServerRig, sessionID: string): Promise<void> {
   const { data } = await host.api<HostMessage[]>("GET", `/session/${sessionID}/message`)
   const entries = readHistory(data, {}).all.flatMap(({ key, id, tokens: n }, index): Entry[] => {
     const forecast = { idleMs: n, frame: n, cached: n, unchanged: n, plainSize: n, plainCached: n, plainDropped: n }
-    const bill = { cost: n, plainCost: n, plainTokens: n, compactions: 0 }
+    const costs = { cost: n, plainCost: n, discount: 0, plainDiscount: 0 }
+    const bill = { ...costs, plainTokens: n, compactions: 0, fetchedBack: 0 }
     const request = { model: "mock/m", raw: n, induced: 0, view: n, size: n, savedTokens: 0, savedUsd: 0 }
     return [
       { type: "refs", first: index + 1, keys: [key], ids: [id] },

@@ -1,8 +1,9 @@
 import { toProviderTokens } from "../cost/calibration.ts"
 import { type SessionSavings, sessionSavings } from "../session/savings.ts"
 import { formatMoney, formatTokens, plural } from "../text/format.ts"
-import { describeMoney, describeShare, describeTokens, UNREPORTED_CACHE } from "../text/savings.ts"
+import { describeMoney, describeSavedShare, describeTokens, UNREPORTED_CACHE } from "../text/savings.ts"
 import type { CommandContext, Handler } from "./command.ts"
+import { describeLoads } from "./mcp.ts"
 
 const row = (label: string, text: string): string => `  ${label.padEnd(14)}${text}`
 
@@ -15,18 +16,16 @@ function moneyLines({ saved, ifCached, estimated }: SessionSavings, isPriced: bo
   ]
 }
 
-function headline({ savedShare, ifCached, estimated, subagents }: SessionSavings): string {
-  const subject = subagents ? `This session and ${plural(subagents, "subagent")}` : "This session"
-  if (savedShare === undefined) return `${subject}, against no plugin.`
-  const share = ifCached
-    ? `between ${describeShare(ifCached.share)} and ${describeShare(savedShare)}`
-    : `${estimated ? "about " : ""}${describeShare(savedShare)}`
-  return `${subject}: ${share} on input, against no plugin.`
+function headline(savings: SessionSavings): string {
+  const subject = savings.subagents ? `This session and ${plural(savings.subagents, "subagent")}` : "This session"
+  const share = describeSavedShare(savings)
+  return share ? `${subject}: ${share} on input, against no plugin.` : `${subject}, against no plugin.`
 }
 
 function sessionLines({ runtime, snapshot }: CommandContext, savings: SessionSavings): string[] {
   const { saved, savedShare, spentUsd, refetches, requests } = savings
-  const { calibration, model } = snapshot()
+  const { calibration, model, ledger } = snapshot()
+  const loads = describeLoads(ledger)
   if (savedShare === undefined && saved.tokens <= 0) {
     const own = formatTokens(toProviderTokens(calibration, runtime.ownFrame))
     return [`This session: nothing saved yet. The plugin adds ${own} tokens to a request.`]
@@ -37,6 +36,7 @@ function sessionLines({ runtime, snapshot }: CommandContext, savings: SessionSav
     ...moneyLines(savings, model.prices.input > 0),
     row("Compactions", `${savings.compactionsAvoided} avoided`),
     row("Fetched back", `in ${refetches} of ${plural(requests, "step")}, the model needed pruned content again`),
+    ...(loads ? [row("MCP tools", loads)] : []),
     ...(spentUsd ? [row("Summaries", `cost ${formatMoney(spentUsd)}`)] : []),
     "These count the provider's cache, summaries and the plugin's own prompt.",
     ...(savings.ifCached ? [UNREPORTED_CACHE] : []),

@@ -45,8 +45,8 @@ export function sessionSavings(session: Session, model: Model): SessionSavings {
     usd: usd && usd - (plainDiscount - discount) / 1e6,
     share: 1 - (cost - discount) / (plainCost - plainDiscount),
   }
-  // Until something has been pruned there is only our own prompt to count, which says nothing of what is to come.
-  const hasShare = ledgers.some(hasPruned) && plainCost > 0
+  // Until something has been left out there is only our own prompt to count, which says nothing of what is to come.
+  const hasShare = ledgers.some((ledger) => hasPruned(ledger) || ledger.mcp.onDemand) && plainCost > 0
   const isInDoubt = hasShare && model.cacheMinutes === undefined && plainDiscount > plainCost * TELLING_SHARE
   const taken = model.cacheMinutes ? cached : reported
   return {

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest"
-import { describeLoads } from "../../lib/commands/mcp.ts"
 import { relatedTools } from "../../lib/policy/mcp.ts"
 import { offerTools } from "../../lib/session/mcp.ts"
 import { loadTools } from "../../lib/tools/load.ts"
@@ -58,7 +57,9 @@ test("loads in one step count once, and their rewrite comes off what the hidden 
   await Promise.all([load({ load: ["hub_op1"] }), load({ load: "docs" })])
   expect(session.ledger.mcp.usd).toBeCloseTo((session.state.lastGood.calibration.frame * (3.75 - 0.3)) / 1e6)
   expect(session.ledger.saved.usd).toBeCloseTo(usd - session.ledger.mcp.usd)
-  expect(describeLoads(session.ledger)).toMatch(/^on demand; 1 load rewrote the cache, \$0\.00\d+ of it/)
+  expect(await session.command("stats")).toMatch(
+    /% saved on input[\s\S]*MCP tools +on demand; 1 load rewrote the cache, \$0\.00\d+ of it/,
+  )
   expect(await hidden()).toHaveLength(HUB.length - 1)
 })
 
