@@ -228,3 +228,13 @@ describe("briefs and pins", () => {
     expect(await session.command("pin")).toContain("Nothing is pinned")
   })
 })
+
+test("the error of a command that failed to fetch the ticket is no brief", async () => {
+  const { session } = start()
+  const error =
+    "none of the git remotes of this repository point to a known host, so you have to log in first. ".repeat(3)
+  await session.say("Implement issue 77.", { ...run("gh issue view 77", error), metadata: { exit: 1 } })
+  expect(await session.command("context")).not.toContain("Briefs")
+  await session.say("Try again.", { ...ticket(77), metadata: { exit: 1 } })
+  expect(await session.command("context")).toContain("Briefs")
+})

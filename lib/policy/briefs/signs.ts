@@ -84,7 +84,8 @@ export function signOfResult(call: Call, { isPointedAt, isBeforeWork }: Setting)
   if (is(call, "subagent")) return signOfReport(title, output)
   if (effect === "local" || effect === "outside") return undefined
   if (is(call, "fetch")) return isPointedAt ? POINTED_AT : undefined
-  if (!hasProseResult(call)) return undefined
+  // A command may fail after it has printed a ticket, but one line from it is only its error.
+  if (!hasProseResult(call) || (exitCode(call) && !output.trim().includes("\n"))) return undefined
   const subject = `${call.aliases.join(" ")} ${title}`.replace(/([a-z])([A-Z])/g, "$1 $2")
   if (RULE_WORDS.test(subject)) return RULES
   if (isPointedAt) return POINTED_AT
