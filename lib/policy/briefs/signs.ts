@@ -21,6 +21,7 @@ export const POINTED_AT: Sign = { standing: "sure", why: "your prompt points at 
 export const PLAN: Sign = { standing: "sure", why: "it is a plan that is being carried out" }
 export const FINDINGS: Sign = { standing: "sure", why: "it has findings that are being worked through" }
 export const HANDED_OFF: Sign = { standing: "sure", why: "it is the handoff that this session began with" }
+const LIKE_A_PLAN: Sign = { standing: "likely", why: "it looks like a plan" }
 const RULES: Sign = { standing: "rules", why: "it has rules for this session" }
 const TICKET: Sign = { standing: "sure", why: "it is a ticket or a review that the model fetched" }
 const MODEL_FILE: Sign = { standing: "likely", why: "your prompt names it as something to go by" }
@@ -59,21 +60,19 @@ export function signOfFile(
   if (isPointedAt) return POINTED_AT
   const looksLikePlan = hasOpenBoxes(text) || PLAN_WORDS.test(name)
   if (isInNamedFolder) return { ...POINTED_AT, standing: looksLikePlan ? "sure" : "likely" }
-  return isBeforeWork && looksLikePlan ? { ...PLAN, standing: hasOpenBoxes(text) ? "sure" : "likely" } : undefined
+  if (!isBeforeWork || !looksLikePlan) return undefined
+  return hasOpenBoxes(text) ? PLAN : LIKE_A_PLAN
 }
 
 /** A document that the model wrote is a plan if it lists what is to be done. */
 export const signOfWriting = (path: string, text: string, { isPointedAt, isBeforeWork }: Setting): Sign | undefined => {
   if (!isDocument(path) || !isList(text)) return undefined
   if (hasOpenBoxes(text) || PLAN_WORDS.test(path.split("/").slice(-2).join("/"))) return PLAN
-  return isBeforeWork && (isPointedAt || isNumbered(text)) ? { ...PLAN, standing: "likely" } : undefined
+  return isBeforeWork && (isPointedAt || isNumbered(text)) ? LIKE_A_PLAN : undefined
 }
 
 /** An answer that work has followed. Most answers have bullets, but a plan has its phases in order. */
-export const signOfProposal = (text: string): Sign => ({
-  ...PLAN,
-  standing: isNumbered(text) || hasOpenBoxes(text) ? "sure" : "likely",
-})
+export const signOfProposal = (text: string): Sign => (isNumbered(text) || hasOpenBoxes(text) ? PLAN : LIKE_A_PLAN)
 
 /** Remembered, since this is the dearest test here and a report goes over each call several times. */
 const hasProseResult = memoize(({ output }: Call): boolean => isProse(output))
