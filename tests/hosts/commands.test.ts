@@ -21,7 +21,8 @@ import { compressing, extendsPrefix, gate, lastText } from "../support/script.js
 const REPORTS = {
   "": /^DCP: .* the next request is .*\n\n {2}\/dcp context/,
   help: /\/dcp doctor/,
-  context: /System prompt, tools .*█[\s\S]*why they stay:\nm\d+ +ran cat out.*\n +\d+: its file is part of the task/,
+  context:
+    /System prompt, tools .*█[\s\S]*why they stay:\nm\d+ +ran cat out.*\n +\d+: it is research that has not been used yet/,
   stats: /^This session: \d+% [\s\S]*Money +\$[\s\S]*Compactions +0 avoided\n +Fetched back +in 0 of/,
   blocks: /b1 +earlier work: read out-\d+\.txt\n.* just now: the model summarised it/,
   "find raw-a": /m0002 +\(pruned\) ran cat out.*\n +RAW-A/,

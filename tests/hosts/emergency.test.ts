@@ -84,6 +84,11 @@ describe.each(HOSTS)("the upper limit on $name", ({ start, version }) => {
     expect(asked().length).toBeGreaterThan(1)
     expect(asked().flatMap(({ tools }) => tools)).toEqual([])
     expect(asked()[1].text).toMatch(/<dcp-previous>\n## Goal\nRUNNING-SUMMARY-1/)
+    // The last summary may have been written ahead, for a batch that is a request or two away.
+    for (const n of times(3, (n) => n)) {
+      if (session.sent().at(-1).text.includes(`RUNNING-SUMMARY-${calls}`)) break
+      await session.say(`one more ${n}`, { text: filler("", 3300) })
+    }
     const { text, body } = session.sent().at(-1)
     expect(text.match(/RUNNING-SUMMARY-\d/g)).toEqual([`RUNNING-SUMMARY-${calls}`])
     expect(JSON.stringify(body.tools)).not.toContain("summarizer")

@@ -121,7 +121,7 @@ describe.each(HOSTS)("a bad host on $name", ({ start }) => {
     await leapOverLimit(session, 40_000)
     const talking = session.say("go on").catch(() => {})
     expect((await summary.reached).text).toContain("SUMMARY-A")
-    host.provider.side = () => ({ text: "REDONE with SUMMARY-A" })
+    host.provider.side = () => ({ text: "## Goal\nREDONE with SUMMARY-A" })
     await host.restart()
     await talking
     const { text, tokens } = await session.say("look")

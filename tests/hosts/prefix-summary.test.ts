@@ -71,14 +71,15 @@ describe("on Anthropic's wire", () => {
     const carryingOn = { text: "## Goal\nCARRYING-ON", tool: "shell", args: { command: "true" } }
     host.provider.side = (request) => (isOnPrefix(request) ? carryingOn : summary())
     const session = await host.session()
-    expect((await discuss(host, session, 2)).map(isOnPrefix)).toEqual([true, false, false])
+    // A record of this length takes two calls.
+    expect((await discuss(host, session, 2)).map(isOnPrefix)).toEqual([true, false, false, false, false])
     expect(session.sent().at(-1).text).not.toContain("CARRYING-ON")
   })
 
   test("a call that missed the cache is used, and is the last of its kind", async () => {
     const cache = markedCache()
     host.provider.usage = (request) => (request.main ? cache(request) : { input: request.tokens, cached: 0 })
-    expect((await discuss(host, await host.session(), 2)).map(isOnPrefix)).toEqual([true, false])
+    expect((await discuss(host, await host.session(), 2)).map(isOnPrefix)).toEqual([true, false, false])
   })
 })
 

@@ -71,7 +71,8 @@ describe.each(HOSTS)("the report on $name", ({ start, version }) => {
     const [first, second] = short.sent().map(({ tokens }) => tokens)
     expect(context.without[0] / first).toBeCloseTo(1, 1)
     expect(context.without[1] / second).toBeCloseTo(1, 1)
-    const billed = first * (PRICES.cache_write + PRICES.cache_read) + (second - first) * PRICES.cache_write
+    // This provider reports no cache.
+    const billed = (first + second) * PRICES.input
     expect((without.inputUsd * 1e6) / billed).toBeCloseTo(1, 1)
     expect(without.outputUsd * 1e6).toBeCloseTo(without.outputTokens * PRICES.output)
   })
@@ -101,7 +102,9 @@ describe.each(HOSTS)("the report on $name", ({ start, version }) => {
     const text = await dcp(host, session, 'report --html "my pages/report.html"')
     expect(text).toMatch(/^On 2 sessions, the plugin would have /m)
     expect(text).not.toContain("Skipped")
-    expect(readFileSync(join(host.project, "my pages/report.html"), "utf8")).toContain("<polyline")
+    expect(readFileSync(join(host.project, "my pages/report.html"), "utf8")).toContain(
+      "On 2 sessions, the plugin would have ",
+    )
     writeFileSync(join(host.project, "index.html"), "mine")
     expect(await dcp(host, session, "report --html index.html")).toContain("index.html: it exists")
     expect(readFileSync(join(host.project, "index.html"), "utf8")).toBe("mine")

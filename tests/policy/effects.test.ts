@@ -77,9 +77,9 @@ test("a shrunken digest keeps the first of two measurements, and says that an ou
     writing("/a.ts"),
     run("sh bench.sh", "31007 ns/op"),
     { ...run("sh build.sh", cut), metadata: { exit: 0, truncated: true } },
-    ...work(3, 3000),
+    ...work(30, 900),
   )
-  await moveOn(session, 16)
+  await moveOn(session, 40)
   expect((await afterBatch(session)).text).toMatch(
     /long past[^<]*31007 ns\/op \(the last of 2 such calls; the first said: 48210 ns\/op\)\n.*build.sh.*output truncated/,
   )

@@ -53,6 +53,8 @@ test("of 200 sessions through one server, only the latest few stay in memory", a
     const session = world.session()
     await turn(session, `S${n}`)
     held.push(new WeakRef(session.state), new WeakRef(session.state.seen.conversation))
+    // The test's own record of the requests would keep their messages alive.
+    session.requests = []
     await tick()
   }
   await sleep(10)
