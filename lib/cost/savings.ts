@@ -125,8 +125,7 @@ function costsOf(request: PendingRequest, size: ProviderTokens, forecast: Foreca
     const weight = weighUsage(input, fromCache * scale, writtenShare(usage), cacheFor(request, input))
     return weight * inputRate(request.model, input)
   }
-  // A cache that failed us would have failed the request without the plugin too.
-  const plainCached = Math.min(forecast.plainCached, cached + warmth(forecast, cached) * forecast.plainCached)
+  const plainCached = cachedWithoutPlugin(forecast, cached)
   const [cost, plainCost] = [asReported(size, cached), asReported(forecast.plainSize, plainCached)]
   const mayHideCache = !evidenceFor(request).reportsCache && !usage.cached && !usage.written
   // The user has said that there is a cache, which this provider does not report.
@@ -139,8 +138,16 @@ function costsOf(request: PendingRequest, size: ProviderTokens, forecast: Foreca
   return eachCost((name) => costs[name])
 }
 
-/** 1 if the cache held what a warm one should, else 0. After a batch the count cannot tell, and the forecast stands. */
-function warmth(forecast: Forecast, cached: ProviderTokens): number {
-  if (isTelling(forecast, forecast.cached)) return cached > (forecast.frame + forecast.cached) / 2 ? 1 : 0
-  return forecast.cold || cached === 0 ? 0 : 1
+/** A cache that failed us, wholly or by lagging behind, would have failed the request without the plugin too. */
+function cachedWithoutPlugin(forecast: Forecast, cached: ProviderTokens): ProviderTokens {
+  if (!wasWarm(forecast, cached)) return Math.min(forecast.plainCached, cached)
+  const hadChange = forecast.farChange !== undefined
+  const shortfall = hadChange || forecast.cold ? 0 : forecast.cached - cached
+  return Math.max(0, Math.min(forecast.plainSize, forecast.plainCached - shortfall))
+}
+
+/** After a batch the count cannot tell, and the forecast stands. */
+function wasWarm(forecast: Forecast, cached: ProviderTokens): boolean {
+  if (isTelling(forecast, forecast.cached)) return cached > (forecast.frame + forecast.cached) / 2
+  return !forecast.cold && cached > 0
 }

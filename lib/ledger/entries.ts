@@ -90,7 +90,7 @@ const forecast = z.object({
   /** What a warm cache should hold, and what it would if it kept all that precedes a change. */
   cached: amount,
   unchanged: amount,
-  /** The view changed further back than a breakpoint cache looks. */
+  /** Whether the view changed further back than a breakpoint cache looks. Unset if it did not change. */
   farChange: z.boolean().optional(),
   /** The same request with no plugin. */
   plainSize: amount,

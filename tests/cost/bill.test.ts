@@ -117,3 +117,13 @@ describe("fetched back", () => {
     expect(await countAfter(readOf("/p/a.ts", lines.slice(1).join("\n")), editing("/p/a.ts", lines[30], ""))).toBe("0")
   })
 })
+
+test("a cache that lags behind the conversation is not held against the plugin", async () => {
+  const { world, session } = setUp({ frame: FRAME, dcp: { contextMode: "max" } })
+  const realCache = world.cached
+  world.cached = (...request) => Math.max(0, realCache(...request) - 2000)
+  await session.say("TASK", ...work(20))
+  // Only our own prompt: written once, and read 20 times.
+  const own = (world.runtime.ownFrame * (3.75 + 20 * 0.3)) / 1e6
+  expect(-session.ledger.saved.usd / own).toBeLessThan(3)
+})
