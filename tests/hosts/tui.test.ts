@@ -3,6 +3,7 @@ import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { expect, onTestFinished, test } from "vitest"
 import { HOSTS } from "../support/real/index.js"
+import { eventually } from "../support/real/stage.js"
 import { attach } from "../tui/terminal.ts"
 
 const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url))
@@ -142,3 +143,22 @@ test.for(HOSTS.filter(({ version }) => version === 2))(
     expect((await session.messages()).filter(({ type }) => type === "synthetic")).toEqual([])
   },
 )
+
+test.for(HOSTS)("the sidebar of $name is right straight after a compaction, and in a new fork", async ({ start }) => {
+  const host = await start({ files: FILES })
+  onTestFinished(host.close)
+  if (host.version === 1) writeFileSync(join(host.configDir, "tui.json"), JSON.stringify({ plugin: [CHECKOUT] }))
+  const session = await host.session()
+  const read = { tool: "read", args: { [host.pathKey]: "mod.rs" } }
+  await session.say("Read it", read, read, read)
+  await session.say("Thanks")
+  const sizeOn = async (terminal) => {
+    await terminal.shows(/K of [\d.]+K limit/)
+    return Number(/([\d.]+)K of [\d.]+K limit/.exec(terminal.screen())[1])
+  }
+  const terminal = attach(host, session.id)
+  const before = await sizeOn(terminal)
+  expect(await sizeOn(attach(host, (await session.fork()).id))).toBeCloseTo(before, -0.5)
+  await session.compact()
+  await eventually(async () => expect(await sizeOn(terminal)).toBeLessThan(before - 10))
+})

@@ -13,6 +13,7 @@ import { McpTools } from "./mcp.ts"
 import { ModelCatalog } from "./models.ts"
 import { Permissions } from "./permissions.ts"
 import { type Adapter, requestHooks } from "./requests.ts"
+import { sidebarUpdates } from "./sidebar-updates.ts"
 import { SummarizerSessions } from "./summarizer.ts"
 import { loadTool, toolHooks } from "./tools.ts"
 
@@ -40,6 +41,7 @@ export const createServer =
 
     const adapter: Adapter = { runtime, api, catalog, summarizers, mcp, hasMcp: false }
     let outputLimits: HostConfig["tool_output"]
+    const updateSidebar = sidebarUpdates(runtime)
     const hooks: Hooks = {
       ...requestHooks(adapter),
       ...toolHooks(runtime, permissions, () => outputLimits),
@@ -62,7 +64,10 @@ export const createServer =
         mcp.configure(runtime, config.mcp ?? {})
         if (mcp.hasServers) hooks.tool = { ...hooks.tool, [LOAD]: loadTool(runtime) }
       },
-      event: ({ event }) => follow(adapter, event).catch(() => undefined),
+      event: ({ event }) => {
+        updateSidebar(event)
+        return follow(adapter, event).catch(() => undefined)
+      },
       dispose: async () => {
         runtime.texts.clear()
         runtime.sessions.close()
