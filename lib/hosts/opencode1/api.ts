@@ -35,7 +35,8 @@ export function createApi(client: PluginInput["client"]): Api {
     const { data, error } = await transport[method]({
       url,
       body,
-      headers: body && { "content-type": "application/json" },
+      // The host would otherwise compress what it sends to its own process, which slows a long history by a third.
+      headers: { "accept-encoding": "identity", ...(body && { "content-type": "application/json" }) },
     })
     if (error !== undefined) throw new Error(`${method.toUpperCase()} ${url} failed: ${errorText(error)}`)
     return data as Reply
