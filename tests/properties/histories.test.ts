@@ -146,6 +146,14 @@ const RARE = {
     { type: "compact", keep: 0 },
     { type: "fork", at: 104 },
   ],
+  pinsLeaveLittleRoom: [
+    { ...CALL, calls: [{ tool: "bash", file: 0, size: 1200, fails: false }] },
+    { type: "reply", size: 1200 },
+    CALL,
+    CALL,
+    { type: "pin", message: 1 },
+    { type: "pin", message: 2 },
+  ],
   littleRoomLeft: [{ type: "say", size: 1200 }, REPLY, { type: "compact", keep: 2 }, CALL, REPLY, REPLY, CALL],
 }
 
@@ -196,6 +204,9 @@ test("after any history, a model that only fetches what it lacks finishes a task
       world.close()
     }
   }
-  const examples = [[RARE.littleRoomLeft, { window: 16_000, share: 78, files: 3 }]]
+  const examples = [RARE.littleRoomLeft, RARE.pinsLeaveLittleRoom].map((actions) => [
+    actions,
+    { window: 16_000, share: 78, files: 3 },
+  ])
   await fc.assert(fc.asyncProperty(history, task, finishes), { ...runs(100), examples })
 })

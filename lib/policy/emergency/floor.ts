@@ -48,6 +48,7 @@ export function findFloor(snapshot: Snapshot, urgent: boolean): Floor {
     // A request that only just fits the window is better than that loop.
     const tight = [usual, unprotected].find(({ floor }) => floor < limits.ceiling)
     if (tight) return tight
+    if (onlyPinsAreInTheWay(snapshot)) return { ...usual, leftToHost: true }
   }
 
   // A brief goes only if nothing less will do.
@@ -64,6 +65,13 @@ function hostWouldMakeRoom(snapshot: Snapshot): boolean {
   const stuck =
     smallestRequest(snapshot, either(EVERYTHING, only("pinned"))) - newestTokens(snapshot) - calibration.frame
   return requestTokens < model.window && stuck > (limits.hardLimit - calibration.frame) * WORTH_COMPACTING_SHARE
+}
+
+/** The work would fit but for the pins, which give way last. So a request that the model can still take goes out whole. */
+function onlyPinsAreInTheWay(snapshot: Snapshot): boolean {
+  const { limits, model, requestTokens } = snapshot
+  const floor = smallestRequest(snapshot, either(REACH.emergency, PROTECTED, only("pinned")))
+  return requestTokens < model.window && floor < limits.ceiling
 }
 
 /** Protection gives way only where it is what fills the window, and not for one large new result. */
