@@ -238,3 +238,9 @@ test("the error of a command that failed to fetch the ticket is no brief", async
   await session.say("Try again.", { ...ticket(77), metadata: { exit: 1 } })
   expect(await session.command("context")).toContain("Briefs")
 })
+
+test("a build's output is not taken for the ticket, however early it comes", async () => {
+  const { session } = start()
+  await session.say("Please carry on.", run("cargo clean; cargo build", filler("", 600)))
+  expect(await session.command("context")).not.toContain("Briefs")
+})

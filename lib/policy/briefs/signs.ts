@@ -1,7 +1,7 @@
 // The signs by which a result is known for a brief. Words are looked for only in paths, commands and tools' names,
 // which are much the same whatever language the user writes in.
 
-import { type Call, exitCode, is } from "../../conversation/call.ts"
+import { type Call, exitCode, is, isCheck } from "../../conversation/call.ts"
 import { isDocument } from "../../conversation/paths.ts"
 import { memoize } from "../../text/memo.ts"
 import { hasOpenBoxes, isList, isNumbered, isProse, titleOf } from "./shapes.ts"
@@ -89,7 +89,11 @@ export function signOfResult(call: Call, { isPointedAt, isBeforeWork }: Setting)
   if (RULE_WORDS.test(subject)) return RULES
   if (isPointedAt) return POINTED_AT
   if (LISTING_WORDS.test(subject)) return undefined
-  return TICKET_WORDS.test(subject) ? TICKET : isBeforeWork && !exitCode(call) ? FETCHED_FIRST : undefined
+  return TICKET_WORDS.test(subject)
+    ? TICKET
+    : isBeforeWork && !exitCode(call) && !isCheck(call)
+      ? FETCHED_FIRST
+      : undefined
 }
 
 /** A report on what is wrong, or on what to do, binds the work. One on what there is, is research. */
