@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest"
+import { assess } from "../../lib/policy/retention/assess.ts"
+import { REACH } from "../../lib/policy/retention/levels.ts"
 import { afterBatch, editing, moveOn, reading, readOf, setUp, shell, work, writing } from "../support/memory/setup.js"
 import { compressing, count, filler, lastText, recalling, times } from "../support/script.js"
 
@@ -201,6 +203,17 @@ describe("fetching back", () => {
     await session.say("go on", fetch(), ...work(45, 100, "MORE"))
     expect(session.ledger.refetches.size).toBe(1)
     expect(await kept(session, /NEEDED/g)).toEqual(["NEEDED"])
+  })
+
+  test.each([
+    [1, true],
+    [6, false],
+  ])("after %i writes, an emergency batch leaves it: %s", async (writes, isLeft) => {
+    const session = await afterLoss()
+    await session.say("go on", reading("/p/a.ts", "NEEDED"), ...work(writes, 100, "MORE"))
+    const snapshot = session.state.lastGood
+    const fetched = snapshot.conversation.flatMap(({ calls }) => calls).findLast(({ output }) => /NEEDED/.test(output))
+    expect(REACH.emergency(assess(snapshot).result(fetched))).toBe(!isLeft)
   })
 
   test("each time makes the session more careful with everything else", async () => {

@@ -112,9 +112,12 @@ const work: Reason[] = [
     const at = facts.timeline.at(message)
     const isFetchedBack = isMaterial(call) && isRefetch(facts.snapshot.ledger, message, message.calls.indexOf(call))
     if (!isFetchedBack || hasExpired(STEPS_NEEDED.fetchedBack, at, facts)) return undefined
-    const isFresh = !hasExpired(STEPS_NEEDED.fetchedBackAtLimit, at, facts)
-    const level = at.shift === facts.timeline.now.shift ? "fetchedBack" : "research"
-    return keep(isFresh ? level : "recent", "the model fetched it back", isFresh ? at.steps : -1)
+    const reason = "the model fetched it back"
+    if (hasExpired(STEPS_NEEDED.fetchedBackAtLimit, at, facts)) return keep("recent", reason, -1)
+    const { now } = facts.timeline
+    if (at.shift !== now.shift) return keep("research", reason, at.steps)
+    // Once work has been written from it, taking it again can start no loop.
+    return keep(now.writes - at.writes < RESEARCH_USED_AFTER.writes ? "fetchedBack" : "inHand", reason, at.steps)
   },
   ({ message, call }, facts) =>
     isMaterial(call) &&
