@@ -17,6 +17,11 @@ const price = (what: string) =>
     .describe(`${what}, in dollars for a million tokens. null takes the host's price.`)
 
 const limit = z.union([z.number().min(0), z.string().regex(/^\d+(\.\d+)?%$/)])
+const limitOrAuto = (about: string) =>
+  z
+    .union([limit, z.literal("auto")])
+    .default("auto")
+    .describe(`${about} Tokens, % of the window, or "auto".`)
 const modelLimits = (about: string) => z.record(z.string(), limit).default({}).describe(about)
 
 const TOOL_ACTIONS = [
@@ -71,11 +76,8 @@ export const configSchema = z.strictObject({
     permission: z.enum(["allow", "ask", "deny"]).default("allow").describe("Whether the model may call compress."),
     showCompression: flag(false, "Includes the summary in the notice."),
     summaryBuffer: flag(true, "Raises the upper limit by the size of the model's own summaries."),
-    maxContextLimit: limit.default("80%").describe("Above this, an emergency batch runs. Tokens, or % of the window."),
-    minContextLimit: z
-      .union([limit, z.literal("auto")])
-      .default("auto")
-      .describe('Below this, nothing automatic happens. Tokens, % of the window, or "auto".'),
+    maxContextLimit: limitOrAuto("Above this, an emergency batch runs."),
+    minContextLimit: limitOrAuto("Below this, nothing automatic happens."),
     modelMaxLimits: modelLimits('maxContextLimit by "provider/model"; * and ? are wildcards.'),
     modelMinLimits: modelLimits('minContextLimit by "provider/model"; * and ? are wildcards.'),
     nudgeFrequency: count(5, "At most one nudge in this many model steps."),

@@ -3,13 +3,13 @@ import { matchingPatterns } from "../config/scopes.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
 import { type Calibration, toProviderTokens, UNCALIBRATED } from "../cost/calibration.ts"
 import type { Model } from "../cost/model.ts"
-import { HEADROOM, LOWER_LIMIT } from "./tuning.ts"
+import { HEADROOM, LOWER_LIMIT, UPPER_LIMIT } from "./tuning.ts"
 
 /** Sizes of the whole request. */
 export interface Limits {
   /** Below this, nothing automatic happens. */
   min: ProviderTokens
-  /** Above this, an emergency batch is due. Infinite if it is a percentage of an unknown window. */
+  /** Above this, an emergency batch is due. Infinite if it goes by a window that is not known. */
   max: ProviderTokens
   /** Above this the host is about to compact, and an emergency batch runs without any cooldown. */
   hardLimit: ProviderTokens
@@ -34,7 +34,8 @@ export function resolveLimits(
   const hard = byBytes < (model.compactsAt || LARGEST_WINDOW) ? byBytes : model.compactsAt || Number.POSITIVE_INFINITY
   const share = model.countsNewResults || !calibration.measured ? HEADROOM.wide : HEADROOM.forReply
   const headroom = Math.min(hard * share, HEADROOM.mostTokens)
-  const wantedMax = inTokens(forModel(compress.modelMaxLimits, model) ?? compress.maxContextLimit, model)
+  const setMax = forModel(compress.modelMaxLimits, model) ?? compress.maxContextLimit
+  const wantedMax = setMax === "auto" ? autoMax(model) : inTokens(setMax, model)
   const buffer = compress.summaryBuffer ? summaryTokens : 0
   const max = Math.round(Math.min((wantedMax ?? Number.POSITIVE_INFINITY) + buffer, hard - headroom))
 
@@ -45,6 +46,11 @@ export function resolveLimits(
   )
   const min = setMin === "auto" ? auto : (inTokens(setMin, model) ?? auto)
   return { min: Math.round(Math.min(min, max)), max, hardLimit: Math.round(hard - headroom / 2), ceiling: hard }
+}
+
+function autoMax({ window }: Model): number | undefined {
+  const { share, leastTokens, mostShare } = UPPER_LIMIT
+  return window ? Math.max(window * share, Math.min(leastTokens, window * mostShare)) : undefined
 }
 
 function forModel(limits: Record<string, Limit>, { name }: Model): Limit | undefined {

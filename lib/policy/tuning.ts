@@ -72,6 +72,8 @@ export const WORTH_A_STUB = { error: 200, arguments: 400, result: 50 }
 
 /** Under this a request is mostly frame and tail. It grows with the window's square root, up to a share of the upper limit. */
 export const LOWER_LIMIT = { tokens: 24_000, inWindow: 200_000, mostShareOfUpper: 0.6 }
+/** A small window has little room to give away, so there the upper limit is a larger share of it. */
+export const UPPER_LIMIT = { share: 0.8, leastTokens: 100_000, mostShare: 0.9 }
 /**
  * The host decides to compact before we are asked, so the upper limit leaves room under its threshold: for the model's
  * next reply. It is wide on a host that counts that step's results too, and while the provider has confirmed no size.

@@ -25,7 +25,7 @@ test.each([
   ['"agents": { "plan": { "enabeld": false } },', 'Unknown key "agents.plan.enabeld". Did you mean "enabled"?'],
   ['"models": { "a/*": { "compress": { "mode": "message" } } },', '"compress.mode" cannot differ by model or agent'],
   ['"models": { "a/*": { "agents": {} } },', '"agents" cannot differ by model or agent. Move it out of "models".'],
-  ['"compress": { "maxContextLimit": -1 },', 'must be a number from 0 up or a string like "80%", not -1.'],
+  ['"compress": { "maxContextLimit": -1 },', 'must be a number from 0 up, a string like "80%" or "auto", not -1.'],
   ['"compress": { "mode": "Mesage" },', 'must be "range" or "message", not "Mesage". Write "message".'],
   ['"summarizer": { "model": "haiku" },', 'must be a string like "provider/model" or null'],
   ['"manualMode": true,', 'must be an object, like { "enabled": true }'],

@@ -22,6 +22,9 @@ test("each host's own threshold", () => {
 
 test.each([
   ["a 32K model", { context: 32_000, output: 4000 }, {}, { min: 9600, max: 25_200 }],
+  ["a 64K model", { context: 64_000, output: 4000 }, {}, { max: 54_000 }],
+  ["80% of that", { context: 64_000, output: 4000 }, { maxContextLimit: "80%" }, { max: 51_200 }],
+  ["a 120K model", { context: 120_000, output: 4000 }, {}, { max: 100_000 }],
   ["a 1M model", { context: 1e6, output: 64_000 }, {}, { min: 53_666, max: 800_000 }],
   [
     "half of 400K with 272K of input",
@@ -53,6 +56,10 @@ test("there is more room under the host's threshold where it counts new results,
   expect([limits({}, model), limits({}, { ...model, countsNewResults: true }), guessed].map(({ max }) => max)).toEqual([
     54_000, 51_000, 51_000,
   ])
+})
+
+test("the default upper limit is inside a small window that the host never compacts", () => {
+  expect(limits({}, { window: 64_000, compactsAt: 0 }).max).toBe(57_600)
 })
 
 test("an exact model name beats a longer wildcard, and that a shorter one", () => {

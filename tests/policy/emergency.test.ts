@@ -24,7 +24,7 @@ test("one batch lands well below the limit, with digests alone where those are e
   const last = await session.say("TASK", ...times(17, (n) => shell(`RESULT-${n}.`, 3000)))
   expect([rewrites(session.requests), world.completions.length]).toEqual([1, 0])
   expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(50_000)
-  expect(session.requests.at(-2).tokens).toBeLessThan(highestLanding(50_000, 2000))
+  expect(session.requests.at(-2).tokens).toBeLessThan(highestLanding(50_000, session.state.lastGood.calibration))
   expect(count(last.text, "RESULT-")).toBeGreaterThanOrEqual(4)
 })
 
@@ -33,7 +33,9 @@ test("a long protected tail gives up only as many results as it must", async () 
   session.user("TASK")
   for (let n = 0; !rewrites(session.requests.slice(-2)); n++) await session.step(shell(`RESULT-${n}.`, 1400))
   const { tokens, text } = session.requests.at(-1)
-  expect(highestLanding(50_000, 2000) - tokens).toSatisfy((spare) => spare >= 0 && spare < 1500)
+  expect(highestLanding(50_000, session.state.lastGood.calibration) - tokens).toSatisfy(
+    (spare) => spare >= 0 && spare < 1500,
+  )
   expect(text).toContain(`RESULT-${session.requests.length - 2}.`)
 })
 

@@ -1,5 +1,5 @@
 import type { EstimatedTokens, ProviderTokens } from "../../conversation/tokens.ts"
-import { toEstimatedTokens, toProviderTokens } from "../../cost/calibration.ts"
+import { type Calibration, toEstimatedTokens, toProviderTokens } from "../../cost/calibration.ts"
 import type { EmergencyRecord } from "../../ledger/entries.ts"
 import { planBatch } from "../batch.ts"
 import { addTo, emptyPlan, type Plan } from "../plan.ts"
@@ -50,7 +50,7 @@ export function planEmergency(snapshot: Snapshot): Emergency {
     toEstimatedTokens(calibration, requestTokens - size) - oversized.freed
   const { plan, summary } = escalate(snapshot, reach, {
     toFree: toReach(floor + room * EMERGENCY_AIM),
-    atLeast: toReach(Math.max(highestLanding(limit, calibration.frame), floor + room * EMERGENCY_AIM)),
+    atLeast: toReach(Math.max(highestLanding(limit, calibration), floor + room * EMERGENCY_AIM)),
     summaryBudget: summaryBudget(snapshot, room),
   })
   addTo(plan, oversized)
@@ -67,10 +67,11 @@ export function planEmergency(snapshot: Snapshot): Emergency {
   return { kind: "batch", plan, summary, record, takesProtected: reach({ level: "protected", reason: "", rank: 0 }) }
 }
 
-export function highestLanding(limit: ProviderTokens, frame: ProviderTokens): ProviderTokens {
+export function highestLanding(limit: ProviderTokens, calibration: Calibration): ProviderTokens {
+  const { frame } = calibration
   const { share, tokens, mostShare } = ENOUGH_UNDER_LIMIT
   const room = limit - frame
-  return frame + Math.max(room * share, Math.min(tokens, room * mostShare))
+  return frame + Math.max(room * share, Math.min(toProviderTokens(calibration, tokens), room * mostShare))
 }
 
 const summaryBudget = ({ config, calibration }: Snapshot, room: ProviderTokens): EstimatedTokens =>
