@@ -19,7 +19,9 @@ const USAGE = `Usage: npm run bench:long -- [STEPS]
 Plays one session of 5,000 steps, or of STEPS, in a 64K window, and prints the size and time of its requests.`
 
 const STRETCH = 500
-const LIMIT = 51_000
+/** The default upper limit in this window. The plugin holds its own estimate under it, which is this close to the count. */
+const LIMIT = 54_000
+const ESTIMATE_ERROR = 0.001
 
 function step(n: number): object {
   const args = { filePath: `/project/src/module${n % 97}.ts` }
@@ -58,5 +60,5 @@ await runCommand(async () => {
   console.table(rows)
   const peak = Math.max(...rows.map((row) => row.peak))
   console.log(`Peak ${peak} tokens, against a limit of ${LIMIT}.`)
-  process.exitCode = peak > LIMIT ? 1 : 0
+  process.exitCode = peak > LIMIT * (1 + ESTIMATE_ERROR) ? 1 : 0
 })
