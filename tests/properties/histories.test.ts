@@ -1,5 +1,6 @@
 import fc from "fast-check"
 import { expect, test } from "vitest"
+import { sum } from "../../lib/conversation/tokens.ts"
 import { Journal } from "../../lib/ledger/journal.ts"
 import { refFor } from "../../lib/ledger/ledger.ts"
 import { render } from "../../lib/pipeline/render.ts"
@@ -146,6 +147,20 @@ const RARE = {
     { type: "compact", keep: 0 },
     { type: "fork", at: 104 },
   ],
+  pinOfStepThatLostACallWhileCovered: [
+    compress(0, 0),
+    { ...CALL, calls: [...CALL.calls, ...CALL.calls] },
+    { type: "say", size: 10 },
+    { type: "fork", at: 962 },
+    compress(0, 17),
+    { type: "say", size: 10 },
+    CALL,
+    CALL,
+    CALL,
+    { type: "remove", at: 505, call: true },
+    { type: "pin", message: 462 },
+    CALL,
+  ],
   pinsLeaveLittleRoom: [
     { ...CALL, calls: [{ tool: "bash", file: 0, size: 1200, fails: false }] },
     { type: "reply", size: 1200 },
@@ -188,8 +203,11 @@ test("after any history, a model that only fetches what it lacks finishes a task
       session.model = "mock/m"
       session.user("Review the src folder for inconsistencies between modules.")
       const model = await world.host.model(session.model)
+      // Pins outlast every compaction, so the task has only the room beside them.
+      const { all } = await loadHistory(world.runtime, session.state)
+      const pinned = sum(all, ({ key, tokens }) => (session.ledger.decisions.pins.has(key) ? tokens : 0))
       // A read costs about a tenth more than its text, for its line numbers.
-      const tokens = ((model.compactsAt - 2000) * share) / 100 / files / 1.1 - 60
+      const tokens = ((model.compactsAt - 2000 - pinned) * share) / 100 / files / 1.1 - 60
       const fetch = ({ text }) => {
         const missing = times(files, (n) => n).find((n) => !text.includes(`SOURCE-${n}.`))
         return missing === undefined
@@ -204,9 +222,10 @@ test("after any history, a model that only fetches what it lacks finishes a task
       world.close()
     }
   }
-  const examples = [RARE.littleRoomLeft, RARE.pinsLeaveLittleRoom].map((actions) => [
-    actions,
-    { window: 16_000, share: 78, files: 3 },
-  ])
+  const examples = [
+    [RARE.littleRoomLeft, { window: 16_000, share: 78, files: 3 }],
+    // Just over opencode's threshold, and still within the window.
+    [RARE.pinsLeaveLittleRoom, { window: 16_000, share: 104, files: 3 }],
+  ]
   await fc.assert(fc.asyncProperty(history, task, finishes), { ...runs(100), examples })
 })

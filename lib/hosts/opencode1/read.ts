@@ -4,9 +4,9 @@ import type { Hooks } from "@opencode-ai/plugin"
 import type { RawCall } from "../../conversation/call.ts"
 import type { Media } from "../../conversation/media.ts"
 import type { Conversation, Message } from "../../conversation/message.ts"
-import type { Rendering } from "../../pipeline/render.ts"
 import type { History } from "../../session/host.ts"
 import type { Refusal } from "../../session/refusal.ts"
+import type { Session } from "../../session/session.ts"
 import { isRecord } from "../../text/values.ts"
 import { type RawMessage, readConversation, readReply } from "../reading/conversation.ts"
 import { readDiff, stringAt } from "../reading/files.ts"
@@ -43,17 +43,23 @@ export function isWellFormedPart(part: Part | undefined): boolean {
 }
 
 /**
- * Leaves out what the host would not send, and whatever another plugin left malformed. What `previous` had under a
- * summary is not read again, since none of it is sent.
+ * Leaves out what the host would not send, and whatever another plugin left malformed. What the session's last request
+ * had under a summary is not read again, since none of it is sent, unless a decision since may have brought it back.
  */
-export function read(messages: readonly unknown[], rows: ToolRows, previous?: Rendering): Reading {
+export function read(
+  messages: readonly unknown[],
+  rows: ToolRows,
+  session?: Pick<Session, "lastGood" | "ledger">,
+): Reading {
+  const previous = session?.lastGood
+  const hidden = previous?.ledger.decisions === session?.ledger.decisions ? previous?.coverage.hidden : undefined
   const sources = new Map<string, HostMessage>()
   const list: (RawMessage | Message)[] = []
   for (const message of messages) {
     if (!isWellFormed(message)) continue
     const before = previous?.conversation[list.length]
     const isKnown = before?.id === message.info.id
-    if (isKnown && previous?.coverage.hidden.has(before.key)) {
+    if (isKnown && hidden?.has(before.key)) {
       list.push(before)
       continue
     }

@@ -89,7 +89,7 @@ export function requestHooks(adapter: Adapter): Hooks {
       if (runtime.legacyPlugin) return warnAboutSetup(runtime, sessionID)
       const session = runtime.sessions.get(sessionID)
       try {
-        const reading = read(messages, runtime.config.toolActions, session.lastGood)
+        const reading = read(messages, runtime.config.toolActions, session)
         const refusal = latestRefusal(messages)
         if (refusal) await learnFromRefusal(runtime, session, reading.conversation, refusal)
         const view = write(await buildView(session, reading.conversation, user), reading)

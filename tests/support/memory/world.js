@@ -191,8 +191,7 @@ class FakeSession {
 
   /** Sends the session as it stands. */
   async request(runtime = this.world.runtime) {
-    const { lastGood } = runtime.sessions.get(this.id)
-    const { conversation, sourceOf } = read(this.list(), runtime.config.toolActions, lastGood)
+    const { conversation, sourceOf } = read(this.list(), runtime.config.toolActions, runtime.sessions.get(this.id))
     const input = {
       conversation,
       model: this.model,
