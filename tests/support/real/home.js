@@ -48,6 +48,14 @@ export function makeHome() {
 }
 
 export function removeHome(home) {
-  rmSync(home, { recursive: true, force: true, maxRetries: 3 })
+  // A git that the killed host had started may still be writing, and `maxRetries` does not remove what it adds.
+  for (let attempt = 1; ; attempt++) {
+    try {
+      rmSync(home, { recursive: true, force: true, maxRetries: 3 })
+      break
+    } catch (error) {
+      if (error.code !== "ENOTEMPTY" || attempt === 10) throw error
+    }
+  }
   homes.delete(home)
 }
