@@ -1,8 +1,6 @@
 import { spawn } from "node:child_process"
-import { readFileSync, writeFileSync } from "node:fs"
-import { join } from "node:path"
+import { readFileSync } from "node:fs"
 import { text as readAll } from "node:stream/consumers"
-import { fileURLToPath } from "node:url"
 import { describe, expect, test } from "vitest"
 import { refIn } from "../../lib/conversation/session-refs.ts"
 import { HOSTS } from "../support/real/index.js"
@@ -21,9 +19,8 @@ import {
   writing,
 } from "../support/real/stage.js"
 import { count, lastText, recalling } from "../support/script.js"
-import { attach } from "../tui/terminal.ts"
+import { attach, installUI } from "../tui/terminal.ts"
 
-const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url))
 const SPEC = "# Spec\nThe limit is 30 requests a minute, and SPEC-WORDS must hold for every client."
 
 describe.each(HOSTS)("a handoff on $name", ({ start, version }) => {
@@ -103,7 +100,7 @@ describe.each(HOSTS)("a handoff on $name", ({ start, version }) => {
   })
 
   test("in the terminal, the panel attaches another session's hit, and a handoff opens as a draft", async () => {
-    if (version === 1) writeFileSync(join(host.configDir, "tui.json"), JSON.stringify({ plugin: [CHECKOUT] }))
+    installUI(host)
     await turn(host, await host.session(), "FARAWAY")
     const old = await host.session()
     await turn(host, old, "NEAR")

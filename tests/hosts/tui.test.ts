@@ -1,12 +1,8 @@
-import { writeFileSync } from "node:fs"
-import { join } from "node:path"
-import { fileURLToPath } from "node:url"
 import { expect, onTestFinished, test } from "vitest"
 import { HOSTS } from "../support/real/index.js"
 import { eventually } from "../support/real/stage.js"
-import { attach } from "../tui/terminal.ts"
+import { attach, installUI } from "../tui/terminal.ts"
 
-const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url))
 const FILES = {
   "app.log": "RAW-LOG-LINE of some length\n".repeat(400),
   "mod.rs": "fn module_line() {}\n".repeat(1500),
@@ -21,8 +17,7 @@ const COMPRESS = {
 test.for(HOSTS)("the sidebar and the panel work in the real terminal UI of $name", async ({ start }) => {
   const host = await start({ files: FILES })
   onTestFinished(host.close)
-  // opencode 2 finds the UI through the server's plugin list.
-  if (host.version === 1) writeFileSync(join(host.configDir, "tui.json"), JSON.stringify({ plugin: [CHECKOUT] }))
+  installUI(host)
   const session = await host.session()
   await session.say("Read the log", { tool: "read", args: { [host.pathKey]: "app.log" } })
 
@@ -147,7 +142,7 @@ test.for(HOSTS.filter(({ version }) => version === 2))(
 test.for(HOSTS)("the sidebar of $name is right straight after a compaction, and in a new fork", async ({ start }) => {
   const host = await start({ files: FILES })
   onTestFinished(host.close)
-  if (host.version === 1) writeFileSync(join(host.configDir, "tui.json"), JSON.stringify({ plugin: [CHECKOUT] }))
+  installUI(host)
   const session = await host.session()
   const read = { tool: "read", args: { [host.pathKey]: "mod.rs" } }
   await session.say("Read it", read, read, read)

@@ -1,4 +1,7 @@
 // A host's real terminal UI, attached to a rig's server: it runs on a pseudo-terminal, and xterm.js keeps its screen.
+import { writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { fileURLToPath } from "node:url"
 import xterm from "@xterm/headless"
 import { spawn } from "node-pty"
 import { expect, onTestFinished, vi } from "vitest"
@@ -8,6 +11,7 @@ export interface RunningHost {
   binary: string
   url: string
   home: string
+  configDir: string
   project: string
   env: NodeJS.ProcessEnv
 }
@@ -50,6 +54,12 @@ const PATIENCE = { timeout: 45_000, interval: 100 }
 function sequenceFor(key: string): string {
   if (key.length > 1 && !KEYS[key]) throw new Error(`"${key}" is not in KEYS`)
   return KEYS[key] ?? key
+}
+
+/** Has the terminal load this checkout's UI. opencode 2 finds it through the server's plugin list. */
+export function installUI({ version, configDir }: RunningHost): void {
+  const checkout = fileURLToPath(new URL("../..", import.meta.url))
+  if (version === 1) writeFileSync(join(configDir, "tui.json"), JSON.stringify({ plugin: [checkout] }))
 }
 
 /** The terminal closes with the test. */

@@ -1,5 +1,5 @@
 // An MCP server on stdio with three small tools, and as many more as its argument says, of about 500 tokens each.
-import { createInterface } from "node:readline"
+import { serveTools } from "../../support/real/mcp.js"
 
 const inputSchema = { type: "object", properties: { text: { type: "string" } } }
 const explanation = "It has a long explanation of its use. ".repeat(50)
@@ -13,19 +13,4 @@ const tools = [
   })),
 ].map((tool) => ({ ...tool, inputSchema }))
 
-const METHODS = {
-  initialize: ({ protocolVersion }) => ({
-    protocolVersion,
-    capabilities: { tools: {} },
-    serverInfo: { name: "desk", version: "1" },
-  }),
-  "tools/list": () => ({ tools }),
-  "tools/call": ({ name, arguments: args }) => ({
-    content: [{ type: "text", text: `RAN-${name} ${args?.text ?? ""}` }],
-  }),
-}
-
-for await (const line of createInterface({ input: process.stdin })) {
-  const { id, method, params } = JSON.parse(line)
-  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result: METHODS[method]?.(params) ?? {} }))
-}
+await serveTools("desk", tools, ({ name, arguments: args }) => `RAN-${name} ${args?.text ?? ""}`)

@@ -1,0 +1,20 @@
+import { createInterface } from "node:readline"
+
+/** Serves these tools over MCP on stdio. `answer` gives the text of a call's result. */
+export async function serveTools(name, tools, answer) {
+  const methods = {
+    initialize: ({ protocolVersion }) => ({
+      protocolVersion,
+      capabilities: { tools: {} },
+      serverInfo: { name, version: "1" },
+    }),
+    "tools/list": () => ({ tools }),
+    "tools/call": (call) => ({ content: [{ type: "text", text: answer(call) }] }),
+  }
+  for await (const line of createInterface({ input: process.stdin })) {
+    const { id, method, params } = JSON.parse(line)
+    const reply =
+      method in methods ? { result: methods[method](params) } : { error: { code: -32601, message: "no such method" } }
+    if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, ...reply }))
+  }
+}
