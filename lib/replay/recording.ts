@@ -64,7 +64,7 @@ export const ownSteps = ({ events, copied }: Recording): Step[] =>
 
 /** Leaves out the calls to a plugin's own tools, which a session with no plugin would not have had. */
 export function createRecording(
-  about: Omit<Recording, "events" | "copied">,
+  { parentID, ...about }: Omit<Recording, "events" | "copied" | "subagent" | "parent"> & { parentID?: string | null },
   recorded: readonly RecordedEvent[],
   forkedAt = 0,
 ): Recording {
@@ -74,7 +74,8 @@ export function createRecording(
   })
   const calledPlugin = recorded.some(({ message }) => message.calls.some(isOurs))
   const copied = events.findLastIndex(({ message }) => message.time < forkedAt) + 1
-  return { ...about, ranWithPlugin: about.ranWithPlugin || calledPlugin, events, copied }
+  const lineage = { subagent: Boolean(parentID), parent: parentID ?? undefined }
+  return { ...about, ...lineage, ranWithPlugin: about.ranWithPlugin || calledPlugin, events, copied }
 }
 
 function withoutOurCalls(message: Message): Message[] {

@@ -72,15 +72,6 @@ export function readExport(value: unknown, rows: ToolRows = {}): Recording {
   const ranWithPlugin = metadata?.dcp?.status !== undefined
   // Outside a repository the host gives "/".
   const root = stored.map(({ info }) => info.path?.root).find((path) => path && path !== "/") ?? directory
-  const about = {
-    id,
-    title,
-    directory,
-    root,
-    subagent: Boolean(parentID),
-    parent: parentID ?? undefined,
-    ranWithPlugin,
-    partial: false,
-  }
+  const about = { id, title, directory, root, parentID, ranWithPlugin, partial: false }
   return createRecording({ ...about, host: 1 }, events, FORK_TITLE.test(title) ? time?.created : undefined)
 }

@@ -84,19 +84,6 @@ export function readExport(value: unknown, tools: ToolRows = {}): Recording {
   const directory = location?.directory ?? ""
   const root = subpath ? directory.slice(0, -subpath.length - 1) : directory
   const partial = events[0]?.kind === "compaction"
-  return createRecording(
-    {
-      id,
-      title,
-      directory,
-      root,
-      subagent: Boolean(parentID),
-      parent: parentID ?? undefined,
-      ranWithPlugin: false,
-      partial,
-      host: 2,
-    },
-    events,
-    fork ? time?.created : undefined,
-  )
+  const about = { id, title, directory, root, parentID, ranWithPlugin: false, partial }
+  return createRecording({ ...about, host: 2 }, events, fork ? time?.created : undefined)
 }
