@@ -89,11 +89,8 @@ export function signOfResult(call: Call, { isPointedAt, isBeforeWork }: Setting)
   if (RULE_WORDS.test(subject)) return RULES
   if (isPointedAt) return POINTED_AT
   if (LISTING_WORDS.test(subject)) return undefined
-  return TICKET_WORDS.test(subject)
-    ? TICKET
-    : isBeforeWork && !exitCode(call) && !isCheck(call)
-      ? FETCHED_FIRST
-      : undefined
+  if (TICKET_WORDS.test(subject)) return TICKET
+  return isBeforeWork && !exitCode(call) && !isCheck(call) ? FETCHED_FIRST : undefined
 }
 
 /** A report on what is wrong, or on what to do, binds the work. One on what there is, is research. */
