@@ -14,7 +14,7 @@ const SUMMARY = { shareOfSource: 0.25, most: 2000 }
 /** opencode 1 hands its summariser a transcript, which no cache holds, with each result cut to this many characters. */
 export const RESULT_LENGTH = 2000
 /** opencode 2 asks on top of the cached session instead, and cuts the results in the tail to this many. */
-const TAIL_RESULT_LENGTH = 1250
+export const TAIL_RESULT_LENGTH = 1250
 
 /** What the host takes off these messages before it has them summarised. */
 export const cutForSummary = (head: Conversation, { countsNewResults }: Model): EstimatedTokens =>

@@ -13,8 +13,10 @@ interface StoredSession {
 export const TURN_IS_RUNNING = "A turn is running, and the model would answer a new message. Try again when it ends."
 export const UNDO_IS_PENDING = "A new message would make your undo final. Send a prompt or redo first."
 
+export const SUMMARIZER_TITLE = "DCP summary"
+
 /** The summariser's sessions only repeat their parents. */
-const isSummarizer = ({ parentID, title }: StoredSession): boolean => Boolean(parentID) && title === "DCP summary"
+const isSummarizer = ({ parentID, title }: StoredSession): boolean => Boolean(parentID) && title === SUMMARIZER_TITLE
 
 export const describeSessions = (sessions: readonly StoredSession[]): ListedSession[] =>
   sessions

@@ -1,7 +1,6 @@
 import { BINDING_CLAUDE, bindsReasoning, familyOf, isLocal, versionIn } from "../../cost/families.ts"
 import { type HostPrices, type Model, readPrices, splitModelName, unknownModel } from "../../cost/model.ts"
 import { isRecord } from "../../text/values.ts"
-import { matchesName } from "../../text/wildcard.ts"
 import type { Api } from "./api.ts"
 
 export interface HostModel {
@@ -19,20 +18,14 @@ interface Provider {
   models: Record<string, HostModel | undefined>
 }
 
-interface Agent {
-  name: string
-  permission: { permission: string; action: string }[]
-}
-
 const HOUR_MS = 3_600_000
 
-/** The host's models and agents. They do not change while it runs. */
+/** The host's models. They do not change while it runs. */
 export class ModelCatalog {
   /** The user's `compaction.reserved`. */
   reserved?: number
   readonly #api: Api
   readonly #known = new Map<string, Model>()
-  #agents?: Agent[]
 
   constructor(api: Api) {
     this.#api = api
@@ -46,12 +39,6 @@ export class ModelCatalog {
     const provider = providers.find(({ id }) => id === providerID)
     const found = provider?.models[modelID]
     return found ? this.learn(found, provider.options?.baseURL) : unknownModel(name)
-  }
-
-  async allows(agent: string | undefined, tool: string): Promise<boolean> {
-    this.#agents ??= await this.#api<Agent[]>("get", "/agent")
-    const rules = this.#agents.find(({ name }) => name === agent)?.permission ?? []
-    return rules.findLast(({ permission }) => matchesName(permission, tool))?.action !== "deny"
   }
 
   /** The host also hands a model to some hooks, which serves when its API does not answer. */

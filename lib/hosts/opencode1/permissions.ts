@@ -12,13 +12,17 @@ export class Permissions {
     this.#api = api
   }
 
-  /** Gives the rule that decides a permission, which is the last that matches. */
+  /** By the agent's rules alone, which takes no call to the host after the first. */
+  async agentAllows(agent: string | undefined, tool: string): Promise<boolean> {
+    return decidingRule(await lookUp(this.#rulesOf(agent)), tool)?.action !== "deny"
+  }
+
+  /** Gives the rule that decides a permission. */
   async rulesFor(sessionID: string, agent?: string): Promise<(permission: string) => Rule | undefined> {
-    const get = <Reply>(url: string): Promise<Reply> => withTimeout(TIMEOUT_MS.lookup, this.#api<Reply>("get", url))
-    this.#agents ??= await get("/agent")
-    const { permission: own = [] } = await get<HostSession>(`/session/${sessionID}`)
-    const rules = [...(this.#agents?.find(({ name }) => name === agent)?.permission ?? []), ...own]
-    return (wanted) => rules.findLast(({ permission }) => matchesName(permission, wanted))
+    const agents = await lookUp(this.#rulesOf(agent))
+    const { permission: own = [] } = await lookUp(this.#api<HostSession>("get", `/session/${sessionID}`))
+    const rules = [...agents, ...own]
+    return (wanted) => decidingRule(rules, wanted)
   }
 
   /** Throws if the host would say yes without asking, only because some rule allows everything. */
@@ -27,4 +31,16 @@ export class Permissions {
     if (rule?.action === "allow" && rule.permission !== permission)
       throw new Error(`opencode cannot ask the user here, since its rule "${rule.permission}" allows everything.`)
   }
+
+  /** An answer that comes too late still serves the next time. */
+  async #rulesOf(agent: string | undefined): Promise<Rule[]> {
+    this.#agents ??= await this.#api("get", "/agent")
+    return this.#agents?.find(({ name }) => name === agent)?.permission ?? []
+  }
 }
+
+/** The last that matches. */
+const decidingRule = (rules: readonly Rule[], wanted: string): Rule | undefined =>
+  rules.findLast(({ permission }) => matchesName(permission, wanted))
+
+const lookUp = <Reply>(call: Promise<Reply>): Promise<Reply> => withTimeout(TIMEOUT_MS.lookup, call)

@@ -39,7 +39,7 @@ export const createServer =
     )
     if (!runtime) return {}
 
-    const adapter: Adapter = { runtime, api, catalog, summarizers, mcp, hasMcp: false }
+    const adapter: Adapter = { runtime, api, catalog, summarizers, mcp, permissions, hasMcp: false }
     let outputLimits: HostConfig["tool_output"]
     const updateSidebar = sidebarUpdates(runtime)
     const hooks: Hooks = {

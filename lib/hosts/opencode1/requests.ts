@@ -6,6 +6,7 @@ import { withoutEcho } from "../../conversation/markers.ts"
 import type { Conversation } from "../../conversation/message.ts"
 import { estimateTokens, sum } from "../../conversation/tokens.ts"
 import type { Frame } from "../../cost/calibration.ts"
+import { RESULT_LENGTH } from "../../cost/compaction.ts"
 import type { View } from "../../pipeline/view.ts"
 import { LOAD, SUMMARIZER_SYSTEM } from "../../prompts.ts"
 import { systemText } from "../../session/decide.ts"
@@ -20,6 +21,7 @@ import { splitFrame } from "../reading/frame.ts"
 import type { Api } from "./api.ts"
 import type { McpTools } from "./mcp.ts"
 import type { ModelCatalog } from "./models.ts"
+import type { Permissions } from "./permissions.ts"
 import { type HostMessage, isWellFormed, latestRefusal, read } from "./read.ts"
 import { SUMMARIZER_AGENT, type SummarizerSessions } from "./summarizer.ts"
 import { write } from "./write.ts"
@@ -32,6 +34,7 @@ export interface Adapter {
   catalog: ModelCatalog
   summarizers: SummarizerSessions
   mcp: McpTools
+  permissions: Permissions
   /** MCP tools are in the frame, but pass through no hook. */
   hasMcp: boolean
   /** Set if the user has given native compaction a model of its own. */
@@ -40,11 +43,9 @@ export interface Adapter {
 
 /** What the host's built-in tools average beside their descriptions; the hook does not show their JSON schemas. */
 const SCHEMA_TOKENS = 130
-/** The host cuts each result to this many characters for its summariser. */
-const COMPACTION_RESULT_LENGTH = 2000
 
 export function requestHooks(adapter: Adapter): Hooks {
-  const { runtime, catalog, summarizers, mcp } = adapter
+  const { runtime, catalog, summarizers, mcp, permissions } = adapter
   const toolTokens = new Map<string, number>()
   const systemPrompts = new WeakMap<Session, readonly string[]>()
   const compacting = new WeakSet<Session>()
@@ -67,7 +68,7 @@ export function requestHooks(adapter: Adapter): Hooks {
       return viewForSideRequest(runtime, session, conversation, {
         partial: true,
         model,
-        resultLength: COMPACTION_RESULT_LENGTH,
+        resultLength: RESULT_LENGTH,
       })
     }
     if (user) await mcp.beforeRequest(runtime, session, user)
@@ -76,8 +77,7 @@ export function requestHooks(adapter: Adapter): Hooks {
       model: user ? `${user.model.providerID}/${user.model.modelID}` : (session.seen?.model.name ?? ""),
       agent: user?.agent,
       frame: currentFrame(session),
-      offers: async (tool) =>
-        user?.tools?.[tool] !== false && withTimeout(TIMEOUT_MS.lookup, catalog.allows(user?.agent, tool)),
+      offers: async (tool) => user?.tools?.[tool] !== false && permissions.agentAllows(user?.agent, tool),
     })
   }
 

@@ -2,6 +2,7 @@ import { splitModelName } from "../../cost/model.ts"
 import { SUMMARIZER_SYSTEM } from "../../prompts.ts"
 import type { Completion, Reply } from "../../session/host.ts"
 import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
+import { SUMMARIZER_TITLE } from "../project.ts"
 import { type Api, errorText, type HostSession } from "./api.ts"
 import { type HostMessage, isSentText } from "./read.ts"
 
@@ -34,7 +35,7 @@ export class SummarizerSessions {
   }
 
   async complete({ sessionID, model, prompt, signal }: Completion): Promise<Reply> {
-    const { id } = await this.#api<HostSession>("post", "/session", { parentID: sessionID, title: "DCP summary" })
+    const { id } = await this.#api<HostSession>("post", "/session", { parentID: sessionID, title: SUMMARIZER_TITLE })
     const failure = new AbortController()
     this.#running.set(id, failure)
     try {

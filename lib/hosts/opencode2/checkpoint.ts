@@ -4,6 +4,7 @@
 import { defuse, noteElement } from "../../conversation/markers.ts"
 import { type Conversation, isPrompt, type Message } from "../../conversation/message.ts"
 import { sum } from "../../conversation/tokens.ts"
+import { TAIL_RESULT_LENGTH } from "../../cost/compaction.ts"
 import { blocksOver, type CleanTail, type Ledger } from "../../ledger/ledger.ts"
 import { type Item, isShown } from "../../pipeline/view.ts"
 import { COMPRESS } from "../../prompts.ts"
@@ -12,8 +13,6 @@ import { readMessage } from "../reading/conversation.ts"
 import type { ToolRows } from "../reading/tools.ts"
 import type { Archive, Checkpoint } from "./archive.ts"
 
-/** As the host cuts them. */
-const RESULT_LENGTH = 1250
 /** A file this short may be in the host's text by chance. */
 const SHORT_FILE = 20
 const [PROMPT, CALL] = ["[User]: ", "[Assistant tool call]: "]
@@ -29,7 +28,7 @@ export function keptTail(
 ): Message[] {
   const tail = kept ? messages.slice(-kept).filter(({ checkpoint }) => !checkpoint) : []
   return tail.map((message) => {
-    const calls = message.calls.map(({ raw }) => ({ ...raw, output: clip(raw.output, RESULT_LENGTH), media: [] }))
+    const calls = message.calls.map(({ raw }) => ({ ...raw, output: clip(raw.output, TAIL_RESULT_LENGTH), media: [] }))
     const texts = message.role === "user" ? keptTexts(message, hostText) : message.texts
     return readMessage({ ...message, texts, reasoning: "", reasoningTokens: 0, media: [], calls }, message.key, tools)
   })
@@ -37,7 +36,7 @@ export function keptTail(
 
 /** Of an attached file the host keeps only a line with its name, and it cuts a shell command's output. */
 function keptTexts({ texts, synthetic }: Message, hostText: string): string[] {
-  if (synthetic) return texts.map((text) => (hostText.includes(text) ? text : clip(text, RESULT_LENGTH)))
+  if (synthetic) return texts.map((text) => (hostText.includes(text) ? text : clip(text, TAIL_RESULT_LENGTH)))
   const [words = "", ...others] = texts
   const start = hostText.indexOf(`${PROMPT}${words}\n[Attached `)
   const names = start < 0 ? "" : /^(\n\[Attached .*)+/.exec(hostText.slice(start + PROMPT.length + words.length))?.[0]

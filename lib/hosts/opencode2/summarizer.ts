@@ -3,6 +3,7 @@ import type { Completion } from "../../session/host.ts"
 import type { PrefixReply } from "../../session/prefix-summary.ts"
 import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
 import { isRecord } from "../../text/values.ts"
+import { SUMMARIZER_TITLE } from "../project.ts"
 import { type PluginContext, type StoredSession, sessionRef } from "./api.ts"
 import type { HookMessage } from "./write.ts"
 
@@ -17,7 +18,6 @@ const CALLED_TOOL =
 const CACHED =
   /"(?:cached_tokens|cache_read_input_tokens|cachedContentTokenCount|cacheReadInputTokens|prompt_cache_hit_tokens)"\s*:\s*(\d+)/g
 
-const TITLE = "DCP summary"
 /** No summary takes this long, whatever has become of the process that asked for it. */
 const LONGEST_CALL_MS = 3_600_000
 
@@ -116,7 +116,14 @@ export class Summarizer {
     const { location } = await session.get(sessionRef(sessionID))
     const { providerID, modelID: id } = splitModelName(model.name)
     const metadata = { dcp: { pid: process.pid } }
-    const fields = { title: TITLE, parentID: sessionID, agent, model: { providerID, id, variant }, location, metadata }
+    const fields = {
+      title: SUMMARIZER_TITLE,
+      parentID: sessionID,
+      agent,
+      model: { providerID, id, variant },
+      location,
+      metadata,
+    }
     return (await session.create(fields as Parameters<SessionApi["create"]>[0])).id
   }
 }
@@ -124,7 +131,7 @@ export class Summarizer {
 /** Removes the session if it is that of a summary, and its process was killed before it could. */
 export async function removeIfAbandoned({ session }: PluginContext, stored: StoredSession): Promise<void> {
   const { id, title, parentID, metadata, time } = stored
-  if (title !== TITLE || !parentID) return
+  if (title !== SUMMARIZER_TITLE || !parentID) return
   const pid = isRecord(metadata?.dcp) ? metadata.dcp.pid : undefined
   const isOver = Date.now() - time.created > LONGEST_CALL_MS || (typeof pid === "number" && hasEnded(pid, time.created))
   // A subagent's session could have this title, but it would have messages.
