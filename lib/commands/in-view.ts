@@ -1,6 +1,5 @@
 // What the next request holds, the largest first, as the panel lists it.
 
-import { hasRecord } from "../conversation/known-lines.ts"
 import { sum } from "../conversation/tokens.ts"
 import { type FramePart, toProviderTokens } from "../cost/calibration.ts"
 import { isShown } from "../pipeline/view.ts"
@@ -79,7 +78,7 @@ export function inViewRows(context: CommandContext): Row[] {
     const key = isShown(item) ? item.message.key : item.copy?.message
     const pinned = key !== undefined && snapshot.ledger.decisions.pins.has(key)
     const stub = isShown(item) ? item.calls.find((view) => view.call === call)?.output : undefined
-    const state = ref.startsWith("b") || (stub !== undefined && !hasRecord(stub)) ? "active" : "shown"
+    const state = ref.startsWith("b") || stub !== undefined ? "active" : "shown"
     return [
       {
         ref,

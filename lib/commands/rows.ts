@@ -146,7 +146,7 @@ export const rowLines = (ref: string, first: string, second: string, refWidth = 
 /** A stub that frees less than this is not worth a line of its own. */
 const LITTLE_FREED = 200
 
-/** Puts the stubs that freed little into one row, at the place of the latest. A file's record is one: it frees the others. */
+/** Puts the stubs that freed little into one row, at the place of the latest.  */
 export function groupSmall(stubs: readonly Row[]): Row[] {
   const small = stubs.filter(
     ({ covered, tokens, state, pinned }) => state === "active" && !pinned && covered - tokens < LITTLE_FREED,

@@ -95,7 +95,7 @@ export const configSchema = z.strictObject({
     }),
     supersedeReads: group({ enabled: flag(true, "Stubs a read when a later read covers the same lines.") }),
     supersedeWrites: group({ enabled: flag(true, "Stubs a write or an edit when its whole file was read since.") }),
-    fileRecords: group({ enabled: flag(true, "Keeps one current copy of a file in place of its reads and edits.") }),
+
     purgeErrors: group({
       enabled: flag(true, "Removes the arguments of old failed calls."),
       turns: count(4, "How many model steps a failed call stays whole."),

@@ -45,6 +45,7 @@ export const pathsIn = (group: Group): string[][] =>
 
 /** Keys of @tarquinen/opencode-dcp that are accepted and do nothing here, each with the reason. */
 export const INERT_KEYS: ReadonlyMap<string, string> = new Map([
+  ["strategies.fileRecords", "retired, since a file now stays with its edits"],
   ["autoUpdate", "this plugin never updates itself"],
   ["showUpdateToasts", "this plugin never checks for updates"],
   ["compress.flatSchema", "the compress tool accepts flat and nested arguments alike"],

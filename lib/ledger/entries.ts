@@ -176,8 +176,8 @@ export const entrySchema = z.discriminatedUnion("type", [
   }),
   /** The user has said that these places, each a key and a slot, are no brief. */
   entry("dismiss", { places: z.array(z.string()) }),
-  /** The files that a step read or changed, as they were when it ended. */
-  entry("hashes", { message: key, files: z.array(z.object({ path: z.string(), hash: z.string() })) }),
+  /** Only format 3 wrote these, and nothing goes by them. */
+  entry("hashes", {}),
   entry("prepared", { summary: preparedSummary }),
   /** The user's correction of a summary. With no `text`, the block's notes are withdrawn. */
   entry("note", { block: id, text: z.string().optional() }),

@@ -12,8 +12,6 @@ const { produce } = new Immer({ autoFreeze: false })
 /** Enough for calibration and the sparkline. */
 const KEPT_REQUESTS = 60
 const KEPT_EMERGENCIES = 8
-/** Enough to reach back past the tail. */
-const KEPT_HASHES = 12
 
 /**
  * Two processes may have claimed the same ref or block id. The file's order settles it: the later claim moves up,
@@ -59,12 +57,6 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
       return
     case "dismiss":
       for (const place of entry.places) ledger.dismissed.add(place)
-      return
-    case "hashes":
-      for (const { path, hash } of entry.files) {
-        const earlier = ledger.fileHashes.get(path)?.slice(1 - KEPT_HASHES) ?? []
-        ledger.fileHashes.set(path, [...earlier, { message: entry.message, hash }])
-      }
       return
     case "prepared":
       ledger.prepared = entry.summary

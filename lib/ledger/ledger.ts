@@ -89,8 +89,7 @@ export interface Ledger {
   dismissed: Set<string>
   /** The native compactions that briefs and pins have been carried through, each with the message that the copies follow. */
   carriedThrough: Map<string, string>
-  /** By path, the last few steps that read or changed the file, and its hash after each. */
-  fileHashes: Map<string, { message: string; hash: string }[]>
+
   /** By message, the slots of the calls that fetched again what we had taken. */
   refetches: Map<string, readonly number[]>
   /** By the time of a native compaction, what had come after the last message that we had changed. */
@@ -164,7 +163,7 @@ export const emptyLedger = (): Ledger => ({
   pinsForFiles: new Set(),
   dismissed: new Set(),
   carriedThrough: new Map(),
-  fileHashes: new Map(),
+
   off: false,
   firstUnsentRef: 1,
   refetches: new Map(),

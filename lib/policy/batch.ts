@@ -1,4 +1,4 @@
-// Plans all that needs no model: digests of whole steps, and stubs and file records in the steps that stay.
+// Plans all that needs no model: digests of whole steps, and stubs in the steps that stay.
 
 import type { Config } from "../config/schema.ts"
 import type { Call } from "../conversation/call.ts"
@@ -16,17 +16,8 @@ import { addTo, emptyPlan, type Plan } from "./plan.ts"
 import { assess } from "./retention/assess.ts"
 import { type Reach, upTo } from "./retention/levels.ts"
 import { planPasteStub } from "./retention/pastes.ts"
-import { planRecords } from "./retention/records.ts"
-import { timelineOf } from "./retention/timeline.ts"
 import type { Snapshot } from "./snapshot.ts"
-import {
-  IN_VIEW_LATER,
-  planAttachmentStub,
-  planRecordStubs,
-  planStubs,
-  type StubReason,
-  untilNewestStep,
-} from "./stubs.ts"
+import { IN_VIEW_LATER, planAttachmentStub, planStubs, type StubReason, untilNewestStep } from "./stubs.ts"
 import { BULKY_REASONING_LENGTH, SMALL_DIGEST_TOKENS, STEPS_NEEDED, WORTH_A_STUB } from "./tuning.ts"
 
 /** How far a batch may go. */
@@ -49,24 +40,19 @@ export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
   const items = view.slice(0, scope.tail)
   const isNeeded = (call: Call): boolean => !reach(retention.result(call))
 
-  const { texts, merged } = planRecords(snapshot, scope.tail, reach)
-  const unmerged = new Set(
+  const whole = new Set(
     items
       .filter(isShown)
-      .flatMap((item) =>
-        item.calls.flatMap(({ call, output }) => (output === undefined && !texts.has(call) ? call : [])),
-      ),
+      .flatMap(({ calls }) => calls.flatMap(({ call, output }) => (output === undefined ? call : []))),
   )
-  // An edit that fits no record says as much in a digest, at half the size.
+  // An edit says as much in a digest, at half the size.
   const isQuoted = (call: Call): boolean =>
-    digests && unmerged.has(call) && upTo("fetchedBack")(retention.result(call)) && isQuotedWhole(call)
-  const stays = (call: Call): boolean => isNeeded(call) && !merged.has(call) && !isQuoted(call)
-  const isShownLater = (call: Call): boolean => merged.has(call) || IN_VIEW_LATER.has(retention.result(call).outdated)
+    digests && whole.has(call) && upTo("fetchedBack")(retention.result(call)) && isQuotedWhole(call)
+  const stays = (call: Call): boolean => isNeeded(call) && !isQuoted(call)
+  const isShownLater = (call: Call): boolean => IN_VIEW_LATER.has(retention.result(call).outdated)
 
-  const reasonFor = (call: Call): StubReason | undefined => {
-    if (stays(call)) return undefined
-    return merged.has(call) ? "merged" : (retention.result(call).outdated ?? reasonForUsed(call, config, digests))
-  }
+  const reasonFor = (call: Call): StubReason | undefined =>
+    stays(call) ? undefined : (retention.result(call).outdated ?? reasonForUsed(call, config, digests))
 
   const plan = emptyPlan()
   const fates = digests ? joinDigests(items, decideFates(snapshot, items, scope, stays)) : []
@@ -82,7 +68,7 @@ export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
     for (const item of run) addTo(plan, planDropCopy(snapshot, item, reach))
     for (const item of run.filter(isShown)) {
       addTo(plan, planStubs(snapshot, item, reasonFor))
-      addTo(plan, planRecordStubs(item, ledger, texts))
+
       if (reach(retention.paste(item.message))) addTo(plan, planPasteStub(snapshot, item))
       if (config.strategies.oldImages.enabled && reach(retention.attachments(item.message)))
         addTo(plan, planAttachmentStub(snapshot, item))
@@ -172,10 +158,10 @@ function planDigest(
     isQuotedWhole(call) &&
     !assess(snapshot).isOlderThan((shrinkAfter * STEPS_NEEDED.quotedEdit) / STEPS_NEEDED.digest, message)
   const messages = run.flatMap((item) => messagesOf(snapshot, item))
-  const editedLines = (path: string): Set<string> => timelineOf(snapshot.conversation).editedLines(path)
+
   const summary = shrunken
     ? shrunkenDigest(messages, ledger, briefTitles(snapshot), isQuoted)
-    : digestLines(run, ledger, { isShownLater, editedLines, briefTitles: briefTitles(snapshot) }).join("\n")
+    : digestLines(run, ledger, { isShownLater, briefTitles: briefTitles(snapshot) }).join("\n")
   const plan = planBlock(snapshot, run, {
     id,
     origin: "digest",

@@ -2,12 +2,11 @@
 // compaction, or without breaking the cache.
 
 import { is, isOurs } from "../conversation/call.ts"
-import { hasRecord } from "../conversation/known-lines.ts"
 import { stubLine } from "../conversation/markers.ts"
 import { type Message, messageProse } from "../conversation/message.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
 import type { Copy, Entry } from "../ledger/entries.ts"
-import { ATTACHMENTS_SLOT, COPIED, hasPruned, type Ledger, refNumber, stubAt } from "../ledger/ledger.ts"
+import { ATTACHMENTS_SLOT, COPIED, hasPruned, refNumber, stubAt } from "../ledger/ledger.ts"
 import { type Place, placeID, placeRef, placesIn, slotID, slotOf } from "../ledger/places.ts"
 import { copyText } from "../pipeline/inject.ts"
 import { type Item, isShown, type Shown } from "../pipeline/view.ts"
@@ -85,7 +84,7 @@ export function planCopies(snapshot: Snapshot, places: readonly Place[], after: 
   for (const place of places.toSorted((a, b) => order(a) - order(b))) {
     const { message, call } = place
     const [item, slot] = [shown.get(message.key), slotOf(place)]
-    const text = wordForWord(ledger, place)
+    const text = wordForWord(place)
     if (!text || copied.has(placeID(place)) || (item && isWholeIn(item, place))) continue
     copied.add(placeID(place))
     const title = call?.title ?? `"${titleOf(text)}"`
@@ -106,20 +105,14 @@ export function planCopies(snapshot: Snapshot, places: readonly Place[], after: 
 export function isWholeIn(item: Shown, { message, call }: Place): boolean {
   if (!call) return item.shortened === undefined && item.message.texts.length === message.texts.length
   const view = item.calls[message.calls.indexOf(call)]
-  if (view?.output !== undefined) return hasRecord(view.output)
-  return view?.call.output === call.output && !view.input
+  return view?.call.output === call.output && view.output === undefined && !view.input
 }
 
 /** Empty for what text cannot stand for, such as an image. */
-export function wordForWord(ledger: Ledger, { message, call }: Place): string {
+export function wordForWord({ message, call }: Place): string {
   if (!call) return messageProse(message).trim() && `${speaker(message)}: ${messageProse(message)}`
   if (call.media.length || isOurs(call)) return ""
-  const record = stubAt(ledger, message.key, slotOf({ message, call }))?.output ?? ""
-  const content = hasRecord(record)
-    ? record
-    : is(call, "change", "plan")
-      ? `${call.argumentsText}\n${call.output}`
-      : call.output
+  const content = is(call, "change", "plan") ? `${call.argumentsText}\n${call.output}` : call.output
   return `${call.title}\n${content}`
 }
 

@@ -27,14 +27,12 @@ export interface Taken {
 const MOVED_ON = "the work had moved on"
 const OVER_LIMIT = "the request was over the limit"
 
-const STUB_REASONS: Record<StubReason | "record" | "pasted" | typeof COPIED, string> = {
+const STUB_REASONS: Record<StubReason | "pasted" | typeof COPIED, string> = {
   duplicate: "the same call was made again",
   rerun: "it was run again after a change",
   superseded: "the same lines were read again",
   written: "its file was read back",
   failed: "it failed",
-  merged: "it is now part of one current copy of its file",
-  record: "it became one current copy of its file",
   media: "the model had seen the image or attachment",
   large: MOVED_ON,
   old: MOVED_ON,
@@ -92,7 +90,7 @@ export function explainStub({ ledger, workspace }: Naming, message: Message, stu
   const index = stubbedCall(message, stub)
   const call = message.calls[index]
   const part = stub.call === ATTACHMENTS_SLOT ? "the attachments" : "the middle"
-  const reason = STUB_REASONS[stub.reason as StubReason] ?? BLOCK_REASONS.import
+  const reason = STUB_REASONS[stub.reason as StubReason] ?? MOVED_ON
   return {
     ref: refFor(ledger, message, call && index),
     what: call ? describeForUser(call, workspace) : `${part} of "${oneLine(messageProse(message), 40)}"`,

@@ -1,15 +1,14 @@
 import { type Call, instructionsIn, is } from "../conversation/call.ts"
-import { hasRecord } from "../conversation/known-lines.ts"
 import { stubLine } from "../conversation/markers.ts"
 import { mediaTokens } from "../conversation/media.ts"
 import { isStep } from "../conversation/message.ts"
 import { type EstimatedTokens, estimateTokens } from "../conversation/tokens.ts"
 import type { Stub } from "../ledger/entries.ts"
-import { ATTACHMENTS_SLOT, type Ledger, refFor, stubPlace } from "../ledger/ledger.ts"
+import { ATTACHMENTS_SLOT, refFor, stubPlace } from "../ledger/ledger.ts"
 import { placeID } from "../ledger/places.ts"
 import { showCall } from "../pipeline/prune.ts"
 import { type CallView, callTokens, type Shown } from "../pipeline/view.ts"
-import { NO_FINDING, outcomeOf, quoteLines, shortFinding, viewFinding } from "../summary/findings.ts"
+import { callFinding, NO_FINDING, outcomeOf, quoteLines, shortFinding } from "../summary/findings.ts"
 import { formatTokens, plural } from "../text/format.ts"
 import { briefTitles } from "./briefs/budget.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
@@ -17,21 +16,21 @@ import type { Outdated } from "./retention/outdated.ts"
 import type { Snapshot } from "./snapshot.ts"
 import { WORTH_A_STUB } from "./tuning.ts"
 
-export type StubReason = Outdated | "merged" | "media" | "large" | "old" | "swept" | "oversized"
+export type StubReason = Outdated | "media" | "large" | "old" | "swept" | "oversized"
 
 const WHY: Partial<Record<StubReason, string>> = {
   duplicate: "repeated later",
   rerun: "run again after a change",
   superseded: "read again later",
   written: "read back later",
-  merged: "now in the file's record",
+
   oversized: "too large for the context",
 }
 /** For the other reasons the same content is in view later on, or the user or the model asked for it to go. */
 const FINDING_KEPT: ReadonlySet<StubReason> = new Set(["old", "large", "oversized", "rerun"])
 /** These take content that is nowhere else in view, so they have to free more than a few tokens. */
 const ONLY_COPY: ReadonlySet<StubReason> = new Set(["old", "large", "swept"])
-export const IN_VIEW_LATER: ReadonlySet<string | undefined> = new Set(["duplicate", "superseded", "written", "merged"])
+export const IN_VIEW_LATER: ReadonlySet<string | undefined> = new Set(["duplicate", "superseded", "written"])
 
 /** A stub that says that the content is further on lifts once an undo has taken the newest step, and so perhaps that content. */
 export function untilNewestStep({ conversation }: Snapshot, plan: Plan): Plan {
@@ -50,18 +49,18 @@ export function planStubs(snapshot: Snapshot, item: Shown, reasonFor: (call: Cal
   if (!takesStubs(snapshot, item)) return plan
   for (const [index, view] of item.calls.entries()) {
     const { call } = view
-    const reason =
-      call.hostOwned || (view.output !== undefined && !hasRecord(view.output)) ? undefined : reasonFor(call)
+    const reason = call.hostOwned ? undefined : reasonFor(call)
     if (!reason) continue
     const stub: Stub = { ...stubPlace(item.message, index), reason }
     const title = briefTitles(snapshot).get(placeID({ message: item.message, call }))
     Object.assign(stub, stubTexts(view, refFor(ledger, item.message, index), reason, title))
     const freed = freedBy(stub, view)
-    const least = ONLY_COPY.has(reason) ? WORTH_A_STUB.result : 0
+    const isStubbed = view.output !== undefined
+    const least = ONLY_COPY.has(reason) || isStubbed ? WORTH_A_STUB.result : 0
     // A refused compress call goes whatever its size, since its summary must not be read twice.
     // So does an image, since a provider may cap their number and their bytes.
-    if (freed > least || call.media.length || (is(call, "compress") && call.failed && !view.input))
-      addTo(plan, { blocks: [], stubs: [stub], freed })
+    const mustGo = call.media.length > 0 || (is(call, "compress") && call.failed && !view.input)
+    if (freed > least || (mustGo && !isStubbed)) addTo(plan, { blocks: [], stubs: [stub], freed })
   }
   return plan
 }
@@ -82,7 +81,7 @@ function stubTexts(
     return call.outputTokens > WORTH_A_STUB.error ? { input, output: error } : { input }
   }
   const finding = FINDING_KEPT.has(reason)
-    ? viewFinding(view)
+    ? callFinding(call)
     : call.effect === "local"
       ? NO_FINDING
       : shortFinding(call)
@@ -90,21 +89,6 @@ function stubTexts(
   const output = [stub, ...quoteLines(finding.lines), instructionsIn(call)].filter(Boolean).join("\n")
   const bulky = reason !== "swept" && call.inputTokens > call.outputTokens + WORTH_A_STUB.error
   return view.input || bulky ? { input, output } : { output }
-}
-
-/** Puts each file's record on its call, unless it is there already. */
-export function planRecordStubs({ message, calls }: Shown, ledger: Ledger, texts: ReadonlyMap<Call, string>): Plan {
-  const plan = emptyPlan()
-  for (const [index, view] of calls.entries()) {
-    const output = texts.get(view.call)
-    if (output === undefined || output === view.output) continue
-    const stub: Stub = { ...stubPlace(message, index), reason: "record", output }
-    // Large arguments would be a second copy of what the record holds.
-    if (view.call.inputTokens > WORTH_A_STUB.arguments)
-      stub.input = argumentsStub(view.call, refFor(ledger, message, index))
-    addTo(plan, { blocks: [], stubs: [stub], freed: freedBy(stub, view) })
-  }
-  return plan
 }
 
 /** Not even a fragment of the arguments stays: models run cut-off commands and write to cut-off paths. */

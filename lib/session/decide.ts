@@ -12,7 +12,6 @@ import { dueNudge } from "../policy/nudge.ts"
 import { shouldSendWhole } from "../policy/off.ts"
 import { staleReasoning } from "../policy/reasoning.ts"
 import { stalePins } from "../policy/retention/pinned-files.ts"
-import { hashesAfter } from "../policy/retention/proof.ts"
 import { findRefetches, neededRefetch } from "../policy/retention/refetch.ts"
 import { historyOf, type Snapshot } from "../policy/snapshot.ts"
 import { COMPRESS, nudgeText, promptsFor, type ToolSpec } from "../prompts.ts"
@@ -49,7 +48,6 @@ export async function decide(
 
   followOffSwitch(session, current())
   if (!current().off) {
-    noteHashes(session, current(), fresh)
     noteRefetches(runtime, session, current, fresh)
     bringBack(runtime, session, current(), fresh)
     await keepUnderMediaCaps(runtime, session, current)
@@ -76,13 +74,6 @@ export async function decide(
   session.lastGood = snapshot
   prepareSummary(runtime, session, snapshot)
   publishSoon(runtime, session, snapshot)
-}
-
-/** Only straight after the step: by the user's next prompt, anything may have happened to the files. */
-function noteHashes({ journal }: Session, snapshot: Snapshot, fresh: readonly Message[]): void {
-  const step = snapshot.conversation.at(-1)
-  const entry = step && fresh.includes(step) && hashesAfter(snapshot, step)
-  if (entry) journal.append(entry)
 }
 
 function bringBack({ log }: Runtime, session: Session, snapshot: Snapshot, fresh: readonly Message[]): void {

@@ -12,7 +12,7 @@ import type { Finding } from "./findings.ts"
 import { choose, isDeclaration, quotable } from "./quoting.ts"
 
 /** An edit that leaves up to this many characters is quoted whole, with this many of the lines that it removed. */
-export const WHOLE_EDIT = 4000
+const WHOLE_EDIT = 4000
 const REMOVED_LINES = 3
 /** Two texts that differ in more lines than this are not compared. */
 const LONGEST_DIFF = 400

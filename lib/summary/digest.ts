@@ -6,7 +6,7 @@ import { type Ledger, refFor } from "../ledger/ledger.ts"
 import { placeID } from "../ledger/places.ts"
 import { type Item, isShown } from "../pipeline/view.ts"
 import { oneLine, slice } from "../text/clip.ts"
-import { outcomeOf, quoteLines, shortFinding, viewFinding } from "./findings.ts"
+import { callFinding, outcomeOf, quoteLines, shortFinding } from "./findings.ts"
 import type { BriefTitles } from "./lasting.ts"
 
 const INTENT_LENGTH = 200
@@ -15,7 +15,7 @@ const INTENT_LENGTH = 200
 export interface Surrounding {
   /** The call's content stays in view elsewhere. */
   isShownLater(call: Call): boolean
-  editedLines(path: string): ReadonlySet<string>
+
   briefTitles: BriefTitles
 }
 
@@ -38,9 +38,8 @@ export function digestLines(items: readonly Item[], ledger: Ledger, surrounding?
     const { message, texts, shortened, calls: views } = item
     const prose = (shortened ?? texts.join("\n")).trim()
     const said = prose ? `${speaker(message)}: ${prose}` : intent(message)
-    const calls = views.flatMap((view, index) => {
-      const { call } = view
-      const finding = surrounding?.isShownLater(call) ? shortFinding(call) : viewFinding(view, surrounding?.editedLines)
+    const calls = views.flatMap(({ call }, index) => {
+      const finding = surrounding?.isShownLater(call) ? shortFinding(call) : callFinding(call)
       const title = surrounding?.briefTitles.get(placeID({ message, call }))
       const outcome = outcomeOf(finding, call, title)
       return [`${refFor(ledger, message, index)} ${subject(call)}${outcome}`, ...quoteLines(finding.lines)]

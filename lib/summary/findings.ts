@@ -11,14 +11,10 @@ import {
   isCheck,
   isOurs,
 } from "../conversation/call.ts"
-import { parseRecords } from "../conversation/known-lines.ts"
 import { type Excerpt, lastLine, numberLines } from "../conversation/lines.ts"
-import { fileName } from "../conversation/paths.ts"
-import { sum } from "../conversation/tokens.ts"
-import type { CallView } from "../pipeline/view.ts"
 import { oneLine, slice } from "../text/clip.ts"
 import { memoize } from "../text/memo.ts"
-import { changeFinding, WHOLE_EDIT } from "./change-finding.ts"
+import { changeFinding } from "./change-finding.ts"
 import { commandLines, searchLines } from "./command-finding.ts"
 import { handlesOf } from "./handles.ts"
 import { choose, isDeclaration, type Rows, rowsOf, SHORT_RESULT } from "./quoting.ts"
@@ -29,7 +25,7 @@ export interface Finding {
   lines: readonly string[]
 }
 
-const callFinding = memoize((call: Call): Finding => {
+export const callFinding = memoize((call: Call): Finding => {
   if (holdsUserWords(call)) return { outcome: call.output, lines: [] }
   if (call.failed)
     return {
@@ -41,7 +37,7 @@ const callFinding = memoize((call: Call): Finding => {
   const excerpt = excerptOf(call)
   if (excerpt) {
     const outcome = `lines ${excerpt.from}-${lastLine(excerpt)}${excerpt.toEnd ? ", to the end" : ""}`
-    return { outcome, lines: outline([excerpt]) }
+    return { outcome, lines: outline(excerpt) }
   }
   const output = rowsOf(call.output)
   const exit = exitCode(call)
@@ -62,21 +58,6 @@ export const isOwnFinding = ({ output }: Call): boolean => output.length <= SHOR
 
 export const NO_FINDING: Finding = { outcome: "", lines: [] }
 
-/**
- * If the call carries a file's record, that is put away with it. Of a record the lines that edits wrote come first,
- * since a model that returns to a file mostly returns to those.
- */
-export function viewFinding({ call, output }: CallView, editedLines?: (path: string) => ReadonlySet<string>): Finding {
-  const own = callFinding(call)
-  const records = [...parseRecords(output ?? "")]
-  if (!records.length) return own
-  const outlines = records.flatMap(([path, { excerpts }]) => [
-    `${fileName(path)} then had:`,
-    ...outline(excerpts, editedLines?.(path)),
-  ])
-  return { outcome: own.outcome, lines: [...shortFinding(call).lines, ...outlines] }
-}
-
 /** For a call whose content is in view later on. One line of an edit still tells it from the next. */
 export function shortFinding(call: Call): Finding {
   const { outcome, lines } = callFinding(call)
@@ -84,13 +65,9 @@ export function shortFinding(call: Call): Finding {
   return { outcome, lines: first ? [first] : [] }
 }
 
-function outline(excerpts: readonly Excerpt[], edited?: ReadonlySet<string>): string[] {
-  const rows = excerpts.flatMap((excerpt) => numberLines(excerpt).filter((_, index) => excerpt.lines[index]?.trim()))
-  const total = sum(excerpts, ({ lines }) => lines.length)
-  const content = (row: string): string => row.slice(row.indexOf(" ") + 1)
-  const declares = (row: string): boolean => isDeclaration(content(row))
-  if (!edited?.size) return choose({ rows, total }, [declares])
-  return choose({ rows, total }, [(row) => edited.has(content(row)), declares], WHOLE_EDIT)
+function outline(excerpt: Excerpt): string[] {
+  const rows = numberLines(excerpt).filter((_, index) => excerpt.lines[index]?.trim())
+  return choose({ rows, total: excerpt.lines.length }, [(row) => isDeclaration(row.slice(row.indexOf(" ") + 1))])
 }
 
 /** The finding's quoted lines, indented under the line of their call. */

@@ -10,7 +10,7 @@ import { listSome, plural } from "../text/format.ts"
 import { distinct } from "../text/values.ts"
 import { changeFinding } from "./change-finding.ts"
 import { speaker } from "./digest.ts"
-import { quoteLines, viewFinding } from "./findings.ts"
+import { callFinding, quoteLines } from "./findings.ts"
 import { handlesOf } from "./handles.ts"
 import { type BriefTitles, cutMark, lastingLines } from "./lasting.ts"
 
@@ -74,7 +74,7 @@ function lastChecks(calls: readonly Call[]): Call[] {
 }
 
 export function outcomeLine(call: Call): string {
-  const { outcome, lines } = viewFinding({ call, trailer: "" })
+  const { outcome, lines } = callFinding(call)
   const own = lines.map((line) => line.trim()).filter((line) => !call.cutNotes.some((note) => note.trim() === line))
   const said = clipMiddle(own.join(" | "), SHRUNKEN.outcomeLength)
   const handles = handlesOf(call).filter((handle) => !said.includes(handle))

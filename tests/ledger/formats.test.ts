@@ -127,6 +127,6 @@ test("a journal of format 3, with every kind of entry that it adds, opens whole"
     ["mock/m"],
   ])
   expect(ledger.imageCaps.get("mock/m")).toMatchObject({ most: 8 })
-  expect(ledger.fileHashes.get("/repo/c.ts")).toHaveLength(2)
+
   expect(lastText(await session.say("get", recalling({ ref: "b1" })))).toContain(filler("RAW-A", 400))
 })

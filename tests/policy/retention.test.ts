@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest"
 import { assess } from "../../lib/policy/retention/assess.ts"
 import { REACH } from "../../lib/policy/retention/levels.ts"
 import { afterBatch, editing, moveOn, reading, readOf, setUp, shell, work, writing } from "../support/memory/setup.js"
-import { compressing, count, filler, lastText, recalling, times } from "../support/script.js"
+import { compressing, filler, lastText, recalling, times } from "../support/script.js"
 
 /** Batches run only when a test asks for one. */
 const start = (dcp = {}) =>
@@ -118,29 +118,7 @@ describe("what stays whatever the task", () => {
 describe("files", () => {
   const source = `${filler("SOURCE", 600)}\nconst limit = 1\nconst last = { offset: 0 }`
 
-  test("one record stands for a file's reads and edits, by whichever path, and is the file as it now is", async () => {
-    const session = start()
-    const edits = times(5, (n) => editing("main.py", `limit = ${n + 1}`, `limit = ${n + 2}`))
-    await session.say(
-      "TASK",
-      readOf(`${P}/main.py`, source),
-      readOf(`${P}/main.py`, source.split("\n")[0], { toEnd: false }),
-      ...edits,
-      ...ballast(),
-    )
-    const { text } = await afterBatch(session)
-    const numbered = source
-      .replace("limit = 1", "limit = 6")
-      .split("\n")
-      .map((line, index) => `${index + 1}: ${line}`)
-    expect(text).toContain(
-      `[dcp record of ${P}/main.py after this call, from its reads and edits]\n${numbered.join("\n")}\n[end of file]`,
-    )
-    expect(count(text, "SOURCE")).toBe(1)
-    expect(text.match(/^ {2}\+limit = \d/gm)).toEqual(["  +limit = 2", "  +limit = 3", "  +limit = 4", "  +limit = 5"])
-  })
-
-  test("an edit that does not apply exactly makes no record, and is quoted beside the read", async () => {
+  test("an edit is quoted beside the read", async () => {
     const session = start()
     await session.say(
       "TASK",
@@ -149,7 +127,7 @@ describe("files", () => {
       ...ballast(),
     )
     const { text } = await afterBatch(session)
-    expect(text).not.toContain("dcp record")
+
     expect(text).toMatch(/SOURCE[\s\S]*\+const limit = 2\n {2}\+const more = 3/)
   })
 

@@ -1,12 +1,13 @@
 // Findings of output in the formats that common tools print.
+
 import { expect, test } from "vitest"
 import { readCall } from "../../lib/hosts/reading/call.ts"
-import { viewFinding } from "../../lib/summary/findings.ts"
+import { callFinding } from "../../lib/summary/findings.ts"
 import { handlesOf } from "../../lib/summary/handles.ts"
 import { times } from "../support/script.js"
 
 const callOf = (tool, input, more) => readCall({ id: "c", tool, input, output: "", ...more })
-const findingOf = (...args) => viewFinding({ call: callOf(...args), trailer: "" })
+const findingOf = (...args) => callFinding(callOf(...args))
 const many = (line) => times(80, line).join("\n")
 
 test.each([

@@ -10,10 +10,9 @@ import { addTo, emptyPlan, type Plan } from "../plan.ts"
 import { assess } from "../retention/assess.ts"
 import type { Reach } from "../retention/levels.ts"
 import { planPasteStub } from "../retention/pastes.ts"
-import { planRecords } from "../retention/records.ts"
 import { minimalTail } from "../retention/tail.ts"
 import type { Snapshot } from "../snapshot.ts"
-import { planAttachmentStub, planRecordStubs, planStubs, type StubReason, untilNewestStep } from "../stubs.ts"
+import { planAttachmentStub, planStubs, type StubReason, untilNewestStep } from "../stubs.ts"
 
 /** What one summary can replace before a tail, and stubs for what may go of the messages that stay. */
 export interface Cut {
@@ -25,9 +24,8 @@ export interface Cut {
 
 export function deepestCut(snapshot: Snapshot, reach: Reach, tail: number): Cut {
   const { message: ofMessage, result, paste, attachments } = assess(snapshot)
-  const { texts, merged } = planRecords(snapshot, tail, reach)
-  const reasonFor = (call: Call): StubReason | undefined =>
-    merged.has(call) ? "merged" : reach(result(call)) ? "old" : undefined
+
+  const reasonFor = (call: Call): StubReason | undefined => (reach(result(call)) ? "old" : undefined)
   const items: Item[] = []
   const stubs = emptyPlan()
   for (const item of snapshot.view.slice(0, tail)) {
@@ -36,7 +34,7 @@ export function deepestCut(snapshot: Snapshot, reach: Reach, tail: number): Cut 
     else if (!isShown(item)) addTo(stubs, planDropCopy(snapshot, item, reach))
     else {
       addTo(stubs, planStubs(snapshot, item, reasonFor))
-      addTo(stubs, planRecordStubs(item, snapshot.ledger, texts))
+
       if (reach(paste(item.message))) addTo(stubs, planPasteStub(snapshot, item))
       if (reach(attachments(item.message))) addTo(stubs, planAttachmentStub(snapshot, item))
     }

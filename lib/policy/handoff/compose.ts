@@ -120,7 +120,7 @@ function keptParts(snapshot: Snapshot, places: Place[], refOf: RefOf, inherited:
   const own = places.map((place): HandoffPart => {
     const { media } = place.call ?? place.message
     const note = media.length ? "(It has an image or a document, which dcp_recall returns.)" : ""
-    return { title: KEPT + refOf(place), body: [wordForWord(snapshot.ledger, place), note].filter(Boolean).join("\n") }
+    return { title: KEPT + refOf(place), body: [wordForWord(place), note].filter(Boolean).join("\n") }
   })
   // Those of an earlier handoff give way to this session's own, as an older brief does to a newer.
   let room = handoffBudget(snapshot, BRIEF_BUDGET.mostTokens) - sum(own, ({ body }) => estimateTokens(body))

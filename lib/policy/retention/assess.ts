@@ -2,7 +2,6 @@
 // only which levels it may take, and all that the user is told goes by the same answer.
 
 import type { Call } from "../../conversation/call.ts"
-import { hasRecord } from "../../conversation/known-lines.ts"
 import { isPrompt, type Message, messageProse } from "../../conversation/message.ts"
 import type { Copy } from "../../ledger/entries.ts"
 import { type Place, placeID, placesIn } from "../../ledger/places.ts"
@@ -57,7 +56,7 @@ export const assess = memoize((snapshot: Snapshot): Retention => {
     messages.set(message, strongest(reasonsFor({ message })))
     for (const { call, output } of calls) {
       const outdated = outdatedCalls.get(call)
-      const isSpent = outdated !== undefined || (output !== undefined && !hasRecord(output))
+      const isSpent = outdated !== undefined || output !== undefined
       const found = reasonsFor({ message, call }).filter((one) => !(isSpent && isForTheWork(one)))
       results.set(call, found.length ? strongest(found) : { ...FINISHED, outdated })
     }

@@ -1,25 +1,22 @@
 // The calls that hold the latest content of the files that the user has pinned.
 
 import { fileChanges, filesShown, isShownAgain, linesRead } from "../../conversation/call.ts"
-import { isWhole, parseRecords } from "../../conversation/known-lines.ts"
 import { type LineRange, spans, WHOLE_FILE } from "../../conversation/lines.ts"
 import { resolvePath } from "../../conversation/paths.ts"
-import { callStub } from "../../ledger/ledger.ts"
 import type { Place } from "../../ledger/places.ts"
 import { matchesPath } from "../../text/wildcard.ts"
 import { historyOf, type Snapshot } from "../snapshot.ts"
 
 /** By the path of each file that matches: its last whole copy, and what was read or changed of it since. */
 export function latestContent(snapshot: Snapshot, patterns: Iterable<string>): Map<string, Required<Place>[]> {
-  const { ledger, workspace } = snapshot
+  const { workspace } = snapshot
   const wanted = [...patterns]
   const latest = new Map<string, Required<Place>[]>()
   for (const message of wanted.length ? historyOf(snapshot) : []) {
-    for (const [index, call] of message.calls.entries()) {
+    for (const call of message.calls) {
       const changes = fileChanges(call)
-      const records = [...parseRecords(callStub(ledger, message, index)?.output ?? "")]
+
       const copied = [
-        ...records.flatMap(([path, known]) => (isWhole(known) ? path : [])),
         ...changes.flatMap(({ kind, path }) => (kind === "write" ? path : [])),
         ...(spans(linesRead(call) ?? NO_LINES, WHOLE_FILE) ? call.paths : []),
       ].map((path) => resolvePath(workspace, path))

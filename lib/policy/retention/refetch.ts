@@ -1,9 +1,7 @@
 // Notices when the model fetches back what we took, which is how it tells us that we were wrong.
 
 import { type Call, filesShown, is, isOurs } from "../../conversation/call.ts"
-import { hasRecord, parseRecords } from "../../conversation/known-lines.ts"
 import { isStep, type Message } from "../../conversation/message.ts"
-import { mayBeSameFile } from "../../conversation/paths.ts"
 import { callSlot, callStub, isRefetch } from "../../ledger/ledger.ts"
 import type { Rendering } from "../../pipeline/render.ts"
 import { type Item, isShown } from "../../pipeline/view.ts"
@@ -30,9 +28,7 @@ export function findRefetches({ conversation, view, coverage, ledger }: Renderin
 
 /** A digest quotes only a few lines of a result, so it does not count as showing it. */
 const resultTexts = (item: Item): string[] =>
-  isShown(item)
-    ? item.calls.map(({ call, output }) => (output === undefined || hasRecord(output) ? (output ?? call.output) : ""))
-    : []
+  isShown(item) ? item.calls.map(({ call, output }) => (output === undefined ? call.output : "")) : []
 
 function repeatsTaken(call: Call, taken: readonly Call[], visible: readonly string[]): boolean {
   if (call.media.length) return taken.some(({ media }) => media[0]?.url === call.media[0]?.url)
@@ -54,12 +50,10 @@ function repeatsTaken(call: Call, taken: readonly Call[], visible: readonly stri
 }
 
 /** Logs and generated files share most of their lines, so a sample of one may well be in view in another. */
-function isExactRepeat(call: Call, taken: readonly Call[], visible: readonly string[]): boolean {
-  const { output } = call
-  if (output.length < REFETCH.longestLine || !taken.some((earlier) => earlier.output === output)) return false
-  const recorded = visible.filter(hasRecord).flatMap((text) => [...parseRecords(text).keys()])
-  return !visible.includes(output) && !filesShown(call).some((path) => recorded.some((one) => mayBeSameFile(one, path)))
-}
+const isExactRepeat = ({ output }: Call, taken: readonly Call[], visible: readonly string[]): boolean =>
+  output.length >= REFETCH.longestLine &&
+  taken.some((earlier) => earlier.output === output) &&
+  !visible.includes(output)
 
 function sampleLines(output: string): string[] {
   const lines = Array.from({ length: REFETCH.sampledLines }, (_, index) => {

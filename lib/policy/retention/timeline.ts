@@ -93,12 +93,6 @@ export class Timeline {
     return { at: found.at(-1)?.at ?? this.now, changed: found.some(({ change }) => change) }
   }
 
-  /** The lines that edits have left in the file, their context included. */
-  editedLines(path: string): Set<string> {
-    const changes = entriesFor(this.#uses, path).map(({ change }) => change)
-    return new Set(changes.flatMap((change) => (change?.kind === "replace" ? change.after.split("\n") : [])))
-  }
-
   /** The `shift` when a prompt last named the file. */
   lastNamed(path: string): number | undefined {
     return entriesFor(this.#named, path).at(-1)?.shift
