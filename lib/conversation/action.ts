@@ -32,8 +32,13 @@ export interface Shell {
   /** Where the command ran, if that is not the session's own folder. */
   folder?: string
   exitCode?: number
+  effect: Effect
   /** It ran tests, a build or a linter. */
   isCheck: boolean
+  /** It made a git commit, if it went through. */
+  commits: boolean
+  /** It is not known to leave the files as they were. */
+  mayWrite: boolean
   /** The files that it printed, as `cat` does. */
   printed: readonly string[]
 }
@@ -64,3 +69,8 @@ export type Action =
  * a commit, a post or a deployment does; or we cannot tell.
  */
 export type Effect = "local" | "fetch" | "outside" | "unknown"
+
+const STRONGEST_FIRST: readonly Effect[] = ["outside", "unknown", "fetch", "local"]
+
+export const strongestEffect = (effects: readonly Effect[]): Effect =>
+  STRONGEST_FIRST.find((effect) => effects.includes(effect)) ?? "unknown"

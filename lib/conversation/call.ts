@@ -97,3 +97,9 @@ export function isShownAgain(earlier: Call, later: Call): boolean {
   if (before && after) return spans(after, before)
   return !is(earlier, "change") && earlier.signature === later.signature
 }
+
+/** Anything that is not known to leave the files as they were, such as a merge, a script or a subagent. */
+export function mayChangeFiles({ action, effect, failed }: Call): boolean {
+  if (action.kind === "shell") return action.mayWrite
+  return action.kind === "change" ? !failed : effect === "unknown" || effect === "outside"
+}

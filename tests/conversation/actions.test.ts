@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import { filesShown } from "../../lib/conversation/call.ts"
+import { filesShown, mayChangeFiles } from "../../lib/conversation/call.ts"
 import { readCall } from "../../lib/hosts/reading/call.ts"
 import { afterBatch, editing, setUp, shell, work } from "../support/memory/setup.js"
 import { filler } from "../support/script.js"
@@ -50,3 +50,35 @@ test("a step that another plugin has edited since it was sent is measured anew",
   await session.request()
   expect(session.ledger.requests.at(-1).view).toBeGreaterThan(before + 4000)
 })
+
+test.each([
+  ["helm upgrade shop ./chart --version 1.4.2", "unknown"],
+  ["make build deploy", "outside"],
+  ["make lint test CI=1", "local"],
+  ["PATH=bin:$PATH curl -sX DELETE $API/orders/7", "outside"],
+  ["curl -s -X GET https://example.test/issue/77", "fetch"],
+  ["curl https://example.test -d @body.json", "outside"],
+  ["gh api graphql -f query='{ viewer { login } }'", "fetch"],
+  ["echo 'git push' && cat <<END\ngit push\nEND", "local"],
+  ["for f in *; do (cd $f && git push); done", "outside"],
+  ["echo $(./deploy.sh)", "outside"],
+  ["sleep 9 &", "unknown"],
+  [`echo "${"a\\'".repeat(11_000)}`, "unknown"],
+])("the effect of command %#", (command, effect) => expect(read("bash", { command }).effect).toBe(effect))
+
+test.each([
+  ["gitlab_get_merge_request", "fetch"],
+  ["gitlab_merge_request_get", "fetch"],
+  ["github_merge_pull_request", "outside"],
+  ["hub_createIssue", "outside"],
+])("the effect of the tool %s is %s", (tool, effect) => expect(read(tool, {}).effect).toBe(effect))
+
+test.each([
+  ["git status && git commit -m x && git push", false],
+  ["npm test 2>&1 >/dev/null | tail", false],
+  ["git merge main", true],
+  ["echo x > a.ts", true],
+  ["sed -i s/a/b/ a.ts", true],
+  ["eslint --fix .", true],
+  ["./codegen", true],
+])("%s may change files: %s", (command, may) => expect(mayChangeFiles(read("bash", { command }))).toBe(may))

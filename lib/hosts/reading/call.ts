@@ -8,9 +8,9 @@ import { resolvePath } from "../../conversation/paths.ts"
 import { CALL_OVERHEAD, estimateJsonTokens, estimateTokens } from "../../conversation/tokens.ts"
 import { clipMiddle, oneLine } from "../../text/clip.ts"
 import { isRecord, stringsIn } from "../../text/values.ts"
-import { effectOfCommand, effectOfTool, runsCheck } from "./effect.ts"
-import { type Arguments, parseChanges, parseRead, pathIn, printedBy, stringAt } from "./files.ts"
-import { actionOf, namesOf, type ToolRows } from "./tools.ts"
+import { type Arguments, parseChanges, parseRead, pathIn, stringAt } from "./files.ts"
+import { readCommand } from "./shell.ts"
+import { actionOf, effectOfTool, namesOf, type ToolRows } from "./tools.ts"
 
 export function readCall(raw: RawCall, rows: ToolRows = {}): Call {
   const { id, output, inner = [], failed = false, refused = false, media = [], hostOwned = false } = raw
@@ -31,7 +31,7 @@ export function readCall(raw: RawCall, rows: ToolRows = {}): Call {
     hostOwned,
     raw,
     action,
-    effect: readEffect(action, meant.tool, input),
+    effect: readEffect(action, meant.tool),
     paths,
     cutNotes: clipMiddle(output, 2 * CUT_NOTE_REACH).match(CUT_NOTE) ?? [],
     label: meant.tool,
@@ -74,15 +74,18 @@ function readAction(kind: Action["kind"], input: Arguments, raw: RawCall): Actio
       const command = stringAt(input, "command", "cmd") ?? ""
       const named = stringAt(input, "workdir", "cwd")
       const start = named ? located(named, raw.folder) : raw.folder
-      // After a `cd` we no longer know what a relative path starts from.
-      const printed = printedBy(command).map((path) => located(path, /\bcd /.test(command) ? undefined : start))
+
+      const { printed, changesFolder, effect, ...does } = readCommand(command)
       return {
         kind,
         command,
         folder: start === raw.folder ? undefined : start,
         exitCode,
-        isCheck: runsCheck(command),
-        printed,
+        ...does,
+        // A job that is left running in the background outlives its call.
+        effect: input.background || input.run_in_background ? "unknown" : effect,
+        // After a `cd` we no longer know what a relative path starts from.
+        printed: printed.map((path) => located(path, changesFolder ? undefined : start)),
       }
     }
     case "subagent":
@@ -101,9 +104,8 @@ function readAction(kind: Action["kind"], input: Arguments, raw: RawCall): Actio
   }
 }
 
-function readEffect(action: Action, tool: string, input: Arguments): Effect {
-  if (action.kind === "shell")
-    return input.background || input.run_in_background ? "unknown" : effectOfCommand(action.command)
+function readEffect(action: Action, tool: string): Effect {
+  if (action.kind === "shell") return action.effect
   if (action.kind === "other") return effectOfTool(tool)
   return action.kind === "fetch" ? "fetch" : action.kind === "subagent" ? "unknown" : "local"
 }

@@ -11,7 +11,7 @@ export type Arguments = Record<string, unknown>
 export const stringAt = (input: Arguments, ...names: string[]): string | undefined =>
   names.map((name) => input[name]).find((value) => typeof value === "string")
 
-const withSlashes = (path: string): string => path.trim().replaceAll("\\", "/")
+export const withSlashes = (path: string): string => path.trim().replaceAll("\\", "/")
 
 export function pathIn(input: Arguments): string | undefined {
   const path = stringAt(input, "filePath", "path", "file_path", "relative_path")
@@ -96,14 +96,3 @@ export function readDiff(metadata: unknown): LineCounts | undefined {
   }
   return counts.added + counts.removed > 0 ? counts : undefined
 }
-
-const PRINTS_A_FILE = /(?:^|&&|;|\n) {0,8}(?:cat|sed|head|tail|nl|bat) [^|;&<>\n]*/g
-const EDITS_IN_PLACE = /sed (?:.* )?(?:-[a-zA-Z]*i|--in-place)/
-const LONGEST_COMMAND = 2000
-
-/** The files that a shell command prints. */
-export const printedBy = (command: string): string[] =>
-  (withSlashes(command.slice(0, LONGEST_COMMAND)).match(PRINTS_A_FILE) ?? [])
-    .filter((printer) => !EDITS_IN_PLACE.test(printer))
-    .flatMap((printer) => printer.split(/[\s"']+/))
-    .filter((word) => /\.[a-z]\w{0,5}$/i.test(word))

@@ -2,7 +2,7 @@
 
 import type { Config } from "../../config/schema.ts"
 import { matchingPatterns } from "../../config/scopes.ts"
-import type { Action } from "../../conversation/action.ts"
+import type { Action, Effect } from "../../conversation/action.ts"
 import { COMPRESS, LOAD, RECALL } from "../../prompts.ts"
 
 /** The rows that the user has added. They win over ours. */
@@ -42,4 +42,13 @@ export function actionOf(tool: string, rows: ToolRows): Action["kind"] {
     .flatMap((name) => matchingPatterns(rows, name).slice(-1))
     .sort((a, b) => b.length - a.length)
   return (row === undefined ? ACTIONS.get(tool) : rows[row]) ?? "other"
+}
+
+const VERB =
+  /\b(?:(create|post|send|add|update|delete|remove|merge(?! request)|deploy|publish|start|write|set)|get|list|read|load|view|fetch|find|query|\w{0,12}search)\b/
+
+/** A tool that we have no row for goes by the first verb in its name. The "merge" of a merge request is none. */
+export function effectOfTool(name: string): Effect {
+  const verb = VERB.exec(name.replace(/([a-z])([A-Z])|[_.-]/g, "$1 $2").toLowerCase())
+  return !verb ? "unknown" : verb[1] ? "outside" : "fetch"
 }
