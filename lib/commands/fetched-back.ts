@@ -1,11 +1,12 @@
 // What the model had to fetch again after we pruned it, by file: the user's cue to pin one.
 
 import { type Call, filesShown, is } from "../conversation/call.ts"
+import type { Place } from "../conversation/passages.ts"
 import { fileName, resolvePath } from "../conversation/paths.ts"
 import { sum } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { isRefetch } from "../ledger/ledger.ts"
-import { type Place, placeRef } from "../ledger/places.ts"
+import { placeRef } from "../ledger/places.ts"
 import { describeForUser } from "../policy/explain.ts"
 import type { Row } from "../protocol.ts"
 import { oneLine } from "../text/clip.ts"

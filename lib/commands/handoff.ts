@@ -1,11 +1,11 @@
 // /dcp handoff: a fresh session that can carry on this one's work. This one is only read.
 
-import { handoffText } from "../conversation/handoff.ts"
 import { messageRef } from "../conversation/refs.ts"
 import { refIn } from "../conversation/session-refs.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
 import { requestSize } from "../cost/calibration.ts"
 import { handoffBudget, handoffParts } from "../policy/handoff/compose.ts"
+import { oldText } from "../policy/handoff/text.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import { handoffInstructions } from "../prompts.ts"
 import type { Handoff } from "../protocol.ts"
@@ -55,7 +55,7 @@ async function fill(
   const introduction =
     `Handed off from ${origin}. What follows is a record of that session, and not a new request. ` +
     `dcp_recall opens its refs, from ${ref(1)} to ${ref(ledger.nextRef - 1)}. Read a file again before you change it.`
-  const text = handoffText(goal, introduction, handoffParts(snapshot, session.id, summary))
+  const text = oldText(goal, introduction, handoffParts(snapshot, session.id, summary))
   const messageID = await withTimeout(TIMEOUT_MS.history, projectOf(runtime).post(fresh.id, text))
 
   const sizes = `${formatTokens(requestSize(calibration, estimateTokens(text)))} in place of ${formatTokens(requestTokens)}`

@@ -1,10 +1,11 @@
 // The user's own ways into the project's other sessions. They ask for no permission, since the user is the one asking.
 
-import { attachedElement } from "../conversation/markers.ts"
+import { attachedElement, closedAtCuts } from "../conversation/markers.ts"
 import { splitBySession } from "../conversation/session-refs.ts"
 import { estimateTokens, sum } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import type { Row } from "../protocol.ts"
+import { plainText, quotedText } from "../recall/originals.ts"
 import { hitReader } from "../recall/other-hits.ts"
 import { anyCase } from "../recall/search.ts"
 import { listProject, originalsIn, projectOf, searchSessions, sessionTagged } from "../session/other-sessions.ts"
@@ -35,16 +36,15 @@ export async function projectHitRows(
 
 export const isOtherRef = (name: string): boolean => splitBySession(name).some(({ tag }) => tag)
 
-async function readOther({ runtime }: CommandContext, name: string): Promise<{ origin: string; text: string }> {
+async function readOther({ runtime }: CommandContext, name: string): ReturnType<typeof originalsIn> {
   const [{ tag = "", refs = "" } = {}, more] = splitBySession(name)
   if (!tag || more) throw new Error("Give one ref of another session, as /dcp find --project <text> lists them.")
-  const { origin, originals } = await originalsIn(runtime, sessionTagged(tag, await listProject(runtime)), refs)
-  return { origin, text: originals.map(({ text }) => text).join("\n") }
+  return originalsIn(runtime, sessionTagged(tag, await listProject(runtime)), refs)
 }
 
 export async function otherText(context: CommandContext, name: string): Promise<string> {
-  const { origin, text } = await readOther(context, name)
-  return `From ${origin}:\n${text}`
+  const { origin, originals } = await readOther(context, name)
+  return `From ${origin}:\n${plainText(originals)}`
 }
 
 export const attach: Handler = (context, argument) => {
@@ -63,8 +63,8 @@ export function attachHit(context: CommandContext, name: string, query = ""): Pr
 
 /** It becomes a message of this session, as if the user had pasted it. */
 async function attachPage(context: CommandContext, name: string, choose: (pages: string[]) => number): Promise<string> {
-  const { origin, text } = await readOther(context, name)
-  const pages = paginate(text)
+  const { origin, originals } = await readOther(context, name)
+  const pages = closedAtCuts(paginate(quotedText(originals)))
   const index = choose(pages)
   const body = pages[index]
   if (body === undefined) throw new Error(`${name} has ${plural(pages.length, "page")}.`)

@@ -2,11 +2,12 @@
 
 import { homedir } from "node:os"
 import type { Message } from "../conversation/message.ts"
+import type { Place } from "../conversation/passages.ts"
 import { fileName, resolvePath } from "../conversation/paths.ts"
 import { blockRef, parseRef } from "../conversation/refs.ts"
 import type { Entry } from "../ledger/entries.ts"
 import { type Block, refFor } from "../ledger/ledger.ts"
-import { type Place, placeID, placesIn, slotID } from "../ledger/places.ts"
+import { placeID, placesIn, slotID } from "../ledger/places.ts"
 import { standingBriefs } from "../policy/briefs/budget.ts"
 import type { Brief } from "../policy/briefs/finder.ts"
 import { placeAfterCompaction, planCopies } from "../policy/copies.ts"

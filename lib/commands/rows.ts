@@ -1,5 +1,6 @@
 // The blocks, stubs and search hits of a session, as the commands and the panel list them.
 
+import type { Author } from "../conversation/authors.ts"
 import { type EstimatedTokens, estimateTokens, sum } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { ATTACHMENTS_SLOT, refNumber } from "../ledger/ledger.ts"
@@ -110,14 +111,14 @@ export function hitRows({ history, snapshot, runtime }: CommandContext, query: s
   const { ledger, view, conversation } = snapshot()
   const shown = new Map(view.filter(isShown).map((item) => [item.message.key, item]))
   const inList = existsIn(conversation)
-  return search(query, history, ledger).map(({ ref, what, message, call, text, at }) => {
+  return search(query, history, ledger).map(({ ref, what, author, message, call, text, at }) => {
     const item = message && shown.get(message.key)
     const isWhole =
       item && (call ? item.calls.some((one) => one.call.id === call.id && one.output === undefined) : !item.shortened)
     return {
       ref,
       topic: lineAround(text, at),
-      note: call ? describeForUser(call, runtime.workspace) : (SPEAKERS[what] ?? "a summary"),
+      note: call ? describeForUser(call, runtime.workspace) : message ? (SPEAKERS[author] ?? what) : "a summary",
       state: isWhole || !message ? "shown" : inList(message.key) ? "active" : "compacted",
       pinned: message !== undefined && ledger.decisions.pins.has(message.key),
       covered: 0,
@@ -134,7 +135,7 @@ export function lineAround(text: string, at: number): string {
   return (start > lineStart ? "…" : "") + oneLine(line, EXCERPT.before + EXCERPT.after)
 }
 
-const SPEAKERS: Record<string, string> = { user: "your message", assistant: "the model's words" }
+const SPEAKERS: Partial<Record<Author, string>> = { user: "your message", model: "the model's words" }
 
 /** What fits a terminal of 80 columns beside the host's margins. */
 const WIDTH = 70

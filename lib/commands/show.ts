@@ -1,6 +1,6 @@
 import { parseRef } from "../conversation/refs.ts"
 import type { Block } from "../ledger/ledger.ts"
-import { findOriginal } from "../recall/originals.ts"
+import { findOriginal, plainText } from "../recall/originals.ts"
 import { plural } from "../text/format.ts"
 import { paginate } from "../text/pages.ts"
 import { blockNamed } from "./blocks.ts"
@@ -15,7 +15,7 @@ export async function textFor(context: CommandContext, name: string): Promise<st
   if (isOtherRef(name)) return otherText(context, name)
   return parseRef(name, "block")?.kind === "block"
     ? blockText(blockNamed(context, name))
-    : findOriginal(name, context.history, context.session.ledger).text
+    : plainText([findOriginal(name, context.history, context.session.ledger)])
 }
 
 export const show: Handler = async (context, argument) => {

@@ -10,14 +10,16 @@ export interface RawCall {
   input?: unknown
   output: string
   failed?: boolean
-  /** The user turned the call down, and `output` holds the reason if they gave one. */
+  /** It was turned down, by the user as far as the host tells. */
   refused?: boolean
+  /** The user's own words in `output`: their answers to a question, or their reason for a refusal. */
+  said?: string
   exitCode?: number
   diff?: LineCounts
   /** The folder that the session was in, where the host says. */
   folder?: string
-  /** The tools that a call to opencode 2's `execute` ran, which is how it calls every MCP tool. */
-  inner?: { tool: string; input?: unknown }[]
+  /** The tools that a script ran in code mode, which is how opencode 2 calls every MCP tool. */
+  inner?: { tool: string; input?: unknown; failed?: boolean }[]
   carried?: unknown
   /** The id of the session that the call ran a subagent in. */
   session?: string
@@ -32,6 +34,7 @@ export interface RawCall {
 export interface Call extends Required<Pick<RawCall, "id" | "output" | "failed" | "refused" | "media" | "hostOwned">> {
   /** For the adapters alone, which tests/layers.test.ts checks. */
   raw: RawCall
+  said?: string
   action: Action
   effect: Effect
   /** The files and folders that its arguments name, with forward slashes. Absolute if `raw.folder` is known. */
@@ -60,7 +63,7 @@ export const isOurs = (call: Call): boolean => is(call, "compress", "recall", "l
 export const isCompression = ({ action, failed }: Call): boolean => action.kind === "compress" && !failed
 
 /** An answer to the model's question, or a refusal of its call. */
-export const holdsUserWords = (call: Call): boolean => call.refused || (is(call, "answer") && !call.failed)
+export const isUsersReply = (call: Call): boolean => call.refused || (is(call, "answer") && !call.failed)
 
 export const fileChanges = ({ action, failed }: Call): readonly FileChange[] =>
   action.kind === "change" && !failed ? action.changes : []

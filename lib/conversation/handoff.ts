@@ -1,35 +1,70 @@
-// The text of a handoff, and how to read its parts again when the session that it began is handed off in turn.
+// The text of a handoff, and how the session that it begins reads it again, item by item.
+import { writtenBy } from "./authors.ts"
+import { cutElement, defuse, element, markupLines } from "./markers.ts"
+import type { Passage } from "./passages.ts"
 
-import { defuse } from "./markers.ts"
-import { type Message, messageProse } from "./message.ts"
+/** What a passage was in the session that it came from. */
+export interface HandedOn {
+  ref?: string
+  /** Its kind on the list of what is carried. Unset for the account of where the work stood. */
+  kind?: string
+  /** Equal for a later fetch of the same thing. */
+  call?: string
+}
 
 export interface HandoffPart {
   title: string
-  body: string
+  /** Markup. */
+  lines: readonly string[]
 }
 
-const OPENING = "<dcp-handoff>"
-const PART = /<dcp-part title="([^"]*)">\n([\s\S]*?)\n<\/dcp-part>/g
-
 /** The goal has a label, so that one which starts with "/" or "!" is not run as a command when the draft is sent. */
-export const handoffText = (goal: string, introduction: string, parts: readonly HandoffPart[]): string =>
-  [
-    `Goal: ${defuse(goal)}`,
-    `${OPENING}\n${defuse(introduction)}`,
-    ...parts.map(
-      ({ title, body }) => `<dcp-part title="${title.replace(/["<>]/g, "'")}">\n${defuse(body)}\n</dcp-part>`,
-    ),
-    "</dcp-handoff>",
-  ].join("\n\n")
+export function handoffText(goal: string, introduction: string, parts: readonly HandoffPart[]): string {
+  const filled = parts.filter(({ lines }) => lines.length)
+  const body = filled.map(({ title, lines }) => `<dcp-part title="${title}">\n${lines.join("\n")}\n</dcp-part>`)
+  return `Goal: ${defuse(goal)}\n\n${element("dcp-handoff", {}, [defuse(introduction), ...body].join("\n"))}`
+}
 
-export const isHandoff = ({ role, checkpoint, texts }: Message): boolean =>
-  role === "user" && !checkpoint && texts.some((text) => text.includes(`\n${OPENING}\n`))
+const QUOTATION = /^<dcp-(user|quote)\b([^>]*)>\n?([\s\S]*?)\n?<\/dcp-\1>$/
 
-/** As the user sent it, with their edits. */
-export function readHandoff(message: Message): { goal: string; parts: HandoffPart[] } {
-  const text = messageProse(message)
-  return {
-    goal: text.replace(/<dcp-handoff>[\s\S]*(<\/dcp-handoff>|<\/dcp-part>)/, "").trim(),
-    parts: [...text.matchAll(PART)].map(([, title = "", body = ""]) => ({ title, body })),
-  }
+/** A text that the user sent, with their edits to the draft. With no handoff in it, it is all their words. */
+export function readHandoff(text: string): Passage[] {
+  const { before, inside, after } = cutElement(text, "dcp-handoff")
+  if (inside === undefined) return [writtenBy("user", text)]
+  const parts = inside.split('<dcp-part title="').slice(1)
+  return [writtenBy("user", before + after), ...parts.flatMap(readPart)]
+}
+
+/** Each item of the list is a passage, and the rest of a part is one more. */
+function readPart(part: string): Passage[] {
+  const [opening = "", title] = /^([^"]*)">/.exec(part) ?? []
+  const lines = markupLines(part.slice(opening.length).replace("</dcp-part>", ""))
+  const items = lines.map(readItem)
+  const rest = lines
+    .filter((_, index) => !items[index])
+    .join("\n")
+    .replace(/<\/?dcp-[^<>]*>/g, "")
+    .trim()
+  return [
+    ...items.flatMap((item) => item ?? []),
+    ...(rest ? [{ ...writtenBy("session", rest), title, handedOn: {} }] : []),
+  ]
+}
+
+function readItem(line: string): Passage | undefined {
+  const [, name, attributes = "", text = ""] = QUOTATION.exec(line) ?? []
+  const {
+    of: ref,
+    from: title,
+    kind = name === "user" ? "words" : undefined,
+    call,
+    path,
+    does,
+  } = Object.fromEntries([...attributes.matchAll(/ (\w+)="([^"]*)"/g)].map(([, key, value]) => [key, value])) as Record<
+    string,
+    string | undefined
+  >
+  if (!kind) return undefined
+  const file: Partial<Passage> = path ? { path, does: does === "changes" ? does : "shows" } : {}
+  return { text, author: name === "user" ? "user" : "session", title, ...file, handedOn: { ref, kind, call } }
 }

@@ -1,3 +1,4 @@
+import type { Author, Text } from "./authors.ts"
 import type { Call } from "./call.ts"
 import { type Media, mediaTokens } from "./media.ts"
 import { type EstimatedTokens, estimateTokens, MESSAGE_OVERHEAD, type ProviderTokens, sum } from "./tokens.ts"
@@ -20,13 +21,10 @@ export interface Message {
   time: number
   /** Part of a native compaction: its request or its summary. */
   checkpoint: boolean
-  /** Holds a skill that the user loaded. */
-  skill: boolean
-  /** Holds a folder's AGENTS.md, which the host adds only once. */
-  instructions: boolean
-  /** In the user's role, but written by the host or a plugin. */
-  synthetic: boolean
-  texts: string[]
+  /** One for each text that the host sends. */
+  texts: Text[]
+  /** What the user typed, where the host sends it only inside a text of its own, or not at all. */
+  typed?: string
   reasoning: string
   /** Where a provider hides the reasoning, `reasoning` is only its summary, and this is by the host's count. */
   reasoningTokens: EstimatedTokens
@@ -48,22 +46,32 @@ export type MessageFields = Pick<Message, "id" | "role" | "time"> & Partial<Mess
 
 export function createMessage(fields: MessageFields, key: string): Message {
   const { id, role, time, reply, signed, texts = [], reasoning = "", media = [], calls = [] } = fields
-  const { checkpoint = false, skill = false, instructions = false, synthetic = false } = fields
+  const { checkpoint = false, typed } = fields
   const reasoningTokens = Math.max(estimateTokens(reasoning), fields.reasoningTokens ?? 0)
-  const ownTokens = MESSAGE_OVERHEAD + sum(texts, estimateTokens) + reasoningTokens + mediaTokens(media)
+  const ownTokens = MESSAGE_OVERHEAD + textTokens({ texts }) + reasoningTokens + mediaTokens(media)
   const tokens = ownTokens + sum(calls, (call) => call.inputTokens + call.outputTokens)
   const content = { texts, reasoning, reasoningTokens, signed, media, calls, ownTokens, tokens }
-  return { id, key, role, time, reply, checkpoint, skill, instructions, synthetic, ...content }
+  return { id, key, role, time, reply, checkpoint, typed, ...content }
 }
 
-export const messageProse = (message: Message): string => message.texts.join("\n")
+/** All its texts, whoever wrote them. For what the user said, see `userWords`. */
+export const messageProse = ({ texts }: Message): string => texts.map(({ text }) => text).join("\n")
+
+export const textTokens = ({ texts }: Pick<Message, "texts">): EstimatedTokens =>
+  sum(texts, ({ text }) => estimateTokens(text))
+
+export const hasTextBy = ({ texts }: Message, ...authors: Author[]): boolean =>
+  texts.some(({ author }) => authors.includes(author))
 
 /** What the model wrote in a step, which is all of it but the results. */
 export const writtenTokens = ({ ownTokens, calls }: Message): EstimatedTokens =>
   ownTokens + sum(calls, (call) => call.inputTokens)
 
+/** It sets the model a task, unlike a notice of the host's in the user's role. */
 export const isPrompt = (message: Message): boolean =>
-  message.role === "user" && !message.checkpoint && !message.synthetic
+  message.role === "user" &&
+  !message.checkpoint &&
+  (message.typed !== undefined || !message.texts.length || hasTextBy(message, "user", "parent", "schedule", "skill"))
 
 export const isStep = (message: Message): boolean => message.role === "assistant" && !message.checkpoint
 

@@ -6,7 +6,7 @@ import type { Host } from "../session/host.ts"
 import { createRuntime, type Runtime } from "../session/runtime.ts"
 import type { ToolRows } from "./reading/tools.ts"
 
-export interface Place {
+export interface Location {
   directory: string
   projectRoot: string
   options: unknown
@@ -15,7 +15,7 @@ export interface Place {
 /** Reads the user's files and starts the plugin on a host; or returns nothing, if the config turns it off. */
 export function start(
   hostFor: (store: Store, rows: ToolRows) => Host,
-  { directory, projectRoot, options }: Place,
+  { directory, projectRoot, options }: Location,
   stages?: Stages,
 ): Runtime | undefined {
   const reload = liveSettings({ directory, projectRoot, options })

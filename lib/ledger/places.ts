@@ -1,12 +1,6 @@
-import type { Call } from "../conversation/call.ts"
 import type { Message } from "../conversation/message.ts"
+import type { Place } from "../conversation/passages.ts"
 import { callSlot, type Ledger, refFor, TEXT_SLOT } from "./ledger.ts"
-
-/** One of a message's calls, or with no `call` the message's own text. */
-export interface Place {
-  message: Message
-  call?: Call
-}
 
 /** Where in its message a place is, as the journal stores it. */
 export const slotOf = ({ message, call }: Place): number => (call ? callSlot(message.calls.indexOf(call)) : TEXT_SLOT)

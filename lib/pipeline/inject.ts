@@ -63,12 +63,17 @@ export const copyText = (copy: Copy, ledger: Ledger): string =>
     ? stubLine(copyRef(copy, ledger), defuse(copy.title))
     : copyElement(copy.call === ATTACHMENTS_SLOT ? undefined : copyRef(copy, ledger), copy.text)
 
+/** We write digests and extracts as markup. Any other summary is a model's text. */
+export const summaryMarkup = ({ origin, summary }: Pick<Block, "origin" | "summary">): string =>
+  origin === "digest" || origin === "extract" ? summary : defuse(summary)
+
 export function summaryText(
   block: Pick<Block, "id" | "origin" | "topic" | "span" | "summary" | "verbatim" | "lasting" | "notes">,
 ): string {
   const about: Record<string, string> = block.origin === "digest" ? { kind: "digest" } : { topic: block.topic }
   const lasting = block.lasting?.length ? [`On record:\n${block.lasting.join("\n")}`] : []
-  const body = [block.summary, ...lasting, ...block.verbatim.map((span) => `Kept verbatim:\n${span}`)].join("\n\n")
+  const kept = [...lasting, ...block.verbatim.map((span) => `Kept verbatim:\n${span}`)].map(defuse)
+  const body = [summaryMarkup(block), ...kept].join("\n\n")
   const summary = summaryElement({ id: blockRef(block.id), ...about, covers: block.span }, body)
   if (!block.notes?.length) return summary
   return `${summary}\n${correctionElement("the record of this work", block.notes.join("\n\n"))}`

@@ -29,7 +29,7 @@ export function show(message: Message, ledger: Ledger, { stubs, exists, states }
   return {
     kind: "shown",
     message,
-    texts: message.role === "assistant" ? message.texts.map(withoutEcho) : message.texts,
+    texts: message.texts.map(({ text, author }) => (author === "model" ? withoutEcho(text) : text)),
     shortened: inForce(textStub(ledger, message))?.output,
     withoutMedia: attachments !== undefined,
     withoutReasoning: ledger.decisions.withoutReasoning.has(message.key),

@@ -73,7 +73,7 @@ function turnBefore(message: Message, conversation: Conversation): Message | und
     if (before?.role !== "assistant") return isStep ? before : undefined
     if (before.calls.length) continue
     if (isStep) return undefined
-    if (before.texts.some((text) => withoutEcho(text).trim())) return before
+    if (before.texts.some(({ text }) => withoutEcho(text).trim())) return before
   }
   return undefined
 }

@@ -1,6 +1,7 @@
 import type { Call } from "../conversation/call.ts"
 import { type Media, mediaTokens } from "../conversation/media.ts"
 import type { Message } from "../conversation/message.ts"
+import { textTokens } from "../conversation/message.ts"
 import {
   CALL_OVERHEAD,
   type EstimatedTokens,
@@ -71,7 +72,7 @@ export const inserted = (text: string, message: Message, block?: Block): Inserte
 export const asIs = (message: Message): Shown => ({
   kind: "shown",
   message,
-  texts: message.texts,
+  texts: message.texts.map(({ text }) => text),
   withoutMedia: false,
   calls: message.calls.map((call) => ({ call, trailer: "" })),
   trailer: "",
@@ -94,7 +95,7 @@ export const itemTokens = memoize((item: Item): EstimatedTokens => {
   const { message, shortened, withoutMedia, calls, trailer } = item
   const dropped =
     (withoutMedia ? mediaTokens(message.media) : 0) + (item.withoutReasoning ? message.reasoningTokens : 0)
-  const cut = shortened === undefined ? 0 : sum(message.texts, estimateTokens) - estimateTokens(shortened)
+  const cut = shortened === undefined ? 0 : textTokens(message) - estimateTokens(shortened)
   return message.ownTokens - dropped - cut + sum(calls, callTokens) + estimateTokens(trailer)
 })
 

@@ -2,8 +2,8 @@
 
 import type { Config } from "../config/schema.ts"
 import type { Call } from "../conversation/call.ts"
-import { isPrompt, isStep, type Message } from "../conversation/message.ts"
-import type { Place } from "../ledger/places.ts"
+import { hasTextBy, isPrompt, isStep, type Message } from "../conversation/message.ts"
+import type { Place } from "../conversation/passages.ts"
 import { type Item, isShown } from "../pipeline/view.ts"
 import { isQuotedWhole } from "../summary/change-finding.ts"
 import { digestLines } from "../summary/digest.ts"
@@ -105,7 +105,7 @@ function decideFates(
     const own = assessMessage(message)
     // A digest quotes prose whole, so it takes none.
     if (message.calls.some(stays) || !(reach(own) || own.level === "prose")) return "stays"
-    if (message.skill) return message.texts.length === 1 ? "shrunken" : "stays"
+    if (hasTextBy(message, "skill")) return message.texts.length === 1 ? "shrunken" : "stays"
     // Without its closing answer, a turn that keeps some of its steps would seem unfinished.
     if (isPrompt(message) || (isStep(message) && !message.calls.length && stepStays)) return "stays"
     if (isLongPast(message)) return "shrunken"

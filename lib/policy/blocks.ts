@@ -1,5 +1,6 @@
 import { following } from "../conversation/follow.ts"
 import { isPrompt, type Message } from "../conversation/message.ts"
+import { passagesOf } from "../conversation/passages.ts"
 import { estimateTokens, MESSAGE_OVERHEAD, sum } from "../conversation/tokens.ts"
 import type { NewBlock, PreparedSummary } from "../ledger/entries.ts"
 import { refFor } from "../ledger/ledger.ts"
@@ -78,9 +79,9 @@ export function verbatimSpans({ config }: Snapshot, items: readonly Item[]): str
 const [OPEN, CLOSE] = ["<protect>", "</protect>"]
 
 /** Not in tool results, or any file or web page could plant text that outlives every summary. */
-function protectedSpans({ texts }: Message): string[] {
+function protectedSpans(message: Message): string[] {
   const spans: string[] = []
-  for (const text of texts) {
+  for (const { text } of passagesOf({ message }).filter(({ author }) => author === "user" || author === "model")) {
     for (let open = text.indexOf(OPEN); open >= 0; ) {
       const close = text.indexOf(CLOSE, open)
       if (close < 0) break

@@ -4,13 +4,13 @@
 import { is, isOurs } from "../conversation/call.ts"
 import { stubLine } from "../conversation/markers.ts"
 import { type Message, messageProse } from "../conversation/message.ts"
+import type { Place } from "../conversation/passages.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
 import type { Copy, Entry } from "../ledger/entries.ts"
 import { ATTACHMENTS_SLOT, COPIED, hasPruned, refNumber, stubAt } from "../ledger/ledger.ts"
-import { type Place, placeID, placeRef, placesIn, slotID, slotOf } from "../ledger/places.ts"
+import { placeID, placeRef, placesIn, slotID, slotOf } from "../ledger/places.ts"
 import { copyText } from "../pipeline/inject.ts"
 import { type Item, isShown, type Shown } from "../pipeline/view.ts"
-import { speaker } from "../summary/digest.ts"
 import { briefTitles, standingBriefs } from "./briefs/budget.ts"
 import { titleOf } from "./briefs/shapes.ts"
 import { lastingWithinBudget } from "./lasting.ts"
@@ -110,7 +110,7 @@ export function isWholeIn(item: Shown, { message, call }: Place): boolean {
 
 /** Empty for what text cannot stand for, such as an image. */
 export function wordForWord({ message, call }: Place): string {
-  if (!call) return messageProse(message).trim() && `${speaker(message)}: ${messageProse(message)}`
+  if (!call) return messageProse(message).trim() && ` ${messageProse(message)}`
   if (call.media.length || isOurs(call)) return ""
   const content = is(call, "change", "plan") ? `${call.argumentsText}\n${call.output}` : call.output
   return `${call.title}\n${content}`

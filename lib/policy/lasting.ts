@@ -1,6 +1,7 @@
 import type { Message } from "../conversation/message.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
 import { toEstimatedTokens } from "../cost/calibration.ts"
+import { placeRef } from "../ledger/places.ts"
 import { existsIn } from "../pipeline/sync.ts"
 import { type LastingLine, lastingLines } from "../summary/lasting.ts"
 import { plural } from "../text/format.ts"
@@ -23,9 +24,7 @@ export function lastingWithinBudget(
   const isGone = existsIn(messages)
   const isStillAskedFor = ({ place }: LastingLine): boolean =>
     timeline.at(place.message).requests.some((prompt) => !isGone(prompt.key) || prompt === timeline.instruction)
-  const lines = lastingLines(messages, ledger, titles).filter(
-    (line) => line.kind !== "possible" || isStillAskedFor(line),
-  )
+  const lines = lastingLines(messages, titles).filter((line) => line.kind !== "possible" || isStillAskedFor(line))
 
   // One post among a hundred runs of a script is the line to keep.
   const program = ({ place }: LastingLine): string => place.call?.title.replace(/\d+/g, "").split(" ", 3).join() ?? ""
@@ -46,5 +45,5 @@ export function lastingWithinBudget(
   }
   const left = lines.length - kept.size
   const rest = left ? [`(${plural(left, "more such call")}, which dcp_recall finds)`] : []
-  return [...lines.flatMap((line) => (kept.has(line) ? line.text : [])), ...rest]
+  return [...lines.flatMap((line) => (kept.has(line) ? `${placeRef(ledger, line.place)} ${line.text}` : [])), ...rest]
 }

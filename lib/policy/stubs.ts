@@ -8,7 +8,7 @@ import { ATTACHMENTS_SLOT, refFor, stubPlace } from "../ledger/ledger.ts"
 import { placeID } from "../ledger/places.ts"
 import { showCall } from "../pipeline/prune.ts"
 import { type CallView, callTokens, type Shown } from "../pipeline/view.ts"
-import { callFinding, NO_FINDING, outcomeOf, quoteLines, shortFinding } from "../summary/findings.ts"
+import { callFinding, indented, NO_FINDING, outcomeOf, shortFinding } from "../summary/findings.ts"
 import { formatTokens, plural } from "../text/format.ts"
 import { briefTitles } from "./briefs/budget.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
@@ -86,7 +86,7 @@ function stubTexts(
       ? NO_FINDING
       : shortFinding(call)
   const stub = line(is(call, "change") ? call.inputTokens : call.outputTokens) + outcomeOf(finding, call, briefTitle)
-  const output = [stub, ...quoteLines(finding.lines), instructionsIn(call)].filter(Boolean).join("\n")
+  const output = [stub, ...indented(finding.lines), instructionsIn(call)].filter(Boolean).join("\n")
   const bulky = reason !== "swept" && call.inputTokens > call.outputTokens + WORTH_A_STUB.error
   return view.input || bulky ? { input, output } : { output }
 }

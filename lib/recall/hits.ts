@@ -1,10 +1,12 @@
 // A search's hits as the model reads them, each with the line or the page at which to open its original.
 
+import { writtenBy } from "../conversation/authors.ts"
+import { closedAtCuts, defuse, quote } from "../conversation/markers.ts"
 import { type Conversation, messageProse } from "../conversation/message.ts"
 import type { Ledger } from "../ledger/ledger.ts"
 import { slice } from "../text/clip.ts"
 import { PAGE_LENGTH, type PageSize, paginate } from "../text/pages.ts"
-import { findOriginal, linesOf, type NumberedText } from "./originals.ts"
+import { findOriginal, linesOf, type NumberedText, quotedText } from "./originals.ts"
 import type { Hit } from "./search.ts"
 
 export const HITS_PER_PAGE = 8
@@ -20,7 +22,7 @@ export function hitPages(hits: readonly (() => string)[], size: PageSize, wanted
   const pages: string[][] = []
   for (const describe of hits) {
     if (pages.length > wanted) break
-    const [text = ""] = paginate(describe(), PAGE_LENGTH, size)
+    const [text = ""] = closedAtCuts(paginate(describe(), PAGE_LENGTH, size))
     const last = pages.at(-1)
     if (last && last.length < HITS_PER_PAGE && fits([...last, text].join("\n"), size)) last.push(text)
     else pages.push([text])
@@ -32,11 +34,12 @@ const fits = (text: string, size: PageSize): boolean => paginate(text, PAGE_LENG
 
 export function describeHit(hit: Hit, setting: Setting): string {
   const place = lineOf(hit, setting.size) ?? pageOf(hit, setting)
-  const heading = `--- ${hit.ref} ${hit.what}${place ? `, ${place}` : ""}`
-  const whole = `${heading}\n${hit.excerpt.trim()}`
+  const heading = defuse(`--- ${hit.ref} ${hit.what}${place ? `, ${place}` : ""}`)
+  const quoted = (text: string): string => `${heading}\n${quote(writtenBy(hit.author, text))}`
+  const whole = quoted(hit.excerpt.trim())
   if (fits(whole, setting.size)) return whole
   const fromHit = slice(hit.text, hit.at, hit.at + hit.excerpt.length)
-  return paginate(`${heading}\n${fromHit}`, PAGE_LENGTH, setting.size)[0] ?? heading
+  return quoted(fromHit)
 }
 
 /** A step's lines are those of its results, so its own text has none to ask for. */
@@ -56,7 +59,7 @@ function lineOf(hit: Hit, size: PageSize): string | undefined {
 }
 
 function pageOf({ ref, excerpt, found, message }: Hit, { history, ledger, size }: Setting): string | undefined {
-  const { text } = findOriginal(ref, message ? [message] : history, ledger)
+  const text = quotedText([findOriginal(ref, message ? [message] : history, ledger)])
   const around = text.indexOf(excerpt)
   // A summary comes after the originals that it stands for.
   let left = around < 0 && !message ? text.lastIndexOf(found) : text.indexOf(found, around)

@@ -1,13 +1,22 @@
+import type { Author, Text } from "../conversation/authors.ts"
+import { AUTHORS, writtenBy } from "../conversation/authors.ts"
 import { type Call, excerptOf } from "../conversation/call.ts"
 import { type LineRange, numberLines } from "../conversation/lines.ts"
+import { defuse, quote } from "../conversation/markers.ts"
 import type { Media } from "../conversation/media.ts"
 import { type Conversation, type Message, messageProse } from "../conversation/message.ts"
+import { passagesOf, soleAuthor } from "../conversation/passages.ts"
 import { blockRef, messageRef, parseRef, splitRefs } from "../conversation/refs.ts"
 import { coveredBy, type Ledger, refFor, refNumber } from "../ledger/ledger.ts"
 import { oneLine } from "../text/clip.ts"
 
+/** A line that says what follows, and the text. */
+export interface Section extends Text {
+  heading: string
+}
+
 export interface Original {
-  text: string
+  sections: Section[]
   media: Media[]
   /** Of its first message. */
   time?: number
@@ -28,14 +37,16 @@ export function findOriginal(name: string, history: Conversation, ledger: Ledger
     const block = ledger.decisions.blocks.get(ref.block)
     const members = coveredBy(ledger, ref.block, history)
     if (!block || !members.length) throw unknown(name, ledger)
-    const originals = members.map((message) => messageText(message, ledger, wanted))
-    const summary = `--- the summary of ${prefix}${blockRef(block.id)}\n${block.summary}`
-    return { text: [...originals, summary].join("\n"), media: [], time: members[0]?.time }
+    const sections = members.flatMap((message) => messageSections(message, ledger, wanted))
+    // A digest or an extract only repeats them.
+    if (block.origin !== "digest" && block.origin !== "extract")
+      sections.push({ heading: `the summary of ${prefix}${blockRef(block.id)}`, ...writtenBy("model", block.summary) })
+    return { sections, media: [], time: members[0]?.time }
   }
   const message = messageNamed(name, history, ledger)
   if (ref?.call === undefined) {
     return {
-      text: messageText(message, ledger, wanted),
+      sections: messageSections(message, ledger, wanted),
       time: message.time,
       media: [message, ...message.calls].flatMap(({ media }) => media),
     }
@@ -45,8 +56,8 @@ export function findOriginal(name: string, history: Conversation, ledger: Ledger
     throw new Error(
       `${refFor(ledger, message)} has ${message.calls.length} tool calls, so there is no call ${ref.call}.`,
     )
-  const text = callText(call, prefix + refFor(ledger, message, ref.call - 1), lines)
-  return { text, media: call.media, time: message.time }
+  const sections = callSections(call, prefix + refFor(ledger, message, ref.call - 1), lines)
+  return { sections, media: call.media, time: message.time }
 }
 
 /** Several refs, such as "m0003, m0007.2 b4" or "m0003-m0009", one after the other. */
@@ -76,22 +87,45 @@ function unknown(name: string, { nextRef, nextBlock }: Ledger): Error {
   return new Error(`This session has no "${oneLine(name, 40)}". ${messages}${blocks}; undone ones are gone.`)
 }
 
-function messageText(message: Message, ledger: Ledger, { lines, prefix = "" }: Wanted): string {
+/** For the user to read. */
+export const plainText = (originals: readonly Original[]): string =>
+  originals.flatMap(({ sections }) => sections.map(({ heading, text }) => `--- ${heading}\n${text}`)).join("\n")
+
+/** For the model, each text in an element that says whose it is. */
+export const quotedText = (originals: readonly Original[]): string =>
+  originals
+    .flatMap(({ sections }) => sections.map((section) => `--- ${defuse(section.heading)}\n${quote(section)}`))
+    .join("\n")
+
+function messageSections(message: Message, ledger: Ledger, { lines, prefix = "" }: Wanted): Section[] {
   const ref = prefix + refFor(ledger, message)
-  const prose = messageProse(message)
-  const calls = message.calls.map((call, index) => callText(call, prefix + refFor(ledger, message, index), lines))
-  if (lines) return calls.join("\n") || someLines(`${ref} ${message.role}`, { text: prose, first: 1 }, lines)
+  const calls = message.calls.flatMap((call, index) =>
+    callSections(call, prefix + refFor(ledger, message, index), lines),
+  )
+  const heading = `${ref} ${message.role}`
+  if (lines)
+    return calls.length
+      ? calls
+      : [someLines(heading, soleAuthor(message), { text: messageProse(message), first: 1 }, lines)]
+  const own = message.role === "user" ? passagesOf({ message }) : [writtenBy("model", messageProse(message))]
   return [
-    ...(message.reasoning ? [`--- ${ref} reasoning\n${message.reasoning}`] : []),
-    ...(prose ? [`--- ${ref} ${message.role}\n${prose}`] : []),
-    ...calls,
-  ].join("\n")
+    { heading: `${ref} reasoning`, ...writtenBy("model", message.reasoning) },
+    ...own.map(({ text, author }) => ({
+      heading: author === "user" || author === "model" ? heading : `${ref} from ${AUTHORS[author]}`,
+      text,
+      author,
+    })),
+  ]
+    .filter(({ text }) => text)
+    .concat(calls)
 }
 
-function callText(call: Call, ref: string, lines?: LineRange): string {
-  if (!lines)
-    return `--- ${ref} ${call.label} call\n${call.argumentsText}\n--- ${ref} ${call.failed ? "error" : "result"}\n${call.output}`
-  return someLines(`${ref} ${call.title}`, linesOf(call), lines)
+function callSections(call: Call, ref: string, lines?: LineRange): Section[] {
+  if (lines) return [someLines(`${ref} ${call.title}`, "tool", linesOf(call), lines)]
+  return [
+    { heading: `${ref} ${call.label} call`, ...writtenBy("model", call.argumentsText) },
+    { heading: `${ref} ${call.failed ? "error" : "result"}`, ...writtenBy("tool", call.output) },
+  ]
 }
 
 /** What a range of lines is taken from. */
@@ -109,10 +143,11 @@ export function linesOf(call: Call): NumberedText {
   return { text: change?.kind === "write" && !other ? change.content : call.output, first: 1 }
 }
 
-function someLines(title: string, { text, first }: NumberedText, wanted: LineRange): string {
+function someLines(title: string, author: Author, { text, first }: NumberedText, wanted: LineRange): Section {
   const rows = text.split("\n")
   const last = first + rows.length - 1
   const [from, to] = [Math.max(wanted.from, first), Math.min(wanted.to, last)]
-  if (from > to) return `--- ${title} has only lines ${first}-${last}`
-  return `--- ${title}, lines ${from}-${to} of ${first}-${last}\n${rows.slice(from - first, to - first + 1).join("\n")}`
+  const heading =
+    from > to ? `${title} has only lines ${first}-${last}` : `${title}, lines ${from}-${to} of ${first}-${last}`
+  return { heading, author, text: from > to ? "" : rows.slice(from - first, to - first + 1).join("\n") }
 }

@@ -1,5 +1,8 @@
 // A hit in another session, with where and when it is from.
 
+import type { Author } from "../conversation/authors.ts"
+import { writtenBy } from "../conversation/authors.ts"
+import { defuse, quote } from "../conversation/markers.ts"
 import { refIn } from "../conversation/session-refs.ts"
 import { oneLine, slice } from "../text/clip.ts"
 import { formatDate } from "../text/format.ts"
@@ -27,6 +30,7 @@ export interface SearchedSession {
 export interface OtherHit {
   ref: string
   what: string
+  author: Author
   /** `session "Fix the build", 2026-03-14 09:30` */
   origin: string
   text: string
@@ -64,6 +68,7 @@ export function hitReader(): (ranked: Ranked<SearchedSession>) => OtherHit {
     return {
       ref: refIn(source.session.id, passage.ref),
       what: passage.what,
+      author: passage.author,
       origin: originOf(source.session, passage.time),
       text,
       at,
@@ -73,5 +78,5 @@ export function hitReader(): (ranked: Ranked<SearchedSession>) => OtherHit {
   }
 }
 
-export const describeOtherHit = ({ ref, what, line, origin, excerpt }: OtherHit): string =>
-  `--- ${ref} ${what}${line ? `, line ${line}` : ""} (${origin})\n${excerpt.trim()}`
+export const describeOtherHit = ({ ref, what, author, line, origin, excerpt }: OtherHit): string =>
+  `${defuse(`--- ${ref} ${what}${line ? `, line ${line}` : ""} (${origin})`)}\n${quote(writtenBy(author, excerpt.trim()))}`

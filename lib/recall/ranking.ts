@@ -3,11 +3,11 @@
 import { sum } from "../conversation/tokens.ts"
 import { distinct } from "../text/values.ts"
 import { MOST_WORDS } from "./search.ts"
-import { type Passage, type SessionText, toSearchBytes } from "./session-text.ts"
+import { type Packed, type SessionText, toSearchBytes } from "./session-text.ts"
 
 export interface Ranked<Source> {
   source: Source
-  passage: Passage
+  passage: Packed
   /** What to show of it: the phrase, or the rarest of the words that it has. */
   term: string
 }

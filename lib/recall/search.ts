@@ -1,5 +1,8 @@
+import type { Text } from "../conversation/authors.ts"
+import { AUTHORS, writtenBy } from "../conversation/authors.ts"
 import { type Call, isOurs } from "../conversation/call.ts"
 import { type Conversation, type Message, messageProse } from "../conversation/message.ts"
+import { soleAuthor } from "../conversation/passages.ts"
 import { blockRef } from "../conversation/refs.ts"
 import { sum } from "../conversation/tokens.ts"
 import { type Ledger, refFor } from "../ledger/ledger.ts"
@@ -8,10 +11,9 @@ import { existsIn, stillStands } from "../pipeline/sync.ts"
 import { type CallView, isShown } from "../pipeline/view.ts"
 import { slice } from "../text/clip.ts"
 
-export interface Document {
+export interface Document extends Text {
   ref: string
   what: string
-  text: string
   /** Where the text is from. A summary has neither. */
   message?: Message
   call?: Call
@@ -104,6 +106,7 @@ export function listDocuments(history: Conversation, ledger: Ledger, rendering?:
         : {
             ref: refFor(ledger, message, index),
             what: call.title,
+            author: "tool" as const,
             text: `${call.output}\n${call.argumentsText}`,
             message,
             call,
@@ -111,16 +114,20 @@ export function listDocuments(history: Conversation, ledger: Ledger, rendering?:
     )
     const own = {
       ref: refFor(ledger, message),
-      what: message.role,
-      text: `${messageProse(message)}\n${message.reasoning}`,
+      what: AUTHORS[soleAuthor(message)],
+      author: soleAuthor(message),
+      text: [messageProse(message), message.typed, message.reasoning].join("\n"),
       message,
     }
     return item && item.shortened === undefined ? calls : [own, ...calls]
   })
   const exists = existsIn(history)
   const summaries = [...ledger.decisions.blocks.values()]
-    .filter(({ id, origin }) => origin !== "digest" && rendering?.coverage.states.get(id) !== "active")
+    .filter(
+      ({ id, origin }) =>
+        origin !== "digest" && origin !== "extract" && rendering?.coverage.states.get(id) !== "active",
+    )
     .filter((block) => stillStands(block, ledger, exists))
-    .map(({ id, summary }) => ({ ref: blockRef(id), what: "summary", text: summary }))
+    .map(({ id, summary }) => ({ ref: blockRef(id), what: "summary", ...writtenBy("model", summary) }))
   return [...summaries, ...messages]
 }

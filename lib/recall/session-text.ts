@@ -4,6 +4,7 @@
 // so it is kept in lower case as one buffer. The text as it was written is needed only for excerpts, and is compressed.
 
 import { constants, deflateRawSync, inflateRawSync } from "node:zlib"
+import type { Author } from "../conversation/authors.ts"
 import type { Conversation } from "../conversation/message.ts"
 import { messageProse } from "../conversation/message.ts"
 import type { Ledger } from "../ledger/ledger.ts"
@@ -11,8 +12,9 @@ import { linesOf } from "./originals.ts"
 import { type Document, listDocuments } from "./search.ts"
 
 /** A message's own text, a call with its result, or a summary. */
-export interface Passage {
+export interface Packed {
   ref: string
+  author: Author
   what: string
   /** Of its message. A summary has none. */
   time?: number
@@ -24,7 +26,7 @@ export interface Passage {
 }
 
 export interface SessionText {
-  passages: Passage[]
+  passages: Packed[]
   lowerCase: Buffer
   compressed: Buffer
 }
@@ -42,16 +44,16 @@ export function packSession(history: Conversation, ledger: Ledger): SessionText 
   const whole = documents.map(({ text }) => text.replaceAll(SEPARATOR, " ") + SEPARATOR).join("")
   const lowerCase = toSearchBytes(whole)
   let end = 0
-  const passages = documents.map(({ ref, what, message, numbered }): Passage => {
+  const passages = documents.map(({ ref, what, author, message, numbered }): Packed => {
     const start = end
     end = lowerCase.indexOf(0, start) + 1
     // A title is cut from a longer string, which it would otherwise keep in memory.
-    return { ref, what: Buffer.from(what).toString(), time: message?.time, start, end, numbered }
+    return { ref, author, what: Buffer.from(what).toString(), time: message?.time, start, end, numbered }
   })
   return { passages, lowerCase, compressed: Buffer.from(deflateRawSync(whole, { level: constants.Z_BEST_SPEED })) }
 }
 
-function withNumberedTextFirst({ text, message, call }: Document): Pick<Passage, "numbered"> & { text: string } {
+function withNumberedTextFirst({ text, message, call }: Document): Pick<Packed, "numbered"> & { text: string } {
   if (!call) {
     // A step's lines are those of its results, so its own text has none to ask for.
     const length = message && !message.calls.length ? messageProse(message).length : 0

@@ -1,7 +1,7 @@
 // The third kind of harm: steps taken while the ticket, plan or review that governs the work is out of view.
 import { is } from "../conversation/call.ts"
 import { type Message, messageProse } from "../conversation/message.ts"
-import type { Place } from "../ledger/places.ts"
+import type { Place } from "../conversation/passages.ts"
 import { type Brief, findBriefs } from "../policy/briefs/finder.ts"
 import { timelineOf } from "../policy/retention/timeline.ts"
 import { memoize } from "../text/memo.ts"

@@ -1,4 +1,6 @@
 // What a replay makes up, since it has no model and no host: summaries, and the messages of a compaction.
+
+import { writtenBy } from "../conversation/authors.ts"
 import { keyStem } from "../conversation/keys.ts"
 import { type Conversation, createMessage, isStep, type Message, type MessageFields } from "../conversation/message.ts"
 import { type EstimatedTokens, sum } from "../conversation/tokens.ts"
@@ -34,9 +36,9 @@ export function hostCompaction(conversation: Conversation, model: Model, next: M
   }
 
   const request = made(1, { role: "user", checkpoint: true })
-  const message = made(2, { role: "assistant", checkpoint: true, texts: [fillerSummary(source)] })
+  const message = made(2, { role: "assistant", checkpoint: true, texts: [writtenBy("model", fillerSummary(source))] })
   const isMidTurn = conversation.slice(-1).some(isStep)
-  const goOn = made(3, { role: "user", synthetic: true, texts: ["Continue if you have next steps."] })
+  const goOn = made(3, { role: "user", texts: [writtenBy("host", "Continue if you have next steps.")] })
   const context = [
     request,
     message,

@@ -12,12 +12,17 @@ import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 import { TIMEOUT_MS, withTimeout } from "./timeouts.ts"
 
+/** An adapter needs this before it reads any message, since a subagent's prompts are not the user's. */
+export async function loadInfo({ host }: Runtime, session: Session): Promise<void> {
+  session.info ??= await withTimeout(TIMEOUT_MS.lookup, host.info(session.id))
+}
+
 /** Brings the session's ledger up to date. Throws if it cannot tell whether the session is a fork. */
 export async function open(runtime: Runtime, session: Session): Promise<void> {
   const { journal } = session
   journal.refresh()
   try {
-    session.info ??= await withTimeout(TIMEOUT_MS.lookup, runtime.host.info(session.id))
+    await loadInfo(runtime, session)
   } catch (error) {
     // This may be a fork, which gets its parent's journal only while it has written none of its own.
     if (!journal.entries) throw new Error(`opencode did not describe the session (${errorMessage(error)})`)

@@ -1,21 +1,18 @@
 // What to quote of an edit, a write or a patch.
 
-import { diffArrays } from "diff"
 import type { FileChange } from "../conversation/action.ts"
 import { type Call, fileChanges } from "../conversation/call.ts"
+import { diffOf, linesIn } from "../conversation/diff.ts"
 import { fileName } from "../conversation/paths.ts"
 import { sum } from "../conversation/tokens.ts"
 import { printable } from "../text/clip.ts"
 import { plural } from "../text/format.ts"
-import { memoize } from "../text/memo.ts"
 import type { Finding } from "./findings.ts"
 import { choose, isDeclaration, quotable } from "./quoting.ts"
 
 /** An edit that leaves up to this many characters is quoted whole, with this many of the lines that it removed. */
 const WHOLE_EDIT = 4000
 const REMOVED_LINES = 3
-/** Two texts that differ in more lines than this are not compared. */
-const LONGEST_DIFF = 400
 
 export function changeFinding(call: Call): Finding {
   const changes = fileChanges(call)
@@ -44,16 +41,6 @@ export function isQuotedWhole(call: Call): boolean {
   const length = sum(changes, (change) => (change.kind === "replace" ? change.after.length : Number.POSITIVE_INFINITY))
   return changes.length > 0 && length <= WHOLE_EDIT && changes.every(diffOf)
 }
-
-const linesIn = (text: string): string[] => (text ? text.replace(/\r?\n$/, "").split(/\r?\n/) : [])
-
-/** Each line with its sign. Undefined where that cannot be told. */
-const diffOf = memoize((change: FileChange): string[] | undefined => {
-  if (change.kind === "write") return linesIn(change.content).map((line) => `+${line}`)
-  if (change.kind !== "replace") return undefined
-  const parts = diffArrays(linesIn(change.before), linesIn(change.after), { maxEditLength: LONGEST_DIFF })
-  return parts?.flatMap(({ added, removed, value }) => value.map((line) => (added ? "+" : removed ? "-" : " ") + line))
-})
 
 function whatBecameOf(change: FileChange, isOneOfMany: boolean): string | [] {
   const name = isOneOfMany ? `${fileName(change.path)} ` : ""

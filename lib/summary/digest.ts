@@ -1,12 +1,16 @@
 // Steps as text, with no model.
 
 import { type Call, is } from "../conversation/call.ts"
+import { defuse, quote } from "../conversation/markers.ts"
 import type { Message } from "../conversation/message.ts"
+import { passagesOf } from "../conversation/passages.ts"
 import { type Ledger, refFor } from "../ledger/ledger.ts"
 import { placeID } from "../ledger/places.ts"
+import { summaryMarkup } from "../pipeline/inject.ts"
+import type { Shown } from "../pipeline/view.ts"
 import { type Item, isShown } from "../pipeline/view.ts"
 import { oneLine, slice } from "../text/clip.ts"
-import { callFinding, outcomeOf, quoteLines, shortFinding } from "./findings.ts"
+import { callFinding, findingMarkup, outcomeOf, shortFinding } from "./findings.ts"
 import type { BriefTitles } from "./lasting.ts"
 
 const INTENT_LENGTH = 200
@@ -19,7 +23,7 @@ export interface Surrounding {
   briefTitles: BriefTitles
 }
 
-/** All the prose, and each call with its finding. A digest among the items is taken over as it is. */
+/** As markup: all the prose, and each call with its finding. A digest among the items is taken over as it is. */
 export function digestLines(items: readonly Item[], ledger: Ledger, surrounding?: Surrounding): string[] {
   let lastPath: string | undefined
   function subject(call: Call): string {
@@ -33,23 +37,30 @@ export function digestLines(items: readonly Item[], ledger: Ledger, surrounding?
   return items.flatMap((item) => {
     if (!isShown(item)) {
       lastPath = undefined
-      return item.block?.summary ?? []
+      return item.block ? summaryMarkup(item.block) : []
     }
-    const { message, texts, shortened, calls: views } = item
-    const prose = (shortened ?? texts.join("\n")).trim()
-    const said = prose ? `${speaker(message)}: ${prose}` : intent(message)
+    const { message, calls: views } = item
+    const said = proseLines(item, refFor(ledger, message))
     const calls = views.flatMap(({ call }, index) => {
       const finding = surrounding?.isShownLater(call) ? shortFinding(call) : callFinding(call)
       const title = surrounding?.briefTitles.get(placeID({ message, call }))
-      const outcome = outcomeOf(finding, call, title)
-      return [`${refFor(ledger, message, index)} ${subject(call)}${outcome}`, ...quoteLines(finding.lines)]
+      const ref = refFor(ledger, message, index)
+      return [defuse(`${ref} ${subject(call)}${outcomeOf(finding, call, title)}`), ...findingMarkup(finding, call, ref)]
     })
-    return said ? [said, ...calls] : calls
+    return [...said, ...calls]
   })
 }
 
-export const speaker = ({ role, synthetic }: Message): string =>
-  role === "assistant" ? "Assistant" : synthetic ? "Host" : "User"
+function proseLines({ message, texts, shortened }: Shown, ref: string): string[] {
+  if (message.role === "assistant") {
+    const prose = texts.join("\n").trim()
+    return [prose ? `Assistant: ${prose}` : intent(message)].flatMap((line) => (line ? defuse(line) : []))
+  }
+  const passages = passagesOf({ message })
+  const shown =
+    shortened === undefined ? passages : passages.slice(0, 1).map((first) => ({ ...first, text: shortened }))
+  return shown.filter(({ text }) => text.trim()).map((passage) => quote(passage, { of: ref }))
+}
 
 /** Reasoning usually ends on what the model is about to do. */
 const intent = ({ reasoning }: Message): string | undefined => {

@@ -1,17 +1,20 @@
 // What a colleague would have noted of a result before putting it away, in the result's own lines.
 
 import { stripVTControlCharacters } from "node:util"
+import { writtenBy } from "../conversation/authors.ts"
 import {
   type Call,
   excerptOf,
   exitCode,
+  fileChanges,
   filesShown,
-  holdsUserWords,
   is,
   isCheck,
   isOurs,
+  isUsersReply,
 } from "../conversation/call.ts"
 import { type Excerpt, lastLine, numberLines } from "../conversation/lines.ts"
+import { defuse, quote } from "../conversation/markers.ts"
 import { oneLine, slice } from "../text/clip.ts"
 import { memoize } from "../text/memo.ts"
 import { changeFinding } from "./change-finding.ts"
@@ -26,12 +29,9 @@ export interface Finding {
 }
 
 export const callFinding = memoize((call: Call): Finding => {
-  if (holdsUserWords(call)) return { outcome: call.output, lines: [] }
+  if (isUsersReply(call)) return { outcome: call.failed ? "FAILED" : "", lines: [call.output] }
   if (call.failed)
-    return {
-      outcome: `FAILED: ${oneLine(stripVTControlCharacters(slice(call.output, 0, 2000)), SHORT_RESULT)}`,
-      lines: [],
-    }
+    return { outcome: "FAILED", lines: [oneLine(stripVTControlCharacters(slice(call.output, 0, 2000)), SHORT_RESULT)] }
   if (isOurs(call) || is(call, "todo")) return NO_FINDING
   if (is(call, "change")) return changeFinding(call)
   const excerpt = excerptOf(call)
@@ -70,8 +70,14 @@ function outline(excerpt: Excerpt): string[] {
   return choose({ rows, total: excerpt.lines.length }, [(row) => isDeclaration(row.slice(row.indexOf(" ") + 1))])
 }
 
-/** The finding's quoted lines, indented under the line of their call. */
-export const quoteLines = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`)
+/** The finding's lines, indented under the line of their call. */
+export const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${defuse(line)}`)
+
+/** For a text of ours. An edit's lines are the model's own, and any others come from outside. */
+export function findingMarkup({ lines }: Finding, call: Call, ref: string): string[] {
+  if (!lines.length || fileChanges(call).length) return indented(lines)
+  return [quote(writtenBy("tool", lines.join("\n")), { of: ref })]
+}
 
 /** What follows a call on its line: its outcome, its title if it was a brief, and any handle that the quoted lines lack. */
 export function outcomeOf({ outcome, lines }: Finding, call: Call, title?: string): string {

@@ -1,5 +1,6 @@
 // Asks for a summary at the end of the very messages that it is of, so that they need not be sent again as a record.
 
+import { defuse } from "../conversation/markers.ts"
 import { type Ledger, refFor } from "../ledger/ledger.ts"
 import { copyRef } from "../pipeline/inject.ts"
 import type { Rendering } from "../pipeline/render.ts"
@@ -28,7 +29,7 @@ export function promptInView(job: SummaryJob, items: readonly Item[], rendering:
   // The model has the results that are shown whole.
   const abridged = items.filter((item) => !isShown(item) || item.calls.some(({ output }) => output !== undefined))
   const originals = asManyAsFit(collectSource(abridged, rendering).originals, job.mostOriginals)
-  const given = { previous: "", record, originals, sample: job.source.sample }
+  const given = { previous: "", record: defuse(record), originals, sample: job.source.sample }
   return [
     `This message is not the user's. For this one reply, leave the task and call no tool. ${SUMMARIZER_SYSTEM}`,
     summarizerPrompt(given, job.instructions, textBudgetOf(job)),
@@ -39,7 +40,7 @@ export function promptInView(job: SummaryJob, items: readonly Item[], rendering:
 function nameOf(item: Item, ledger: Ledger): string | undefined {
   if (!isShown(item)) return item.copy && `the copy of ${copyRef(item.copy, ledger)}`
   const { message, texts } = item
-  if (message.checkpoint) return message.texts.some(Boolean) ? "the summary that opens the conversation" : undefined
+  if (message.checkpoint) return texts.some(Boolean) ? "the summary that opens the conversation" : undefined
   if (message.role === "user" || message.calls.length) return refFor(ledger, message)
   return `your answer that begins "${oneLine(texts.join(" "), OPENING_LENGTH)}"`
 }

@@ -1,12 +1,13 @@
 // The few lines of finished work that outlast every shrinking and summary.
 
+import { AUTHORS } from "../conversation/authors.ts"
 import { type Call, exitCode } from "../conversation/call.ts"
 import type { Message } from "../conversation/message.ts"
-import type { Ledger } from "../ledger/ledger.ts"
-import { type Place, placeID, placeRef, placesIn } from "../ledger/places.ts"
+import type { Place } from "../conversation/passages.ts"
+import { soleAuthor } from "../conversation/passages.ts"
+import { placeID, placesIn } from "../ledger/places.ts"
 import { clipMiddle, oneLine } from "../text/clip.ts"
 import { memoize } from "../text/memo.ts"
-import { speaker } from "./digest.ts"
 import { handlesOf } from "./handles.ts"
 import { rowsOf } from "./quoting.ts"
 
@@ -25,7 +26,7 @@ const SAID_LENGTH = { certain: 160, possible: 60 }
 const POSSIBLE_TITLE_LENGTH = 90
 
 /** Repeats of a call share the line of the last. If the first said something else, as a measurement does, that is there too. */
-export function lastingLines(messages: readonly Message[], ledger: Ledger, titles: BriefTitles): LastingLine[] {
+export function lastingLines(messages: readonly Message[], titles: BriefTitles): LastingLine[] {
   const byCall = new Map<string, { place: Place; first?: Call; times: number }>()
   for (const place of messages.flatMap((message): Place[] | Place =>
     message.calls.length ? placesIn(message).slice(1) : { message },
@@ -40,7 +41,7 @@ export function lastingLines(messages: readonly Message[], ledger: Ledger, title
   return [...byCall.values()].map(({ place, first, times }) => {
     const { kind, text } = place.call
       ? callLine(place.call)
-      : { kind: "certain" as const, text: speaker(place.message) }
+      : { kind: "certain" as const, text: AUTHORS[soleAuthor(place.message)] }
     const title = titles.get(placeID(place))
     const before = first && place.call && said(first) !== said(place.call) ? said(first) : ""
     const repeats = times > 1 ? ` (the last of ${times} such calls${before && `; the first said: ${before}`})` : ""
@@ -48,7 +49,7 @@ export function lastingLines(messages: readonly Message[], ledger: Ledger, title
     return {
       place,
       kind: title && kind === "possible" ? "certain" : kind,
-      text: `${placeRef(ledger, place)} ${text}${notes}`,
+      text: `${text}${notes}`,
     }
   })
 }

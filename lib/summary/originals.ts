@@ -1,7 +1,11 @@
 // Which results the summariser gets to read in full.
 
+import type { Text } from "../conversation/authors.ts"
+import { writtenBy } from "../conversation/authors.ts"
 import { filesShown, is, isOurs } from "../conversation/call.ts"
+import { quote } from "../conversation/markers.ts"
 import { type Message, messageProse } from "../conversation/message.ts"
+import { soleAuthor } from "../conversation/passages.ts"
 import { isDocument } from "../conversation/paths.ts"
 import { type Ledger, refFor } from "../ledger/ledger.ts"
 import { clipMiddle } from "../text/clip.ts"
@@ -22,12 +26,12 @@ export function rankOriginals(
 ): string[] {
   const latest = new Map<string, { text: string; score: number }>()
   for (const [position, message] of messages.entries()) {
-    const add = (name: string, title: string, whole: string, weight: number): void => {
-      const text = `--- ${title}\n${clipMiddle(whole, LONGEST)}`
+    const add = (name: string, title: string, whole: Text, weight: number): void => {
+      const text = quote({ ...whole, text: clipMiddle(whole.text, LONGEST) }, { of: title })
       latest.set(name, { text, score: (weight * (1 + position / messages.length)) / Math.sqrt(text.length) })
     }
     if (inShrunken.has(message) && !message.calls.length) {
-      add(message.key, `${refFor(ledger, message)} ${message.role}`, messageProse(message), WEIGHT.other)
+      add(message.key, refFor(ledger, message), writtenBy(soleAuthor(message), messageProse(message)), WEIGHT.other)
     }
     for (const [index, call] of message.calls.entries()) {
       if (isOurs(call) || is(call, "change") || (isOwnFinding(call) && !inShrunken.has(message))) continue
@@ -36,7 +40,7 @@ export function rankOriginals(
       add(
         call.signature,
         `${refFor(ledger, message, index)} ${call.title}`,
-        call.output,
+        writtenBy("tool", call.output),
         isCode ? WEIGHT.code : WEIGHT.other,
       )
     }

@@ -1,16 +1,18 @@
 // What is left of a digest once its work is long past.
 
+import { writtenBy } from "../conversation/authors.ts"
 import { type Call, exitCode, fileChanges, filesShown, is, isCheck } from "../conversation/call.ts"
-import { withoutEcho } from "../conversation/markers.ts"
-import { isStep, type Message, messageProse } from "../conversation/message.ts"
+import { defuse, quote, quoteCall, withoutEcho } from "../conversation/markers.ts"
+import { hasTextBy, isStep, type Message, messageProse } from "../conversation/message.ts"
+import type { Place } from "../conversation/passages.ts"
+import { soleAuthor } from "../conversation/passages.ts"
 import type { Ledger } from "../ledger/ledger.ts"
-import { type Place, placeRef, placesIn } from "../ledger/places.ts"
+import { placeRef, placesIn } from "../ledger/places.ts"
 import { clipMiddle, oneLine } from "../text/clip.ts"
 import { listSome, plural } from "../text/format.ts"
 import { distinct } from "../text/values.ts"
 import { changeFinding } from "./change-finding.ts"
-import { speaker } from "./digest.ts"
-import { callFinding, quoteLines } from "./findings.ts"
+import { callFinding, indented } from "./findings.ts"
 import { handlesOf } from "./handles.ts"
 import { type BriefTitles, cutMark, lastingLines } from "./lasting.ts"
 
@@ -33,32 +35,32 @@ export function shrunkenDigest(
   const read = distinct(calls.flatMap(filesShown)).filter((path) => !fates.has(path))
   const files = Object.entries({ Changed: paths(false), "Deleted or moved": paths(true), Read: read })
 
-  const lasting = new Map(
-    lastingLines(messages, ledger, titles).map(({ place, text }) => [place.call ?? place.message, text]),
-  )
+  const lasting = new Map(lastingLines(messages, titles).map(({ place, text }) => [place.call ?? place.message, text]))
   const checks = lastChecks(calls)
   const lines = messages.flatMap(placesIn).flatMap((place) => {
     const { message, call } = place
     const ref = placeRef(ledger, place)
     if (!call) {
-      if (message.skill) return `${ref} A skill, loaded again later.`
-      return message.calls.length
-        ? []
-        : `${ref} ${speaker(message)}: ${oneLine(withoutEcho(messageProse(message)), SHRUNKEN.textLength)}`
+      if (hasTextBy(message, "skill")) return `${ref} A skill, loaded again later.`
+      const author = soleAuthor(message)
+      const opening = oneLine(withoutEcho(messageProse(message)), SHRUNKEN.textLength)
+      if (message.calls.length) return []
+      return author === "model"
+        ? `${ref} Assistant: ${defuse(opening)}`
+        : quote(writtenBy(author, opening), { of: ref })
     }
-    if (isQuoted({ message, call })) return [`${ref} ${call.title}`, ...quoteLines(changeFinding(call).lines)]
+    if (isQuoted({ message, call })) return [`${ref} ${defuse(call.title)}`, ...indented(changeFinding(call).lines)]
     if (is(call, "subagent") && !call.failed) {
       const opening = oneLine(call.output, SHRUNKEN.textLength)
-      return [
-        `${ref} ${call.title}: ${opening}`,
-        ...handlesOf(call).filter((handle) => !opening.includes(handle)),
-      ].join(" ")
+      const handles = handlesOf(call).filter((handle) => !opening.includes(handle))
+      return quoteCall(ref, [`${call.title}: ${opening}`, ...handles].join(" "))
     }
-    return checks.includes(call) ? `${ref} ${outcomeLine(call)}` : (lasting.get(call) ?? [])
+    const line = checks.includes(call) ? outcomeLine(call) : lasting.get(call)
+    return line ? quoteCall(ref, line) : []
   })
   return [
     `${plural(messages.filter(isStep).length, "step")}, long past.`,
-    ...files.flatMap(([label, some]) => (some.length ? `${label}: ${listSome(some, SHRUNKEN.files)}` : [])),
+    ...files.flatMap(([label, some]) => (some.length ? defuse(`${label}: ${listSome(some, SHRUNKEN.files)}`) : [])),
     ...lines,
   ].join("\n")
 }

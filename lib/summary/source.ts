@@ -1,12 +1,14 @@
-import { isPrompt } from "../conversation/message.ts"
+import { closedAtCuts, correctionElement, markupLines } from "../conversation/markers.ts"
+import { requestIn } from "../conversation/passages.ts"
 import { estimateTokens, lengthFor } from "../conversation/tokens.ts"
+import { summaryMarkup } from "../pipeline/inject.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { blocksIn, type Item, isShown } from "../pipeline/view.ts"
 import { clip, clipMiddle, oneLine, slice } from "../text/clip.ts"
 import { digestLines } from "./digest.ts"
 import { rankOriginals } from "./originals.ts"
 
-/** What a summary is made from: the summary that it updates, and what has happened since, oldest first. */
+/** What a summary is made from, as markup: the summary that it updates, and what has happened since, oldest first. */
 export interface Source {
   previous: string
   entries: string[]
@@ -23,17 +25,18 @@ export function collectSource(items: readonly Item[], { conversation, ledger, co
   const entries: string[] = []
   for (const item of items) {
     if (isShown(item)) entries.push(...digestLines([item], ledger))
-    else if (item.block?.origin === "digest") entries.push(...item.block.summary.split("\n"))
-    else if (item.block?.origin === "summarizer" || item.block?.origin === "extract") previous.push(item.block.summary)
-    else if (item.block) entries.push(item.block.summary)
-    for (const note of blocksIn([item])[0]?.notes ?? []) entries.push(`User, correcting the record so far: ${note}`)
+    else if (item.block?.origin === "digest") entries.push(...markupLines(item.block.summary))
+    else if (item.block?.origin === "summarizer" || item.block?.origin === "extract")
+      previous.push(summaryMarkup(item.block))
+    else if (item.block) entries.push(summaryMarkup(item.block))
+    for (const note of blocksIn([item])[0]?.notes ?? []) entries.push(correctionElement("the record so far", note))
   }
   // Not what lies under a summary: the model or the summariser has said already what of that matters.
   const messages = items.flatMap((item) =>
     isShown(item) ? item.message : (item.block?.origin === "digest" && coverage.members(item.block.id)) || [],
   )
   const inShrunken = new Set(blocksIn(items).flatMap(({ id, shrunken }) => (shrunken && coverage.members(id)) || []))
-  const sample = oneLine(conversation.find(isPrompt)?.texts[0] ?? "", SAMPLE_LENGTH)
+  const sample = oneLine(conversation.map(requestIn).find(Boolean) ?? "", SAMPLE_LENGTH)
   return { previous: previous.join("\n\n"), entries, sample, originals: rankOriginals(messages, ledger, inShrunken) }
 }
 
@@ -49,7 +52,7 @@ export function split(entries: readonly string[], tokens: number): string[] {
     pieces.push(piece)
     start += piece.length
   }
-  return pieces
+  return closedAtCuts(pieces)
 }
 
 const ENTRY_LENGTH = 400
@@ -58,7 +61,7 @@ const PREVIOUS_SHARE = 0.85
 
 /** A summary with no model: the previous one, and both ends of as many of the latest entries as fit. */
 export function extract({ previous, entries }: Source, budget: number): string {
-  const earlier = clip(previous, lengthFor(previous, budget * PREVIOUS_SHARE))
+  const [earlier = ""] = closedAtCuts([clip(previous, lengthFor(previous, budget * PREVIOUS_SHARE))])
   const kept: string[] = []
   let room = budget - estimateTokens(earlier)
   for (const entry of entries.toReversed()) {

@@ -1,4 +1,4 @@
-import { withoutRefTags } from "../conversation/markers.ts"
+import { defuse, withoutRefTags } from "../conversation/markers.ts"
 import { type EstimatedTokens, estimateTokens, lengthFor } from "../conversation/tokens.ts"
 import { type Calibration, toEstimatedTokens } from "../cost/calibration.ts"
 import type { Model } from "../cost/model.ts"
@@ -98,7 +98,12 @@ async function update(job: SummaryJob, model: Model): Promise<string> {
   let summary = skipped.length ? extract({ ...source, entries: skipped }, textBudget) : source.previous
   for (const [index, record] of (pieces.length ? pieces : [""]).entries()) {
     const room = index >= pieces.length - 1 ? Math.min(mostOriginals, input - estimateTokens(record)) : 0
-    const given = { previous: summary, record, sample: source.sample, originals: asManyAsFit(source.originals, room) }
+    const given = {
+      previous: index > 0 ? defuse(summary) : summary,
+      record,
+      sample: source.sample,
+      originals: asManyAsFit(source.originals, room),
+    }
     const prompt = summarizerPrompt(given, instructions, textBudget)
     summary = accepted(job, given, await ask(model, prompt))
   }

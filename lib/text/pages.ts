@@ -14,8 +14,8 @@ export interface PageSize {
 /** Under where both hosts cut unless told otherwise: 50 KB or 2,000 lines. */
 const LARGEST_PAGE: PageSize = { bytes: 48_000, lines: 1800 }
 const SMALLEST_PAGE: PageSize = { bytes: 40, lines: 1 }
-/** A page's heading, and the empty line after its last newline. */
-const AROUND_PAGE: PageSize = { bytes: 160, lines: 2 }
+/** A page's heading, and the tags of a quotation that runs over its ends. */
+const AROUND_PAGE: PageSize = { bytes: 160, lines: 3 }
 /** At three bytes a character, a page of this many stays under that. */
 export const PAGE_LENGTH = 16_000
 

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto"
 import { isCompression } from "../conversation/call.ts"
 import { COMPRESS_REQUEST } from "../conversation/markers.ts"
-import { type Conversation, currentTurn, isPrompt, messageProse } from "../conversation/message.ts"
+import { type Conversation, currentTurn } from "../conversation/message.ts"
+import { userWords } from "../conversation/passages.ts"
 import { blockRef } from "../conversation/refs.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import type { Carried } from "../ledger/carried.ts"
@@ -65,5 +66,5 @@ async function inputForCall(runtime: Runtime, session: Session, history?: Conver
 function wasRequested(conversation: Conversation): boolean {
   const turn = currentTurn(conversation)
   const used = turn.some(({ calls }) => calls.some(isCompression))
-  return !used && turn.some((message) => isPrompt(message) && messageProse(message).includes(COMPRESS_REQUEST))
+  return !used && turn.some((message) => userWords({ message }).includes(COMPRESS_REQUEST))
 }

@@ -1,11 +1,12 @@
 import { is } from "../conversation/call.ts"
+import { closedAtCuts, defuse } from "../conversation/markers.ts"
 import type { Media } from "../conversation/media.ts"
 import { refIn, splitBySession } from "../conversation/session-refs.ts"
 import { render } from "../pipeline/render.ts"
 import { existsIn } from "../pipeline/sync.ts"
 import { recallPageBytes } from "../policy/emergency/room.ts"
 import { describeHit, HITS_PER_PAGE, hitPages } from "../recall/hits.ts"
-import { findOriginals, type Original } from "../recall/originals.ts"
+import { findOriginals, type Original, quotedText } from "../recall/originals.ts"
 import { describeOtherHit, hitReader, type ListedSession, sessionName } from "../recall/other-hits.ts"
 import { search } from "../recall/search.ts"
 import { assignRefs, loadHistory } from "../session/history.ts"
@@ -83,11 +84,11 @@ async function openRefs(job: Job, list: string, range?: string): Promise<Recalle
     const found = other
       ? await originalsIn(runtime, other, refs, lines)
       : { origin: "this session", originals: findOriginals(refs, history.all, session.ledger, { lines }) }
-    if (sessions.length) texts.push(`From ${found.origin}:`)
-    texts.push(...found.originals.map(({ text }) => text))
+    if (sessions.length) texts.push(`From ${defuse(found.origin)}:`)
+    texts.push(quotedText(found.originals))
     originals.push(...found.originals)
   }
-  const pages = paginate(texts.join("\n"), PAGE_LENGTH * Math.max(1, originals.length), size)
+  const pages = closedAtCuts(paginate(texts.join("\n"), PAGE_LENGTH * Math.max(1, originals.length), size))
   const more = page < pages.length ? `; ask for page ${page + 1} to go on` : ""
   const heading = pages.length > 1 ? `Page ${page} of ${pages.length}${more}:\n` : ""
   return { text: heading + pick(pages, page, list), media: page === 1 ? originals.flatMap(({ media }) => media) : [] }

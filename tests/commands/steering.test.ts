@@ -120,7 +120,7 @@ describe("a note", () => {
     await session.say("go", compressing("ASK-A", "RAW-A", "It listens on 8080."))
     await session.command("note b1 NOT-8080")
     for (const n of times(9, (n) => n)) await session.say(`question ${n}`, { text: filler("PROSE", 2000) })
-    expect(world.completions[0].prompt).toContain("User, correcting the record so far: NOT-8080")
+    expect(world.completions[0].prompt).toContain("The user wrote this to correct the record so far:\nNOT-8080")
     expect((await session.request()).text.match(/MODEL-SUMMARY|listens|NOT-8080/g)).toEqual([
       "MODEL-SUMMARY",
       "NOT-8080",

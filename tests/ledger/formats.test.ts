@@ -46,15 +46,15 @@ test("originals of format 1 open whole", () => {
   const { messages, kept } = storedOriginals(1)
   expect(kept).toBe(2)
   expect(messages).toMatchObject([
-    { key: "1798207491399u", texts: ["ASK-A"] },
+    { key: "1798207491399u", texts: [{ text: "ASK-A", author: "user" }] },
     {
       key: "1798207491481acall_1",
       reasoning: "THOUGHT",
       calls: [{ raw: { tool: "shell", input: { command: "echo RAW-A" } }, output: "RAW-A\n" }],
     },
-    { texts: ["done"] },
+    { texts: [{ text: "done", author: "model" }] },
     { role: "user" },
-    { texts: ["done"] },
+    { texts: [{ text: "done", author: "model" }] },
   ])
 })
 
@@ -93,7 +93,7 @@ test("the model's blocks that format 2 put in a session apply without its journa
 
 test("originals that were stored beside format 2 open with what the host said of each call", () => {
   expect(storedOriginals(2).messages).toMatchObject([
-    { texts: ["ASK-A"] },
+    { texts: [{ text: "ASK-A", author: "user" }] },
     {
       calls: [
         { output: "RAW-A", raw: { exitCode: 1 } },
@@ -101,7 +101,7 @@ test("originals that were stored beside format 2 open with what the host said of
         { refused: true },
       ],
     },
-    { texts: ["NESTED-RULE"], instructions: true },
+    { texts: [{ text: "NESTED-RULE", author: "folderRules" }] },
   ])
 })
 

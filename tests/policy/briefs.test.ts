@@ -111,7 +111,7 @@ describe("the budget", () => {
   test("keeps the rules and the newest tickets, and one that left says what it was", async () => {
     const { text } = await manyTickets()
     expect(text.match(/RULES|TICKET-\d+/g)).toEqual(["RULES", "TICKET-117", "TICKET-118", "TICKET-119"])
-    expect(text).toMatch(/m\d+ bash "gh issue view 102".*"Exports time out"/)
+    expect(text).toMatch(/m\d+\W+bash "gh issue view 102".*"Exports time out"/)
   })
 
   test("lets one come back at the view's end when a prompt points at it", async () => {

@@ -81,6 +81,6 @@ test("a shrunken digest keeps the first of two measurements, and says that an ou
   )
   await moveOn(session, 40)
   expect((await afterBatch(session)).text).toMatch(
-    /long past[^<]*31007 ns\/op \(the last of 2 such calls; the first said: 48210 ns\/op\)\n.*build.sh.*output truncated/,
+    /long past.*\n(.*\n)*.*31007 ns\/op \(the last of 2 such calls; the first said: 48210 ns\/op\).*\n.*build.sh.*output truncated/,
   )
 })

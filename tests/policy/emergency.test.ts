@@ -207,7 +207,7 @@ test.each([
   expect(session.requests.at(-1).messages[0].content).toMatch(
     /^Why does this crash\?[\s\S]{1000,1300}\[dcp pruned m0001: the middle[\s\S]*from staging:[\s\S]{1000,1300}Be brief\.\n\[m0001\]$/,
   )
-  expect(lastText(await session.say("find", recalling({ query: "PASTED" })))).toContain("--- m0001 user")
+  expect(lastText(await session.say("find", recalling({ query: "PASTED" })))).toContain("--- m0001 the user")
 })
 
 test("a paste that cannot be sent at all is shortened at once", async () => {

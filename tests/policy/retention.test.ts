@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest"
 import { assess } from "../../lib/policy/retention/assess.ts"
 import { REACH } from "../../lib/policy/retention/levels.ts"
 import { afterBatch, editing, moveOn, reading, readOf, setUp, shell, work, writing } from "../support/memory/setup.js"
-import { compressing, filler, lastText, recalling, times } from "../support/script.js"
+import { compressing, filler, lastText, recalling, times, unquoted } from "../support/script.js"
 
 /** Batches run only when a test asks for one. */
 const start = (dcp = {}) =>
@@ -70,7 +70,7 @@ describe("what stays whatever the task", () => {
     const refused = {
       tool: "bash",
       args: { command: "rm x" },
-      error: `The user rejected this: ${filler("REFUSAL", 400)}`,
+      error: `The user rejected permission to use this specific tool call with the following feedback:  ${filler("REFUSAL", 400)}`,
     }
     await session.say(
       "TASK",
@@ -228,8 +228,8 @@ describe("long past", () => {
     await moveOn(session, 15)
     const { text } = await afterBatch(session)
     expect(text.match(/OLD-PROMPT|function parse|REPORT|ANSWER/g)).toEqual(["OLD-PROMPT"])
-    expect(text).toMatch(
-      /4 steps, long past\.\nChanged: \/p\/b.ts\nRead: \/p\/a.ts\nm0002 task "survey": It found three.*\nm0005 Assistant: All done/,
+    expect(unquoted(text)).toMatch(
+      /4 steps, long past\.\nChanged: \/p\/b.ts\nRead: \/p\/a.ts\ntask "survey": It found three.*\nm0005 Assistant: All done/,
     )
     expect(lastText(await session.say("get", recalling({ ref: "m0005" })))).toContain(filler("ANSWER", 1000))
   })
@@ -245,8 +245,8 @@ describe("long past", () => {
       run("lint", filler("CLEAN", 500), 0),
     )
     await moveOn(session, 20)
-    expect((await afterBatch(session)).text).toMatch(
-      /long past\.\nm0002 bash "submit" -> exit 0, queued as job-58c1e7\nm0003 bash "e2e" -> exit 1: .*3 failed \| 41 passed.*\nm0005 bash "lint" -> exit 0 .*\nm0006 /,
+    expect(unquoted((await afterBatch(session)).text)).toMatch(
+      /long past\.\nbash "submit" -> exit 0, queued as job-58c1e7\nbash "e2e" -> exit 1: .*3 failed \| 41 passed.*\nbash "lint" -> exit 0 .*\nm0006 /,
     )
   })
 })

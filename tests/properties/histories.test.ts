@@ -17,7 +17,10 @@ import { expectedOf, markerOf, rawText, textsOf } from "./oracle.js"
 function expectView(request, { list, shown, isCovered, isStubbed, isShortened }) {
   const raw = rawText(request)
   const wrong = list.flatMap((message) => {
-    const texts = [...message.texts, message.reasoning].map((text) => ({ text, optional: isShortened(message) }))
+    const texts = [...message.texts.map(({ text }) => text), message.reasoning].map((text) => ({
+      text,
+      optional: isShortened(message),
+    }))
     const results = message.calls.map((call) => ({ text: call.output, optional: isStubbed(message, call) }))
     return [...texts, ...results].filter(({ text, optional }) => {
       const marker = markerOf(text)

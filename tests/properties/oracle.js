@@ -42,4 +42,8 @@ export const markerOf = (text) => /<\d+>/.exec(text)?.[0]
 /** As the provider gets it, outside summaries and the lines that stubs quote. */
 export const rawText = ({ messages }) => JSON.stringify(messages).replace(/<dcp-summary .*?<\/dcp-summary>/g, "")
 
-export const textsOf = ({ texts, reasoning, calls }) => [...texts, reasoning, ...calls.map(({ output }) => output)]
+export const textsOf = ({ texts, reasoning, calls }) => [
+  ...texts.map(({ text }) => text),
+  reasoning,
+  ...calls.map(({ output }) => output),
+]

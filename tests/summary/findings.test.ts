@@ -30,12 +30,16 @@ test("a read leaves its range and its declarations, and a search its hits", asyn
   expect(lines).toEqual([
     "Assistant: Looking.",
     "m0002.1 read /p/a.ts -> lines 40-106, to the end",
-    "  103: export async function load(path: string) {",
-    "  106: class Store {",
-    "  (65 more lines)",
+    '<dcp-quote of="m0002.1">',
+    "103: export async function load(path: string) {",
+    "106: class Store {",
+    "(65 more lines)",
+    "</dcp-quote>",
     'm0002.2 grep "foo"',
-    "  /p/b.ts:",
-    "    Line 7: foo()",
+    '<dcp-quote of="m0002.2">',
+    "/p/b.ts:",
+    "  Line 7: foo()",
+    "</dcp-quote>",
   ])
 })
 
@@ -43,12 +47,14 @@ test("a command leaves the host's exit code and what failed, without colour code
   const output = `${noise}\n\u001b[31m3 failed\u001b[0m\n${noise}\n  checkout.spec.ts:14\n41 passed\nbye\nend`
   expect(await digestOf({ tool: "bash", args: { command: "npm\u001b test" }, output, metadata: { exit: 1 } })).toEqual([
     'm0002 bash "npm test" -> exit 1',
-    "  3 failed",
-    "    checkout.spec.ts:14",
-    "  41 passed",
-    "  bye",
-    "  end",
-    "  (124 more lines)",
+    '<dcp-quote of="m0002">',
+    "3 failed",
+    "  checkout.spec.ts:14",
+    "41 passed",
+    "bye",
+    "end",
+    "(124 more lines)",
+    "</dcp-quote>",
   ])
 })
 
@@ -67,9 +73,10 @@ test("each edit says what it changed, a failure why, and a short result is itsel
     "   keep()",
     "  -old1()",
     "  +fresh1()",
-    "m0004 edit /p/c.ts -> FAILED: oldString not found",
+    "m0004 edit /p/c.ts -> FAILED",
+    '<dcp-quote of="m0004">oldString not found</dcp-quote>',
     'm0005 bash "submit"',
-    "  queued as job-58c1e7",
+    '<dcp-quote of="m0005">queued as job-58c1e7</dcp-quote>',
   ])
 })
 

@@ -53,3 +53,9 @@ export function gate(reply) {
   })
   return held
 }
+
+/** The texts alone, of a recall's pages put end to end. */
+export const unquoted = (text) =>
+  text
+    .replace(/<\/dcp-quote><dcp-quote[^>]*>\n/g, "")
+    .replace(/<dcp-(quote|user)\b[^>]*>(\n?)([\s\S]*?)\2<\/dcp-\1>/g, "$3")

@@ -53,7 +53,7 @@ test("nothing is listed, read or kept until someone searches, and then only for 
 test("a question finds its answer before logs that have its words inside others", async () => {
   const imports = times(300, (n) => `import a${n} from "b" // sandwiches were useful`).join("\n")
   const { find } = await project([imports, "We use port 8443.", imports, filler("unrelated", 500)])
-  expect((await find("Which port did we use?")).split("\n").slice(1, 3).join("\n")).toContain("port 8443")
+  expect((await find("Which port did we use?")).split("\n").slice(1, 4).join("\n")).toContain("port 8443")
 })
 
 test.each([
@@ -72,7 +72,7 @@ test("a hit in a read names the file's own line, and a fork's copy of it is no s
   await old.say("look", readOf("/a.ts", "one\ntwo NEEDLE", { from: 101 }))
   old.fork()
   const [, ref] = /^Found in 1 place.*\n--- (\S+) .*, line 102 /.exec(await find("NEEDLE"))
-  expect(await ask({ ref, lines: "102" })).toMatch(/\n102: two NEEDLE$/)
+  expect(await ask({ ref, lines: "102" })).toMatch(/>102: two NEEDLE<\/dcp-quote>$/)
 })
 
 test("a ref that was found before its session gave any still names the same message afterwards", async () => {

@@ -4,7 +4,7 @@ import { LIMITS } from "../../lib/tools/arguments.ts"
 import { guard } from "../../lib/tools/guard.ts"
 import { recall } from "../../lib/tools/recall.ts"
 import { readOf, setUp, shell } from "../support/memory/setup.js"
-import { compressCall, filler, lastText, recalling, times } from "../support/script.js"
+import { compressCall, filler, lastText, recalling, times, unquoted } from "../support/script.js"
 
 async function withOutputs(...outputs) {
   const { world, session } = setUp({ dcp: { contextMode: "max" } })
@@ -27,7 +27,7 @@ test("a long original comes back exactly, in pages", async () => {
   const { ask } = await withOutputs(output)
   const pages = await Promise.all([1, 2, 3, 4].map((page) => ask({ ref: "m0002", page: String(page) })))
   expect(pages[0]).toMatch(/^Page 1 of 4; ask for page 2 to go on:\n/)
-  expect(pages.map((page) => page.slice(page.indexOf("\n") + 1)).join("")).toBe(
+  expect(unquoted(pages.map((page) => page.slice(page.indexOf("\n") + 1)).join(""))).toBe(
     `--- m0002 bash call\ncommand: job\n--- m0002 result\n${output}`,
   )
   expect(await ask({ ref: "m0002", page: 5 })).toBe("m0002 has 4 pages.")
@@ -120,7 +120,7 @@ test("lines are a read's own line numbers, and any other result's from its first
   await session.say("ASK", readOf("/a.ts", text, { from: 101 }), { tool: "bash", args: { command: "x" }, output: text })
   const get = async (args) => {
     await session.step(recalling(args))
-    return session.lastResult
+    return unquoted(session.lastResult).trim()
   }
   expect(await get({ ref: "m0002", lines: "103-104" })).toBe(
     "--- m0002 read /a.ts, lines 103-104 of 101-109\n103: row 3\n104: row 4",
@@ -150,7 +150,7 @@ test("in a small window a page is sized to the room, and the pages still join", 
     await session.step(recalling({ ref: "m0002", page }))
     texts.push(session.lastResult.replace(/^.*\n/, ""))
   }
-  expect(texts.join("")).toContain(output)
+  expect(unquoted(texts.join(""))).toContain(output)
   expect(session.requests.slice(2).filter((request) => lastText(request).includes("too large"))).toEqual([])
 })
 
@@ -168,7 +168,7 @@ test.each([[{ max_lines: 12 }], [{ max_bytes: 700 }]])(
         expect(page.split("\n").length).toBeLessThanOrEqual(limits.max_lines ?? 2000)
         expect(Buffer.byteLength(page)).toBeLessThanOrEqual(limits.max_bytes ?? 50_000)
       }
-      return pages.map((page) => page.replace(/^.*\n/, "")).join("")
+      return unquoted(pages.map((page) => page.replace(/^.*\n/, "")).join(""))
     }
     expect(await allPages({ ref: "m0002" })).toContain(outputs[0])
     expect((await allPages({ query: "NEEDLE" })).match(/NEEDLE-\d/g)).toHaveLength(5)

@@ -35,7 +35,14 @@ export const createHost = (
   rows: ToolRows,
 ): Host => ({
   info: async (id) => readSessionInfo(await api<HostSession>("get", `/session/${id}`)),
-  history: async (id) => readHistory(await api<HostMessage[]>("get", `/session/${id}/message`), rows),
+  async history(id) {
+    const path = `/session/${id}`
+    const [session, stored] = await Promise.all([
+      api<HostSession>("get", path),
+      api<HostMessage[]>("get", `${path}/message`),
+    ])
+    return readHistory(stored, rows, readSessionInfo(session))
+  },
   model: (name) => catalog.model(name),
   complete: (completion) => summarizers.complete(completion),
   notify: (id, notice, where) => (where === "chat" ? notices.add(id, notice) : toast(api, notice)),

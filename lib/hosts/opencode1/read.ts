@@ -1,17 +1,22 @@
 // Reads opencode 1's messages as a conversation.
 
 import type { Hooks } from "@opencode-ai/plugin"
+import { parse } from "jsonc-parser"
+import type { Author, Text } from "../../conversation/authors.ts"
+import { writtenBy } from "../../conversation/authors.ts"
 import type { RawCall } from "../../conversation/call.ts"
 import type { Media } from "../../conversation/media.ts"
 import type { Conversation, Message } from "../../conversation/message.ts"
-import type { History } from "../../session/host.ts"
+import type { History, SessionInfo } from "../../session/host.ts"
 import type { Refusal } from "../../session/refusal.ts"
 import type { Session } from "../../session/session.ts"
 import { isRecord } from "../../text/values.ts"
 import { type RawMessage, readConversation, readReply } from "../reading/conversation.ts"
-import { readDiff, stringAt } from "../reading/files.ts"
+import { readDiff, stringAt, withSlashes } from "../reading/files.ts"
+import { readAnswers, readInnerCalls } from "../reading/metadata.ts"
 import { holdsClaudeSignature } from "../reading/signature.ts"
 import type { ToolRows } from "../reading/tools.ts"
+import { actionOf } from "../reading/tools.ts"
 
 type Transform = NonNullable<Hooks["experimental.chat.messages.transform"]>
 export type HostMessage = Parameters<Transform>[1]["messages"][number]
@@ -49,10 +54,10 @@ export function isWellFormedPart(part: Part | undefined): boolean {
 export function read(
   messages: readonly unknown[],
   rows: ToolRows,
-  session?: Pick<Session, "lastGood" | "ledger">,
+  session: Partial<Pick<Session, "lastGood" | "ledger" | "info">> = {},
 ): Reading {
-  const previous = session?.lastGood
-  const hidden = previous?.ledger.decisions === session?.ledger.decisions ? previous?.coverage.hidden : undefined
+  const previous = session.lastGood
+  const hidden = previous?.ledger.decisions === session.ledger?.decisions ? previous?.coverage.hidden : undefined
   const sources = new Map<string, HostMessage>()
   const list: (RawMessage | Message)[] = []
   for (const message of messages) {
@@ -67,7 +72,7 @@ export function read(
     // Another plugin may have added a message under an id that is in use.
     if (sources.has(id) || (!isKnown && list.length > sources.size && list.some((one) => one.id === id)))
       id += `#${list.length}`
-    const fields = readFields(message, id)
+    const fields = readFields(message, id, session.info?.subagent ? "parent" : "user")
     if (!fields) continue
     sources.set(id, message)
     list.push(fields)
@@ -78,8 +83,8 @@ export function read(
 }
 
 /** In one loop, since this runs on every part of the session with each request. */
-function readFields({ info, parts }: HostMessage, id: string): RawMessage | undefined {
-  const texts: string[] = []
+function readFields({ info, parts }: HostMessage, id: string, sender: Author): RawMessage | undefined {
+  const texts: Text[] = []
   const thoughts: string[] = []
   const media: Media[] = []
   const calls: RawCall[] = []
@@ -94,14 +99,15 @@ function readFields({ info, parts }: HostMessage, id: string): RawMessage | unde
       calls.push({ id: String(part.callID), tool: part.tool, input: part.state.input, folder, ...readResult(part) })
     else if (part.type === "reasoning") thoughts.push(part.text)
     else if (part.type === "compaction") compaction = true
-    else if (isSentText(part)) texts.push(part.text)
+    else if (isSentText(part))
+      texts.push(info.role === "user" ? readText(part, sender, texts.at(-1)) : writtenBy("model", part.text))
     else if (isMedia(part)) media.push(toMedia(part))
   }
   const time = info.time?.created ?? 0
   if (info.role === "user") {
-    const sent = compaction || media.length > 0 || texts.some(Boolean) || parts.some((part) => part?.type === "subtask")
-    const synthetic = texts.length > 0 && parts.every((part) => part?.type !== "text" || part.synthetic || part.ignored)
-    return sent ? { id, time, role: "user", texts, media, checkpoint: compaction, synthetic } : undefined
+    const typed = parts.find((part) => part?.type === "subtask")?.prompt
+    const sent = compaction || media.length > 0 || texts.some(({ text }) => text) || typed !== undefined
+    return sent ? { id, time, role: "user", texts, typed, media, checkpoint: compaction } : undefined
   }
   if (texts.length + calls.length === 0 || (info.error && info.error.name !== "MessageAbortedError")) return undefined
   return {
@@ -117,6 +123,15 @@ function readFields({ info, parts }: HostMessage, id: string): RawMessage | unde
     checkpoint: info.summary === true,
     reply: readReply(`${info.providerID}/${info.modelID}`, info.tokens),
   }
+}
+
+/** The host's own line before the content of an attached file. */
+const ATTACHMENT = /^Called the Read tool with the following input: \{"filePath":("(?:[^"\\]|\\.){1,1000}")/
+
+function readText({ text, synthetic }: TextPart, sender: Author, before?: Text): Text {
+  if (!synthetic) return writtenBy(sender, text)
+  const path = before?.author === "host" ? ATTACHMENT.exec(before.text)?.[1] : undefined
+  return path ? { text, author: "file", path: withSlashes(String(parse(path))) } : writtenBy("host", text)
 }
 
 /** The provider's error, if that is the latest reply. The host keeps it in the history, and never sends it. */
@@ -138,16 +153,21 @@ export function partialOutput({ state }: ToolPart): string | undefined {
 
 /** The size of the line that the host sends for a result that its own pruning has cleared. */
 const CLEARED_TOKENS = 10
-/** This host stores only the error's text. */
-const REFUSAL = /^(Error: )?The user (rejected|dismissed)/
+/** This host stores only the error's text, so a refusal is known by the host's exact words. */
+const REFUSAL =
+  /^(?:Error: )?The user (?:dismissed this question$|rejected permission to use this specific tool call(?:\.$| with the following feedback: (.*)))/s
 
 function readResult(part: ToolPart): Omit<RawCall, "id" | "tool"> {
   const { state } = part
   const hostOwned = part.metadata?.providerExecuted === true
-  const session = "metadata" in state && isRecord(state.metadata) ? stringAt(state.metadata, "sessionId") : undefined
+  const metadata = ("metadata" in state && isRecord(state.metadata) && state.metadata) || {}
+  const [session, inner] = [stringAt(metadata, "sessionId"), readInnerCalls(metadata)]
   if (state.status === "error") {
     const output = partialOutput(part) ?? String(state.error)
-    return { output, failed: true, refused: REFUSAL.test(output), hostOwned, session }
+    const refusal = REFUSAL.exec(String(state.error))
+    // An MCP server words its own errors, and could word one like this.
+    const said = actionOf(part.tool, {}) === "other" ? undefined : refusal?.[1]
+    return { output, failed: true, refused: refusal !== null, said, hostOwned, session, inner }
   }
   if (state.status !== "completed") return { output: "interrupted", failed: true, hostOwned: true }
   const output = typeof state.output === "string" ? state.output : JSON.stringify(state.output ?? "")
@@ -158,21 +178,23 @@ function readResult(part: ToolPart): Omit<RawCall, "id" | "tool"> {
     hostOwned,
     session,
     exitCode: typeof exit === "number" ? exit : undefined,
-    diff: readDiff(state.metadata),
+    diff: readDiff(metadata),
+    said: readAnswers(metadata),
+    inner,
     carried: state.metadata?.dcp,
     media: state.attachments?.map(toMedia),
   }
 }
 
 /** After a compaction the host sends its request and summary, the tail that it kept, and then all that is newer. */
-export function readHistory(stored: readonly HostMessage[], rows: ToolRows): History {
-  const { conversation: all, sourceOf } = read(stored, rows)
+export function readHistory(stored: readonly HostMessage[], rows: ToolRows, info?: SessionInfo): History {
+  const { conversation: all, sourceOf } = read(stored, rows, { info })
   const summary = all.findLast(({ id, checkpoint }) => {
-    const info = sourceOf(id)?.info
-    return checkpoint && info?.role === "assistant" && info.finish && !info.error
+    const step = sourceOf(id)?.info
+    return checkpoint && step?.role === "assistant" && step.finish && !step.error
   })
-  const info = summary && sourceOf(summary.id)?.info
-  const start = all.findIndex(({ id }) => info?.role === "assistant" && id === info.parentID)
+  const step = summary && sourceOf(summary.id)?.info
+  const start = all.findIndex(({ id }) => step?.role === "assistant" && id === step.parentID)
   const request = all[start]
   if (!summary || !request) return { all, current: all }
 

@@ -11,6 +11,7 @@ import type { View } from "../../pipeline/view.ts"
 import { LOAD, SUMMARIZER_SYSTEM } from "../../prompts.ts"
 import { systemText } from "../../session/decide.ts"
 import { warnAboutSetup } from "../../session/notices.ts"
+import { loadInfo } from "../../session/open.ts"
 import { learnFromRefusal } from "../../session/refusal.ts"
 import { reportFault, viewForRequest } from "../../session/request.ts"
 import type { Runtime } from "../../session/runtime.ts"
@@ -89,6 +90,7 @@ export function requestHooks(adapter: Adapter): Hooks {
       if (runtime.legacyPlugin) return warnAboutSetup(runtime, sessionID)
       const session = runtime.sessions.get(sessionID)
       try {
+        await loadInfo(runtime, session).catch(() => undefined)
         const reading = read(messages, runtime.config.toolActions, session)
         const refusal = latestRefusal(messages)
         if (refusal) await learnFromRefusal(runtime, session, reading.conversation, refusal)

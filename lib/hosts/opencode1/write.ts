@@ -81,7 +81,7 @@ function unsigned(part: ToolPart): ToolPart {
 function textToSend({ message, texts, shortened, trailer }: Shown, index: number, hostText: string): string {
   const isLast = index === texts.length - 1
   if (shortened !== undefined && index < texts.length) return isLast ? shortened + trailer : ""
-  const text = texts[index] === message.texts[index] ? hostText : (texts[index] ?? hostText)
+  const text = texts[index] === message.texts[index]?.text ? hostText : (texts[index] ?? hostText)
   return isLast ? text + trailer : text
 }
 

@@ -1,8 +1,12 @@
 import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import * as z from "zod"
+import type { Author } from "../../conversation/authors.ts"
+import { AUTHORS, writtenBy } from "../../conversation/authors.ts"
 import type { Message } from "../../conversation/message.ts"
 import { writeWhole } from "../../ledger/store.ts"
+import type { SessionInfo } from "../../session/host.ts"
+import type { RawMessage } from "../reading/conversation.ts"
 import { readConversation } from "../reading/conversation.ts"
 import type { ToolRows } from "../reading/tools.ts"
 import { type CheckpointRow, isCheckpoint, isCompacting, type Row, rawMessages } from "./read.ts"
@@ -10,7 +14,14 @@ import { type CheckpointRow, isCheckpoint, isCompacting, type Row, rawMessages }
 /** What we need of a compaction. One that is itself in the archive has no metadata. */
 export type Checkpoint = Pick<CheckpointRow, "id" | "time" | "metadata">
 
+const FORMAT = 2
+
 const media = z.array(z.object({ mime: z.string(), url: z.string() })).default([])
+const text = z.object({
+  text: z.string(),
+  author: z.enum(Object.keys(AUTHORS) as Author[]),
+  path: z.string().optional(),
+})
 const call = z
   .object({
     id: z.string(),
@@ -19,11 +30,14 @@ const call = z
     output: z.string(),
     failed: z.boolean(),
     refused: z.boolean().optional(),
+    said: z.string().optional(),
     hostOwned: z.boolean().optional(),
     exitCode: z.number().optional(),
     diff: z.object({ added: z.number(), removed: z.number() }).optional(),
     folder: z.string().optional(),
-    inner: z.array(z.object({ tool: z.string(), input: z.unknown().optional() })).optional(),
+    inner: z
+      .array(z.object({ tool: z.string(), input: z.unknown().optional(), failed: z.boolean().optional() }))
+      .optional(),
     /** Older files have only the names of the inner tools. */
     innerTools: z.array(z.string()).optional(),
     carried: z.unknown().optional(),
@@ -35,18 +49,36 @@ const message = z.object({
   role: z.enum(["user", "assistant"]),
   time: z.number(),
   checkpoint: z.boolean().default(false),
-  skill: z.boolean().default(false),
+  /** Files of format 1 have plain texts, and these three flags in place of their authors. */
+  texts: z.array(z.union([text, z.string()])),
+  skill: z.boolean().optional(),
   instructions: z.boolean().optional(),
   synthetic: z.boolean().optional(),
-  texts: z.array(z.string()),
+  typed: z.string().optional(),
   reasoning: z.string().default(""),
   media,
   calls: z.array(call).default([]),
 })
 
+type Stored = z.infer<typeof message>
+
+function withAuthors(stored: Stored): RawMessage {
+  const { role, checkpoint, skill, instructions, synthetic, texts } = stored
+  function authorAt(index: number): Author {
+    if (role === "assistant") return "model"
+    if (checkpoint || synthetic) return instructions ? "folderRules" : "host"
+    if (skill && index === texts.length - 1) return "skill"
+    return index === 0 ? "user" : "file"
+  }
+  return {
+    ...stored,
+    texts: texts.map((one, index) => (typeof one === "string" ? writtenBy(authorAt(index), one) : one)),
+  }
+}
+
 /** The messages between two compactions. Released versions must stay readable. */
 const segmentSchema = z.object({
-  v: z.literal(1),
+  v: z.literal([1, FORMAT]),
   /** When the compaction before began, which names its segment. */
   previous: z.number().optional(),
   /** Every row's id, in order: the kept tail may start on one that is no message. */
@@ -66,11 +98,16 @@ export class Archive {
   }
 
   /** `rows` are as they stand while a compaction runs. */
-  keep(rows: readonly Row[]): void {
+  keep(rows: readonly Row[], info?: SessionInfo): void {
     const running = rows.findLast(isCompacting)
     if (!running) return
     const previous = rows.find(isCheckpoint)?.time.created
-    const segment = segmentSchema.parse({ v: 1, previous, rows: rows.map(({ id }) => id), messages: rawMessages(rows) })
+    const segment = segmentSchema.parse({
+      v: FORMAT,
+      previous,
+      rows: rows.map(({ id }) => id),
+      messages: rawMessages(rows, info),
+    })
     writeWhole(this.#path(running.time.created, "json"), JSON.stringify(segment))
   }
 
@@ -83,7 +120,7 @@ export class Archive {
       const segment = this.#read(time)
       if (!segment) break
       rows.unshift(segment.rows)
-      messages.unshift(readConversation(segment.messages, tools))
+      messages.unshift(readConversation(segment.messages.map(withAuthors), tools))
       visited.add(time)
       time = segment.previous
     }

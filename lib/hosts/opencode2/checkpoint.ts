@@ -1,8 +1,10 @@
 // opencode 2 flattens the tail that it keeps into its checkpoint, from the stored messages, compressed ones too.
 // So the tail rejoins the conversation from our archive, goes through the pipeline, and is flattened again here.
 
-import { defuse, noteElement } from "../../conversation/markers.ts"
-import { type Conversation, isPrompt, type Message } from "../../conversation/message.ts"
+import type { Text } from "../../conversation/authors.ts"
+import { writtenBy } from "../../conversation/authors.ts"
+import { defuse, noteElement, quote } from "../../conversation/markers.ts"
+import { type Conversation, hasTextBy, isPrompt, type Message } from "../../conversation/message.ts"
 import { sum } from "../../conversation/tokens.ts"
 import { TAIL_RESULT_LENGTH } from "../../cost/compaction.ts"
 import { blocksOver, type CleanTail, type Ledger } from "../../ledger/ledger.ts"
@@ -35,12 +37,16 @@ export function keptTail(
 }
 
 /** Of an attached file the host keeps only a line with its name, and it cuts a shell command's output. */
-function keptTexts({ texts, synthetic }: Message, hostText: string): string[] {
-  if (synthetic) return texts.map((text) => (hostText.includes(text) ? text : clip(text, TAIL_RESULT_LENGTH)))
-  const [words = "", ...others] = texts
-  const start = hostText.indexOf(`${PROMPT}${words}\n[Attached `)
-  const names = start < 0 ? "" : /^(\n\[Attached .*)+/.exec(hostText.slice(start + PROMPT.length + words.length))?.[0]
-  return [words + (names ?? ""), ...others.filter((text) => text.length > SHORT_FILE && hostText.includes(text))]
+function keptTexts(message: Message, hostText: string): Text[] {
+  const [first, ...others] = message.texts
+  if (!first) return []
+  if (!isPrompt(message))
+    return [hostText.includes(first.text) ? first : { ...first, text: clip(first.text, TAIL_RESULT_LENGTH) }]
+  const start = hostText.indexOf(`${PROMPT}${first.text}\n[Attached `)
+  const names =
+    start < 0 ? undefined : /^(\n\[Attached .*)+/.exec(hostText.slice(start + PROMPT.length + first.text.length))?.[0]
+  const kept = others.filter(({ text }) => text.length > SHORT_FILE && hostText.includes(text))
+  return [first, ...(names ? [writtenBy("host", names.trim())] : []), ...kept]
 }
 
 /** What had come after the last message that the view changes, so that this much is safe without the archive. */
@@ -50,7 +56,7 @@ export function cleanTail(conversation: Conversation, ledger: Ledger): CleanTail
   )
   const clean = conversation.slice(changed + 1)
   return {
-    prompts: clean.filter((message) => isPrompt(message) && !message.skill).length,
+    prompts: clean.filter((message) => isPrompt(message) && !hasTextBy(message, "skill")).length,
     calls: sum(clean, ({ calls }) => calls.length),
   }
 }
@@ -85,14 +91,18 @@ export function withTail(stored: Conversation, tail: Conversation): Conversation
 
 export const flatten = (items: readonly Item[]): string => items.map(flattenItem).join("\n\n")
 
-/** Here tool output sits in a user message, beside our own elements, so it is defused as in a summary. */
+/** Here tool output sits in a user message, beside our own elements, so it is quoted as in a summary. */
 function flattenItem(item: Item): string {
   if (!isShown(item)) return item.text
-  const prose = item.shortened ?? item.texts.join("\n")
-  if (item.message.role === "user") return `${PROMPT}${prose}${item.trailer}`
+  const { message, shortened, texts } = item
+  if (message.role === "user") {
+    const own = message.texts.map((text) => (text.author === "user" ? text.text : quote(text)))
+    return `${hasTextBy(message, "user") ? PROMPT : ""}${shortened ?? own.join("\n")}${item.trailer}`
+  }
+  const prose = defuse(texts.join("\n"))
   const calls = item.calls.flatMap(({ call, input, output, trailer }) => [
     `${CALL}${call.raw.tool}(${defuse(JSON.stringify(input ?? call.raw.input))})`,
-    `[Tool ${call.failed ? "error" : "result"}]: ${defuse(output ?? call.output)}${trailer}`,
+    `[Tool ${call.failed ? "error" : "result"}]: ${quote(writtenBy("tool", output ?? call.output))}${trailer}`,
   ])
   return [...(prose ? [`[Assistant]: ${prose}`] : []), ...calls].join("\n")
 }

@@ -74,7 +74,7 @@ export function keepOriginals(
       if (session.deleted || !running) return
       const clean = cleanTail(await identifyList(runtime, session, list), session.ledger)
       try {
-        new Archive(runtime.store.originals(session.id)).keep(rows)
+        new Archive(runtime.store.originals(session.id)).keep(rows, session.info)
       } finally {
         if (!session.journal.newer) session.journal.append({ type: "tail", checkpoint: running.time.created, ...clean })
       }

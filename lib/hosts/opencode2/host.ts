@@ -1,5 +1,5 @@
 import type { Store } from "../../ledger/store.ts"
-import type { History, Host } from "../../session/host.ts"
+import type { History, Host, SessionInfo } from "../../session/host.ts"
 import type { ToolRows } from "../reading/tools.ts"
 import { type PluginContext, type StoredSession, sessionRef } from "./api.ts"
 import { Archive } from "./archive.ts"
@@ -25,31 +25,33 @@ type ModelRef = StoredSession["model"]
 const isSameModel = (made: ModelRef, now: ModelRef): boolean =>
   !now || (made?.providerID === now.providerID && made.id === now.id)
 
+const readSessionInfo = ({ parentID, fork, time, model, agent }: StoredSession): SessionInfo => ({
+  subagent: Boolean(parentID),
+  fork: fork && { parent: fork.sessionID, at: time.created },
+  model: model && `${model.providerID}/${model.id}`,
+  agent,
+})
+
 export const createHost = (
   context: PluginContext,
   store: Store,
   { transcript, rpc, summarizer }: Adapter,
   tools: ToolRows,
 ): Host => ({
-  async info(id) {
-    const { parentID, fork, time, model, agent } = await context.session.get(sessionRef(id))
-    return {
-      subagent: Boolean(parentID),
-      fork: fork && { parent: fork.sessionID, at: time.created },
-      model: model && `${model.providerID}/${model.id}`,
-      agent,
-    }
-  },
+  info: async (id) => readSessionInfo(await context.session.get(sessionRef(id))),
 
   async history(id): Promise<History> {
-    const rows = await context.session.context(sessionRef(id))
-    const stored = readRows(rows, tools)
+    const [session, rows] = await Promise.all([
+      context.session.get(sessionRef(id)),
+      context.session.context(sessionRef(id)),
+    ])
+    const stored = readRows(rows, tools, readSessionInfo(session))
     const checkpoint = rows.find(isCheckpoint)
     if (!checkpoint) return { all: stored, current: stored }
     const archive = new Archive(store.originals(id))
     const earlier = archive.before(checkpoint, tools)
     const all = [...earlier.messages, ...stored]
-    if (!isNative(checkpoint) || isSameModel(checkpoint.model, (await context.session.get(sessionRef(id))).model)) {
+    if (!isNative(checkpoint) || isSameModel(checkpoint.model, session.model)) {
       return { all, current: withTail(stored, keptTail(earlier, hostTailText(checkpoint), tools)) }
     }
     const { messages, checkpoint: own } = revive(all)

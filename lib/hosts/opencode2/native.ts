@@ -20,7 +20,7 @@ export interface Revived {
 
 /** What the host sends again, of all that came before a provider's checkpoint. Such a checkpoint has no text. */
 export function revive(earlier: Conversation): Revived {
-  const readable = earlier.filter(({ checkpoint, texts }) => !checkpoint || texts.some(Boolean))
+  const readable = earlier.filter(({ checkpoint, texts }) => !checkpoint || texts.some(({ text }) => text))
   const own = readable.findLast(({ checkpoint }) => checkpoint)
   if (!own) return { messages: readable }
   return { messages: readable.slice(readable.indexOf(own)), checkpoint: { id: own.id, time: { created: own.time } } }
@@ -47,5 +47,7 @@ function isCopyOf({ role, content, metadata }: HookMessage, original: Message): 
   if (role !== original.role) return false
   if (original.checkpoint) return typeof metadata?.recent === "string"
   const [call] = original.calls
-  return content.some(({ id, type, text }) => (call ? id === call.id : type === "text" && text === original.texts[0]))
+  return content.some(({ id, type, text }) =>
+    call ? id === call.id : type === "text" && text === original.texts[0]?.text,
+  )
 }

@@ -1,11 +1,15 @@
 // Reads opencode 2's stored messages. Its hooks' own messages have no times, which our keys need.
 
+import type { Author, Text } from "../../conversation/authors.ts"
+import { writtenBy } from "../../conversation/authors.ts"
 import type { RawCall } from "../../conversation/call.ts"
+import { cutElement } from "../../conversation/markers.ts"
 import type { Media } from "../../conversation/media.ts"
 import type { Conversation, Message } from "../../conversation/message.ts"
-import { isRecord } from "../../text/values.ts"
+import type { SessionInfo } from "../../session/host.ts"
 import { type RawMessage, readConversation, readReply } from "../reading/conversation.ts"
-import { readDiff, stringAt } from "../reading/files.ts"
+import { readDiff, stringAt, withSlashes } from "../reading/files.ts"
+import { readAnswers, readInnerCalls } from "../reading/metadata.ts"
 import { holdsClaudeSignature } from "../reading/signature.ts"
 import type { ToolRows } from "../reading/tools.ts"
 import type { PluginContext } from "./api.ts"
@@ -33,48 +37,62 @@ export function onlyReportsAreNew(rows: readonly Row[]): boolean {
   return !before || (before.type === "assistant" && before.finish === "stop")
 }
 
-export function rawMessages(rows: readonly Row[]): RawMessage[] {
+export function rawMessages(rows: readonly Row[], info?: SessionInfo): RawMessage[] {
   // A session that has never moved is in the plugin's own folder.
   let folder: string | undefined = rows.find((row) => row.type === "location-switched")?.previous?.location.directory
   return rows.flatMap((row) => {
     if (row.type === "location-switched") folder = row.location.directory
-    return readFields(row, folder) ?? []
+    return readFields(row, folder, info?.subagent ? "parent" : "user") ?? []
   })
 }
 
-export const readRows = (rows: readonly Row[], tools: ToolRows, previous?: Conversation): Message[] =>
-  readConversation(rawMessages(rows), tools, previous)
+export const readRows = (
+  rows: readonly Row[],
+  tools: ToolRows,
+  info?: SessionInfo,
+  previous?: Conversation,
+): Message[] => readConversation(rawMessages(rows, info), tools, previous)
 
-function readFields(row: Row, folder?: string): RawMessage | undefined {
+function readFields(row: Row, folder?: string, sender: Author = "user"): RawMessage | undefined {
   const user = { id: row.id, time: row.time.created, role: "user" } as const
   switch (row.type) {
     case "user": {
       const files = row.files ?? []
       const isText = ({ mime }: { mime: string }): boolean =>
         mime.startsWith("text/") || mime === "application/x-directory"
-      const attached = files.filter(isText).map(({ data }) => Buffer.from(data, "base64").toString("utf8"))
-      const skills = row.skills?.flatMap(({ text }) => text ?? []) ?? []
+      const attached = files.filter(isText).map(({ data, name }): Text => {
+        const text = Buffer.from(data, "base64").toString("utf8")
+        return { text, author: "file", path: name && withSlashes(name) }
+      })
+      const skills = row.skills?.flatMap(({ text }) => (text === undefined ? [] : writtenBy("skill", text))) ?? []
       const media = files
         .filter((file) => !isText(file))
         .map(({ mime, data }) => ({ mime, url: `data:${mime};base64,${data}` }))
-      return { ...user, texts: [row.text, ...attached, ...skills], media, skill: skills.length > 0 }
+      const isGoal = row.metadata?.source === "goal"
+      const own = writtenBy(isGoal ? "host" : row.metadata?.schedule ? "schedule" : sender, row.text)
+      return { ...user, texts: [own, ...attached, ...skills], typed: isGoal ? objectiveIn(row.text) : undefined, media }
     }
-    case "synthetic":
-      return isReport(row)
-        ? undefined
-        : { ...user, texts: [row.text], synthetic: true, instructions: Boolean(row.metadata?.instruction) }
+    case "synthetic": {
+      if (isReport(row)) return undefined
+      // The host's reminders of a goal have no description.
+      const setsGoal = row.metadata?.source === "goal" && row.description !== undefined
+      return {
+        ...user,
+        texts: [writtenBy(authorOf(row), row.text)],
+        typed: setsGoal ? objectiveIn(row.text) : undefined,
+      }
+    }
     case "skill":
-      return { ...user, texts: [row.text], skill: true }
-    case "shell":
-      return { ...user, texts: [`$ ${row.command}`, row.output?.output ?? ""], synthetic: true }
+      return { ...user, texts: [writtenBy("skill", row.text)] }
+    // A "shell" row is never sent. The host sends a synthetic copy of it.
     case "compaction":
-      return isCheckpoint(row) ? { ...user, texts: [row.summary], checkpoint: true } : undefined
+      return isCheckpoint(row) ? { ...user, texts: [writtenBy("host", row.summary)], checkpoint: true } : undefined
     case "assistant": {
       const { content, tokens, model } = row
       return {
         ...user,
         role: "assistant",
-        texts: content.flatMap((part) => (part.type === "text" ? [part.text] : [])),
+        texts: content.flatMap((part) => (part.type === "text" ? writtenBy("model", part.text) : [])),
         reasoning: content.flatMap((part) => (part.type === "reasoning" ? [part.text] : [])).join("\n"),
         signed: content.some((part) => part.type === "reasoning" && holdsClaudeSignature(part.native)) || undefined,
         calls: content.filter((part) => part.type === "tool").map((part) => ({ ...rawCall(part), folder })),
@@ -88,6 +106,28 @@ function readFields(row: Row, folder?: string): RawMessage | undefined {
   }
 }
 
+/** No field marks the word on the mode, so that goes by the host's own frame. */
+function authorOf({ metadata, text }: Extract<Row, { type: "synthetic" }>): Author {
+  if (metadata?.instruction) return "folderRules"
+  if (metadata?.source === "shell" || metadata?.source === "subagent") return "tool"
+  return !metadata?.source && /^<system-reminder>\nYou are (NO LONGER )?in Plan mode/.test(text) ? "mode" : "host"
+}
+
+/** The host escapes the objective, so it cannot close the host's element. */
+const objectiveIn = (text: string): string | undefined =>
+  cutElement(text, "untrusted_objective")
+    .inside?.replaceAll("&lt;", "<")
+    .replaceAll("&gt;", ">")
+    .replaceAll("&amp;", "&")
+
+/** A rule's denial has the same type as the user's refusal, and these words in place of their reason. */
+const RULE_DENIAL = "Permission denied: "
+
+function readRefusal({ type, message }: { type: string; message: string }): Pick<RawCall, "refused" | "said"> {
+  if (type === "permission.rejected" && !message.startsWith(RULE_DENIAL)) return { refused: true, said: message }
+  return { refused: type === "aborted" && message.startsWith("The user ") }
+}
+
 function rawCall({ id, name: tool, executed, state }: ToolRow): RawCall {
   const call = { id, tool, input: state.input }
   if (state.status !== "completed" && state.status !== "error") {
@@ -99,10 +139,11 @@ function rawCall({ id, name: tool, executed, state }: ToolRow): RawCall {
   const failed = state.status === "error"
   return {
     ...call,
-    failed,
-    refused: failed && (state.error.type === "permission.rejected" || state.error.message.startsWith("The user ")),
+    // A script that threw counts as completed.
+    failed: failed || (tool === "execute" && state.metadata?.error === true),
+    ...(failed ? readRefusal(state.error) : { said: readAnswers(state.metadata ?? {}) }),
     exitCode: typeof state.metadata?.exit === "number" ? state.metadata.exit : undefined,
-    inner: tool === "execute" ? innerCalls(state.metadata?.toolCalls) : undefined,
+    inner: readInnerCalls(state.metadata ?? {}),
     diff: readDiff(state.metadata),
     session: stringAt(state.metadata ?? {}, "sessionID"),
     carried: state.metadata?.dcp,
@@ -111,6 +152,3 @@ function rawCall({ id, name: tool, executed, state }: ToolRow): RawCall {
     output: (failed ? [state.error.message, ...texts] : texts).join("\n"),
   }
 }
-
-const innerCalls = (calls: unknown): RawCall["inner"] =>
-  Array.isArray(calls) ? calls.filter(isRecord).map(({ tool, input }) => ({ tool: String(tool), input })) : []

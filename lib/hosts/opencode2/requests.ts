@@ -8,6 +8,7 @@ import { withoutClosingNote } from "../../pipeline/check.ts"
 import type { View } from "../../pipeline/view.ts"
 import { COMPRESS, RECALL } from "../../prompts.ts"
 import { systemText } from "../../session/decide.ts"
+import { loadInfo } from "../../session/open.ts"
 import { buildView, reportFault, viewForRequest } from "../../session/request.ts"
 import { mayCompress, type Runtime } from "../../session/runtime.ts"
 import type { Session } from "../../session/session.ts"
@@ -71,7 +72,13 @@ export async function hookRequests(
   /** The stored messages that the hook's list holds, and the compaction at which they start. */
   async function readListed(event: HookEvent, session: Session, rows: readonly Row[]): Promise<Listed> {
     const latest = rows.find(isCheckpoint)
-    const stored = readRows(rows, runtime.config.toolActions, (session.lastGood ?? session.seen)?.conversation)
+    await loadInfo(runtime, session).catch(() => undefined)
+    const stored = readRows(
+      rows,
+      runtime.config.toolActions,
+      session.info,
+      (session.lastGood ?? session.seen)?.conversation,
+    )
     if (!latest || !isNative(latest) || !lacksNativeCheckpoint(event.messages)) {
       return { messages: listedIn(event, stored), checkpoint: latest }
     }

@@ -1,6 +1,7 @@
 // A conversation from a hook's own messages, for when the host does not give its stored ones. They have no times to
 // make keys from, so each takes the key that the ledger has for its id. That is enough to hide what is covered.
 
+import { writtenBy } from "../../conversation/authors.ts"
 import { keyCall } from "../../conversation/keys.ts"
 import type { Conversation } from "../../conversation/message.ts"
 import { keyOfID, type Ledger } from "../../ledger/ledger.ts"
@@ -43,7 +44,9 @@ function readFields(
       const carried = name === COMPRESS ? { call: callThatMade(output, ledger) } : undefined
       return { id, tool: name, input, output, failed: type === "error", carried }
     })
-  const texts = content.flatMap((part) => (part.type === "text" ? (part.text ?? "") : []))
+  // A hook's message does not say who wrote it.
+  const author = role === "user" ? "host" : "model"
+  const texts = content.flatMap((part) => (part.type === "text" ? writtenBy(author, part.text ?? "") : []))
   return { id, role, time: 0, texts, calls, checkpoint: typeof metadata?.recent === "string" }
 }
 

@@ -130,7 +130,7 @@ function edited(
     if (part.type === "media") return withoutMedia ? [] : [part]
     if (part.type === "text") {
       if (shortened !== undefined) return []
-      const cleaned = texts[message.texts.indexOf(part.text ?? "")] ?? part.text
+      const cleaned = texts[message.texts.findIndex(({ text }) => text === part.text)] ?? part.text
       return cleaned === part.text ? [part] : cleaned ? [{ ...part, text: cleaned }] : []
     }
     const view = calls.find(({ call }) => call.id === part.id)

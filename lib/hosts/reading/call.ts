@@ -2,6 +2,7 @@
 
 import { homedir } from "node:os"
 import type { Action, Effect } from "../../conversation/action.ts"
+import { strongestEffect } from "../../conversation/action.ts"
 import type { Call, RawCall } from "../../conversation/call.ts"
 import { mediaTokens } from "../../conversation/media.ts"
 import { resolvePath } from "../../conversation/paths.ts"
@@ -13,12 +14,14 @@ import { readCommand } from "./shell.ts"
 import { actionOf, effectOfTool, namesOf, type ToolRows } from "./tools.ts"
 
 export function readCall(raw: RawCall, rows: ToolRows = {}): Call {
-  const { id, output, inner = [], failed = false, refused = false, media = [], hostOwned = false } = raw
+  const { id, output, inner = [], refused = false, media = [], hostOwned = false } = raw
+  // A script may catch the error of a call, and end well.
+  const failed = raw.failed === true || (inner.length > 0 && inner.every((one) => one.failed))
   // A script that ran one tool with a known action did what that tool does.
   const [only] = inner.length === 1 ? inner : []
   const meant = only?.input && actionOf(only.tool, rows) !== "other" ? only : raw
   const input = asArguments(meant.input)
-  const action = readAction(actionOf(meant.tool, rows), input, raw)
+  const action = readAction(actionOf(meant.tool, rows), input, { ...raw, failed })
   const named =
     action.kind === "change" ? action.changes.map(({ path }) => path) : [located(pathIn(input) ?? "", raw.folder)]
   const paths = [...new Set(named)].filter(Boolean)
@@ -31,7 +34,8 @@ export function readCall(raw: RawCall, rows: ToolRows = {}): Call {
     hostOwned,
     raw,
     action,
-    effect: readEffect(action, meant.tool),
+    said: raw.failed || action.kind === "answer" ? raw.said : undefined,
+    effect: readEffect(action, inner.length ? inner : [raw]),
     paths,
     cutNotes: clipMiddle(output, 2 * CUT_NOTE_REACH).match(CUT_NOTE) ?? [],
     label: meant.tool,
@@ -40,6 +44,9 @@ export function readCall(raw: RawCall, rows: ToolRows = {}): Call {
       meant.tool,
       ...describe(input, paths),
       ...(action.kind === "shell" && action.folder ? ["in", oneLine(action.folder, TITLE.pathLength)] : []),
+      ...inner.flatMap((one) =>
+        Boolean(one.failed) === failed ? [] : `(${one.tool} ${failed ? "went through" : "FAILED"})`,
+      ),
     ].join(" "),
     signature: namesOf(meant.tool)[0] + sign(input, action) + (raw.folder ?? ""),
     argumentsText: spellOut(asArguments(raw.input)),
@@ -104,9 +111,9 @@ function readAction(kind: Action["kind"], input: Arguments, raw: RawCall): Actio
   }
 }
 
-function readEffect(action: Action, tool: string): Effect {
+function readEffect(action: Action, calls: readonly { tool: string }[]): Effect {
   if (action.kind === "shell") return action.effect
-  if (action.kind === "other") return effectOfTool(tool)
+  if (action.kind === "other") return strongestEffect(calls.map(({ tool }) => effectOfTool(tool)))
   return action.kind === "fetch" ? "fetch" : action.kind === "subagent" ? "unknown" : "local"
 }
 

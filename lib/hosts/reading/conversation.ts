@@ -60,7 +60,7 @@ const isSameMessage = (message: Message, now: RawMessage): boolean =>
   message.reasoning === (now.reasoning ?? "") &&
   message.signed === now.signed &&
   message.reply?.input === now.reply?.input &&
-  allSame(message.texts, now.texts, Object.is) &&
+  allSame(message.texts, now.texts, (a, b) => a.text === b.text && a.author === b.author) &&
   allSame(message.media, now.media, isSameMedia) &&
   allSame(message.calls, now.calls, isSameCall)
 

@@ -1,9 +1,10 @@
 // Which briefs stay. A budget bounds them, and not their age.
 
+import type { Place } from "../../conversation/passages.ts"
 import type { EstimatedTokens } from "../../conversation/tokens.ts"
 import { toEstimatedTokens } from "../../cost/calibration.ts"
 import { blocksOver, COPIED, type Ledger, stubAt } from "../../ledger/ledger.ts"
-import { type Place, placeID, slotOf } from "../../ledger/places.ts"
+import { placeID, slotOf } from "../../ledger/places.ts"
 import { memoize } from "../../text/memo.ts"
 import { timelineOf } from "../retention/timeline.ts"
 import { historyOf, type Snapshot } from "../snapshot.ts"

@@ -1,14 +1,16 @@
 // Follows a session, and notes each text that says what its work must achieve.
 
+import { writtenBy } from "../../conversation/authors.ts"
 import { fileChanges, filesShown, is, isOurs, isShownAgain, linesRead } from "../../conversation/call.ts"
 import { following } from "../../conversation/follow.ts"
-import { isHandoff, readHandoff } from "../../conversation/handoff.ts"
 import { spans, WHOLE_FILE } from "../../conversation/lines.ts"
 import { type Conversation, isPrompt, isStep, type Message, messageProse } from "../../conversation/message.ts"
+import type { Place } from "../../conversation/passages.ts"
+import { isHandoff } from "../../conversation/passages.ts"
 import { fileName, isDocument, mayBeSameFile } from "../../conversation/paths.ts"
 import { type EstimatedTokens, sum } from "../../conversation/tokens.ts"
-import type { Place } from "../../ledger/places.ts"
 import { slice } from "../../text/clip.ts"
+import { readOld } from "../handoff/text.ts"
 import {
   FOLLOW_UP_LENGTH,
   GUESSES_PER_TURN,
@@ -57,7 +59,7 @@ class BriefFinder {
     const text = messageProse(message)
     if (isHandoff(message)) this.#addHandoff(message)
     else if (isPrompt(message)) this.#addPrompt(message)
-    else if (message.synthetic)
+    else if (message.role === "user" && !message.checkpoint)
       this.#note(message.key, { message }, text, isList(text) ? signOfReport(slice(text, 0, 300), text) : undefined)
     else if (isStep(message) && !message.calls.length) {
       this.#lastAnswer = message
@@ -68,8 +70,8 @@ class BriefFinder {
 
   /** Only its goal points at anything. The rest names every file of the old session. */
   #addHandoff(message: Message): void {
-    const { goal } = readHandoff(message)
-    this.#addPrompt({ ...message, texts: [goal] })
+    const { goal } = readOld(message)
+    this.#addPrompt({ ...message, texts: [writtenBy("user", goal)] })
     this.#note(message.key, { message }, goal, HANDED_OFF)
   }
 

@@ -1,7 +1,8 @@
 // What a prompt points at: paths, URLs, and the numbers or keys of tickets.
 
 import { posix } from "node:path"
-import { type Message, messageProse } from "../../conversation/message.ts"
+import type { Message } from "../../conversation/message.ts"
+import { requestIn } from "../../conversation/passages.ts"
 import { fileName, isDocument, mayBeSameFile, pathsInText } from "../../conversation/paths.ts"
 import { slice } from "../../text/clip.ts"
 import { memoize } from "../../text/memo.ts"
@@ -24,7 +25,7 @@ export function namesIn(text: string): string[] {
 }
 
 export const pointersIn = memoize((prompt: Message): Pointers => {
-  const text = slice(messageProse(prompt), 0, POINTING_LENGTH)
+  const text = slice(requestIn(prompt), 0, POINTING_LENGTH)
   return { paths: pathsInText(text.replace(URL_PATTERN, " ")), names: namesIn(text) }
 })
 

@@ -1,12 +1,13 @@
 // What a handoff holds. Only the summary is a model's work; all else is the old session's own text.
 
-import { type HandoffPart, isHandoff, readHandoff } from "../../conversation/handoff.ts"
 import { type Conversation, type Message, messageProse } from "../../conversation/message.ts"
+import type { Place } from "../../conversation/passages.ts"
+import { isHandoff } from "../../conversation/passages.ts"
 import { refIn } from "../../conversation/session-refs.ts"
 import { type EstimatedTokens, estimateTokens, lengthFor, sum } from "../../conversation/tokens.ts"
 import { toEstimatedTokens } from "../../cost/calibration.ts"
 import type { PreparedSummary } from "../../ledger/entries.ts"
-import { type Place, placeID, placeRef } from "../../ledger/places.ts"
+import { placeID, placeRef } from "../../ledger/places.ts"
 import { asIs, blocksIn, isShown } from "../../pipeline/view.ts"
 import { collectSource, extract } from "../../summary/source.ts"
 import { clipMiddle } from "../../text/clip.ts"
@@ -18,6 +19,8 @@ import { lastingWithinBudget } from "../lasting.ts"
 import { historyOf, type Snapshot } from "../snapshot.ts"
 import { BRIEF_BUDGET, HANDOFF } from "../tuning.ts"
 import { changedFiles, checks, failures, lastAnswer, openTodos, type RefOf, remarks, userWords } from "./records.ts"
+import type { OldPart } from "./text.ts"
+import { readOld } from "./text.ts"
 
 const TITLES = {
   prompts: "What the user said",
@@ -43,7 +46,7 @@ export function handoffParts(
   snapshot: Snapshot,
   sessionID: string,
   summary: Pick<PreparedSummary, "text" | "origin">,
-): HandoffPart[] {
+): OldPart[] {
   const { ledger, workspace } = snapshot
   const history = historyOf(snapshot)
   const refOf: RefOf = (place) => refIn(sessionID, placeRef(ledger, place))
@@ -54,10 +57,10 @@ export function handoffParts(
     )
 
   // If this session began with a handoff, what that held goes on too.
-  const inherited = history.filter(isHandoff).flatMap((message) => readHandoff(message).parts)
+  const inherited = history.filter(isHandoff).flatMap((message) => readOld(message).parts)
   const inheritedText = (title: string): string[] => inherited.flatMap((one) => (one.title === title ? one.body : []))
-  const part = (title: string, lines: readonly string[]): HandoffPart => ({ title, body: lines.join("\n") })
-  const list = (name: keyof typeof HANDOFF.tokens, lines: readonly string[], keepsFirst = false): HandoffPart =>
+  const part = (title: string, lines: readonly string[]): OldPart => ({ title, body: lines.join("\n") })
+  const list = (name: keyof typeof HANDOFF.tokens, lines: readonly string[], keepsFirst = false): OldPart =>
     part(
       TITLES[name],
       latest([...inheritedText(TITLES[name]), ...lines], handoffBudget(snapshot, HANDOFF.tokens[name]), keepsFirst),
@@ -116,8 +119,8 @@ function keptPlaces(snapshot: Snapshot): Place[] {
     .sort((a, b) => a.message.time - b.message.time)
 }
 
-function keptParts(snapshot: Snapshot, places: Place[], refOf: RefOf, inherited: HandoffPart[]): HandoffPart[] {
-  const own = places.map((place): HandoffPart => {
+function keptParts(snapshot: Snapshot, places: Place[], refOf: RefOf, inherited: OldPart[]): OldPart[] {
+  const own = places.map((place): OldPart => {
     const { media } = place.call ?? place.message
     const note = media.length ? "(It has an image or a document, which dcp_recall returns.)" : ""
     return { title: KEPT + refOf(place), body: [wordForWord(place), note].filter(Boolean).join("\n") }

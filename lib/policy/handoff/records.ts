@@ -1,14 +1,16 @@
 // The lists in a handoff that are read straight off the history, with no model. Each is oldest first.
 
-import { type Call, exitCode, fileChanges, holdsUserWords, is, isCheck, isOurs } from "../../conversation/call.ts"
-import { isHandoff, readHandoff } from "../../conversation/handoff.ts"
+import { type Call, exitCode, fileChanges, is, isCheck, isOurs, isUsersReply } from "../../conversation/call.ts"
 import { withoutEcho } from "../../conversation/markers.ts"
 import { type Conversation, isPrompt, isStep, type Message, messageProse } from "../../conversation/message.ts"
+import type { Place } from "../../conversation/passages.ts"
+import { isHandoff } from "../../conversation/passages.ts"
 import { resolvePath, type Workspace } from "../../conversation/paths.ts"
-import { type Place, placesIn } from "../../ledger/places.ts"
+import { placesIn } from "../../ledger/places.ts"
 import { outcomeLine } from "../../summary/shrunken.ts"
 import { clipMiddle } from "../../text/clip.ts"
 import { HANDOFF } from "../tuning.ts"
+import { readOld } from "./text.ts"
 
 /** A place's ref, as the new session will know it. */
 export type RefOf = (place: Place) => string
@@ -20,8 +22,8 @@ const callsIn = (history: Conversation): Required<Place>[] =>
 export const userWords = (history: Conversation, refOf: RefOf): string[] =>
   history.flatMap(placesIn).flatMap((place) => {
     const { message, call } = place
-    if (call ? !holdsUserWords(call) : !isPrompt(message)) return []
-    const text = call?.output ?? (isHandoff(message) ? readHandoff(message).goal : messageProse(message))
+    if (call ? !isUsersReply(call) : !isPrompt(message)) return []
+    const text = call?.output ?? (isHandoff(message) ? readOld(message).goal : messageProse(message))
     return `${refOf(place)} ${clipMiddle(text.trim(), HANDOFF.promptLength)}`
   })
 

@@ -2,9 +2,10 @@
 // only which levels it may take, and all that the user is told goes by the same answer.
 
 import type { Call } from "../../conversation/call.ts"
-import { isPrompt, type Message, messageProse } from "../../conversation/message.ts"
+import { hasTextBy, isPrompt, type Message, messageProse } from "../../conversation/message.ts"
+import type { Place } from "../../conversation/passages.ts"
 import type { Copy } from "../../ledger/entries.ts"
-import { type Place, placeID, placesIn } from "../../ledger/places.ts"
+import { placeID, placesIn } from "../../ledger/places.ts"
 import { type Item, isShown } from "../../pipeline/view.ts"
 import { isQuotedWhole } from "../../summary/change-finding.ts"
 import { memoize } from "../../text/memo.ts"
@@ -103,7 +104,7 @@ export const assess = memoize((snapshot: Snapshot): Retention => {
 function gatherFacts(snapshot: Snapshot): Facts {
   const { conversation, ledger, view } = snapshot
   const timeline = timelineOf(conversation)
-  const skills = view.filter(isShown).flatMap(({ message }) => (message.skill ? message : []))
+  const skills = view.filter(isShown).flatMap(({ message }) => (hasTextBy(message, "skill") ? message : []))
   return {
     snapshot,
     timeline,

@@ -1,8 +1,8 @@
 // A prompt with a log or a file pasted into it. Its instruction stays, and its bulk can go.
 
 import { stubLine } from "../../conversation/markers.ts"
-import { messageProse } from "../../conversation/message.ts"
-import { estimateTokens, sum } from "../../conversation/tokens.ts"
+import { messageProse, textTokens } from "../../conversation/message.ts"
+import { estimateTokens } from "../../conversation/tokens.ts"
 import { refFor, TEXT_SLOT } from "../../ledger/ledger.ts"
 import type { Shown } from "../../pipeline/view.ts"
 import { clipMiddle, slice } from "../../text/clip.ts"
@@ -17,10 +17,7 @@ import { PASTE } from "../tuning.ts"
 const SENTENCES = /^\p{L}[^\n]{10,400}(\n\p{L}[^\n]{0,400}){0,2}[.?!:。？]$/u
 
 const hasPaste = ({ message, shortened }: Shown): boolean =>
-  message.role === "user" &&
-  !message.checkpoint &&
-  shortened === undefined &&
-  sum(message.texts, estimateTokens) > PASTE.tokens
+  message.role === "user" && !message.checkpoint && shortened === undefined && textTokens(message) > PASTE.tokens
 
 export function planPasteStub(snapshot: Snapshot, item: Shown): Plan {
   if (!hasPaste(item) || !takesStubs(snapshot, item)) return emptyPlan()
@@ -43,7 +40,7 @@ export function planPasteStub(snapshot: Snapshot, item: Shown): Plan {
   ]
     .filter(Boolean)
     .join("\n")
-  const freed = sum(message.texts, estimateTokens) - estimateTokens(output)
+  const freed = textTokens(message) - estimateTokens(output)
   const stub = { message: message.key, call: TEXT_SLOT, reason: "pasted", output }
   return freed > 0 ? { blocks: [], stubs: [stub], freed } : emptyPlan()
 }

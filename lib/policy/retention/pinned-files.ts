@@ -2,8 +2,8 @@
 
 import { fileChanges, filesShown, isShownAgain, linesRead } from "../../conversation/call.ts"
 import { type LineRange, spans, WHOLE_FILE } from "../../conversation/lines.ts"
+import type { Place } from "../../conversation/passages.ts"
 import { resolvePath } from "../../conversation/paths.ts"
-import type { Place } from "../../ledger/places.ts"
 import { matchesPath } from "../../text/wildcard.ts"
 import { historyOf, type Snapshot } from "../snapshot.ts"
 

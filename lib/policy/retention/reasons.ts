@@ -1,10 +1,11 @@
 // Every reason to keep something in view. A new one is a clause here, and every way of pruning then honours it.
 
-import { type Call, filesShown, holdsUserWords, instructionsIn, is } from "../../conversation/call.ts"
-import { isPrompt, type Message } from "../../conversation/message.ts"
+import { type Call, filesShown, instructionsIn, is, isUsersReply } from "../../conversation/call.ts"
+import { hasTextBy, isPrompt, type Message } from "../../conversation/message.ts"
+import type { Place } from "../../conversation/passages.ts"
 import { isDocument } from "../../conversation/paths.ts"
 import { isRefetch } from "../../ledger/ledger.ts"
-import { type Place, placeID } from "../../ledger/places.ts"
+import { placeID } from "../../ledger/places.ts"
 import type { Brief } from "../briefs/finder.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { IN_HAND_SHARE, RESEARCH_USED_AFTER, STEPS_NEEDED, STEPS_PER_SHIFT, TASK_SHIFTS } from "../tuning.ts"
@@ -65,11 +66,11 @@ const usersChoices: Reason[] = [
   (place, { pinnedFiles }) => pinnedFiles.has(placeID(place)) && keep("pinned", "you pinned its file"),
   ({ message }, { snapshot }) => snapshot.coverage.held.has(message.key) && keep("restored", "you restored it"),
   ({ call }, { protectedCalls }) => call && protectedCalls.has(call) && keep("protected", "your settings protect it"),
-  ({ call }) => call && holdsUserWords(call) && keep("protected", "it holds your words"),
+  ({ call }) => call && isUsersReply(call) && keep("protected", "it holds your words"),
   ({ message }, { snapshot }) =>
     snapshot.config.compress.protectUserMessages &&
     message.role === "user" &&
-    !message.skill &&
+    !hasTextBy(message, "skill") &&
     keep("protected", "your settings protect it"),
 ]
 
@@ -83,7 +84,7 @@ const words: Reason[] = [
   ({ message }) => message.checkpoint && keep("fixed", "it is what opencode's own compaction left"),
   ({ message, call }, { skills }) =>
     !call &&
-    (message.instructions || skills.has(message) || message.calls.some(instructionsIn)) &&
+    (hasTextBy(message, "folderRules") || skills.has(message) || message.calls.some(instructionsIn)) &&
     keep("protected", "it holds instructions for the model"),
   ({ message }, { instructions }) =>
     isPrompt(message) && keep(instructions.has(message) ? "instruction" : "prose", "it holds your words"),

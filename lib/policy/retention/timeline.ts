@@ -3,7 +3,8 @@
 import type { FileChange } from "../../conversation/action.ts"
 import { fileChanges, filesShown } from "../../conversation/call.ts"
 import { following } from "../../conversation/follow.ts"
-import { isPrompt, isStep, type Message, messageProse } from "../../conversation/message.ts"
+import { isPrompt, isStep, type Message } from "../../conversation/message.ts"
+import { requestIn } from "../../conversation/passages.ts"
 import { fileName, mayBeSameFile, pathsInText } from "../../conversation/paths.ts"
 import { slice } from "../../text/clip.ts"
 import { memoize } from "../../text/memo.ts"
@@ -39,7 +40,7 @@ function promptWeight(text: string, answered: boolean, wrote: boolean): number {
   return (text.length <= FOLLOW_UP_LENGTH ? 1 : 2) * (wrote ? 1 : 0.5)
 }
 
-const pathsNamedBy = memoize((prompt: Message) => pathsInText(slice(messageProse(prompt).trim(), 0, POINTING_LENGTH)))
+const pathsNamedBy = memoize((prompt: Message) => pathsInText(slice(requestIn(prompt), 0, POINTING_LENGTH)))
 
 export class Timeline {
   now: Progress = { steps: 0, writes: 0, shift: 0, requests: [] }
@@ -61,7 +62,7 @@ export class Timeline {
   }
 
   #addPrompt(prompt: Message): void {
-    const text = messageProse(prompt).trim()
+    const text = requestIn(prompt)
     const shift = this.now.shift + promptWeight(text, this.#answered, this.now.writes > this.#writesAtPrompt)
     this.latestPrompt = prompt
     this.#answered = false

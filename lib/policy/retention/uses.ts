@@ -2,6 +2,7 @@
 
 import type { Call } from "../../conversation/call.ts"
 import type { Message } from "../../conversation/message.ts"
+import { messageProse } from "../../conversation/message.ts"
 import { isShown, type View } from "../../pipeline/view.ts"
 import { memoize } from "../../text/memo.ts"
 
@@ -19,8 +20,8 @@ const NAME = /[a-z][A-Z]|[A-Za-z\d]_[A-Za-z\d]|[a-z]-[a-z].*-|[A-Za-z]\d/
 const namesIn = (texts: readonly string[]): string[] =>
   [...new Set(texts.flatMap((text) => text.match(WORD) ?? []))].filter((word) => NAME.test(word))
 
-export const namesUsed = memoize(({ texts, calls }: Message) =>
-  namesIn([...texts, ...calls.flatMap(({ strings }) => strings)]),
+export const namesUsed = memoize((message: Message) =>
+  namesIn([messageProse(message), ...message.calls.flatMap(({ strings }) => strings)]),
 )
 
 export const namesHeld = memoize(({ output, strings }: Call) => namesIn([output, ...strings]))
