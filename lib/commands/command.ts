@@ -2,7 +2,9 @@ import type { Conversation } from "../conversation/message.ts"
 import type { Entry } from "../ledger/entries.ts"
 import { fold } from "../ledger/fold.ts"
 import { render } from "../pipeline/render.ts"
+import { planCopies } from "../policy/carried/copies.ts"
 import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
+import { renewCopies } from "../session/carry.ts"
 import { assignRefs } from "../session/history.ts"
 import { open } from "../session/open.ts"
 import type { Runtime } from "../session/runtime.ts"
@@ -38,7 +40,9 @@ export function inContext<Result>(
     if (needsRefs) tryAssignRefs(session, subject.all)
     const snapshot = snapshotGetter(runtime, session, subject)
     const result = await task({ runtime, session, history: subject.all, snapshot })
-    if (writes) publishSoon(runtime, session, snapshot())
+    if (!writes) return result
+    if (!session.journal.newer) renewCopies(runtime, session, snapshot())
+    publishSoon(runtime, session, snapshot())
     return result
   }
   return writes ? session.run(run) : run()
@@ -62,8 +66,12 @@ export const offReason = ({ ledger }: Snapshot): string =>
     : 'Pruning is off here, since "enabled" is false in your settings for this model or agent.'
 
 /** The next request as it would be after these entries. */
-export const withEntries = (snapshot: Snapshot, entries: readonly Entry[]): Snapshot =>
-  createSnapshot(render(snapshot.conversation, fold(snapshot.ledger, entries)), snapshot)
+export function withEntries(snapshot: Snapshot, entries: readonly Entry[], now: number): Snapshot {
+  const after = (before: Snapshot, more: readonly Entry[]): Snapshot =>
+    createSnapshot(render(before.conversation, fold(before.ledger, more), { earlier: before.earlier }), before)
+  const decided = after(snapshot, entries)
+  return after(decided, [planCopies(decided, new Map(), now)])
+}
 
 /** Writes the entries, unless what they bring back would overflow the model. Returns what to say of its size and cost. */
 export async function commitIfFits(
@@ -72,7 +80,7 @@ export async function commitIfFits(
   subject: string,
 ): Promise<string> {
   const before = snapshot()
-  const after = withEntries(before, entries)
+  const after = withEntries(before, entries, runtime.now())
   const { requestTokens, limits } = after
   const size = `${formatTokens(requestTokens)} tokens`
   if (requestTokens > limits.hardLimit && requestTokens > before.requestTokens) {

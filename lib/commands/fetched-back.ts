@@ -6,7 +6,7 @@ import { fileName, resolvePath } from "../conversation/paths.ts"
 import { sum } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { isRefetch } from "../ledger/ledger.ts"
-import { placeRef } from "../ledger/places.ts"
+import { isPinned, placeRef } from "../ledger/places.ts"
 import { describeForUser } from "../policy/explain.ts"
 import type { Row } from "../protocol.ts"
 import { oneLine } from "../text/clip.ts"
@@ -34,7 +34,7 @@ export function fetchedBackRows({ history, snapshot }: CommandContext): Row[] {
       const path = filesOf(latest.call).includes(name) ? name : undefined
       const pinned = path
         ? [...ledger.pinnedFiles].some((pattern) => matchesPath(pattern, path, workspace.root))
-        : ledger.decisions.pins.has(latest.message.key)
+        : isPinned(ledger, latest)
       const size = (some: Required<Place>[]): number =>
         Math.round(
           toProviderTokens(

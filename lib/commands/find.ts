@@ -1,6 +1,8 @@
 import { readQuery, stateLabel } from "../protocol.ts"
+import { anyCase } from "../recall/search.ts"
 import { oneLine } from "../text/clip.ts"
 import { plural } from "../text/format.ts"
+import { distinct } from "../text/values.ts"
 import type { CommandContext, Handler } from "./command.ts"
 import { projectHitRows } from "./other-sessions.ts"
 import { hitRows, rowLines } from "./rows.ts"
@@ -29,9 +31,18 @@ async function findInProject(context: CommandContext, query: string): Promise<st
 
 function findHere(context: CommandContext, query: string): string {
   const hits = hitRows(context, query)
-  if (!hits.length) return `"${oneLine(query, 40)}" is nowhere in this session.`
+  const { notes, decisions } = context.session.ledger
+  const written = [
+    ...notes.map(({ text }) => text),
+    ...[...decisions.blocks.values()].flatMap((block) => block.notes ?? []),
+  ]
+  const noted = distinct(written)
+    .filter((text) => anyCase(query).test(text))
+    .map((text) => `Your note: ${oneLine(text, 200)}`)
+  if (!hits.length) return noted.join("\n") || `"${oneLine(query, 40)}" is nowhere in this session.`
   const best = hits.length > MOST_HITS ? `; these ${MOST_HITS} match best` : ""
   return [
+    ...noted,
     `Found in ${plural(hits.length, "place")}${best}:`,
     ...hits
       .slice(0, MOST_HITS)

@@ -1,15 +1,14 @@
-// /dcp handoff: a fresh session that can carry on this one's work. This one is only read.
+// /dcp handoff: a fresh session that can carry on this one's work. This one's messages are only read.
 
-import { messageRef } from "../conversation/refs.ts"
-import { refIn } from "../conversation/session-refs.ts"
+import { handoffText } from "../conversation/handoff.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
 import { requestSize } from "../cost/calibration.ts"
-import { handoffBudget, handoffParts } from "../policy/handoff/compose.ts"
-import { oldText } from "../policy/handoff/text.ts"
+import { handoffParts, handoffSummaryBudget } from "../policy/handoff/compose.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import { handoffInstructions } from "../prompts.ts"
 import type { Handoff } from "../protocol.ts"
 import { originOf } from "../recall/other-hits.ts"
+import { checkFiles } from "../session/carry.ts"
 import { listProject, projectOf, sessionTagged } from "../session/other-sessions.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
@@ -17,64 +16,71 @@ import { writeSummary } from "../session/summarize.ts"
 import { TIMEOUT_MS, withTimeout } from "../session/timeouts.ts"
 import { oneLine } from "../text/clip.ts"
 import { errorMessage, formatTokens } from "../text/format.ts"
-import { type CommandContext, inContext } from "./command.ts"
+import { inContext } from "./command.ts"
 
 const TITLE_LENGTH = 60
+const LONGEST_GOAL = 4000
+const USAGE =
+  "Say what the new session is to do, as in /dcp handoff finish the migration. It opens as a draft, and starts no turn."
 
 /** Throws an error that is an answer for the user. */
-export function handOff(runtime: Runtime, session: Session, goal: string): Promise<Handoff> {
-  return inContext(runtime, session, { writes: false }, async (context) => {
-    if (!goal.trim()) throw new Error("Say what the new session is to do, as in /dcp handoff finish the migration.")
-    if (!context.history.length) throw new Error("This session has nothing to hand off yet.")
-    const origin = originOf(sessionTagged(session.id, await listProject(runtime)), context.history.at(-1)?.time)
-    const title = `Handoff: ${oneLine(goal, TITLE_LENGTH)}`
-    const id = await withTimeout(TIMEOUT_MS.history, projectOf(runtime).create(session.id, title))
-    return fill(context, runtime.sessions.get(id), { goal, origin }).catch((error: unknown) => {
-      throw new Error(`The handoff failed, and left the new session ${id} empty: ${errorMessage(error)}`)
-    })
+export async function handOff(runtime: Runtime, session: Session, goal: string): Promise<Handoff> {
+  if (/^(|--?\w*|help)$/i.test(goal.trim())) throw new Error(USAGE)
+  if (goal.length > LONGEST_GOAL)
+    throw new Error(
+      `A goal takes ${LONGEST_GOAL} characters at most, and that has ${goal.length}. Add the rest to the draft.`,
+    )
+  return inContext(runtime, session, { writes: false }, async ({ history, snapshot: current }) => {
+    if (!history.length) throw new Error("This session has nothing to hand off yet.")
+    const snapshot = current()
+    const { ledger, calibration, requestTokens } = snapshot
+    const origin = originOf(sessionTagged(session.id, await listProject(runtime)), history.at(-1)?.time)
+    const summary = await summarize(runtime, session, snapshot, goal)
+    const introduction =
+      `Handed off from ${origin}. This is a record, not a new request; its refs are in the order of time, and the later ` +
+      "overrules the earlier. dcp_recall opens and searches that session. Read a file again before you change it."
+    const text = handoffText(
+      goal,
+      introduction,
+      handoffParts(snapshot, checkFiles(runtime, snapshot), session.id, summary),
+    )
+
+    // The session is made last, so that a handoff that is stopped half way leaves none behind.
+    const project = projectOf(runtime)
+    const id = await withTimeout(
+      TIMEOUT_MS.history,
+      project.create(session.id, `Handoff: ${oneLine(goal, TITLE_LENGTH)}`),
+    )
+    try {
+      const { journal } = runtime.sessions.get(id)
+      for (const pattern of ledger.pinnedFiles) journal.append({ type: "pinFile", pattern, pinned: true })
+      if (ledger.mcp.onDemand) journal.append({ type: "tools", loaded: [...ledger.mcp.loaded], usd: 0, starts: true })
+      journal.append({ type: "handoff", from: [...ledger.handedFrom, session.id] })
+      const messageID = await withTimeout(TIMEOUT_MS.history, project.post(id, text))
+      const sizes = `${formatTokens(requestSize(calibration, estimateTokens(text)))} in place of ${formatTokens(requestTokens)}`
+      const unwritten = summary.origin === "extract" ? " No model wrote a summary for it." : ""
+      const report = `Handed off: ${sizes} tokens.${unwritten} The new session is ${id}, and waits for your prompt.`
+      return { from: session.id, sessionID: id, messageID, text, report }
+    } catch (error) {
+      await withTimeout(TIMEOUT_MS.lookup, project.remove(id)).catch(() => undefined)
+      throw new Error(`The handoff failed: ${errorMessage(error)}`)
+    }
   })
 }
 
-async function fill(
-  { runtime, session, snapshot: current }: CommandContext,
-  fresh: Session,
-  { goal, origin }: { goal: string; origin: string },
-): Promise<Handoff> {
-  const snapshot = current()
-  const { ledger, calibration, requestTokens } = snapshot
-  for (const pattern of ledger.pinnedFiles) fresh.journal.append({ type: "pinFile", pattern, pinned: true })
-  if (ledger.mcp.onDemand) fresh.journal.append({ type: "tools", loaded: [...ledger.mcp.loaded], usd: 0, starts: true })
-  await fresh.journal.commit({ type: "handoff", from: [...ledger.handedFrom, session.id] })
-
+function summarize(
+  runtime: Runtime,
+  session: Session,
+  snapshot: Snapshot,
+  goal: string,
+): ReturnType<typeof writeSummary> {
   if (snapshot.config.summarizer.enabled)
     runtime.host
       .notify(session.id, { text: "DCP: writing the handoff…", level: "info" }, "toast")
       .catch(() => undefined)
-  const summary = await fresh.run(() => summarize(runtime, fresh, snapshot, goal))
-  const ref = (number: number): string => refIn(session.id, messageRef(number))
-  const introduction =
-    `Handed off from ${origin}. What follows is a record of that session, and not a new request. ` +
-    `dcp_recall opens its refs, from ${ref(1)} to ${ref(ledger.nextRef - 1)}. Read a file again before you change it.`
-  const text = oldText(goal, introduction, handoffParts(snapshot, session.id, summary))
-  const messageID = await withTimeout(TIMEOUT_MS.history, projectOf(runtime).post(fresh.id, text))
-
-  const sizes = `${formatTokens(requestSize(calibration, estimateTokens(text)))} in place of ${formatTokens(requestTokens)}`
-  const extract = summary.origin === "extract" ? " It has an extract, since no model wrote a summary." : ""
-  const report = `Handed off: ${sizes} tokens.${extract} The new session is ${fresh.id}, and waits for your prompt.`
-  return { from: session.id, sessionID: fresh.id, messageID, text, report }
-}
-
-/** The call is made in the new session's name, so that its cost is booked there. */
-function summarize(
-  runtime: Runtime,
-  fresh: Session,
-  snapshot: Snapshot,
-  goal: string,
-): ReturnType<typeof writeSummary> {
   const prompts = { ...runtime.prompts, summarizer: handoffInstructions(runtime.prompts, goal) }
-  const budget = handoffBudget(snapshot, snapshot.config.summarizer.maxTokens)
-  const request = { items: [...snapshot.view], tokens: snapshot.viewTokens, budget }
-  // The user has asked, so a cooldown after the old session's own summaries does not hold.
+  const request = { items: [...snapshot.view], tokens: snapshot.viewTokens, budget: handoffSummaryBudget(snapshot) }
+  // The user has asked, so neither a cooldown nor the end of a turn stops it.
   const rested = { ...snapshot, ledger: { ...snapshot.ledger, emergencies: [] } }
-  return writeSummary({ ...runtime, prompts }, fresh, rested, request, fresh.signal)
+  return writeSummary({ ...runtime, prompts }, session, rested, request, new AbortController().signal)
 }

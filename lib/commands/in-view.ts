@@ -2,6 +2,7 @@
 
 import { sum } from "../conversation/tokens.ts"
 import { type FramePart, toProviderTokens } from "../cost/calibration.ts"
+import { isPinned } from "../ledger/places.ts"
 import { isShown } from "../pipeline/view.ts"
 import { largest, splitIntoParts } from "../policy/breakdown.ts"
 import { whyItStays } from "../policy/explain.ts"
@@ -75,8 +76,8 @@ export function inViewRows(context: CommandContext): Row[] {
   const rows = largest(parts, MOST_ROWS).flatMap(({ ref, what, tokens: size, item, call }): Row[] => {
     if (!item) return []
     const tokens = Math.round(size)
-    const key = isShown(item) ? item.message.key : item.copy?.message
-    const pinned = key !== undefined && snapshot.ledger.decisions.pins.has(key)
+    const place = isShown(item) ? { message: item.message, call } : item.piece
+    const pinned = place !== undefined && isPinned(snapshot.ledger, place)
     const stub = isShown(item) ? item.calls.find((view) => view.call === call)?.output : undefined
     const state = ref.startsWith("b") || stub !== undefined ? "active" : "shown"
     return [

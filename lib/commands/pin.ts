@@ -1,25 +1,28 @@
 // /dcp pin and /dcp unpin: of a message, of a block, or of the files that match a path or a glob.
 
 import { homedir } from "node:os"
-import type { Message } from "../conversation/message.ts"
-import type { Place } from "../conversation/passages.ts"
+import type { Place, Source } from "../conversation/passages.ts"
+import { filesIn } from "../conversation/passages.ts"
 import { fileName, resolvePath } from "../conversation/paths.ts"
 import { blockRef, parseRef } from "../conversation/refs.ts"
 import type { Entry } from "../ledger/entries.ts"
 import { type Block, refFor } from "../ledger/ledger.ts"
-import { placeID, placesIn, slotID } from "../ledger/places.ts"
-import { standingBriefs } from "../policy/briefs/budget.ts"
-import type { Brief } from "../policy/briefs/finder.ts"
-import { placeAfterCompaction, planCopies } from "../policy/copies.ts"
-import { latestContent, stalePins } from "../policy/retention/pinned-files.ts"
+import { isPinned, placeID, placeRef, placesIn, slotOf, sourceID } from "../ledger/places.ts"
+import { sourceRef } from "../pipeline/copies.ts"
+import { inViewOf } from "../policy/carried/in-view.ts"
+import type { CarriedItem } from "../policy/carried/item.ts"
+import { carriedList, handedOnIn } from "../policy/carried/list.ts"
+import { latestContent, PINNED_FILE, unpinning } from "../policy/carried/pins.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
-import { messageNamed } from "../recall/originals.ts"
+import { historyOf } from "../policy/snapshot.ts"
+import { placeNamed } from "../recall/originals.ts"
 import { oneLine } from "../text/clip.ts"
 import { listSome, plural } from "../text/format.ts"
 import { distinct } from "../text/values.ts"
 import { matchesPath } from "../text/wildcard.ts"
 import { blockNamed } from "./blocks.ts"
 import { type CommandContext, commitIfFits, type Handler, splitWords, withEntries } from "./command.ts"
+import { isOtherRef } from "./other-sessions.ts"
 
 interface Change {
   entries: Entry[]
@@ -33,7 +36,7 @@ const setPinned =
     let snapshot = context.snapshot()
     const changes = targetsIn(snapshot, argument).map((name) => {
       const change = changeFor(context, snapshot, name, pinned)
-      snapshot = withEntries(snapshot, change.entries)
+      snapshot = withEntries(snapshot, change.entries, context.runtime.now())
       return change
     })
     const entries = changes.flatMap((change) => change.entries)
@@ -44,10 +47,16 @@ const setPinned =
 
 export const [pin, unpin] = [setPinned(true), setPinned(false)]
 
-function listPins({ history, snapshot }: CommandContext): string {
+function listPins({ snapshot }: CommandContext): string {
   const { ledger } = snapshot()
-  const messages = history.filter(({ key }) => ledger.decisions.pins.has(key) && !ledger.pinsForFiles.has(key))
-  const pins = [...ledger.pinnedFiles, ...messages.map((message) => refFor(ledger, message))]
+  const pieces = carriedList(snapshot()).kept.flatMap(({ kind, why, pieces }) =>
+    kind === "pin" && why !== PINNED_FILE ? pieces : [],
+  )
+  const refs = pieces.map((piece) =>
+    ledger.decisions.pins.has(piece.message.key) ? refFor(ledger, piece.message) : sourceRef(ledger, piece),
+  )
+  const messages = historyOf(snapshot()).filter(({ key }) => ledger.decisions.pins.has(key))
+  const pins = distinct([...ledger.pinnedFiles, ...messages.map((message) => refFor(ledger, message)), ...refs])
   return pins.length
     ? `Pinned: ${pins.join(", ")}`
     : "Nothing is pinned. Try /dcp pin src/app.ts, or a ref such as m0042 or b3."
@@ -74,7 +83,10 @@ function toPattern({ workspace }: Snapshot, name: string): string {
 function changeFor(context: CommandContext, snapshot: Snapshot, name: string, pinned: boolean): Change {
   const ref = parseRef(name)
   if (ref?.kind === "block") return forBlock(snapshot, blockNamed(context, name), pinned)
-  if (ref) return forMessage(snapshot, messageNamed(name, context.history, snapshot.ledger), pinned)
+  if (ref) return forPlace(snapshot, placeNamed(name, context.history, snapshot.ledger), pinned)
+  const handedOn = handedOnIn(context.history).filter(({ passage }) => passage.handedOn?.ref === name)
+  if (handedOn.length && !pinned) return { entries: handedOn.map(unpinning), answer: `${name} is no longer carried.` }
+  if (isOtherRef(name)) throw new Error(`${oneLine(name, 40)} is in another session. /dcp attach adds it to this one.`)
   const pattern = toPattern(snapshot, name)
   return pinned ? pinFiles(snapshot, pattern) : unpinFiles(snapshot, pattern)
 }
@@ -84,28 +96,30 @@ const cannotPin = (ref: string): Error =>
     `${ref} cannot be pinned: it was undone, or opencode's own compaction took it. /dcp show may still read it.`,
   )
 
-function forMessage(snapshot: Snapshot, message: Message, pinned: boolean): Change {
+/** A pin on one result leaves the rest of its step free to go. An image can come back only with its whole message. */
+function forPlace(snapshot: Snapshot, place: Place, pinned: boolean): Change {
   const { ledger } = snapshot
-  const { key } = message
-  const ref = refFor(ledger, message)
-  if (ledger.decisions.pins.has(key) === pinned && !ledger.pinsForFiles.has(key)) {
-    if (pinned) return { entries: [], answer: `${ref} is pinned already.` }
-    return (
-      dismiss(snapshot, ({ parts }) => parts.some((part) => part.message.key === key)) ?? {
-        entries: [],
-        answer: `${ref} is not pinned.`,
-      }
-    )
-  }
-  if (!pinned) return { entries: [{ type: "pin", message: key, pinned }], answer: `Unpinned ${ref}.` }
-  return { entries: bringBack(snapshot, placesIn(message)), answer: `Pinned ${ref}. It stays in view, whole.` }
+  const { message, call } = place
+  const isWhole = !call || call.media.length > 0 || ledger.decisions.pins.has(message.key)
+  const ref = placeRef(ledger, isWhole ? { message } : place)
+  const pin = (one: Place): Entry => ({ type: "pin", message: message.key, call: one.call && slotOf(one), pinned })
+  if (pinned && isPinned(ledger, place)) return { entries: [], answer: `${ref} is pinned already.` }
+  if (pinned)
+    return { entries: [pin(isWhole ? { message } : place)], answer: `Pinned ${ref}. It stays in view, whole.` }
+  const entries = ledger.decisions.pins.has(message.key)
+    ? [pin({ message })]
+    : (call ? [place] : placesIn(message)).filter((one) => isPinned(ledger, one)).map(pin)
+  if (entries.length) return { entries, answer: `Unpinned ${ref}.` }
+  const isMeant = (piece: Source): boolean =>
+    call ? placeID(piece) === placeID(place) : piece.message.key === message.key
+  return dismiss(snapshot, ({ pieces }) => pieces.some(isMeant)) ?? { entries: [], answer: `${ref} is not pinned.` }
 }
 
 /** Undefined if no brief is meant. */
-function dismiss(snapshot: Snapshot, isMeant: (brief: Brief) => boolean): Change | undefined {
-  const briefs = standingBriefs(snapshot).filter(isMeant)
+function dismiss(snapshot: Snapshot, isMeant: (brief: CarriedItem) => boolean): Change | undefined {
+  const briefs = carriedList(snapshot).kept.filter((item) => item.title && isMeant(item))
   if (!briefs.length) return undefined
-  const places = briefs.flatMap(({ parts }) => parts.map(placeID))
+  const places = briefs.flatMap(({ pieces }) => pieces.map(sourceID))
   const titles = listSome(
     briefs.map(({ title }) => `"${title}"`),
     3,
@@ -129,26 +143,11 @@ function forBlock({ ledger, coverage }: Snapshot, { id, restored }: Block, pinne
   return { entries, answer }
 }
 
-/** A message that is still in the list comes back in its place. What a compaction took or cut comes back as a copy. */
-function bringBack(snapshot: Snapshot, places: readonly Place[], forFile?: true): Entry[] {
-  const keys = distinct(places.map(({ message }) => message.key)).filter(
-    (key) => !forFile || snapshot.coverage.exists(key),
-  )
-  const pins = keys.map((message): Entry => ({ type: "pin", message, pinned: true, forFile }))
-  const after = placeAfterCompaction(snapshot)
-  const copies = planCopies(withEntries(snapshot, pins), places, after ?? "")
-  // Straight after a compaction there is no place for a copy yet, and the next request makes it.
-  return after !== undefined && copies.copies.length ? [...pins, copies] : pins
-}
-
 function pinFiles(snapshot: Snapshot, pattern: string): Change {
   const files = latestContent(snapshot, [pattern])
-  const places = [...files.values()].flat()
-  const missing = planCopies(snapshot, places, "").copies
-  const entries = bringBack(
-    snapshot,
-    places.filter((place) => missing.some((copy) => slotID(copy.message, copy.call) === placeID(place))),
-    true,
+  const missing = [...files.values()].flat().filter((source) => !inViewOf(snapshot)(source))
+  const entries = missing.flatMap(({ message, call }): Entry[] =>
+    call?.media.length ? [{ type: "pin", message: message.key, pinned: true }] : [],
   )
   const names = listSome([...files.keys()].map(fileName), 6)
   const outcome = !files.size
@@ -161,13 +160,10 @@ function unpinFiles(snapshot: Snapshot, pattern: string): Change {
   const { pinnedFiles } = snapshot.ledger
   if (!pinnedFiles.has(pattern)) {
     const others = pinnedFiles.size ? ` These are: ${[...pinnedFiles].join(", ")}.` : ""
-    const isMeant = ({ path }: Brief): boolean =>
-      path !== undefined && matchesPath(pattern, resolvePath(snapshot.workspace, path), snapshot.workspace.root)
+    const { workspace } = snapshot
+    const isMeant = ({ pieces }: CarriedItem): boolean =>
+      pieces.flatMap(filesIn).some((path) => matchesPath(pattern, resolvePath(workspace, path), workspace.root))
     return dismiss(snapshot, isMeant) ?? { entries: [], answer: `${pattern} is not pinned.${others}` }
   }
-  const entry: Entry = { type: "pinFile", pattern, pinned: false }
-  const released = stalePins(withEntries(snapshot, [entry])).map(
-    (message): Entry => ({ type: "pin", message, pinned: false }),
-  )
-  return { entries: [entry, ...released], answer: `Unpinned ${pattern}.` }
+  return { entries: [{ type: "pinFile", pattern, pinned: false }], answer: `Unpinned ${pattern}.` }
 }

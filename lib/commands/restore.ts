@@ -72,6 +72,7 @@ function restorable(snapshot: Snapshot, named: readonly number[]): number[] {
   const after = withEntries(
     snapshot,
     active.map((block) => ({ type: "restore", block, restored: true })),
+    0,
   )
   return [...active, ...restorable(after, named)].sort((a, b) => a - b)
 }

@@ -4,13 +4,13 @@ import type { Author } from "../conversation/authors.ts"
 import { type EstimatedTokens, estimateTokens, sum } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { ATTACHMENTS_SLOT, refNumber } from "../ledger/ledger.ts"
-import { placeRef } from "../ledger/places.ts"
+import { isPinned } from "../ledger/places.ts"
+import { sourceRef } from "../pipeline/copies.ts"
 import { summaryText } from "../pipeline/inject.ts"
 import { showCall } from "../pipeline/prune.ts"
 import { existsIn, indexCoverage, stillStands } from "../pipeline/sync.ts"
 import { callTokens, isShown } from "../pipeline/view.ts"
-import { standingBriefs } from "../policy/briefs/budget.ts"
-import { planCopies } from "../policy/copies.ts"
+import { carriedList } from "../policy/carried/list.ts"
 import { describeForUser, explainBlock, explainStub, stubbedCall } from "../policy/explain.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import type { BlockRow, Row } from "../protocol.ts"
@@ -71,7 +71,7 @@ export function stubRows(context: CommandContext): Row[] {
         topic: what,
         note: whenAndWhy(context, stub.time, why),
         state: ledger.decisions.whole || coverage.held.has(message.key) ? "restored" : "active",
-        pinned: ledger.decisions.pins.has(message.key),
+        pinned: isPinned(ledger, { message, call }),
         covered: inProviderTokens(snapshot, covered),
         tokens: inProviderTokens(snapshot, tokens),
         position: refNumber(ledger, message) ?? 0,
@@ -85,15 +85,18 @@ export function stubRows(context: CommandContext): Row[] {
 export function briefRows({ snapshot: current }: CommandContext): Row[] {
   const snapshot = current()
   const { ledger } = snapshot
-  return standingBriefs(snapshot).flatMap(({ title, why, tokens: size, parts }): Row[] => {
-    const [first] = parts
-    if (!first || planCopies(snapshot, parts, "").copies.length === parts.length) return []
-    const tokens = inProviderTokens(snapshot, size)
-    const pinned = ledger.decisions.pins.has(first.message.key)
+  return carriedList(snapshot).kept.flatMap(({ title, why, pieces }): Row[] => {
+    const [first] = pieces
+    if (!first || !title) return []
+    const tokens = inProviderTokens(
+      snapshot,
+      sum(pieces, ({ passage }) => estimateTokens(passage.text)),
+    )
+    const pinned = isPinned(ledger, first)
     const position = refNumber(ledger, first.message) ?? 0
     return [
       {
-        ref: placeRef(ledger, first),
+        ref: sourceRef(ledger, first),
         topic: title,
         note: why,
         state: "brief",
@@ -120,7 +123,7 @@ export function hitRows({ history, snapshot, runtime }: CommandContext, query: s
       topic: lineAround(text, at),
       note: call ? describeForUser(call, runtime.workspace) : message ? (SPEAKERS[author] ?? what) : "a summary",
       state: isWhole || !message ? "shown" : inList(message.key) ? "active" : "compacted",
-      pinned: message !== undefined && ledger.decisions.pins.has(message.key),
+      pinned: message !== undefined && isPinned(ledger, { message, call }),
       covered: 0,
       tokens: 0,
       position: (message && refNumber(ledger, message)) ?? 0,

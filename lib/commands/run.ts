@@ -81,7 +81,7 @@ const COMMANDS = new Map<string, [takes: string, about: string, action: Action]>
   ["on", ["", "Prune it again", writes(turnOn)]],
   ["pin", ["<path or ref>", "Keep a file or a message in view", writes(pin)]],
   ["unpin", ["<path or ref>", "Let it be pruned again", writes(unpin)]],
-  ["note", ["<block> <text>", "Correct a summary in your own words", writes(note)]],
+  ["note", ["[block] <text>", "Add a standing note, or correct a summary", writes(note)]],
   ["decompress", ["<blocks>", "Bring back b3, 1-5 or all", writes(decompress)]],
   ["recompress", ["<blocks>", "Prune them again", writes(recompress)]],
   ["sweep", ["[n or ref]", "Prune this turn's results, or those", writes(sweep)]],

@@ -7,8 +7,8 @@ import { blockNamed } from "./blocks.ts"
 import type { CommandContext, Handler } from "./command.ts"
 import { isOtherRef, otherText } from "./other-sessions.ts"
 
-const blockText = ({ summary, lasting = [], verbatim, notes = [] }: Block): string =>
-  [...notes.map((note) => `Your note: ${note}`), summary, lasting.join("\n"), ...verbatim].filter(Boolean).join("\n\n")
+const blockText = ({ summary, notes = [] }: Block): string =>
+  [...notes.map((note) => `Your note: ${note}`), summary].join("\n\n")
 
 /** A block's summary, or a message's original. */
 export async function textFor(context: CommandContext, name: string): Promise<string> {

@@ -15,7 +15,7 @@ export const sweep: Handler = async (context, argument) => {
   requireOn(context)
   const plan = planFor(context, argument)
   if (isEmpty(plan)) return "Nothing to sweep: that is small, protected or pruned already."
-  const count = plan.stubs.length + (plan.copies?.length ?? 0)
+  const count = plan.stubs.length + (plan.dropped?.length ?? 0)
   return `Swept ${plural(count, "result")}, ${await pruneAsAsked(context, plan, "sweep")}`
 }
 

@@ -41,6 +41,8 @@ export interface Shell {
   mayWrite: boolean
   /** The files that it printed, as `cat` does. */
   printed: readonly string[]
+  /** Set if its output is nothing but one file, or a part of it. */
+  printsOnly?: "whole" | "part"
 }
 
 export interface Compress {
@@ -62,7 +64,7 @@ export type Action =
   | { kind: "subagent"; session?: string }
   /** With `items` if the call wrote the list. */
   | { kind: "todo"; items?: readonly { text: string; status: string }[] }
-  | { kind: "search" | "fetch" | "plan" | "answer" | "recall" | "load" | "other" }
+  | { kind: "search" | "fetch" | "skill" | "plan" | "answer" | "recall" | "load" | "other" }
 
 /**
  * How far a call's effects go: to the files at most; to a server that it only asks; to the world beyond the files, as

@@ -65,6 +65,6 @@ function readItem(line: string): Passage | undefined {
     string | undefined
   >
   if (!kind) return undefined
-  const file: Partial<Passage> = path ? { path, does: does === "changes" ? does : "shows" } : {}
+  const file: Partial<Passage> = path ? { path, does: does === "changes" || does === "replaces" ? does : "shows" } : {}
   return { text, author: name === "user" ? "user" : "session", title, ...file, handedOn: { ref, kind, call } }
 }

@@ -21,6 +21,8 @@ export const lastLine = ({ from, lines }: Excerpt): number => from + lines.lengt
 export const numberLines = ({ from, lines }: Excerpt): string[] =>
   lines.map((line, index) => `${from + index}: ${line}`)
 
+/** Both hosts put at most this many lines of their own before a file's first. */
+export const HEADER_ROWS = 4
 export const NUMBERED = /^(?:<content>)?(\d+):(?: |$)/
 
 /** The run of numbered lines that starts at `rows[start]`. */

@@ -17,7 +17,7 @@ export const prunedInput = (note: string): Record<string, unknown> => ({ pruned:
 /** Keeps a text from opening or closing one of our elements. */
 export const defuse = (text: string): string => text.replace(/<(?=\s{0,8}\/?\s{0,8}dcp-)/gi, "&lt;")
 
-type Attributes = Record<string, string | undefined>
+export type Attributes = Record<string, string | undefined>
 
 /** `markup` must be our own, or have come from `quote` or `defuse`. */
 export function element(name: string, attributes: Attributes, markup: string): string {
@@ -67,9 +67,6 @@ export function closedAtCuts(pieces: readonly string[]): string[] {
 
 export const summaryElement = (attributes: Attributes, markup: string): string =>
   element("dcp-summary", attributes, `Record of earlier work, not a request:\n${markup}`)
-
-export const copyElement = (ref: string | undefined, body: string): string =>
-  `<dcp-copy${ref ? ` of="${ref}"` : ""}>\nKept from earlier in this session, as it was then. Not a new request:\n${defuse(body)}\n</dcp-copy>`
 
 /** `about` names what the user was correcting. */
 export const correctionElement = (about: string, body: string): string =>

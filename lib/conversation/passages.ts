@@ -56,12 +56,10 @@ const callPassages = memoize((call: Call): Passage[] => {
   const { action, title, output, said } = call
   if (action.kind === "change" && !call.failed) return call.paths.map((path) => changePassage(call, path))
   if (action.kind === "todo" && action.items) return [writtenBy("model", openTodos(action.items))]
-  const [path, otherPath] = filesShown(call)
-  const isWhole = spans(linesRead(call) ?? { from: 0, to: 0 }, WHOLE_FILE)
-  const file =
-    path === undefined || otherPath !== undefined
-      ? {}
-      : { path, does: isWhole ? ("replaces" as const) : ("shows" as const) }
+  const [path] = action.kind === "shell" && !action.printsOnly ? [] : filesShown(call)
+  const isWhole =
+    action.kind === "shell" ? action.printsOnly === "whole" : spans(linesRead(call) ?? { from: 0, to: 0 }, WHOLE_FILE)
+  const file: Partial<Passage> = path ? { path, does: isWhole && !call.cutNotes.length ? "replaces" : "shows" } : {}
   return [
     { text: output, author: "tool", title, ...file },
     ...(action.kind === "plan" || action.kind === "answer"
@@ -105,3 +103,16 @@ export function soleAuthor(message: Message): Author {
   const [author = "host", other] = distinct(passagesOf({ message }).flatMap(({ text, author }) => (text ? author : [])))
   return message.role === "assistant" ? "model" : other ? "host" : author
 }
+
+/** A passage, and where it is. */
+export interface Source extends Place {
+  index: number
+  passage: Passage
+}
+
+export const sourcesAt = (place: Place): Source[] =>
+  passagesOf(place).map((passage, index) => ({ message: place.message, call: place.call, index, passage }))
+
+/** The files that a passage shows or changes. A command may print several. */
+export const filesIn = ({ passage, call, index }: Source): readonly string[] =>
+  passage.path ? [passage.path] : call && index === 0 ? filesShown(call) : []

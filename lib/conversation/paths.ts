@@ -40,3 +40,11 @@ export function pathsInText(text: string): string[] {
 
 /** Prose or a picture, as a spec is, and not code. */
 export const isDocument = (path: string): boolean => /\.(mdx?|txt|rst|adoc|pdf|png|jpe?g|webp)$/i.test(path)
+
+/** The text with each path in the session's folder given from there, as the tools take it too. */
+export function shortPaths({ directory }: Pick<Workspace, "directory">, text: string): string {
+  const folder = resolvePath({ directory }, "./")
+  return folder === "/"
+    ? text
+    : text.replace(/[^\s"'`=(:,]+/g, (word) => (word.startsWith(folder) ? word.slice(folder.length) || "./" : word))
+}

@@ -8,7 +8,7 @@ import { blockSchema } from "./entries.ts"
 const carriedSchema = z.object({
   call: z.string(),
   /** `covers` lists every message of the block, since those that it included may not be on the other machine. */
-  blocks: z.array(blockSchema.pick({ id: true, topic: true, summary: true, verbatim: true, covers: true })),
+  blocks: z.array(blockSchema.pick({ id: true, topic: true, summary: true, covers: true })),
 })
 
 export type Carried = z.infer<typeof carriedSchema>

@@ -3,11 +3,12 @@
 import * as z from "zod"
 import { blockOrigin } from "../protocol.ts"
 
-export const FORMAT = 3
+export const FORMAT = 4
 
 const key = z.string()
 const id = z.int().positive()
 const amount = z.number()
+const ranges = z.array(z.tuple([amount, amount]))
 
 export const blockSchema = z.object({
   id,
@@ -19,10 +20,7 @@ export const blockSchema = z.object({
   call: z.string().optional(),
   topic: z.string(),
   summary: z.string(),
-  /** `<protect>` spans, shown after the summary and handed on to any block that replaces this one. */
-  verbatim: z.array(z.string()),
-  /** Lines that outlast every summary, such as a job's id. Shown after the summary. */
-  lasting: z.array(z.string()).optional(),
+
   /** Covers these messages, and all that the blocks in `includes` cover. */
   covers: z.array(key),
   includes: z.array(id),
@@ -48,18 +46,23 @@ const stub = z.object({
   /** What stands in for the result, and for the arguments. */
   output: z.string().optional(),
   input: z.string().optional(),
+  /** For a prompt: the parts of its first passage that stay, before `output`. */
+  ranges: ranges.optional(),
 })
 
-/** A brief or a pin that is shown again, word for word, since its own message has left the view. */
+/** Shows a passage of the history again, or parts of it. It holds no text of the passage, and goes if that is deleted. */
 const copy = z.object({
-  /** Where the original is, as for a stub. */
+  /** Where the passage is: its message and call as for a stub, and its index there. */
   message: key,
   call: z.int().min(-1),
+  passage: z.int().min(0),
   /** The message that it follows. */
   after: key,
-  title: z.string(),
-  /** Unset once the copy has left the view too, and only a line says what it was. */
-  text: z.string().optional(),
+  ranges: ranges.optional(),
+  /** Of a prompt, the ref of the answer that closed its turn. */
+  answered: z.string().optional(),
+  /** Shown in place of the passage: what a call did, a note of the user's, or a remark of ours. */
+  line: z.object({ kind: z.enum(["deed", "note", "correction", "remark"]), text: z.string() }).optional(),
 })
 
 /** How an emergency batch went, which decides when the next may run. */
@@ -161,29 +164,26 @@ export const entrySchema = z.discriminatedUnion("type", [
     blocks: z.array(blockSchema),
     stubs: z.array(stub),
     /** The copies that leave. */
-    copies: z.array(copy).optional(),
+    dropped: z.array(copy).optional(),
     pass: emergency.optional(),
     /** The messages whose nudges it drops, since the refs that they name may have gone. */
     nudges: z.array(key).optional(),
-    /** Never written: format-1.ts sets it. */
+    /** Never written: older-formats.ts sets it. */
     undosUnknown: z.boolean().optional(),
   }),
-  /** With `carried`, these are all that outlasts that native compaction. `stubs` are for cut remains of them. */
-  entry("copies", {
-    copies: z.array(copy),
-    stubs: z.array(stub),
-    carried: z.object({ checkpoint: key, after: key }).optional(),
-  }),
-  /** The user has said that these places, each a key and a slot, are no brief. */
+  /** All the copies from here on, as of the newest message and the latest native compaction. */
+  entry("carry", { copies: z.array(copy), stubs: z.array(stub), newest: key.optional(), checkpoint: key.optional() }),
+  /** The user does not want these carried: each a key and a slot, and perhaps a passage. */
   entry("dismiss", { places: z.array(z.string()) }),
-  /** Only format 3 wrote these, and nothing goes by them. */
+  /** Only format 3 wrote these. What they held is worked out from the history now. */
   entry("hashes", {}),
+  entry("copies", {}),
   entry("prepared", { summary: preparedSummary }),
-  /** The user's correction of a summary. With no `text`, the block's notes are withdrawn. */
-  entry("note", { block: id, text: z.string().optional() }),
+  /** The user's correction of a summary, or with no `block` a standing note. With no `text`, those notes are withdrawn. */
+  entry("note", { block: id.optional(), after: key.optional(), text: z.string().optional() }),
   entry("restore", { block: id, restored: z.boolean() }),
-  /** With `forFile`, the message came back for a pinned file, and goes again once it is not that file's latest. */
-  entry("pin", { message: key, pinned: z.boolean(), forFile: z.boolean().optional() }),
+  /** With `call`, of that one result. Earlier formats set `forFile` where a pinned file's message was brought back. */
+  entry("pin", { message: key, call: id.optional(), pinned: z.boolean(), forFile: z.boolean().optional() }),
   entry("pinFile", { pattern: z.string(), pinned: z.boolean() }),
   /** The user's `/dcp off` and `/dcp on`. */
   entry("off", { off: z.boolean() }),
@@ -224,3 +224,4 @@ export type Costs = z.infer<typeof costs>
 export type Bill = z.infer<typeof bill>
 export type PreparedSummary = z.infer<typeof preparedSummary>
 export type BatchEntry = Extract<Entry, { type: "batch" }>
+export type CarryEntry = Extract<Entry, { type: "carry" }>

@@ -1,9 +1,10 @@
 import { castDraft, current, type Draft, enableMapSet, Immer } from "immer"
 import { memoize } from "../text/memo.ts"
-import { distinct } from "../text/values.ts"
+import { addUnder, distinct } from "../text/values.ts"
 import { addEvidence, NO_EVIDENCE } from "./cache-evidence.ts"
-import type { BatchEntry, Copy, Entry, RequestRecord, StoredBlock, Stub } from "./entries.ts"
+import type { BatchEntry, CarryEntry, Copy, Entry, RequestRecord, StoredBlock, Stub } from "./entries.ts"
 import { addBills, emptyBill, type Ledger, NO_BLOCKS, type StoredStub } from "./ledger.ts"
+import { areSameCopies, copyID, isSameCopy, slotID } from "./places.ts"
 
 enableMapSet()
 // Freezing would walk every message's record on every request.
@@ -22,8 +23,20 @@ export const fold = (ledger: Ledger, entries: readonly Entry[]): Ledger =>
     for (const entry of entries) apply(draft, entry)
   })
 
+const CHANGES_WHAT_IS_CARRIED = new Set<Entry["type"]>([
+  "batch",
+  "undo",
+  "restore",
+  "pin",
+  "pinFile",
+  "dismiss",
+  "note",
+  "whole",
+])
+
 function apply(ledger: Draft<Ledger>, entry: Entry): void {
   const { decisions } = ledger
+  if (ledger.carried && CHANGES_WHAT_IS_CARRIED.has(entry.type)) ledger.carried.isDue = true
   switch (entry.type) {
     case "refs":
       ledger.nextRef = Math.max(ledger.nextRef, entry.first)
@@ -48,12 +61,8 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
     case "batch":
       addBatch(ledger, entry)
       return
-    case "copies":
-      for (const copy of entry.copies) putCopy(ledger, copy)
-      for (const stub of entry.stubs) addStub(ledger, { ...stub, cause: "copy" })
-      if (!entry.carried) return
-      ledger.carriedThrough.set(entry.carried.checkpoint, entry.carried.after)
-      decisions.notesAfter = entry.carried.after
+    case "carry":
+      setCopies(ledger, entry)
       return
     case "dismiss":
       for (const place of entry.places) ledger.dismissed.add(place)
@@ -72,8 +81,11 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
       return
     }
     case "pin":
+      if (entry.call) {
+        setMember(ledger.pinnedResults, slotID(entry.message, entry.call), entry.pinned)
+        return
+      }
       setMember(decisions.pins, entry.message, entry.pinned)
-      setMember(ledger.pinsForFiles, entry.message, entry.pinned && entry.forFile === true)
       // Only a pin on something pruned changes the view, and so breaks the cache.
       if (decisions.stubs.has(entry.message) || decisions.allBlockIds.has(entry.message))
         ledger.rewritten.add(entry.message)
@@ -188,11 +200,15 @@ function addRequest(ledger: Draft<Ledger>, request: RequestRecord): void {
 }
 
 function addBatch(ledger: Draft<Ledger>, batch: BatchEntry): void {
-  const { blocks, stubs, cause, copies = [], nudges = [], pass } = batch
+  const { blocks, stubs, cause, dropped = [], nudges = [], pass } = batch
   ledger.lastBatchRequest = ledger.requestCount
   for (const block of blocks) addBlock(ledger, block, batch)
   for (const stub of stubs) addStub(ledger, { ...stub, cause })
-  for (const copy of copies) putCopy(ledger, copy)
+  for (const copy of dropped) {
+    const others = ledger.decisions.copies.get(copy.after)?.filter((other) => !isSameCopy(other, copy))
+    putCopies(ledger, copy.after, others)
+    if (cause === "sweep") ledger.dismissed.add(copyID(copy))
+  }
   for (const key of nudges) ledger.decisions.nudges.set(key, "")
   if (blocks.some(({ origin }) => origin === "summarizer" || origin === "extract")) ledger.prepared = undefined
   if (pass && ledger.emergencies.push({ ...pass, request: ledger.requestCount }) > KEPT_EMERGENCIES)
@@ -218,8 +234,11 @@ function addBlock(ledger: Draft<Ledger>, stored: StoredBlock, { cause, undosUnkn
   for (const [key, ids] of before ?? []) if (isIncluded(ids)) allBlockIds.set(key, extended(ids))
 }
 
-function putNote({ decisions, rewritten }: Draft<Ledger>, { block: id, text }: { block: number; text?: string }): void {
-  const block = decisions.blocks.get(id)
+function putNote(ledger: Draft<Ledger>, { block: id, text, after }: Extract<Entry, { type: "note" }>): void {
+  const { decisions, rewritten } = ledger
+  if (id === undefined)
+    ledger.notes = text === undefined ? [] : [...ledger.notes.filter((one) => one.text !== text), { text, after }]
+  const block = decisions.blocks.get(id ?? 0)
   if (!block) return
   const notes = [...(block.notes ?? [])]
   if (text !== undefined) {
@@ -233,15 +252,26 @@ function putNote({ decisions, rewritten }: Draft<Ledger>, { block: id, text }: {
     other.notes = other.notes.filter((note) => !notes.includes(note))
     rewritten.add(other.anchor)
   }
-  if (decisions.notesAfter !== undefined) rewritten.add(decisions.notesAfter)
 }
 
-function putCopy({ decisions: { copies }, messages, firstUnsentRef, rewritten }: Draft<Ledger>, copy: Copy): void {
+function setCopies(ledger: Draft<Ledger>, { copies, stubs, newest, checkpoint }: CarryEntry): void {
+  // An older release kept these things in other places, anywhere in the view.
+  if (!ledger.carried && ledger.requestCount > 0) ledger.rewritten = new Set(ledger.messages.keys())
+  ledger.carried = { newest, checkpoint, isDue: false }
+  const byMessage = new Map<string, Copy[]>()
+  for (const copy of copies) addUnder(byMessage, copy.after, copy)
+  for (const after of new Set([...ledger.decisions.copies.keys(), ...byMessage.keys()]))
+    putCopies(ledger, after, byMessage.get(after))
+  for (const stub of stubs) addStub(ledger, { ...stub, cause: "carry" })
+}
+
+function putCopies(ledger: Draft<Ledger>, after: string, copies: readonly Copy[] = []): void {
+  const { decisions, messages, firstUnsentRef, rewritten } = ledger
+  if (areSameCopies(decisions.copies.get(after), copies)) return
   // A copy after a message that is yet to be sent only extends the view.
-  if ((messages.get(copy.after)?.ref ?? 0) < firstUnsentRef) rewritten.add(copy.after)
-  const others = copies.get(copy.after) ?? []
-  const index = others.findIndex(({ message, call }) => message === copy.message && call === copy.call)
-  copies.set(copy.after, index < 0 ? [...others, copy] : others.with(index, copy))
+  if ((messages.get(after)?.ref ?? firstUnsentRef) < firstUnsentRef) rewritten.add(after)
+  if (copies.length) decisions.copies.set(after, castDraft(copies))
+  else decisions.copies.delete(after)
 }
 
 const isSamePlace = (a: Stub, b: Stub): boolean =>

@@ -60,8 +60,7 @@ export interface Decisions {
   stubs: Map<string, readonly StoredStub[]>
   /** By the message that they follow. */
   copies: Map<string, readonly Copy[]>
-  /** The message after which the notes stand whose blocks a native compaction took. */
-  notesAfter?: string
+
   pins: Set<string>
   /** A nudge that a batch has dropped is empty. It still counts as one that the model ignored. */
   nudges: Map<string, string>
@@ -78,17 +77,19 @@ export interface Ledger {
   keysByID: LayeredMap<string>
   /** Some records have no id yet, as in a new fork. */
   unbound: boolean
-  /** The blocks that an undo may have cut without the journal saying so: see format-1.ts. */
+  /** The blocks that an undo may have cut without the journal saying so: see older-formats.ts. */
   unchecked: number[]
   nextRef: number
   nextBlock: number
-  /** The paths and globs that the user has pinned, and those of `pins` that only bring back such a file. */
+  /** The paths and globs that the user has pinned, and the single results, by `placeID`. */
   pinnedFiles: Set<string>
-  pinsForFiles: Set<string>
-  /** The briefs that the user has dismissed, by `placeID`. */
+  pinnedResults: Set<string>
+  /** What the user does not want carried, by `placeID` or `sourceID`. */
   dismissed: Set<string>
-  /** The native compactions that briefs and pins have been carried through, each with the message that the copies follow. */
-  carriedThrough: Map<string, string>
+  /** The user's standing notes, each with the message that was the newest then. */
+  notes: { text: string; after?: string }[]
+  /** As of what the copies were last chosen, and whether a decision since may have changed them. Unset if never. */
+  carried?: { newest?: string; checkpoint?: string; isDue: boolean }
 
   /** By message, the slots of the calls that fetched again what we had taken. */
   refetches: Map<string, readonly number[]>
@@ -160,9 +161,9 @@ export const emptyLedger = (): Ledger => ({
   nextRef: 1,
   nextBlock: 1,
   pinnedFiles: new Set(),
-  pinsForFiles: new Set(),
+  pinnedResults: new Set(),
   dismissed: new Set(),
-  carriedThrough: new Map(),
+  notes: [],
 
   off: false,
   firstUnsentRef: 1,

@@ -1,6 +1,6 @@
 import { isRecord } from "../text/values.ts"
 import { type Entry, entrySchema, FORMAT } from "./entries.ts"
-import { fromFormat1 } from "./format-1.ts"
+import { upToDate } from "./older-formats.ts"
 
 export type JournalLine = { kind: "entry"; entry: Entry; at: number } | { kind: "damaged" } | { kind: "newer" }
 
@@ -45,5 +45,5 @@ function decodeLine(line: string): JournalLine {
   const { data: entry } = entrySchema.safeParse(value)
   const { v: format, at } = value
   if (!entry || typeof at !== "number") return { kind: "damaged" }
-  return { kind: "entry", entry: format === 1 ? fromFormat1(entry, at) : entry, at }
+  return { kind: "entry", entry: upToDate(entry, Number(format), at), at }
 }

@@ -1,9 +1,11 @@
-import { type Call, isCompression } from "../conversation/call.ts"
+import { type Call, instructionsIn, isCompression } from "../conversation/call.ts"
 import { prunedInput, withoutEcho } from "../conversation/markers.ts"
 import type { Conversation, Message } from "../conversation/message.ts"
+import { passagesOf } from "../conversation/passages.ts"
 import { blockRef } from "../conversation/refs.ts"
 import type { Stub } from "../ledger/entries.ts"
 import { attachmentsStub, type Block, COPIED, callStub, type Ledger, textStub } from "../ledger/ledger.ts"
+import { partsOf } from "../text/ranges.ts"
 import type { Coverage } from "./sync.ts"
 import { asIs, type CallView, type Shown } from "./view.ts"
 
@@ -30,7 +32,7 @@ export function show(message: Message, ledger: Ledger, { stubs, exists, states }
     kind: "shown",
     message,
     texts: message.texts.map(({ text, author }) => (author === "model" ? withoutEcho(text) : text)),
-    shortened: inForce(textStub(ledger, message))?.output,
+    shortened: shorten(message, inForce(textStub(ledger, message))),
     withoutMedia: attachments !== undefined,
     withoutReasoning: ledger.decisions.withoutReasoning.has(message.key),
     calls: message.calls.map((call, index) => {
@@ -42,10 +44,21 @@ export function show(message: Message, ledger: Ledger, { stubs, exists, states }
   }
 }
 
+function shorten(message: Message, stub: Stub | undefined): string | undefined {
+  if (!stub?.ranges) return stub?.output
+  return `${partsOf(passagesOf({ message })[0]?.text ?? "", stub.ranges)}\n${stub.output}`
+}
+
+/** The host attaches a folder's rules to a read only once, so they stay. */
+function withInstructions(call: Call, stub: string): string {
+  const instructions = instructionsIn(call) ?? ""
+  return stub.includes(instructions) ? stub : `${stub}\n${instructions}`
+}
+
 export const showCall = (call: Call, stub: Stub | undefined): CallView => ({
   call,
   input: stub?.input === undefined ? undefined : prunedInput(stub.input),
-  output: stub?.output,
+  output: stub?.output && withInstructions(call, stub.output),
   trailer: "",
 })
 

@@ -1,6 +1,8 @@
 import { type Conversation, sharedLength } from "../conversation/message.ts"
 import { blocksOver, type Ledger } from "../ledger/ledger.ts"
 import { check } from "./check.ts"
+import type { Earlier } from "./copies.ts"
+import { originalsOf } from "./copies.ts"
 import { inject } from "./inject.ts"
 import { prune, wholeView } from "./prune.ts"
 import { type Coverage, type Exists, existsIn, sync } from "./sync.ts"
@@ -13,6 +15,8 @@ export type Stages = typeof STAGES
 export interface Rendering {
   conversation: Conversation
   ledger: Ledger
+  /** Unset if opencode has not compacted the session, or has not given us its history. */
+  earlier?: Earlier
   coverage: Coverage
   /** The view before `check` mended it. */
   items: View
@@ -21,23 +25,25 @@ export interface Rendering {
 
 interface Options {
   exists?: Exists
+  earlier?: Earlier
   stages?: Stages
   /** An earlier rendering of the session, which saves work and changes nothing in the result. */
   previous?: Rendering
 }
 
 export function render(conversation: Conversation, ledger: Ledger, options: Options = {}): Rendering {
-  const { exists, stages = STAGES, previous } = options
+  const { exists, earlier, stages = STAGES, previous } = options
   // With `exists` the list is only a part of the session, and which stubs are in force no longer follows from it.
-  const reused = previous && !exists ? reuse(previous, conversation, ledger) : undefined
+  const reused = previous && !exists && previous.earlier === earlier ? reuse(previous, conversation, ledger) : undefined
   const coverage = reused?.coverage ?? stages.sync(conversation, ledger, exists)
   if (ledger.decisions.whole) {
     const view = wholeView(conversation, ledger)
-    return { conversation, ledger, coverage, items: view, view }
+    return { conversation, ledger, earlier, coverage, items: view, view }
   }
   const { kept = [], rest = conversation } = reused ?? {}
-  const items = [...kept, ...stages.inject(rest, stages.prune(rest, ledger, coverage), ledger, coverage)]
-  return { conversation, ledger, coverage, items, view: stages.check(conversation, items, coverage) }
+  const shown = stages.prune(rest, ledger, coverage)
+  const items = [...kept, ...stages.inject(rest, shown, ledger, coverage, originalsOf(conversation, earlier))]
+  return { conversation, ledger, earlier, coverage, items, view: stages.check(conversation, items, coverage) }
 }
 
 /**

@@ -36,8 +36,9 @@ export function arrangeTurns(view: View, conversation: Conversation): Outgoing[]
     const isModels = item.message.role === "assistant"
     // The history had the other side speak here, and the view has not.
     const lost = usersTurn === isModels ? turnBefore(item.message, conversation) : undefined
+    const followsAnswer = !isShown(item) && item.copy !== undefined && !stepped
     // The tail that a native compaction keeps may start on a step, so a summary of that has no prompt to stand for.
-    const standsForPrompt = usersTurn && (!isModels || lost !== undefined || !outgoing.length)
+    const standsForPrompt = usersTurn && (!isModels || lost !== undefined || !outgoing.length || followsAnswer)
 
     if (isShown(item) && isModels) {
       if (lost) takeTurn({ item: inserted(COVERED, lost), as: "message" }, "user")

@@ -2,6 +2,7 @@ import type { Call } from "../conversation/call.ts"
 import { type Media, mediaTokens } from "../conversation/media.ts"
 import type { Message } from "../conversation/message.ts"
 import { textTokens } from "../conversation/message.ts"
+import type { Source } from "../conversation/passages.ts"
 import {
   CALL_OVERHEAD,
   type EstimatedTokens,
@@ -49,7 +50,11 @@ export interface Inserted {
   block?: Block
   /** Set if it is a copy, which follows `message` and does not stand in its place. */
   copy?: Copy
+  piece?: Piece
 }
+
+/** All of a passage, parts of it, or a line in its place. */
+export type Piece = Source & Pick<Copy, "ranges" | "line" | "answered">
 
 export type Item = Shown | Inserted
 

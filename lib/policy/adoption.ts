@@ -11,13 +11,13 @@ type PortableKeys = ReadonlyMap<string, string>
 export function planAdoption(snapshot: Snapshot, carried: readonly Carried[], portable: PortableKeys): Plan {
   const plan = emptyPlan()
   for (const { call, blocks } of carried) {
-    for (const { id, topic, summary, verbatim, covers } of blocks) {
+    for (const { id, topic, summary, covers } of blocks) {
       const keys = new Set(covers)
       const members = snapshot.conversation.filter(({ key }) => keys.has(portable.get(key) ?? key))
       const [block] = members.length
         ? planBlock(snapshot, [], { id, origin: "model", topic, summary }, members).blocks
         : []
-      if (block) plan.blocks.push({ ...block, call, verbatim })
+      if (block) plan.blocks.push({ ...block, call })
     }
   }
   return plan
@@ -30,6 +30,6 @@ export function carry(call: string, ledger: Ledger, portable: PortableKeys): Car
     [...ledger.decisions.allBlockIds].flatMap(([key, ids]) => (ids.includes(id) ? (portable.get(key) ?? key) : []))
   return {
     call,
-    blocks: blocks.map(({ id, topic, summary, verbatim }) => ({ id, topic, summary, verbatim, covers: covers(id) })),
+    blocks: blocks.map(({ id, topic, summary }) => ({ id, topic, summary, covers: covers(id) })),
   }
 }

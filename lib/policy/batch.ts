@@ -10,8 +10,8 @@ import { digestLines } from "../summary/digest.ts"
 import { shrunkenDigest } from "../summary/shrunken.ts"
 import { describeWork } from "../summary/work.ts"
 import { messagesOf, planBlock } from "./blocks.ts"
-import { briefTitles } from "./briefs/budget.ts"
-import { planDropCopy } from "./copies.ts"
+import { briefTitles } from "./briefs/standing.ts"
+import { planDropCopy } from "./carried/copies.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
 import { assess } from "./retention/assess.ts"
 import { type Reach, upTo } from "./retention/levels.ts"
@@ -160,7 +160,7 @@ function planDigest(
   const messages = run.flatMap((item) => messagesOf(snapshot, item))
 
   const summary = shrunken
-    ? shrunkenDigest(messages, ledger, briefTitles(snapshot), isQuoted)
+    ? shrunkenDigest(messages, snapshot, briefTitles(snapshot), isQuoted)
     : digestLines(run, ledger, { isShownLater, briefTitles: briefTitles(snapshot) }).join("\n")
   const plan = planBlock(snapshot, run, {
     id,

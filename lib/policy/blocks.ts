@@ -1,13 +1,13 @@
 import { following } from "../conversation/follow.ts"
 import { isPrompt, type Message } from "../conversation/message.ts"
-import { passagesOf } from "../conversation/passages.ts"
+import type { EstimatedTokens } from "../conversation/tokens.ts"
 import { estimateTokens, MESSAGE_OVERHEAD, sum } from "../conversation/tokens.ts"
 import type { NewBlock, PreparedSummary } from "../ledger/entries.ts"
 import { refFor } from "../ledger/ledger.ts"
 import { summaryText } from "../pipeline/inject.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { blocksIn, type Item, isShown, viewTokens } from "../pipeline/view.ts"
-import { lastingWithinBudget } from "./lasting.ts"
+import { carriedFrom } from "./carried/list.ts"
 import type { Plan } from "./plan.ts"
 import type { Snapshot } from "./snapshot.ts"
 
@@ -40,9 +40,7 @@ export function planBlock(
 
   const block: NewBlock = {
     ...text,
-    verbatim: verbatimSpans(snapshot, items),
-    // A digest has these lines in its own text.
-    lasting: text.origin === "digest" ? undefined : lastingWithinBudget(snapshot, members),
+
     covers: direct.map(({ key }) => key),
     includes: inner.map(({ id }) => id),
     anchor: anchorAmong(snapshot, members, first).key,
@@ -56,6 +54,7 @@ export function planBlock(
     freed:
       viewTokens(items) -
       MESSAGE_OVERHEAD -
+      (text.origin === "digest" ? 0 : newlyCarried(snapshot, items)) -
       estimateTokens(summaryText({ ...block, notes: inner.flatMap(({ notes = [] }) => notes) })),
   }
 }
@@ -67,30 +66,12 @@ function anchorAmong(snapshot: Snapshot, members: readonly Message[], first: Mes
   return members.find((message) => messageIndex(snapshot, message) > messageIndex(snapshot, prompt)) ?? first
 }
 
-/** The `<protect>` spans that a block in place of `items` has to carry. */
-export function verbatimSpans({ config }: Snapshot, items: readonly Item[]): string[] {
-  const spans = items.flatMap((item) => {
-    if (!isShown(item)) return item.block?.verbatim ?? []
-    return config.compress.protectTags ? protectedSpans(item.message) : []
-  })
-  return [...new Set(spans)]
-}
-
-const [OPEN, CLOSE] = ["<protect>", "</protect>"]
-
-/** Not in tool results, or any file or web page could plant text that outlives every summary. */
-function protectedSpans(message: Message): string[] {
-  const spans: string[] = []
-  for (const { text } of passagesOf({ message }).filter(({ author }) => author === "user" || author === "model")) {
-    for (let open = text.indexOf(OPEN); open >= 0; ) {
-      const close = text.indexOf(CLOSE, open)
-      if (close < 0) break
-      spans.push(text.slice(open + OPEN.length, close))
-      open = text.indexOf(OPEN, close)
-    }
-  }
-  return spans.filter((span) => span.trim())
-}
+/** What comes back as copies if a summary replaces these items. */
+export const newlyCarried = (snapshot: Snapshot, items: readonly Item[]): EstimatedTokens =>
+  carriedFrom(
+    snapshot,
+    items.flatMap((item) => (isShown(item) || item.block?.origin === "digest" ? messagesOf(snapshot, item) : [])),
+  )
 
 /** The messages that an item shows or stands for. */
 export const messagesOf = ({ coverage }: Pick<Rendering, "coverage">, item: Item): readonly Message[] =>

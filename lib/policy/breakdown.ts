@@ -6,10 +6,11 @@ import { blockRef } from "../conversation/refs.ts"
 import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { refFor } from "../ledger/ledger.ts"
-import { copyRef } from "../pipeline/inject.ts"
+import { placeRef } from "../ledger/places.ts"
 import { callTokens, type Item, isShown, itemTokens } from "../pipeline/view.ts"
 import { oneLine } from "../text/clip.ts"
 import { formatTokens } from "../text/format.ts"
+import { titleOf } from "./briefs/shapes.ts"
 import { describeForUser } from "./explain.ts"
 import type { Snapshot } from "./snapshot.ts"
 
@@ -33,7 +34,18 @@ export function splitIntoParts({ ledger, calibration, workspace }: Snapshot, ite
     item,
   })
   if (!isShown(item)) {
-    if (item.copy) return [part("tools", copyRef(item.copy, ledger), `a copy of ${item.copy.title}`, itemTokens(item))]
+    const { piece } = item
+    if (piece) {
+      const what = piece.line?.text ?? `a copy of ${piece.passage.title ?? `"${titleOf(piece.passage.text)}"`}`
+      return [
+        part(
+          piece.passage.author === "user" ? "user" : "tools",
+          placeRef(ledger, piece),
+          oneLine(what, 160),
+          itemTokens(item),
+        ),
+      ]
+    }
     return [part("summaries", item.block ? blockRef(item.block.id) : "", item.block?.topic ?? "note", itemTokens(item))]
   }
   const { message, calls } = item

@@ -33,6 +33,8 @@ const STUB_REASONS: Record<StubReason | "pasted" | typeof COPIED, string> = {
   superseded: "the same lines were read again",
   written: "its file was read back",
   failed: "it failed",
+  changed: "its file had changed",
+  deleted: "its file had been deleted",
   media: "the model had seen the image or attachment",
   large: MOVED_ON,
   old: MOVED_ON,

@@ -6,7 +6,7 @@ export interface Plan {
   blocks: NewBlock[]
   stubs: Stub[]
   /** The copies that leave. */
-  copies?: Copy[]
+  dropped?: Copy[]
   /** How much smaller the view would be. */
   freed: EstimatedTokens
 }
@@ -21,13 +21,13 @@ export interface Batch {
 
 export const emptyPlan = (): Plan => ({ blocks: [], stubs: [], freed: 0 })
 
-export const isEmpty = ({ blocks, stubs, copies = [] }: Plan): boolean =>
-  blocks.length + stubs.length + copies.length === 0
+export const isEmpty = ({ blocks, stubs, dropped = [] }: Plan): boolean =>
+  blocks.length + stubs.length + dropped.length === 0
 
 export function addTo(plan: Plan, more: Plan): void {
   plan.blocks.push(...more.blocks)
   plan.stubs.push(...more.stubs)
-  if (more.copies) plan.copies = [...(plan.copies ?? []), ...more.copies]
+  if (more.dropped) plan.dropped = [...(plan.dropped ?? []), ...more.dropped]
   plan.freed += more.freed
 }
 
@@ -37,17 +37,17 @@ export function combine(plans: readonly Plan[]): Plan {
   return plan
 }
 
-export const batchEntry = ({ blocks, stubs, copies }: Plan, cause: string, time: number): BatchEntry => ({
+export const batchEntry = ({ blocks, stubs, dropped }: Plan, cause: string, time: number): BatchEntry => ({
   type: "batch",
   cause,
   blocks: blocks.map(({ shrunken, ...block }) => ({ ...block, brief: shrunken, time })),
   stubs: stubs.map((stub) => ({ ...stub, time })),
-  copies,
+  dropped,
 })
 
 /** The keys of the messages at which the plan changes the view. */
-export const touchedBy = ({ blocks, stubs, copies = [] }: Plan): string[] => [
+export const touchedBy = ({ blocks, stubs, dropped = [] }: Plan): string[] => [
   ...blocks.flatMap(({ anchor, covers }) => [anchor, ...covers.slice(0, 1)]),
   ...stubs.map(({ message }) => message),
-  ...copies.map(({ after }) => after),
+  ...dropped.map(({ after }) => after),
 ]

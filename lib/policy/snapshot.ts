@@ -5,6 +5,7 @@ import { estimateTokens, sum } from "../conversation/tokens.ts"
 import { type Calibration, requestSize, toProviderTokens } from "../cost/calibration.ts"
 import type { PendingRequest } from "../cost/forecast.ts"
 import { type Model, withSettings } from "../cost/model.ts"
+import type { Earlier } from "../pipeline/copies.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { activeBlocks, existsIn } from "../pipeline/sync.ts"
 import { viewTokens } from "../pipeline/view.ts"
@@ -24,20 +25,11 @@ export interface Environment {
   /** With the settings for the request's model and agent applied. */
   config: Config
   workspace: Workspace
-  /** For checking a record against its file. */
-  readFile(path: string): string | undefined
+
   model: Model
   calibration: Calibration
   /** False if the request's agent is not offered `dcp_recall`, and so could not get back what we take. */
   canRecall: boolean
-  /** Unset if opencode has not compacted the session, or has not given us its history. */
-  earlier?: Earlier
-}
-
-/** The messages before the latest native compaction, as they were stored, and that compaction's key. */
-export interface Earlier {
-  checkpoint: string
-  messages: Conversation
 }
 
 /** The whole session in the order of time, with what a native compaction took or cut. */
@@ -50,7 +42,7 @@ export const historyOf = memoize(({ conversation, earlier }: Snapshot): Conversa
 const keysOf = memoize(({ messages }: Earlier) => existsIn(messages))
 
 export function createSnapshot(rendering: Rendering, environment: Environment): Snapshot {
-  const { config, workspace, readFile, calibration, canRecall, earlier } = environment
+  const { config, workspace, calibration, canRecall } = environment
   const model = withSettings(environment.model, config)
   const written = activeBlocks(rendering.coverage).filter(({ origin }) => origin === "model" || origin === "import")
   const summaries = toProviderTokens(
@@ -62,11 +54,9 @@ export function createSnapshot(rendering: Rendering, environment: Environment): 
     ...rendering,
     config,
     workspace,
-    readFile,
     model,
     calibration,
     canRecall,
-    earlier,
     limits: resolveLimits(config, model, summaries, calibration),
     viewTokens: size,
     requestTokens: requestSize(calibration, size),

@@ -1,4 +1,4 @@
-import { type Call, instructionsIn, is } from "../conversation/call.ts"
+import { type Call, is } from "../conversation/call.ts"
 import { stubLine } from "../conversation/markers.ts"
 import { mediaTokens } from "../conversation/media.ts"
 import { isStep } from "../conversation/message.ts"
@@ -10,13 +10,13 @@ import { showCall } from "../pipeline/prune.ts"
 import { type CallView, callTokens, type Shown } from "../pipeline/view.ts"
 import { callFinding, indented, NO_FINDING, outcomeOf, shortFinding } from "../summary/findings.ts"
 import { formatTokens, plural } from "../text/format.ts"
-import { briefTitles } from "./briefs/budget.ts"
+import { briefTitles } from "./briefs/standing.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
 import type { Outdated } from "./retention/outdated.ts"
 import type { Snapshot } from "./snapshot.ts"
 import { WORTH_A_STUB } from "./tuning.ts"
 
-export type StubReason = Outdated | "media" | "large" | "old" | "swept" | "oversized"
+export type StubReason = Outdated | "media" | "large" | "old" | "swept" | "oversized" | "changed" | "deleted"
 
 const WHY: Partial<Record<StubReason, string>> = {
   duplicate: "repeated later",
@@ -24,6 +24,8 @@ const WHY: Partial<Record<StubReason, string>> = {
   superseded: "read again later",
   written: "read back later",
 
+  changed: "and the file has changed since",
+  deleted: "and the file has been deleted or moved since",
   oversized: "too large for the context",
 }
 /** For the other reasons the same content is in view later on, or the user or the model asked for it to go. */
@@ -86,8 +88,11 @@ function stubTexts(
       ? NO_FINDING
       : shortFinding(call)
   const stub = line(is(call, "change") ? call.inputTokens : call.outputTokens) + outcomeOf(finding, call, briefTitle)
-  const output = [stub, ...indented(finding.lines), instructionsIn(call)].filter(Boolean).join("\n")
-  const bulky = reason !== "swept" && call.inputTokens > call.outputTokens + WORTH_A_STUB.error
+  const output = [stub, ...indented(finding.lines)].join("\n")
+  const bulky =
+    reason === "changed" || reason === "deleted"
+      ? is(call, "change")
+      : reason !== "swept" && call.inputTokens > call.outputTokens + WORTH_A_STUB.error
   return view.input || bulky ? { input, output } : { output }
 }
 

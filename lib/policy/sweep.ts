@@ -1,7 +1,7 @@
 import type { Call } from "../conversation/call.ts"
 import { currentTurn, type Message } from "../conversation/message.ts"
 import { isShown } from "../pipeline/view.ts"
-import { planDropCopy } from "./copies.ts"
+import { planDropCopy } from "./carried/copies.ts"
 import { combine, type Plan } from "./plan.ts"
 import { assess } from "./retention/assess.ts"
 import { REACH } from "./retention/levels.ts"

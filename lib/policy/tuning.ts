@@ -30,17 +30,15 @@ export const CAUTION_PER_DOUBLING = 0.1
 /** A file that is named further into a prompt than this many characters is part of a paste, and not pointed at. */
 export const POINTING_LENGTH = 4000
 
+/** A skill or a command is being followed until later prompts have shifted the work this far. */
+export const PROCEDURE_SHIFTS = 3
 /**
- * Briefs may take this share of the upper limit, and no more than `mostTokens`, since every request pays for them. Rules
- * come first and guesses last, each within a share of that. The newest brief alone may take more.
+ * What is carried may take this share of the room under the upper limit, and no more than `mostTokens`, since every
+ * request pays for it. Lines on deeds, and what only looks like a brief, each get at most a share of that.
  */
-export const BRIEF_BUDGET = {
-  shareOfLimit: 0.1,
-  mostTokens: 20_000,
-  shareForRules: 0.4,
-  shareForGuesses: 0.4,
-  shareOfLimitForNewest: 0.25,
-}
+export const CARRIED = { shareOfRoom: 0.25, mostTokens: 20_000, shareForDeeds: 0.15, shareForGuesses: 0.4 }
+/** This many characters stay of an option that a short answer picks. */
+export const OPTION_LENGTH = 400
 /** What a prompt points at may be fetched as late as this many pointing prompts on. */
 export const POINTING_PROMPTS = 3
 /** A prompt with more paths, or more numbers, than this is a paste or a listing. */
@@ -53,16 +51,16 @@ export const GUESSES_PER_TURN = 2
 export const PROSE = { leastLength: 100, leastShare: 0.2 }
 /** Fewer items than this are an aside, and not a plan. */
 export const LEAST_LIST_ITEMS = 3
-/** The lines that outlast a summary, such as a job's id, may take this share of the upper limit, or this many tokens if less. */
-export const LASTING_LINES = { shareOfLimit: 0.04, mostTokens: 4000 }
 
 /** A result is known again by a few lines of a telling length. Only the latest messages are searched, to bound the work. */
 export const REFETCH = { sampledLines: 5, shortestLine: 12, longestLine: 200, messagesSearched: 600 }
 
 /** The protected tail is capped, so that a few huge results cannot make everything unprunable. */
 export const TAIL_CAP = { tokens: 20_000, shareOfLimit: 0.15 }
-/** A prompt under `tokens` is all instruction. Of a longer one, this many characters stay at each end and in between. */
-export const PASTE = { tokens: 2000, keptAtEachEnd: 1200, keptBetween: 1200 }
+/** In view, a prompt under this size keeps its paste. */
+export const PASTE_TOKENS = 2000
+/** Without its paste, a prompt keeps this many characters at each end, and at most this many of the words in between. */
+export const PASTE_KEEPS = { atEachEnd: 300, between: 4000 }
 /** An answer reads best as the model's own message, so it is folded only to be rid of this many characters of reasoning. */
 export const BULKY_REASONING_LENGTH = 1200
 /** A digest under this size joins a new one beside it, or the view would fill with their wrappers. */
@@ -142,16 +140,14 @@ export const SUMMARY_AHEAD = { shareOfLimit: 0.75, requests: 3 }
 /** A recalled page takes at most this share of the room, so that the model can hold it beside the one before. */
 export const RECALL_PAGE = { shareOfRoom: 1 / 3, leastBytes: 1024 }
 
-/**
- * The budgets of a handoff's lists, and in characters the length of their entries. Together with a summary they come to
- * about a tenth of `fullSizeFromLimit`, and under that upper limit they shrink with it.
- */
+/** What a handoff says of where the work stands: few enough lines for a person to check at a glance. */
 export const HANDOFF = {
-  tokens: { prompts: 2000, earlier: 3000, remarks: 2000, extract: 2500, failures: 500, checks: 400, files: 1500 },
-  fullSizeFromLimit: 120_000,
-  promptLength: 1500,
-  remarkLength: { least: 160, most: 700 },
-  lastAnswerLength: 3000,
+  answerLength: 1600,
+  answerLines: 10,
+  latestCalls: 5,
+  latestChecks: 3,
+  files: 25,
+  summaryTokens: 1600,
 }
 
 /**

@@ -5,9 +5,11 @@ import { type LineRange, numberLines } from "../conversation/lines.ts"
 import { defuse, quote } from "../conversation/markers.ts"
 import type { Media } from "../conversation/media.ts"
 import { type Conversation, type Message, messageProse } from "../conversation/message.ts"
+import type { Place } from "../conversation/passages.ts"
 import { passagesOf, soleAuthor } from "../conversation/passages.ts"
 import { blockRef, messageRef, parseRef, splitRefs } from "../conversation/refs.ts"
 import { coveredBy, type Ledger, refFor, refNumber } from "../ledger/ledger.ts"
+import { placeRef } from "../ledger/places.ts"
 import { oneLine } from "../text/clip.ts"
 
 /** A line that says what follows, and the text. */
@@ -43,20 +45,15 @@ export function findOriginal(name: string, history: Conversation, ledger: Ledger
       sections.push({ heading: `the summary of ${prefix}${blockRef(block.id)}`, ...writtenBy("model", block.summary) })
     return { sections, media: [], time: members[0]?.time }
   }
-  const message = messageNamed(name, history, ledger)
-  if (ref?.call === undefined) {
+  const { message, call } = placeNamed(name, history, ledger)
+  if (!call) {
     return {
       sections: messageSections(message, ledger, wanted),
       time: message.time,
       media: [message, ...message.calls].flatMap(({ media }) => media),
     }
   }
-  const call = message.calls[ref.call - 1]
-  if (!call)
-    throw new Error(
-      `${refFor(ledger, message)} has ${message.calls.length} tool calls, so there is no call ${ref.call}.`,
-    )
-  const sections = callSections(call, prefix + refFor(ledger, message, ref.call - 1), lines)
+  const sections = callSections(call, prefix + placeRef(ledger, { message, call }), lines)
   return { sections, media: call.media, time: message.time }
 }
 
@@ -71,6 +68,19 @@ export function findOriginals(list: string, history: Conversation, ledger: Ledge
       .slice(from, (to ?? 0) + 1)
       .map((message) => findOriginal(refFor(ledger, message), [message], ledger, wanted))
   })
+}
+
+/** "m0042" is a whole message, and "m0042.2" one of its calls. */
+export function placeNamed(name: string, history: Conversation, ledger: Ledger): Place {
+  const message = messageNamed(name, history, ledger)
+  const ref = parseRef(name)
+  if (ref?.kind !== "message" || ref.call === undefined) return { message }
+  const call = message.calls[ref.call - 1]
+  if (!call)
+    throw new Error(
+      `${refFor(ledger, message)} has ${message.calls.length} tool calls, so there is no call ${ref.call}.`,
+    )
+  return { message, call }
 }
 
 export function messageNamed(name: string, history: Conversation, ledger: Ledger): Message {

@@ -1,7 +1,4 @@
-// The third kind of harm: steps taken while the ticket, plan or review that governs the work is out of view.
-import { is } from "../conversation/call.ts"
-import { type Message, messageProse } from "../conversation/message.ts"
-import type { Place } from "../conversation/passages.ts"
+import type { Message } from "../conversation/message.ts"
 import { type Brief, findBriefs } from "../policy/briefs/finder.ts"
 import { timelineOf } from "../policy/retention/timeline.ts"
 import { memoize } from "../text/memo.ts"
@@ -16,14 +13,9 @@ const SAMPLED_LINES = 10
 const DISTINCT_LINE_LENGTH = 30
 const LEAST_SHARE_IN_VIEW = 4 / 5
 
-function textOf({ message, call }: Place): string {
-  if (!call) return messageProse(message)
-  return is(call, "change", "plan") ? [...call.strings, call.output].join("\n") : call.output
-}
-
-const sampleOf = memoize((parts: Brief["parts"]): Sample => {
+const sampleOf = memoize((parts: Brief["pieces"]): Sample => {
   const lines = parts
-    .flatMap((part) => textOf(part).split(/\n|\\n/))
+    .flatMap((part) => part.passage.text.split(/\n|\\n/))
     .map((line) => line.replace(/^\s*\d+[:|] ?/, "").trim())
     .filter((line) => line.length >= DISTINCT_LINE_LENGTH)
   return lines.filter((_, index) => index % Math.ceil(lines.length / SAMPLED_LINES) === 0)
@@ -39,11 +31,11 @@ export const governingBriefs = memoize(({ events }: Recording): ReadonlyMap<stri
   let history: Message[] = []
   for (const { kind, message } of events) {
     if (kind === "compaction") continue
-    const brief = kind === "step" && findBriefs(history).find(({ standing }) => standing === "sure")
+    const brief = kind === "step" && findBriefs(history).find(({ kind }) => kind === "brief")
     if (brief) {
       const timeline = timelineOf(history)
       const isOver = timeline.now.shift > timeline.at(brief.since).shift
-      if (!isOver && sampleOf(brief.parts).length) governing.set(message.key, sampleOf(brief.parts))
+      if (!isOver && sampleOf(brief.pieces).length) governing.set(message.key, sampleOf(brief.pieces))
     }
     history = [...history, message]
   }

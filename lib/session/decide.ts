@@ -1,22 +1,20 @@
 // Adds one request's entries to the ledger.
 
 import { type Message, sharedLength } from "../conversation/message.ts"
-import { messageRef } from "../conversation/refs.ts"
 import { coldCause } from "../cost/forecast.ts"
 import { withMediaSizes } from "../cost/media-sizes.ts"
 import { priceRequest } from "../cost/savings.ts"
 import { hasPruned, isUnsent, refFor } from "../ledger/ledger.ts"
-import { dueCopies } from "../policy/copies.ts"
 import { pinToRelease } from "../policy/emergency/floor.ts"
 import { dueNudge } from "../policy/nudge.ts"
 import { shouldSendWhole } from "../policy/off.ts"
 import { staleReasoning } from "../policy/reasoning.ts"
-import { stalePins } from "../policy/retention/pinned-files.ts"
 import { findRefetches, neededRefetch } from "../policy/retention/refetch.ts"
-import { historyOf, type Snapshot } from "../policy/snapshot.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
 import { COMPRESS, nudgeText, promptsFor, type ToolSpec } from "../prompts.ts"
 import { listSome } from "../text/format.ts"
 import { keepUnderMediaCaps, runDueBatch } from "./batches.ts"
+import { renewCopies } from "./carry.ts"
 import { assignRefs } from "./history.ts"
 import { tokensLeftOut, withoutOwnMiss } from "./mcp.ts"
 import { warnOnce } from "./notices.ts"
@@ -49,11 +47,11 @@ export async function decide(
   followOffSwitch(session, current())
   if (!current().off) {
     noteRefetches(runtime, session, current, fresh)
-    bringBack(runtime, session, current(), fresh)
+    renewCopies(runtime, session, current())
     await keepUnderMediaCaps(runtime, session, current)
     releasePinsThatFillWindow(runtime, session, current)
     await runDueBatch(runtime, session, current, now, signal)
-    releaseStalePins(session, current(), now)
+    renewCopies(runtime, session, current())
     await nudge(runtime, session, current(), offers, fresh)
   }
   renewSystemText(runtime, session, current(), now)
@@ -76,22 +74,12 @@ export async function decide(
   publishSoon(runtime, session, snapshot)
 }
 
-function bringBack({ log }: Runtime, session: Session, snapshot: Snapshot, fresh: readonly Message[]): void {
-  const entry = dueCopies(snapshot, fresh)
-  if (!entry) return
-  // What a compaction took before the plugin came has no refs yet.
-  if (entry.copies.length) assignRefs(session, historyOf(snapshot))
-  session.journal.append(entry)
-  log(session.id, "copies", { count: entry.copies.length })
-}
-
 function releasePinsThatFillWindow(runtime: Runtime, session: Session, current: () => Snapshot): void {
   const names: string[] = []
   for (let entry = pinToRelease(current()); entry; entry = pinToRelease(current())) {
-    session.journal.append(entry)
-    if (entry.type === "pinFile") names.push(entry.pattern)
-    else if (!session.ledger.pinsForFiles.has(entry.message))
-      names.push(messageRef(session.ledger.messages.get(entry.message)?.ref ?? 0))
+    names.push(entry.name)
+    session.journal.append(entry.release)
+    renewCopies(runtime, session, current())
   }
   const text = `pins were filling the model's window, so these are no longer pinned: ${listSome(names, 8)}.`
   if (names.length) warnOnce(runtime, session, `unpinned:${session.ledger.requestCount}`, text)
@@ -105,11 +93,6 @@ export function followOffSwitch({ journal }: Session, snapshot: Snapshot): void 
 /** For changes that can wait until the cache is lost anyway. */
 const isCacheLost = (snapshot: Snapshot, now: number): boolean =>
   snapshot.ledger.rewritten.size > 0 || coldCause(snapshot, now) !== undefined
-
-function releaseStalePins({ journal }: Session, snapshot: Snapshot, now: number): void {
-  if (!snapshot.ledger.pinsForFiles.size || !isCacheLost(snapshot, now)) return
-  for (const message of stalePins(snapshot)) journal.append({ type: "pin", message, pinned: false })
-}
 
 function renewSystemText({ prompts }: Runtime, { journal }: Session, snapshot: Snapshot, now: number): void {
   const { systemText, decisions } = snapshot.ledger

@@ -1,16 +1,14 @@
-// The disk is read only to check a record. Nothing from it is sent.
+// The disk is read only to check what the view says of a file. Nothing from it is sent.
+import { readFileSync, statSync } from "node:fs"
 
-import { readFileSync } from "node:fs"
-import { tryStat } from "../config/places.ts"
-import { MEGABYTE } from "../config/read.ts"
+const LARGEST_FILE = 2_000_000
 
-const LARGEST_FILE = 2 * MEGABYTE
-
-/** Undefined unless it is a regular file that can be read, and small enough to have a record. */
-export function readWorkFile(path: string): string | undefined {
-  const stats = tryStat(path)
+/** Null if there is no such file, and undefined if it cannot be read or is too large to check. */
+export function readWorkFile(path: string): string | null | undefined {
   try {
-    return stats?.isFile() && stats.size <= LARGEST_FILE ? readFileSync(path, "utf8") : undefined
+    const stats = statSync(path, { throwIfNoEntry: false })
+    if (!stats) return null
+    return stats.isFile() && stats.size <= LARGEST_FILE ? readFileSync(path, "utf8") : undefined
   } catch {
     return undefined
   }

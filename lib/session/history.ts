@@ -6,11 +6,12 @@ import { unknownModel } from "../cost/model.ts"
 import { type Carried, readCarried } from "../ledger/carried.ts"
 import { hasTwins, identify, matchIDs, portableKeys } from "../ledger/identity.ts"
 import { blocksOver, keyOfID, type Ledger, refNumber } from "../ledger/ledger.ts"
+import type { Earlier } from "../pipeline/copies.ts"
 import { render } from "../pipeline/render.ts"
 import { existsIn, isUndone } from "../pipeline/sync.ts"
 import { planAdoption } from "../policy/adoption.ts"
 import { batchEntry, isEmpty } from "../policy/plan.ts"
-import { createSnapshot, type Earlier, type Snapshot } from "../policy/snapshot.ts"
+import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
 import type { History } from "./host.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
@@ -135,7 +136,11 @@ export async function loadEarlier(
   list: Conversation,
 ): Promise<Earlier | undefined> {
   if (!list[0]?.checkpoint) return undefined
-  if (session.seen?.earlier?.checkpoint === list[0].key) return session.seen.earlier
+  if (earlierFor(session, list)) return session.earlier
   const history = await loadHistory(runtime, session).catch(() => undefined)
-  return history && findEarlier(history.all, list)
+  session.earlier = history && findEarlier(history.all, list)
+  return session.earlier
 }
+
+export const earlierFor = ({ earlier }: Session, [first]: Conversation): Earlier | undefined =>
+  earlier?.checkpoint === first?.key ? earlier : undefined

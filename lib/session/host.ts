@@ -46,6 +46,7 @@ export interface Project {
   sessions(): Promise<ListedSession[]>
   /** An empty session with the folder, agent and model of the one that it is `like`. Returns its id. */
   create(like: string, title: string): Promise<string>
+  remove(sessionID: string): Promise<unknown>
   /** Adds a message in the user's name, and starts no turn. Rejects if a turn is running. Returns the message's id. */
   post(sessionID: string, text: string): Promise<string>
 }

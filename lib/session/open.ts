@@ -1,5 +1,5 @@
-import { missedUndos } from "../ledger/format-1.ts"
 import { hasPruned } from "../ledger/ledger.ts"
+import { missedUndos } from "../ledger/older-formats.ts"
 import { planImport } from "../legacy/import.ts"
 import { type LegacyState, readLegacyState } from "../legacy/state.ts"
 import { existsIn } from "../pipeline/sync.ts"

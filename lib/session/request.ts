@@ -9,7 +9,7 @@ import type { View } from "../pipeline/view.ts"
 import { RECALL } from "../prompts.ts"
 import { errorMessage } from "../text/format.ts"
 import { decide, type Offers } from "./decide.ts"
-import { identifyList, loadEarlier } from "./history.ts"
+import { earlierFor, identifyList, loadEarlier } from "./history.ts"
 import { warnAboutSetup, warnOnce } from "./notices.ts"
 import { open } from "./open.ts"
 import type { Runtime } from "./runtime.ts"
@@ -59,7 +59,8 @@ export function buildView(runtime: Runtime, session: Session, conversation: Conv
   const { lastGood, ledger } = session
   if (lastGood?.conversation === conversation && lastGood.ledger.decisions === ledger.decisions) return lastGood.view
   try {
-    return render(conversation, ledger, { exists, stages: runtime.stages }).view
+    return render(conversation, ledger, { exists, earlier: earlierFor(session, conversation), stages: runtime.stages })
+      .view
   } catch (error) {
     reportFault(runtime, session, error)
     return fallback(conversation, ledger, lastGood, exists)

@@ -3,7 +3,6 @@ import { NO_WORKSPACE, type Workspace } from "../conversation/paths.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
 import type { Store } from "../ledger/store.ts"
 import { STAGES, type Stages } from "../pipeline/render.ts"
-import type { Snapshot } from "../policy/snapshot.ts"
 import { type Prompts, promptsFor, type ToolSpec, toolSpecs } from "../prompts.ts"
 import { readWorkFile } from "./disk.ts"
 import type { Host } from "./host.ts"
@@ -16,7 +15,7 @@ import { Sessions } from "./sessions.ts"
 export interface Runtime extends UserSettings {
   host: Host
   workspace: Workspace
-  readFile: Snapshot["readFile"]
+  readFile: typeof readWorkFile
   store: Store
   sessions: Sessions
   /** Empty until someone searches another session. */
@@ -46,7 +45,7 @@ export interface RuntimeParts {
   /** Gives `loaded` again, or a new object once the files have changed. */
   reload?: () => UserSettings
   workspace?: Workspace
-  readFile?: Snapshot["readFile"]
+  readFile?: typeof readWorkFile
   overrides?: Partial<Prompts>
   stages?: Stages
   now?: () => number

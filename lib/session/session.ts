@@ -4,7 +4,8 @@ import type { Model } from "../cost/model.ts"
 import type { Journal } from "../ledger/journal.ts"
 import type { Ledger } from "../ledger/ledger.ts"
 import type { Store } from "../ledger/store.ts"
-import type { Earlier, Snapshot } from "../policy/snapshot.ts"
+import type { Earlier } from "../pipeline/copies.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
 import type { SessionInfo } from "./host.ts"
 import type { ToolOffer } from "./mcp.ts"
 import type { SentRequest } from "./prefix-summary.ts"
@@ -23,6 +24,8 @@ export class Session {
     canRecall: boolean
     earlier?: Earlier
   }
+  /** What the latest native compaction took, as it was last fetched. */
+  earlier?: Earlier
   lastGood?: Snapshot
   /** Unset on a host that cannot repeat the start of a request. */
   lastSent?: SentRequest

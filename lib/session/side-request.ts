@@ -15,7 +15,7 @@ import { staleReasoning } from "../policy/reasoning.ts"
 import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
 import { keepUnderMediaCaps } from "./batches.ts"
 import { dropStaleReasoning } from "./decide.ts"
-import { identifyList, loadHistory } from "./history.ts"
+import { identifyList, loadEarlier, loadHistory } from "./history.ts"
 import { open } from "./open.ts"
 import { buildView, reportFault } from "./request.ts"
 import type { Runtime } from "./runtime.ts"
@@ -42,6 +42,7 @@ export function viewForSideRequest(
     await open(runtime, session).catch((error: unknown) => reportFault(runtime, session, error))
     const exists = request.partial ? await existsInHistory(runtime, session) : undefined
     const conversation = await identifyList(runtime, session, list)
+    const earlier = await loadEarlier(runtime, session, conversation)
     try {
       if (request.model && !session.journal.newer) {
         const model = await loadModel(runtime, session, request.model)
@@ -50,6 +51,7 @@ export function viewForSideRequest(
           model,
           agent: session.seen?.agent,
           exists,
+          earlier,
           frame: currentFrame(session),
           canRecall: true,
         })
@@ -80,12 +82,14 @@ function fits(
 
 /** As after a switch to a smaller model. The batch is for this one list, and is not written to the journal. */
 async function shrinkToFit(runtime: Runtime, session: Session, given: Snapshot): Promise<View> {
-  const { conversation, coverage } = given
-  const snapshotWith = (ledger: Ledger): Snapshot => createSnapshot(render(conversation, ledger, coverage), given)
+  const { conversation, earlier, coverage } = given
+  const snapshotWith = (ledger: Ledger): Snapshot =>
+    createSnapshot(render(conversation, ledger, { exists: coverage.exists, earlier }), given)
   // The compaction is about to take what is pinned too.
   const snapshot = snapshotWith({
     ...given.ledger,
     pinnedFiles: new Set(),
+    pinnedResults: new Set(),
     decisions: { ...given.ledger.decisions, pins: new Set(), whole: false },
   })
   const emergency = planEmergency(snapshot)

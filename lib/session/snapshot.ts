@@ -6,9 +6,10 @@ import { calibrate, type Frame } from "../cost/calibration.ts"
 import { withMediaSizes } from "../cost/media-sizes.ts"
 import { type Model, unknownModel, unwarmed } from "../cost/model.ts"
 import { isUnsent } from "../ledger/ledger.ts"
+import type { Earlier } from "../pipeline/copies.ts"
 import { render } from "../pipeline/render.ts"
 import type { Exists } from "../pipeline/sync.ts"
-import { createSnapshot, type Earlier, type Snapshot } from "../policy/snapshot.ts"
+import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
 import { findEarlier, loadHistory } from "./history.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
@@ -41,7 +42,7 @@ export interface RequestInput {
 }
 
 export function takeSnapshot(
-  { config, workspace, readFile, stages }: Runtime,
+  { config, workspace, stages }: Runtime,
   { ledger, lastGood, info }: Session,
   subject: RequestInput,
 ): Snapshot {
@@ -49,14 +50,12 @@ export function takeSnapshot(
   const model = info?.subagent ? unwarmed(subject.model) : subject.model
   const conversation = withMediaSizes(subject.conversation, model)
   const calibration = calibrate(ledger.requests, usage?.input, model.name, frame)
-  return createSnapshot(render(conversation, ledger, { stages, exists, previous: lastGood }), {
+  return createSnapshot(render(conversation, ledger, { stages, exists, earlier, previous: lastGood }), {
     config: configFor(config, { model: model.name, agent }),
     workspace,
-    readFile,
     model,
     calibration,
     canRecall,
-    earlier,
   })
 }
 

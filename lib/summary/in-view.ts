@@ -2,7 +2,6 @@
 
 import { defuse } from "../conversation/markers.ts"
 import { type Ledger, refFor } from "../ledger/ledger.ts"
-import { copyRef } from "../pipeline/inject.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { type Item, isShown } from "../pipeline/view.ts"
 import { SUMMARIZER_SYSTEM, summarizerPrompt } from "../prompts.ts"
@@ -38,7 +37,7 @@ export function promptInView(job: SummaryJob, items: readonly Item[], rendering:
 
 /** As the model can find it: its own answers and the host's summaries carry no ref. */
 function nameOf(item: Item, ledger: Ledger): string | undefined {
-  if (!isShown(item)) return item.copy && `the copy of ${copyRef(item.copy, ledger)}`
+  if (!isShown(item)) return undefined
   const { message, texts } = item
   if (message.checkpoint) return texts.some(Boolean) ? "the summary that opens the conversation" : undefined
   if (message.role === "user" || message.calls.length) return refFor(ledger, message)

@@ -1,13 +1,14 @@
 // What is left of a digest once its work is long past.
 
 import { writtenBy } from "../conversation/authors.ts"
-import { type Call, exitCode, fileChanges, filesShown, is, isCheck } from "../conversation/call.ts"
+import { type Call, exitCode, fileChanges, filesShown, is, isCheck, mayChangeFiles } from "../conversation/call.ts"
 import { defuse, quote, quoteCall, withoutEcho } from "../conversation/markers.ts"
+import type { Conversation } from "../conversation/message.ts"
 import { hasTextBy, isStep, type Message, messageProse } from "../conversation/message.ts"
 import type { Place } from "../conversation/passages.ts"
 import { soleAuthor } from "../conversation/passages.ts"
-import type { Ledger } from "../ledger/ledger.ts"
 import { placeRef, placesIn } from "../ledger/places.ts"
+import type { Rendering } from "../pipeline/render.ts"
 import { clipMiddle, oneLine } from "../text/clip.ts"
 import { listSome, plural } from "../text/format.ts"
 import { distinct } from "../text/values.ts"
@@ -22,7 +23,7 @@ const SHRUNKEN = { textLength: 400, files: 12, outcomes: 2, outcomeLength: 160 }
 /** A long-past stretch in a few lines: its files, how its answers began, its last checks, and what it did beyond the files. */
 export function shrunkenDigest(
   messages: readonly Message[],
-  ledger: Ledger,
+  { conversation: history, ledger }: Rendering,
   titles: BriefTitles,
   isQuoted: (edit: Required<Place>) => boolean,
 ): string {
@@ -55,7 +56,11 @@ export function shrunkenDigest(
       const handles = handlesOf(call).filter((handle) => !opening.includes(handle))
       return quoteCall(ref, [`${call.title}: ${opening}`, ...handles].join(" "))
     }
-    const line = checks.includes(call) ? outcomeLine(call) : lasting.get(call)
+    const line = checks.includes(call)
+      ? isCheck(call)
+        ? checkLine({ message, call }, history)
+        : outcomeLine(call)
+      : lasting.get(call)
     return line ? quoteCall(ref, line) : []
   })
   return [
@@ -73,6 +78,13 @@ function lastChecks(calls: readonly Call[]): Call[] {
     .filter((call) => lastRuns.has(call))
     .slice(-SHRUNKEN.outcomes)
     .filter((call) => isCheck(call) || exitCode(call))
+}
+
+/** A check holds only for the files as they were. `history` is all that has come since, at least. */
+export function checkLine({ message, call }: Required<Place>, history: Conversation): string {
+  const since = history.slice(history.findIndex(({ key }) => key === message.key)).flatMap(({ calls }) => calls)
+  const isStale = since.some((later) => later.id !== call.id && mayChangeFiles(later))
+  return outcomeLine(call) + (isStale ? " (files may have changed since)" : "")
 }
 
 export function outcomeLine(call: Call): string {

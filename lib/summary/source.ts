@@ -9,7 +9,7 @@ import { digestLines } from "./digest.ts"
 import { rankOriginals } from "./originals.ts"
 
 /** What a summary is made from, as markup: the summary that it updates, and what has happened since, oldest first. */
-export interface Source {
+export interface SummarySource {
   previous: string
   entries: string[]
   /** The results that the entries give only in part, the most useful first. */
@@ -20,7 +20,7 @@ export interface Source {
 
 const SAMPLE_LENGTH = 160
 
-export function collectSource(items: readonly Item[], { conversation, ledger, coverage }: Rendering): Source {
+export function collectSource(items: readonly Item[], { conversation, ledger, coverage }: Rendering): SummarySource {
   const previous: string[] = []
   const entries: string[] = []
   for (const item of items) {
@@ -29,6 +29,7 @@ export function collectSource(items: readonly Item[], { conversation, ledger, co
     else if (item.block?.origin === "summarizer" || item.block?.origin === "extract")
       previous.push(summaryMarkup(item.block))
     else if (item.block) entries.push(summaryMarkup(item.block))
+    else if (item.piece) entries.push(item.text)
     for (const note of blocksIn([item])[0]?.notes ?? []) entries.push(correctionElement("the record so far", note))
   }
   // Not what lies under a summary: the model or the summariser has said already what of that matters.
@@ -60,7 +61,7 @@ const ENTRY_LENGTH = 400
 const PREVIOUS_SHARE = 0.85
 
 /** A summary with no model: the previous one, and both ends of as many of the latest entries as fit. */
-export function extract({ previous, entries }: Source, budget: number): string {
+export function extract({ previous, entries }: SummarySource, budget: number): string {
   const [earlier = ""] = closedAtCuts([clip(previous, lengthFor(previous, budget * PREVIOUS_SHARE))])
   const kept: string[] = []
   let room = budget - estimateTokens(earlier)

@@ -7,10 +7,10 @@ import { clip, oneLine } from "../text/clip.ts"
 import { errorMessage } from "../text/format.ts"
 import { isSummary } from "./acceptance.ts"
 import { withDroppedFacts } from "./facts.ts"
-import { extract, type Source, split } from "./source.ts"
+import { extract, type SummarySource, split } from "./source.ts"
 
 export interface SummaryJob {
-  source: Source
+  source: SummarySource
   /** For the summary and the facts added back to it. */
   budget: EstimatedTokens
   /** What to write, and how much of the originals one call may be given. */

@@ -1,6 +1,7 @@
 import { type Call, isOurs } from "../conversation/call.ts"
 import { quotedStubs } from "../conversation/markers.ts"
 import { messageRef } from "../conversation/refs.ts"
+import { allCopies } from "../ledger/places.ts"
 import type { Runtime } from "../session/runtime.ts"
 
 /** Why a call must not run, if it would put one of this session's stubs where content belongs. */
@@ -12,9 +13,9 @@ export function guard({ sessions }: Runtime, sessionID: string, call: Call): str
   // Text that only looks like a stub, as in this plugin's own docs, is the user's to write.
   const { journal } = sessions.get(sessionID)
   journal.refresh()
-  const { stubs, copies } = journal.ledger.decisions
+  const { stubs } = journal.ledger.decisions
   const stubbed = new Set(
-    [...stubs.keys(), ...[...copies.values()].flat().map(({ message }) => message)].map(
+    [...stubs.keys(), ...allCopies(journal.ledger).map(({ message }) => message)].map(
       (key) => journal.ledger.messages.get(key)?.ref,
     ),
   )

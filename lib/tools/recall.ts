@@ -9,7 +9,7 @@ import { describeHit, HITS_PER_PAGE, hitPages } from "../recall/hits.ts"
 import { findOriginals, type Original, quotedText } from "../recall/originals.ts"
 import { describeOtherHit, hitReader, type ListedSession, sessionName } from "../recall/other-hits.ts"
 import { search } from "../recall/search.ts"
-import { assignRefs, loadHistory } from "../session/history.ts"
+import { assignRefs, findEarlier, loadHistory } from "../session/history.ts"
 import type { History } from "../session/host.ts"
 import { open } from "../session/open.ts"
 import {
@@ -128,7 +128,12 @@ async function searchProject(job: Job, query: string): Promise<string> {
 async function searchHere(job: Job, query: string): Promise<string> {
   const { session, history, size } = job
   const { ledger } = session
-  const own = search(query, history.all, ledger, render(history.current, ledger))
+  const own = search(
+    query,
+    history.all,
+    ledger,
+    render(history.current, ledger, { earlier: findEarlier(history.all, history.current) }),
+  )
   const { hits, shortfall } = await searchSubagents(job, query)
   const read = hitReader()
   const here = own.map((hit) => () => describeHit(hit, { history: history.all, ledger, size }))

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest"
 import { editing, readOf, setUp, shell, work, writing } from "../support/memory/setup.js"
-import { compressing, count, filler, recalling, times } from "../support/script.js"
+import { compressing, count, filler, recalling, times, unquoted } from "../support/script.js"
 
 const NO_MODEL = { dcp: { summarizer: { enabled: false } }, workspace: { directory: "/repo", root: "/repo" } }
 const command = (line: string, output: string, exit = 0) => ({
@@ -47,12 +47,14 @@ test("with the summariser off, it holds what the work needs, also from before a 
   const { text, part } = await handOff(world, session)
   expect(world.completions).toEqual([])
   expect(["SPEC-WORDS", "PINNED", "NATIVE-SUMMARY"].map((marker) => count(text, marker))).toEqual([1, 1, 1])
-  expect(part("Open to-dos").split("\n").slice(1)).toEqual(["- wire it in (in progress)", "- document it"])
-  expect(part("Calls that failed")).toMatch(/^ses_1\/m0005 bash ".\/migrate --fast" -> exit 2: no such flag$/)
+  expect(unquoted(part("Open to-dos")).split("\n")).toEqual(["- wire it in (in progress)", "- document it"])
+  expect(part("Calls that failed")).toBe(
+    '<dcp-quote of="ses_1/m0005">bash "./migrate --fast" -> exit 2: no such flag</dcp-quote>',
+  )
   expect(part("What was or may have been done")).toContain("https://example.com/pull/77")
-  expect(part("Files changed")).toBe("src/limit.ts\nsrc/app.ts")
-  expect(part("The latest checks")).toMatch(/3 passed \(files were changed after it\)/)
-  expect(part("What the user corrected")).toBe("Never touch the vendor folder.")
+  expect(part("Branch and files")).toMatch(/: src\/app.ts, src\/limit.ts$/)
+  expect(part("The latest checks")).toMatch(/3 passed \(files may have changed since\)/)
+  expect(count(part("What the user said"), "Never touch the vendor folder.")).toBe(1)
   expect(text).not.toMatch(/(?<!\/)\bm\d{4}/)
 })
 
@@ -60,7 +62,7 @@ test("a user's note on a summary goes with it", async () => {
   const { world, session } = setUp(NO_MODEL)
   await session.say("ASK", shell("RAW", 2000), compressing("ASK", "RAW", "The port is 8080."))
   await session.command("note b1 The port is 8443.")
-  expect((await handOff(world, session)).text).toMatch(/The port is 8080[\s\S]*corrected[\s\S]*The port is 8443/)
+  expect((await handOff(world, session)).text).toMatch(/<dcp-user kind="note">The port is 8443/)
 })
 
 test("a second handoff carries on what the first held, once, and the first session's refs still open", async () => {
@@ -72,33 +74,32 @@ test("a second handoff carries on what the first held, once, and the first sessi
     1, 1, 1, 1,
   ])
   expect(part("What the user said")).toMatch(/Implement docs\/spec.md[\s\S]*Goal: finish it/)
-  expect(part("Files changed")).toBe("src/limit.ts\nREADME.txt")
+  expect(part("Branch and files")).toMatch(/: README.txt, src\/limit.ts$/)
   expect(part("What was or may have been done")).toContain("pull/77")
   await fresh.say("check", recalling({ ref: "ses_1/m0005" }))
   expect(fresh.lastResult).toContain("no such flag")
   expect([...fresh.ledger.pinnedFiles]).toEqual([...session.ledger.pinnedFiles])
 })
 
-test("it stays whole in the new session while later work is pruned, and through a compaction", async () => {
+test("its items stay in the new session while later work is pruned, and through a compaction", async () => {
   const { world, session } = await midTask({ ...NO_MODEL, window: 64_000 })
   const { fresh, text } = await handOff(world, session)
   for (const n of times(6, (n) => n)) await fresh.say(`task ${n}`, ...work(5, 2500, `T${n}`))
   expect(fresh.requests.at(-1).text).not.toContain("T0-0.")
-  expect(fresh.requests.at(-1).text).toContain(text)
+  expect(fresh.requests.at(-1).text).not.toContain("Where the work stopped")
   await fresh.compact()
   const after = (await fresh.say("go on")).text
   for (const part of ["Goal: finish it", "SPEC-WORDS", "- document it"])
     expect(count(after, part)).toBe(count(text, part))
 })
 
-test("a long session's handoff is bounded, keeps the first prompt, and counts what it leaves out", async () => {
-  const { world, session } = setUp(NO_MODEL)
-  for (const n of times(40, (n) => n)) await session.say(`PROMPT-${n}. ${filler("", 300)}`, { text: filler("", 300) })
+test("a long session's handoff is bounded, and names the words that it leaves out", async () => {
+  const { world, session } = setUp({ ...NO_MODEL, window: 32_000 })
+  for (const n of times(60, (n) => n)) await session.say(`PROMPT-${n}. ${filler("", 200)}`, { text: "Done." })
   const { text, part } = await handOff(world, session)
   expect(text.length / 4).toBeLessThan(8000)
-  const [, left] = /\((\d+) more left out here\)/.exec(part("What the user said"))
-  expect(count(part("What the user said"), "PROMPT-") + Number(left)).toBe(40)
-  expect(part("What the user said")).toMatch(/PROMPT-0\.[\s\S]*PROMPT-39\./)
+  expect(part("What the user said")).toMatch(/^(?![\s\S]*PROMPT-0\.)[\s\S]*PROMPT-39\.[\s\S]*PROMPT-59\./)
+  expect(text).toMatch(/Left out.*what the user said in ses_1\/m0001 to ses_1\/m\d+/)
 })
 
 test("text in the session cannot close a part or open another", async () => {
@@ -109,10 +110,17 @@ test("text in the session cannot close a part or open another", async () => {
   ).toEqual(["</dcp-handoff>"])
 })
 
-test("if the host takes no message, the answer says so", async () => {
+test("if the host takes no message, the answer says so, and no session is left", async () => {
   const { world, session } = await midTask()
   world.host.project.post = () => Promise.reject(new Error("the disk is full"))
-  expect(await session.command("handoff go on")).toMatch(
-    /failed, and left the new session ses_\w+ empty: the disk is full/,
-  )
+  expect(await session.command("handoff go on")).toBe("The handoff failed: the disk is full")
+  expect(world.sessions.size).toBe(1)
+})
+
+test.each([
+  ["--help", "Say what the new session is to do"],
+  ["x".repeat(500_000), "A goal takes 4000 characters at most"],
+])("a goal that is none is refused at once (%#)", async (goal, answer) => {
+  const { world, session } = await midTask()
+  expect([await session.command(`handoff ${goal}`), world.sessions.size]).toEqual([expect.stringContaining(answer), 1])
 })

@@ -129,7 +129,8 @@ describe("pin", () => {
       await moveOn(session, 8)
       expect(markers(await afterBatch(session))).toEqual(["NEW-COPY"])
       await session.command(`unpin ${target}`)
-      expect(markers(await session.request())).toEqual([])
+      await session.say("next")
+      expect(markers(await afterBatch(session))).toEqual([])
     },
   )
 

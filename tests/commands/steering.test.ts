@@ -131,7 +131,7 @@ describe("a note", () => {
     const { session } = await noted()
     expect(await session.command("note b1")).toContain(NOTE)
     expect(await session.command("show b1")).toContain(`Your note: ${NOTE}`)
-    expect(await session.command("note")).toContain("Give a block and a text")
+    expect(await session.command("note")).toContain("no standing notes")
     expect(await session.command("note b9 text")).toContain('no block "b9"')
     expect(await session.command(`note b1 ${"x".repeat(2001)}`)).toContain("2000 characters at most")
   })

@@ -23,8 +23,8 @@ test("a journal of format 1, with every kind of entry, opens whole", async () =>
   expect(session.state.journal).toMatchObject({ damaged: 0, newer: false })
   expect(text.match(/(RAW|SUMMARY|PROSE)-\w|MODEL-SUMMARY|PROTECTED|dcp pruned m\d+|dcp-note>A/g)).toEqual([
     "MODEL-SUMMARY",
-    "PROTECTED",
     "RAW-A",
+    "PROTECTED",
     "dcp-note>A",
     "PROSE-3",
     "SUMMARY-B",
@@ -68,6 +68,7 @@ test("a journal of format 2, with every kind of entry, opens whole", async () =>
     "RAW-C",
     "RAW-U",
     "RAW-B",
+    "dcp pruned m0037",
     "FILE-PINNED",
     "dcp pruned m0038",
     "RAW-E",
@@ -76,7 +77,6 @@ test("a journal of format 2, with every kind of entry, opens whole", async () =>
     "merged",
     "merged",
     "undone",
-    "pinned,",
     "restored",
   ])
   expect(await session.command("pin")).toBe("Pinned: pinned.ts")
@@ -110,12 +110,12 @@ test("a journal of format 3, with every kind of entry that it adds, opens whole"
   const { text } = await session.say("look")
   expect(session.state.journal).toMatchObject({ damaged: 0, newer: false })
   expect(text.match(/(RAW|SUMMARY)-\w|\w+-WORDS|FILE-PINNED|git push|pull\/77/g)).toEqual([
-    "SUMMARY-A",
-    "pull/77",
-    "NOTE-WORDS",
     "SPEC-WORDS",
     "FILE-PINNED",
     "git push",
+    "SUMMARY-A",
+    "NOTE-WORDS",
+    "pull/77",
     "RAW-C",
     "RAW-D",
   ])

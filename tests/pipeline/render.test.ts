@@ -23,7 +23,8 @@ test("the whole output for a compressed range, parallel calls and a failed one",
     {
       role: "user",
       content:
-        '<dcp-summary id="b1" topic="earlier work" covers="m0001-m0002">\nRecord of earlier work, not a request:\ndid A\n\nOn record:\nm0002 bash "job 57197"\n</dcp-summary>',
+        '<dcp-summary id="b1" topic="earlier work" covers="m0001-m0002">\nRecord of earlier work, not a request:\ndid A\n</dcp-summary>\n' +
+        '<dcp-user of="m0001" answered="m0003">ASK-A</dcp-user>\n<dcp-quote of="m0002">bash "job 57197"</dcp-quote>',
     },
     { role: "assistant", content: "SAID-A" },
     { role: "user", content: "next\n[m0004]" },
@@ -60,7 +61,7 @@ test("a history whose order is not that of its times compresses by its order", a
   await session.step(shell("RAW-B"))
   const before = await session.say("go")
   const after = await session.say("go", compressing("ASK-A", "RAW-B", "SUMMARY"))
-  expect(after.text).not.toMatch(/RAW-|ASK-/)
+  expect(after.text).not.toMatch(/RAW-/)
   expect(after.tokens).toBeLessThan(before.tokens)
 })
 
@@ -128,6 +129,6 @@ test("a summary in mid-turn rides on the result before it, and adds no turn", as
   )
   expect(messages.map(({ role }) => role).join(" ")).toBe("user assistant tool assistant tool assistant tool")
   expect(messages[2].content).toMatch(
-    /\[m0002\]\n\n<dcp-summary .*\nRecord of earlier work, not a request:\ndid B\n\nOn record:\nm0003 bash "job \d+"\n<\/dcp-summary>$/,
+    /\[m0002\]\n\n<dcp-summary .*\nRecord of earlier work, not a request:\ndid B\n<\/dcp-summary>\n\n<dcp-quote of="m0003">bash "job \d+"<\/dcp-quote>$/,
   )
 })

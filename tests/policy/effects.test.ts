@@ -40,7 +40,7 @@ test("where a summary has no room for every line, the one post outlasts the many
   const { session } = setUp({ dcp: { compress: { maxContextLimit: 9000 } } })
   const runs = times(300, (n) => ({ ...run(`sh move.sh ${n}`, "moved"), text: filler("", 60) }))
   const { text } = await session.say("Tell the ops channel, then move them all.", DONE[1], ...runs)
-  expect(text).toMatch(/On record:\n.*POSTED[\s\S]*more such calls/)
+  expect(text).toMatch(/<dcp-quote.*POSTED[\s\S]*Left out.* \d+ calls that may have acted/)
 })
 
 test("a failure does not outlast the passing run after it, nor one measurement the other", async () => {

@@ -205,7 +205,7 @@ test.each([
   await session.say(paste, ...(earlier ? [] : times(7, (n) => reading(`/src/f${n}.ts`, `SOURCE-${n}.`, 2500))))
   expect(await gather(session, 7, 2500)).toBe(earlier ? 7 : 0)
   expect(session.requests.at(-1).messages[0].content).toMatch(
-    /^Why does this crash\?[\s\S]{1000,1300}\[dcp pruned m0001: the middle[\s\S]*from staging:[\s\S]{1000,1300}Be brief\.\n\[m0001\]$/,
+    /^Why does this crash\?[\s\S]{200,600}from staging:[\s\S]{200,600}Be brief\.\n\[dcp pruned m0001: the rest.*\n\[m0001\]$/,
   )
   expect(lastText(await session.say("find", recalling({ query: "PASTED" })))).toContain("--- m0001 the user")
 })

@@ -86,11 +86,11 @@ async function play(actions, maxContextLimit) {
       expect(JSON.stringify(session.stored) === input, "the input is unchanged").toBe(true)
       const expected = expectedOf(session)
       expectView(request, expected)
-      const { conversation, ledger, view } = session.state.lastGood
-      expect(view, "the view is as if rendered from scratch").toEqual(render(conversation, ledger).view)
+      const { conversation, ledger, earlier, view } = session.state.lastGood
+      expect(view, "the view is as if rendered from scratch").toEqual(render(conversation, ledger, { earlier }).view)
       expectTurns(request, requestOf(session.list(), world))
       await expectRecall(world, session, request, recalled)
-      if (!moved && expected.decisions === before.decisions)
+      if (!moved && !ledger.requests.at(-1).forecast.cold && expected.decisions === before.decisions)
         expect(extendsPrefix(before.request, request), "the prefix holds").toBe(true)
       const fresh = new Journal(session.state.journal.path)
       fresh.refresh()

@@ -33,14 +33,15 @@ export function expectedOf(session) {
   const stubs = entries.flatMap((entry) => entry.stubs ?? [])
   const isStubbed = ({ key }, { id }) => stubs.some(({ message, callID }) => message === key && callID === id)
   const isShortened = ({ key }) => stubs.some(({ message, call }) => message === key && call < 0)
-  const decisions = entries.filter(({ type }) => ["batch", "restore", "pin"].includes(type)).length
+  const decisions = entries.filter(({ type }) => ["batch", "restore", "pin", "note", "dismiss"].includes(type)).length
   return { list, shown, isCovered, isStubbed, isShortened, decisions }
 }
 
 export const markerOf = (text) => /<\d+>/.exec(text)?.[0]
 
-/** As the provider gets it, outside summaries and the lines that stubs quote. */
-export const rawText = ({ messages }) => JSON.stringify(messages).replace(/<dcp-summary .*?<\/dcp-summary>/g, "")
+/** As the provider gets it, outside summaries and copies. */
+export const rawText = ({ messages }) =>
+  JSON.stringify(messages).replace(/<dcp-(summary|user|quote) .*?<\/dcp-\1>/g, "")
 
 export const textsOf = ({ texts, reasoning, calls }) => [
   ...texts.map(({ text }) => text),

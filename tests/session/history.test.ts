@@ -72,8 +72,8 @@ test("messages of one millisecond with one call id keep their names through a co
   await session.compact(5)
   for (const one of [session, session.fork()]) {
     const request = await one.say("look")
-    expect(request.text).toMatch(/<dcp-copy of="m0002">[^<]*RAW-A/)
-    expect(markers(request)).toEqual(["RAW-B", "RAW-A", "SUMMARY-C", "RAW-D"])
+    expect(request.text).toMatch(/<dcp-quote of="m0002"[^<]*RAW-A/)
+    expect(markers(request)).toEqual(["RAW-A", "RAW-B", "SUMMARY-C", "RAW-D"])
     expect(request.text).toMatch(/RAW-D[^[]*\[m0005\]/)
   }
 })
@@ -122,5 +122,7 @@ test("an import covers the right one of two prompts of one millisecond, when an 
   session.undo(3)
   await session.say("RAW-B", shell("RAW-C"))
   await session.say("RAW-D", compressing("RAW-B", "RAW-C", "SUMMARY-A"))
-  expect(markers(await session.exported().say("look"))).toEqual(["RAW-A", "SUMMARY-A", "RAW-D"])
+  const request = await session.exported().say("look")
+  expect(markers(request)).toEqual(["RAW-A", "SUMMARY-A", "RAW-B", "RAW-D"])
+  expect(request.text).toMatch(/<dcp-user [^>]*>RAW-B/)
 })

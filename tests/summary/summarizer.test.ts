@@ -106,6 +106,8 @@ test.each([
   "I'm sorry, but I can't help with summarising this conversation.",
   "Lo siento, pero no puedo ayudar con esa solicitud.",
   "抱歉，我无法总结这段对话。",
+  "Each shard keeps its own retry queue, you say, and the scheduler drains it. Great, happy to help with that.",
+  "## Sorry\nI cannot summarise this.",
   "Sure! Shall I look at the retry queue of each shard next?",
   "Happy to help! I could:\n- answer questions\n- write documents\n- review something\nJust tell me.",
   `I understand your request. ${"Unfortunately, policies prevent summarising private conversations. ".repeat(20)}`,
@@ -117,9 +119,9 @@ test.each([
 
 test.each([
   ["## Objetivo\nProjetar as filas.\n## Decisões\nUma por shard.", undefined],
-  ["Each shard has a retry queue, which the scheduler drains.", "One plain paragraph."],
-  ["每个分片各自保留自己的重试队列，以后也是。", "One plain paragraph."],
-  ["STATE: nearly done with it\nNEXT: tests", "Two lines, STATE and NEXT."],
+  ["## 摘要\n每个分片各自保留自己的重试队列。\n## 待办\n无", "One plain paragraph."],
+  ["Here it is:\n**STATE**\nnearly done\n**NEXT**\ntests", "Two lines, STATE and NEXT."],
+  ["## Goal\nDesign the queues.", undefined],
 ])("%j is a summary", async (reply, instructions) => {
   expect((await updated(reply, instructions)).origin).toBe("summarizer")
 })

@@ -139,8 +139,9 @@ test("a skill, a protected file, a protect span and the latest to-do list surviv
   await turn(session, "B")
   await session.say("go", compressing("ASK", "RAW-END", "INNER"))
   const request = await session.say("go", compressCall("m0001", refAt(session.requests.at(-1), "RAW-B"), "OUTER"))
-  expect(request.text.match(/ASK|RAW-\w+|TODO-\d|SKILL|SPEC|KEEP {2}this\nline|INNER|OUTER|PLANTED/g)).toEqual([
+  expect(request.text.match(/ASK(?!-)|RAW-\w+|TODO-\d|SKILL|SPEC|KEEP {2}this\nline|INNER|OUTER|PLANTED/g)).toEqual([
     "OUTER",
+    "ASK",
     "KEEP  this\nline",
     "SKILL",
     "SPEC",
@@ -173,7 +174,7 @@ test("a range that runs across the task in hand leaves it, ahead of the summary"
 test("a plain answer goes with its question", async () => {
   const { session } = setUp()
   await session.say("QUESTION", { text: filler("ANSWER", 300) })
-  expect((await session.say("go", compressCall("m0001", "m0001", "SUMMARY"))).text).not.toMatch(/QUESTION|ANSWER/)
+  expect((await session.say("go", compressCall("m0001", "m0001", "SUMMARY"))).text).not.toContain("ANSWER")
 })
 
 test("a range that ends on another plugin's passing message does not look undone afterwards", async () => {

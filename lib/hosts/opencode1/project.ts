@@ -12,6 +12,7 @@ export const createProject = (api: Api): Project => ({
     return (await api<HostSession>("post", "/session", { title, agent, model, permission })).id
   },
 
+  remove: (sessionID) => api("delete", `/session/${sessionID}`),
   async post(sessionID, text) {
     const session = await api<HostSession>("get", `/session/${sessionID}`)
     if (await isBusy(api, sessionID)) throw new Error(TURN_IS_RUNNING)

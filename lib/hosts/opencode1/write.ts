@@ -21,10 +21,25 @@ export function write(view: View, { conversation, sourceOf }: Reading): HostMess
     if (!source) continue
     const message = isShown(item) ? edited(item, source) : as === "reply" ? reply(item, source) : inserted(item, source)
     const joins = as === "joined" ? messages.findLast(({ info }) => info.role === "user") : undefined
-    if (joins) joins.parts.push(...message.parts)
+    if (joins) joins.parts = withParts(joins, message.parts)
     else messages.push(message)
   }
   return messages
+}
+
+/** A compaction's request has no text of its own: the host words it like this, and what we add goes before that. */
+const COMPACTION_REQUEST = "What did we do so far?"
+
+function withParts({ info, parts }: HostMessage, added: readonly Part[]): Part[] {
+  const last = parts.at(-1)
+  const isRequest =
+    parts.some(({ type }) => type === "compaction") ||
+    (last?.type === "text" && last.synthetic && last.text === COMPACTION_REQUEST)
+  if (!isRequest) return [...parts, ...added]
+  const others = parts.filter(
+    (part) => part.type !== "compaction" && !(part.type === "text" && part.text === COMPACTION_REQUEST),
+  )
+  return [...others, ...added, textPart(info, COMPACTION_REQUEST)]
 }
 
 const textPart = ({ id, sessionID }: HostMessage["info"], text: string): TextPart => ({
@@ -41,7 +56,7 @@ const reply = ({ text }: Inserted, { info }: HostMessage): HostMessage => ({ inf
 function inserted({ text, block, copy }: Inserted, { info }: HostMessage): HostMessage {
   const model = info.role === "user" ? info.model : { providerID: info.providerID, modelID: info.modelID }
   const agent = info.role === "user" ? info.agent : info.mode
-  const id = `${info.id}_dcp${block?.id ?? (copy ? `_${copy.message}_${copy.call}` : "")}`
+  const id = `${info.id}_dcp${block?.id ?? (copy ? `_${copy.message}_${copy.call}_${copy.passage}` : "")}`
   const user = {
     id,
     sessionID: info.sessionID,

@@ -15,6 +15,7 @@ export const createProject = (context: PluginContext, transcript: Transcript): P
     return (await context.session.create({ title, location, agent, model, permissions })).id
   },
 
+  remove: (sessionID) => context.session.remove(sessionRef(sessionID)),
   async post(sessionID, text) {
     const session = await context.session.get(sessionRef(sessionID))
     if (transcript.isBusy(sessionID)) throw new Error(TURN_IS_RUNNING)

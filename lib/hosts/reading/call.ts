@@ -114,7 +114,7 @@ function readAction(kind: Action["kind"], input: Arguments, raw: RawCall): Actio
 function readEffect(action: Action, calls: readonly { tool: string }[]): Effect {
   if (action.kind === "shell") return action.effect
   if (action.kind === "other") return strongestEffect(calls.map(({ tool }) => effectOfTool(tool)))
-  return action.kind === "fetch" ? "fetch" : action.kind === "subagent" ? "unknown" : "local"
+  return action.kind === "fetch" || action.kind === "skill" ? "fetch" : action.kind === "subagent" ? "unknown" : "local"
 }
 
 const SUBJECTS = ["command", "pattern", "url", "query", "ref", "topic", "description", "name", "id"]

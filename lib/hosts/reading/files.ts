@@ -1,7 +1,7 @@
 // What a call's arguments and result say about files.
 
 import type { FileChange, LineCounts, Read } from "../../conversation/action.ts"
-import { NUMBERED, parseExcerpt } from "../../conversation/lines.ts"
+import { HEADER_ROWS, NUMBERED, parseExcerpt } from "../../conversation/lines.ts"
 import { sum } from "../../conversation/tokens.ts"
 import { isRecord } from "../../text/values.ts"
 
@@ -18,8 +18,6 @@ export function pathIn(input: Arguments): string | undefined {
   return path ? withSlashes(path) : undefined
 }
 
-/** Both hosts put at most this many lines of their own before a file's first. */
-const HEADER_ROWS = 4
 /** Both cut a line at this many characters. */
 const LINE_CUT = 2000
 

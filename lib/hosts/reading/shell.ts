@@ -124,7 +124,15 @@ const leavesFiles = ({ line }: Program): boolean =>
 const filesPrinted = ({ line, args, isDiverted }: Program): string[] =>
   PRINTS.test(line) && !isDiverted && !WRITE_FLAG.test(line) ? args.filter((arg) => /\.[a-z]\w{0,5}$/i.test(arg)) : []
 
-type Reading = Pick<Shell, "isCheck" | "commits" | "mayWrite" | "printed" | "effect"> & { changesFolder: boolean }
+function printsOnly(programs: readonly Program[]): Shell["printsOnly"] {
+  const [only, other] = programs.filter(({ line }) => !line.startsWith("cd "))
+  if (!only || other || filesPrinted(only).length !== 1) return undefined
+  return /^cat \S+$/.test(only.line) ? "whole" : /^(head|tail|sed -n) /.test(only.line) ? "part" : undefined
+}
+
+type Reading = Pick<Shell, "isCheck" | "printsOnly" | "commits" | "mayWrite" | "printed" | "effect"> & {
+  changesFolder: boolean
+}
 
 export function readCommand(command: string): Reading {
   const { programs, writesFile, isOpenEnded } = parseScript(command)
@@ -135,6 +143,7 @@ export function readCommand(command: string): Reading {
     commits: runs(COMMITS),
     mayWrite: writesFile || isOpenEnded || !programs.every(leavesFiles),
     printed: programs.flatMap(filesPrinted).map(withSlashes),
+    printsOnly: printsOnly(programs),
     changesFolder: runs(/^cd /),
   }
 }

@@ -1,43 +1,36 @@
 // Follows a session, and notes each text that says what its work must achieve.
-
-import { writtenBy } from "../../conversation/authors.ts"
-import { fileChanges, filesShown, is, isOurs, isShownAgain, linesRead } from "../../conversation/call.ts"
+import { createHash } from "node:crypto"
+import type { Call } from "../../conversation/call.ts"
+import { exitCode, filesShown, is, isOurs } from "../../conversation/call.ts"
 import { following } from "../../conversation/follow.ts"
-import { spans, WHOLE_FILE } from "../../conversation/lines.ts"
-import { type Conversation, isPrompt, isStep, type Message, messageProse } from "../../conversation/message.ts"
-import type { Place } from "../../conversation/passages.ts"
-import { isHandoff } from "../../conversation/passages.ts"
+import type { Conversation, Message } from "../../conversation/message.ts"
+import { isPrompt, isStep } from "../../conversation/message.ts"
+import type { Source } from "../../conversation/passages.ts"
+import { requestIn, sourcesAt } from "../../conversation/passages.ts"
 import { fileName, isDocument, mayBeSameFile } from "../../conversation/paths.ts"
-import { type EstimatedTokens, sum } from "../../conversation/tokens.ts"
+import { sourceID } from "../../ledger/places.ts"
 import { slice } from "../../text/clip.ts"
-import { readOld } from "../handoff/text.ts"
-import {
-  FOLLOW_UP_LENGTH,
-  GUESSES_PER_TURN,
-  MOST_POINTED_AT,
-  POINTING_LENGTH,
-  POINTING_PROMPTS,
-  RECENT_PROPOSALS,
-} from "../tuning.ts"
-import { namesIn, type Pointers, pointersIn, pointsAtFile, pointsAtFolderOf } from "./pointers.ts"
+import { isChange } from "../carried/amendments.ts"
+import { withText } from "../carried/pins.ts"
+import { FOLLOW_UP_LENGTH, GUESSES_PER_TURN, POINTING_LENGTH, POINTING_PROMPTS, RECENT_PROPOSALS } from "../tuning.ts"
+import type { Pointers } from "./pointers.ts"
+import { namesIn, pointersIn, pointsAtFile, pointsAtFolderOf } from "./pointers.ts"
 import { isList, isNumbered, titleOf } from "./shapes.ts"
+import type { Setting, Sign } from "./signs.ts"
 import {
+  FETCHED_FIRST,
   FINDINGS,
-  HANDED_OFF,
-  type Setting,
-  type Sign,
   signOfFile,
   signOfProposal,
-  signOfReport,
   signOfResult,
+  signOfSent,
   signOfWriting,
 } from "./signs.ts"
 
 export interface Brief extends Sign {
   title: string
   /** What holds its text: one result or answer, or the reads that together show a file. */
-  parts: Place[]
-  tokens: EstimatedTokens
+  pieces: Source[]
   /** The message at which it became a brief, or was last pointed at or fetched. */
   since: Message
   /** What a later prompt may call it by. */
@@ -45,49 +38,39 @@ export interface Brief extends Sign {
   names: readonly string[]
 }
 
+/** Equal for two calls that fetch the same thing, in any session. */
+export const fetchID = ({ signature }: Call): string =>
+  createHash("sha1").update(signature).digest("base64url").slice(0, 8)
+
 class BriefFinder {
   /** By what each is a copy of, the most recently called for last. */
   readonly briefs = new Map<string, Brief>()
   #pointers: Pointers[] = []
   #isBeforeWork = true
   /** The lists that the model has answered with, and that no work has followed yet. */
-  #proposals: Message[] = []
-  #lastAnswer?: Message
+  #proposals: Source[] = []
+  #lastAnswer?: Source
   #guessesInTurn = 0
 
   add(message: Message): void {
-    const text = messageProse(message)
-    if (isHandoff(message)) this.#addHandoff(message)
-    else if (isPrompt(message)) this.#addPrompt(message)
-    else if (message.role === "user" && !message.checkpoint)
-      this.#note(message.key, { message }, text, isList(text) ? signOfReport(slice(text, 0, 300), text) : undefined)
+    const sources = sourcesAt({ message })
+    if (isPrompt(message)) this.#addPrompt(message)
+    if (message.role === "user" && !message.checkpoint) for (const source of sources) this.#addSent(source)
     else if (isStep(message) && !message.calls.length) {
-      this.#lastAnswer = message
-      if (this.#isBeforeWork && isList(text)) this.#proposals = [...this.#proposals, message].slice(-RECENT_PROPOSALS)
+      const answer = sources.at(-1)
+      this.#lastAnswer = answer
+      if (answer && this.#isBeforeWork && isList(answer.passage.text))
+        this.#proposals = [...this.#proposals, answer].slice(-RECENT_PROPOSALS)
     }
-    for (const call of message.calls) if (!call.failed && !isOurs(call)) this.#addCall({ message, call })
-  }
-
-  /** Only its goal points at anything. The rest names every file of the old session. */
-  #addHandoff(message: Message): void {
-    const { goal } = readOld(message)
-    this.#addPrompt({ ...message, texts: [writtenBy("user", goal)] })
-    this.#note(message.key, { message }, goal, HANDED_OFF)
+    for (const call of message.calls) if (!call.failed && !isOurs(call)) this.#addCall(message, call)
   }
 
   #addPrompt(prompt: Message): void {
-    const pointers = pointersIn(prompt)
-    // A prompt that names many things is a paste or a listing, and points at none of them.
-    const isPointing = (named: readonly string[]): boolean => named.length <= MOST_POINTED_AT
-    const paths = pointers.paths.filter((path) => /[./]/.test(path))
-    const meant = {
-      paths: isPointing(paths) ? pointers.paths : paths.filter(isDocument),
-      names: isPointing(pointers.names) ? pointers.names : [],
-    }
-    if (meant.paths.length + meant.names.length) this.#pointers = [...this.#pointers, meant].slice(-POINTING_PROMPTS)
+    const meant = pointersIn(prompt)
+    if (meant.paths.length + meant.names.length || meant.asksForRules)
+      this.#pointers = [...this.#pointers, meant].slice(-POINTING_PROMPTS)
     this.#isBeforeWork = true
     this.#guessesInTurn = 0
-
     for (const [id, brief] of [...this.briefs]) {
       const isMeant = brief.path
         ? pointsAtFile(meant, brief.path)
@@ -99,73 +82,88 @@ class BriefFinder {
     this.#lastAnswer = undefined
     if (
       answer &&
-      /(?<![\w.])\d(?!\w)/.test(slice(messageProse(prompt), 0, FOLLOW_UP_LENGTH)) &&
-      isNumbered(messageProse(answer))
+      /(?<![\w.])\d(?!\w)/.test(slice(requestIn(prompt), 0, FOLLOW_UP_LENGTH)) &&
+      isNumbered(answer.passage.text)
     )
-      this.#note(answer.key, { message: answer }, messageProse(answer), FINDINGS, prompt)
+      this.#note(sourceID(answer), answer, FINDINGS, { since: prompt })
   }
 
-  #addCall(place: Required<Place>): void {
-    const { call, message } = place
-    const setting = (isPointedAt: boolean): Setting => ({ isPointedAt, isBeforeWork: this.#isBeforeWork })
+  /** A passage of a message in the user's role. */
+  #addSent(source: Source): void {
+    const { path, handedOn, author, text } = source.passage
+    const sign = signOfSent(source.passage)
+    if (path) this.#noteFile(path, source, sign)
+    else
+      this.#note(handedOn?.call ?? (author === "skill" ? text : sourceID(source)), source, sign, {
+        names: handedOn ? namesIn(source.passage.title ?? "") : [],
+      })
+  }
+
+  #addCall(message: Message, call: Call): void {
+    const sources = sourcesAt({ message, call })
+    const setting = (isMeant: (pointers: Pointers) => boolean): Setting => ({
+      isPointedAt: this.#pointers.some(isMeant),
+      isAskedFor: this.#pointers.some((one) => one.isUsers && (isMeant(one) || one.asksForRules)),
+      isBeforeWork: this.#isBeforeWork,
+    })
     const ofFile = (path: string): Setting => ({
-      ...setting(this.#pointers.some((one) => pointsAtFile(one, path))),
+      ...setting((one) => pointsAtFile(one, path)),
       isInNamedFolder: this.#pointers.some((one) => pointsAtFolderOf(one, path)),
     })
-
-    for (const change of fileChanges(call)) {
-      const { path } = change
-      if (change.kind === "write")
-        this.#noteFile(path, place, change.content, signOfWriting(path, change.content, ofFile(path)))
-      if (isDocument(path)) continue
-      // A file that is being changed is the object of the work, and not its brief.
-      this.briefs.delete(this.#idOfFile(path))
-      this.#isBeforeWork = false
-    }
-    if (is(call, "change", "subagent") || call.effect === "outside") {
+    if (is(call, "change", "subagent") || call.effect === "outside")
       for (const answer of this.#proposals.splice(0))
-        this.#note(answer.key, { message: answer }, messageProse(answer), signOfProposal(messageProse(answer)), message)
-    }
-    if (call.effect === "outside") this.#isBeforeWork = false
-    if (is(call, "change", "search")) return
-
-    const [path] = filesShown(call).toSorted((a, b) => Number(ofFile(b).isPointedAt) - Number(ofFile(a).isPointedAt))
-    if (path && call.effect === "local") {
-      this.#noteFile(path, place, call.output, signOfFile(path, call.output, ofFile(path)))
+        this.#note(sourceID(answer), answer, signOfProposal(answer.passage.text), { since: message })
+    if (is(call, "change")) {
+      for (const source of sources) this.#addChange(source, ofFile)
       return
     }
-    const names =
-      call.effect === "local" || is(call, "subagent") ? [] : namesIn(slice(call.strings.join(" "), 0, POINTING_LENGTH))
-    const isPointedAt = this.#pointers.some((one) => one.names.some((name) => names.includes(name)))
-    const sign = signOfResult(call, setting(isPointedAt))
-    // The same call may later return only what is new, which does not replace what it first said.
-    const isShorter = call.outputTokens < (this.briefs.get(call.signature)?.tokens ?? 0) / 2
-    if (!isShorter) this.#note(call.signature, place, call.output, sign, message, { names })
+    if (call.effect === "outside") this.#isBeforeWork = false
+    const [result] = sources
+    if (!result || is(call, "search")) return
+    const [path] = filesShown(call).toSorted((a, b) => Number(ofFile(b).isPointedAt) - Number(ofFile(a).isPointedAt))
+    if (path && call.effect === "local") {
+      this.#noteFile(path, result, signOfFile(path, call.output, ofFile(path)))
+      return
+    }
+    if (call.effect === "local" && !is(call, "plan")) return
+    const names = is(call, "subagent") ? [] : namesIn(slice(call.strings.join(" "), 0, POINTING_LENGTH))
+    const sign = signOfResult(
+      call,
+      setting((one) => one.names.some((name) => names.includes(name))),
+    )
+    const id = fetchID(call)
+    const known = this.briefs.get(id)
+    if (sign || !known) this.#note(id, result, sign, { names, pieces: sources })
+    // What is too short to be a ticket, such as "nothing new" or "closed", is added to it.
+    else if (!exitCode(call)) this.#put(id, { ...known, pieces: [...known.pieces.slice(0, 1), result] })
+  }
+
+  #addChange(source: Source, settingOf: (path: string) => Setting): void {
+    const { path = "", does, text } = source.passage
+    if (does === "replaces") this.#noteFile(path, source, signOfWriting(path, text, settingOf(path)))
+    // A source file that is being changed is the object of the work, and not its brief.
+    if (does === "removes" || !isDocument(path)) this.briefs.delete(this.#idOfFile(path))
+    if (!isDocument(path)) this.#isBeforeWork = false
   }
 
   #idOfFile(path: string): string {
     return [...this.briefs].find(([, brief]) => brief.path && mayBeSameFile(brief.path, path))?.[0] ?? path
   }
 
-  /** A whole copy of a file replaces what was known of it, and a part of it is added. */
-  #noteFile(path: string, place: Required<Place>, text: string, sign: Sign | undefined): void {
+  #noteFile(path: string, source: Source, sign: Sign | undefined): void {
+    if (isChange(source)) return
     const id = this.#idOfFile(path)
     const known = this.briefs.get(id)
-    const isWhole = is(place.call, "change") || spans(linesRead(place.call) ?? { from: 0, to: 0 }, WHOLE_FILE)
-    const earlier = isWhole ? [] : (known?.parts ?? []).filter(({ call }) => call && !isShownAgain(call, place.call))
-    const fields = { path, parts: [...earlier, place], title: fileName(path) }
-    this.#note(id, place, text, known?.standing === "likely" ? (sign ?? known) : (known ?? sign), place.message, fields)
+    const fields = { path, pieces: withText(known?.pieces ?? [], source), title: fileName(path) }
+    this.#note(id, source, known?.kind === "guess" ? (sign ?? known) : (known ?? sign), fields)
   }
 
-  #note(id: string, place: Place, text: string, sign?: Sign, since = place.message, fields: Partial<Brief> = {}): void {
-    if (!sign) return
-    const { standing, why, isForThisTask } = sign
-    if (isForThisTask && this.#guessesInTurn++ >= GUESSES_PER_TURN) return
-    const { parts = [place], title = titleOf(text), names = [], path } = fields
-    const tokens = sum(parts, ({ message, call }) =>
-      call ? call.outputTokens + (is(call, "change", "plan") ? call.inputTokens : 0) : message.ownTokens,
-    )
-    this.#put(id, { standing, why, isForThisTask, title, parts, tokens, since, names, path })
+  #note(id: string, source: Source, sign: Sign | undefined, fields: Partial<Brief> = {}): void {
+    if (!sign || (sign === FETCHED_FIRST && this.#guessesInTurn++ >= GUESSES_PER_TURN)) return
+    const { kind, why, lasts } = sign
+    const { pieces = [source], since = source.message, names = [], path } = fields
+    const title = fields.title ?? titleOf(pieces.at(-1)?.passage.text ?? "")
+    this.#put(id, { kind, why, lasts, title, pieces, since, names, path })
   }
 
   #put(id: string, brief: Brief): void {

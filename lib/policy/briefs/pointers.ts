@@ -2,17 +2,21 @@
 
 import { posix } from "node:path"
 import type { Message } from "../../conversation/message.ts"
-import { requestIn } from "../../conversation/passages.ts"
+import { requestIn, userWords } from "../../conversation/passages.ts"
 import { fileName, isDocument, mayBeSameFile, pathsInText } from "../../conversation/paths.ts"
 import { slice } from "../../text/clip.ts"
 import { memoize } from "../../text/memo.ts"
 import { distinct } from "../../text/values.ts"
-import { POINTING_LENGTH } from "../tuning.ts"
+import { MOST_POINTED_AT, POINTING_LENGTH } from "../tuning.ts"
+import { RULE_WORDS } from "./signs.ts"
 
 export interface Pointers {
   paths: string[]
   /** URLs without their scheme, numbers, and keys such as "PROJ-12", in lower case. */
   names: string[]
+  /** Only the user can make a text a rule: by pointing at it, or by asking for their rules or memories. */
+  isUsers: boolean
+  asksForRules: boolean
 }
 
 const URL_PATTERN = /https?:\/\/([!#-&*-;=?-Z_a-z~]+)/g
@@ -26,7 +30,15 @@ export function namesIn(text: string): string[] {
 
 export const pointersIn = memoize((prompt: Message): Pointers => {
   const text = slice(requestIn(prompt), 0, POINTING_LENGTH)
-  return { paths: pathsInText(text.replace(URL_PATTERN, " ")), names: namesIn(text) }
+  const [words, names] = [pathsInText(text.replace(URL_PATTERN, " ")), namesIn(text)]
+  const paths = words.filter((path) => /[./]/.test(path))
+  // A prompt that names many things is a paste or a listing, and points at none of them.
+  return {
+    paths: paths.length <= MOST_POINTED_AT ? words : paths.filter(isDocument),
+    names: names.length <= MOST_POINTED_AT ? names : [],
+    isUsers: userWords({ message: prompt }) !== "",
+    asksForRules: RULE_WORDS.test(text.replace(URL_PATTERN, " ")),
+  }
 })
 
 /** By its path or its name. A document's name may lack its ending. */

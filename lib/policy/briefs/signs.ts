@@ -2,37 +2,43 @@
 // which are much the same whatever language the user writes in.
 
 import { type Call, exitCode, is, isCheck } from "../../conversation/call.ts"
+import type { Passage } from "../../conversation/passages.ts"
 import { isDocument } from "../../conversation/paths.ts"
+import { slice } from "../../text/clip.ts"
 import { memoize } from "../../text/memo.ts"
+import type { Kind } from "../carried/item.ts"
+import { PASTE_KEEPS, PROCEDURE_SHIFTS, PROSE, TASK_SHIFTS } from "../tuning.ts"
 import { hasOpenBoxes, isList, isNumbered, isProse, titleOf } from "./shapes.ts"
 
-/** Which briefs get the budget first: rules, then those that we are sure of, then those that only look like one. */
-export type Standing = "rules" | "sure" | "likely"
-
 export interface Sign {
-  standing: Standing
+  /** A procedure says how to work, and a guess only looks like a brief. */
+  kind: Extract<Kind, "rules" | "procedure" | "brief" | "guess">
   /** For the user: "your prompt points at it". */
   why: string
-  /** There is no sign but its place in the turn, so it counts only while that task goes on. */
-  isForThisTask?: boolean
+  /** It is over once prompts have shifted the work this far. */
+  lasts?: number
 }
 
-export const POINTED_AT: Sign = { standing: "sure", why: "your prompt points at it" }
-export const PLAN: Sign = { standing: "sure", why: "it is a plan that is being carried out" }
-export const FINDINGS: Sign = { standing: "sure", why: "it has findings that are being worked through" }
-export const HANDED_OFF: Sign = { standing: "sure", why: "it is the handoff that this session began with" }
-const LIKE_A_PLAN: Sign = { standing: "likely", why: "it looks like a plan" }
-const RULES: Sign = { standing: "rules", why: "it has rules for this session" }
-const TICKET: Sign = { standing: "sure", why: "it is a ticket or a review that the model fetched" }
-const MODEL_FILE: Sign = { standing: "likely", why: "your prompt names it as something to go by" }
-const FETCHED_FIRST: Sign = {
-  standing: "likely",
+const POINTED_AT: Sign = { kind: "brief", why: "your prompt points at it" }
+const PLAN: Sign = { kind: "brief", why: "it is a plan that is being carried out" }
+export const FINDINGS: Sign = { kind: "brief", why: "it has findings that are being worked through" }
+export const HANDED_OFF: Sign = { kind: "brief", why: "the handoff that this session began with brought it" }
+const LIKE_A_PLAN: Sign = { kind: "guess", why: "it looks like a plan" }
+const RULES: Sign = { kind: "rules", why: "it has rules for this session" }
+const LIKE_RULES: Sign = { kind: "brief", why: "its name says that it has rules or memories" }
+const PROCEDURE: Sign = { kind: "procedure", why: "it is a procedure that is being followed", lasts: PROCEDURE_SHIFTS }
+const TICKET: Sign = { kind: "brief", why: "it is a ticket or a review that the model fetched" }
+const MODEL_FILE: Sign = { kind: "guess", why: "your prompt names it as something to go by" }
+export const FETCHED_FIRST: Sign = {
+  kind: "guess",
   why: "the model fetched it to learn what you asked for",
-  isForThisTask: true,
+  lasts: TASK_SHIFTS,
 }
 
 const hasWord = (words: string): RegExp => new RegExp(`(?<![a-z])(?:${words})s?(?![a-z])`, "i")
-const RULE_WORDS = hasWord("(?:cursor)?rule|memory|memories|convention|guideline|instruction|agents\\.md|claude\\.md")
+export const RULE_WORDS = hasWord(
+  "(?:cursor)?rule|memory|memories|convention|guideline|instruction|agents\\.md|claude\\.md",
+)
 const PLAN_WORDS = hasWord("plan|todo|roadmap|phase|task|spec|ticket|issue|requirement|prd|playbook|checklist")
 const TICKET_WORDS = hasWord("issue|ticket|tracker|jira|linear|story|card|pr|mr|pull|review|comment|thread")
 const LISTING_WORDS = hasWord("list|search|diff|docs?")
@@ -42,6 +48,8 @@ const REVIEW_WORDS = /review|audit|critiq|diagnos|\bplan|revis|revue|prüf|ре�
 export interface Setting {
   /** A prompt that is still recent points at it. */
   isPointedAt: boolean
+  /** The user's own prompt does, or asks for their rules. */
+  isAskedFor: boolean
   /** One points at the folder that it lies in, which may as well be full of research. */
   isInNamedFolder?: boolean
   /** Nothing has been changed since the latest prompt. */
@@ -51,15 +59,15 @@ export interface Setting {
 export function signOfFile(
   path: string,
   text: string,
-  { isPointedAt, isInNamedFolder, isBeforeWork }: Setting,
+  { isPointedAt, isAskedFor, isInNamedFolder, isBeforeWork }: Setting,
 ): Sign | undefined {
   // The last folders say what a file is. Those above them are only where the project lies.
   const name = path.split("/").slice(-3).join("/")
   if (!isDocument(path) && !/rules$|\.mdc$/.test(path)) return isPointedAt ? MODEL_FILE : undefined
-  if (RULE_WORDS.test(name) && (isPointedAt || isBeforeWork)) return RULES
+  if (RULE_WORDS.test(name) && (isPointedAt || isBeforeWork)) return isAskedFor ? RULES : LIKE_RULES
   if (isPointedAt) return POINTED_AT
   const looksLikePlan = hasOpenBoxes(text) || PLAN_WORDS.test(name)
-  if (isInNamedFolder) return { ...POINTED_AT, standing: looksLikePlan ? "sure" : "likely" }
+  if (isInNamedFolder) return { ...POINTED_AT, kind: looksLikePlan ? "brief" : "guess" }
   if (!isBeforeWork || !looksLikePlan) return undefined
   return hasOpenBoxes(text) ? PLAN : LIKE_A_PLAN
 }
@@ -77,22 +85,41 @@ export const signOfProposal = (text: string): Sign => (isNumbered(text) || hasOp
 /** Remembered, since this is the dearest test here and a report goes over each call several times. */
 const hasProseResult = memoize(({ output }: Call): boolean => isProse(output))
 
-export function signOfResult(call: Call, { isPointedAt, isBeforeWork }: Setting): Sign | undefined {
+export function signOfResult(call: Call, { isPointedAt, isAskedFor, isBeforeWork }: Setting): Sign | undefined {
   const { title, output, effect } = call
   if (is(call, "plan")) return PLAN
+  if (is(call, "skill")) return PROCEDURE
   if (is(call, "subagent")) return signOfReport(title, output)
-  if (effect === "local" || effect === "outside") return undefined
+  if (effect === "outside" || isCheck(call)) return undefined
   if (is(call, "fetch")) return isPointedAt ? POINTED_AT : undefined
   // A command may fail after it has printed a ticket, but one line from it is only its error.
-  if (!hasProseResult(call) || (exitCode(call) && !output.trim().includes("\n"))) return undefined
-  const subject = `${call.aliases.join(" ")} ${title}`.replace(/([a-z])([A-Z])/g, "$1 $2")
-  if (RULE_WORDS.test(subject)) return RULES
-  if (isPointedAt) return POINTED_AT
-  if (LISTING_WORDS.test(subject)) return undefined
+  if (output.length < PROSE.leastLength || (exitCode(call) && !output.trim().includes("\n"))) return undefined
+  const spaced = (name: string): string => name.replace(/([a-z])([A-Z])/g, "$1 $2")
+  // By the tool's own name, since its arguments may be the address of any page.
+  if (RULE_WORDS.test(spaced(call.aliases.join(" ")))) return isAskedFor ? RULES : LIKE_RULES
+  const subject = spaced(`${call.aliases.join(" ")} ${title}`)
+  // A ticket may be mostly code or a stack trace, but a diff or a listing that has its number is not the ticket.
+  const isListing = LISTING_WORDS.test(subject)
+  if (isPointedAt && (!isListing || hasProseResult(call))) return POINTED_AT
+  if (isListing || !hasProseResult(call)) return undefined
   if (TICKET_WORDS.test(subject)) return TICKET
-  return isBeforeWork && !exitCode(call) && !isCheck(call) ? FETCHED_FIRST : undefined
+  return isBeforeWork && !exitCode(call) ? FETCHED_FIRST : undefined
+}
+
+/** For what comes in the user's role. A slash command has no mark, so any long list that the user sends may be one. */
+export function signOfSent({ author, text, path, handedOn }: Passage): Sign | undefined {
+  if (handedOn) {
+    const { kind } = handedOn
+    if (kind === undefined) return { ...HANDED_OFF, lasts: PROCEDURE_SHIFTS }
+    return [RULES, PROCEDURE, HANDED_OFF].find((sign) => sign.kind === kind)
+  }
+  if (author === "skill") return PROCEDURE
+  if (author === "user") return text.length > 3 * PASTE_KEEPS.atEachEnd && isList(text) ? PROCEDURE : undefined
+  if (author === "file") return path && isDocument(path) ? POINTED_AT : MODEL_FILE
+  if (author === "session") return POINTED_AT
+  return isList(text) ? signOfReport(slice(text, 0, 300), text) : undefined
 }
 
 /** A report on what is wrong, or on what to do, binds the work. One on what there is, is research. */
-export const signOfReport = (title: string, text: string): Sign | undefined =>
+const signOfReport = (title: string, text: string): Sign | undefined =>
   REVIEW_WORDS.test(`${title} ${titleOf(text)}`) && (isList(text) || isProse(text)) ? FINDINGS : undefined

@@ -1,11 +1,11 @@
 // The deepest that an emergency batch can go: one summary in place of all that is within reach.
 
 import type { Call } from "../../conversation/call.ts"
-import { type EstimatedTokens, estimateTokens, type ProviderTokens, sum } from "../../conversation/tokens.ts"
+import type { EstimatedTokens, ProviderTokens } from "../../conversation/tokens.ts"
 import { toProviderTokens } from "../../cost/calibration.ts"
 import { type Item, isShown, viewTokens } from "../../pipeline/view.ts"
-import { verbatimSpans } from "../blocks.ts"
-import { planDropCopy } from "../copies.ts"
+import { newlyCarried } from "../blocks.ts"
+import { planDropCopy } from "../carried/copies.ts"
 import { addTo, emptyPlan, type Plan } from "../plan.ts"
 import { assess } from "../retention/assess.ts"
 import type { Reach } from "../retention/levels.ts"
@@ -39,9 +39,11 @@ export function deepestCut(snapshot: Snapshot, reach: Reach, tail: number): Cut 
       if (reach(attachments(item.message))) addTo(stubs, planAttachmentStub(snapshot, item))
     }
   }
+  // With no room for the list, its copies are cut to fit.
+  const carried = reach({ level: "brief", reason: "", rank: 0 }) ? 0 : newlyCarried(snapshot, items)
   return {
     items,
-    tokens: viewTokens(items) - sum(verbatimSpans(snapshot, items), estimateTokens),
+    tokens: viewTokens(items) - carried,
     stubs: untilNewestStep(snapshot, stubs),
   }
 }

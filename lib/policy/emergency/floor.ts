@@ -1,9 +1,13 @@
 // What an emergency batch has to leave alone, and so how small it can make a request.
 
+import { messageRef } from "../../conversation/refs.ts"
 import type { ProviderTokens } from "../../conversation/tokens.ts"
 import { toProviderTokens } from "../../cost/calibration.ts"
 import type { Entry } from "../../ledger/entries.ts"
+import { sourceRef } from "../../pipeline/copies.ts"
 import { isShown } from "../../pipeline/view.ts"
+import { carriedList } from "../carried/list.ts"
+import { PINNED_FILE, unpinning } from "../carried/pins.ts"
 import { addTo, emptyPlan, type Plan } from "../plan.ts"
 import { either, only, PROTECTED, REACH, type Reach, upTo } from "../retention/levels.ts"
 import { planPasteStub } from "../retention/pastes.ts"
@@ -59,7 +63,7 @@ export function findFloor(snapshot: Snapshot, urgent: boolean): Floor {
   return { reach, oversized, floor: floor - toProviderTokens(calibration, oversized.freed) }
 }
 
-/** `<protect>` spans outlast every batch of ours, but not a native compaction. */
+/** What an earlier compaction left, only another can take.  */
 function hostWouldMakeRoom(snapshot: Snapshot): boolean {
   const { calibration, limits, model, requestTokens } = snapshot
   const stuck =
@@ -103,14 +107,21 @@ function planOversized(snapshot: Snapshot, floor: ProviderTokens): Plan {
 }
 
 /** The oldest pin, if pins are what fills the window and all else would not make room. A compaction would only bring them back. */
-export function pinToRelease(snapshot: Snapshot): Extract<Entry, { type: "pin" | "pinFile" }> | undefined {
+export function pinToRelease(snapshot: Snapshot): { name: string; release: Entry } | undefined {
   const { ledger, limits, requestTokens } = snapshot
   if (requestTokens < limits.hardLimit) return undefined
   const floor = smallestRequest(snapshot, EVERYTHING)
   const pinned = floor - smallestRequest(snapshot, either(EVERYTHING, only("pinned")))
   if (fitsUnder(floor, limits.hardLimit) || pinned <= newestTokens(snapshot)) return undefined
-  const [pattern] = ledger.pinnedFiles
-  const message = [...ledger.decisions.pins].find((key) => pattern === undefined || !ledger.pinsForFiles.has(key))
-  if (message !== undefined) return { type: "pin", message, pinned: false }
-  return pattern === undefined ? undefined : { type: "pinFile", pattern, pinned: false }
+  const [[message], [pattern]] = [ledger.decisions.pins, ledger.pinnedFiles]
+  const [piece] = carriedList(snapshot).kept.flatMap(({ kind, why, pieces }) =>
+    kind === "pin" && why !== PINNED_FILE ? pieces : [],
+  )
+  if (message !== undefined)
+    return {
+      name: messageRef(ledger.messages.get(message)?.ref ?? 0),
+      release: { type: "pin", message, pinned: false },
+    }
+  if (piece) return { name: sourceRef(ledger, piece), release: unpinning(piece) }
+  return pattern === undefined ? undefined : { name: pattern, release: { type: "pinFile", pattern, pinned: false } }
 }

@@ -1,173 +1,140 @@
-// What a handoff holds. Only the summary is a model's work; all else is the old session's own text.
+// What a handoff holds: where the work stands, and then the list of what is carried, item by item. Only the summary is
+// a model's work.
 
-import { type Conversation, type Message, messageProse } from "../../conversation/message.ts"
-import type { Place } from "../../conversation/passages.ts"
-import { isHandoff } from "../../conversation/passages.ts"
+import { writtenBy } from "../../conversation/authors.ts"
+import type { HandoffPart } from "../../conversation/handoff.ts"
+import { noteElement, quote } from "../../conversation/markers.ts"
+import { messageProse } from "../../conversation/message.ts"
+import type { Source } from "../../conversation/passages.ts"
+import { filesIn } from "../../conversation/passages.ts"
 import { refIn } from "../../conversation/session-refs.ts"
-import { type EstimatedTokens, estimateTokens, lengthFor, sum } from "../../conversation/tokens.ts"
+import type { EstimatedTokens } from "../../conversation/tokens.ts"
+import { estimateTokens, lengthFor } from "../../conversation/tokens.ts"
 import { toEstimatedTokens } from "../../cost/calibration.ts"
 import type { PreparedSummary } from "../../ledger/entries.ts"
-import { placeID, placeRef } from "../../ledger/places.ts"
-import { asIs, blocksIn, isShown } from "../../pipeline/view.ts"
-import { collectSource, extract } from "../../summary/source.ts"
+import type { Ledger } from "../../ledger/ledger.ts"
+import { placeRef, sourceID } from "../../ledger/places.ts"
+import { pieceMarkup } from "../../pipeline/copies.ts"
+import type { Piece } from "../../pipeline/view.ts"
+import { blocksIn } from "../../pipeline/view.ts"
 import { clipMiddle } from "../../text/clip.ts"
-import { distinct } from "../../text/values.ts"
-import { verbatimSpans } from "../blocks.ts"
-import { briefTitles, standingBriefs } from "../briefs/budget.ts"
-import { allPinned, wordForWord } from "../copies.ts"
-import { lastingWithinBudget } from "../lasting.ts"
-import { historyOf, type Snapshot } from "../snapshot.ts"
-import { BRIEF_BUDGET, HANDOFF } from "../tuning.ts"
-import { changedFiles, checks, failures, lastAnswer, openTodos, type RefOf, remarks, userWords } from "./records.ts"
-import type { OldPart } from "./text.ts"
-import { readOld } from "./text.ts"
+import { firstThatFit } from "../../text/fit.ts"
+import { fetchID } from "../briefs/finder.ts"
+import type { Disk } from "../carried/amendments.ts"
+import { withAmendments } from "../carried/amendments.ts"
+import type { CarriedItem } from "../carried/item.ts"
+import { inOrder } from "../carried/item.ts"
+import { handedOnIn, leftOutLine, listFor } from "../carried/list.ts"
+import { PINNED_FILE } from "../carried/pins.ts"
+import type { Snapshot } from "../snapshot.ts"
+import { historyOf } from "../snapshot.ts"
+import { HANDOFF } from "../tuning.ts"
+import type { RefOf } from "./account.ts"
+import { branch, changedFiles, checks, failures, whereItStopped } from "./account.ts"
 
-const TITLES = {
-  prompts: "What the user said",
-  corrections: "What the user corrected or protected",
-  summary: "Summary",
-  earlier: "An earlier summary",
-  remarks: "What the model said along the way",
-  answer: "The model's last answer",
-  extract: "The latest steps",
-  failures: "Calls that failed, and were not run again",
-  checks: "The latest checks",
-  outside: "What was or may have been done outside the files",
-  files: "Files changed by edits; not by commands or subagents",
-  todos: "Open to-dos",
-}
-const KEPT = "Word for word, as it was then: "
-
-/** A part's budget, which is smaller in a small window. */
-export const handoffBudget = ({ calibration, limits }: Snapshot, tokens: number): EstimatedTokens =>
-  toEstimatedTokens(calibration, tokens * Math.min(1, limits.max / HANDOFF.fullSizeFromLimit))
+const FILES = "Branch and files"
+/** Marks the summary, so that the next handoff's takes its place. */
+const SUMMARY = "summary"
 
 export function handoffParts(
   snapshot: Snapshot,
+  disk: Disk,
   sessionID: string,
   summary: Pick<PreparedSummary, "text" | "origin">,
-): OldPart[] {
+): HandoffPart[] {
   const { ledger, workspace } = snapshot
   const history = historyOf(snapshot)
   const refOf: RefOf = (place) => refIn(sessionID, placeRef(ledger, place))
-  // The new session has an m0001 of its own.
-  const tagged = (text: string): string =>
-    text.replace(/(?<![\w/])m(\d{4,})\b/g, (ref, number: string) =>
-      Number(number) < ledger.nextRef ? refIn(sessionID, ref) : ref,
+  const refOfSource = (source: Source): string => source.passage.handedOn?.ref ?? refOf(source)
+  const { kept, left } = listFor(snapshot, history, [])
+  // The mode is the new session's own, and an earlier handoff's account of the work is out of date.
+  const isPassedOn = ({ kind, pieces: [first] }: CarriedItem): boolean => {
+    const { handedOn } = first?.passage ?? {}
+    return (
+      kind !== "mode" &&
+      kind !== "guess" &&
+      !(handedOn && (!handedOn.kind || (handedOn.call === SUMMARY && summary.origin === "summarizer")))
     )
-
-  // If this session began with a handoff, what that held goes on too.
-  const inherited = history.filter(isHandoff).flatMap((message) => readOld(message).parts)
-  const inheritedText = (title: string): string[] => inherited.flatMap((one) => (one.title === title ? one.body : []))
-  const part = (title: string, lines: readonly string[]): OldPart => ({ title, body: lines.join("\n") })
-  const list = (name: keyof typeof HANDOFF.tokens, lines: readonly string[], keepsFirst = false): OldPart =>
-    part(
-      TITLES[name],
-      latest([...inheritedText(TITLES[name]), ...lines], handoffBudget(snapshot, HANDOFF.tokens[name]), keepsFirst),
-    )
-
-  const files = changedFiles(history, workspace)
-  const olderFiles = inheritedText(TITLES.files)
-    .flatMap((body) => body.split("\n"))
-    .filter((line) => !files.has(line.replace(/ \((deleted|moved to .*)\)$/, "")))
-  const fileLines = [...olderFiles, ...[...files].map(([path, fate]) => path + fate)]
-  const earlier = [TITLES.earlier, TITLES.summary].flatMap(inheritedText).concat(summariesIn(snapshot).map(tagged))
-  const kept = keptPlaces(snapshot)
-  const account =
-    summary.origin === "summarizer"
-      ? [part(TITLES.summary, [tagged(summary.text)])]
-      : [
-          part(TITLES.earlier, latest(earlier, handoffBudget(snapshot, HANDOFF.tokens.earlier))),
-          list("remarks", remarks(history, refOf)),
-          part(TITLES.extract, [tagged(latestSteps(snapshot))]),
-        ]
-  return [
-    ...keptParts(snapshot, kept, refOf, inherited),
-    list("prompts", userWords(history, refOf), true),
-    ...account,
-    part(TITLES.answer, lastAnswer(history, refOf)),
-    part(TITLES.corrections, distinct([...inheritedText(TITLES.corrections), ...userSpans(snapshot, history)])),
-    list("failures", failures(history, refOf)),
-    part(TITLES.outside, [...inheritedText(TITLES.outside), ...outsideLines(snapshot, history, kept).map(tagged)]),
-    part(TITLES.files, latest(fileLines, handoffBudget(snapshot, HANDOFF.tokens.files))),
-    part(TITLES.checks, latest(checks(history, refOf), handoffBudget(snapshot, HANDOFF.tokens.checks))),
-    part(TITLES.todos, openTodos(history, refOf) ?? inheritedText(TITLES.todos)),
-  ].filter(({ body }) => body.trim())
-}
-
-/** As many of the last as fit, and a line that counts the rest. A session's first prompt usually states its task. */
-function latest(entries: readonly string[], budget: EstimatedTokens, keepsFirst = false): string[] {
-  const fitted = (entry: string, share = 1): string => clipMiddle(entry, lengthFor(entry, budget * share))
-  const first = keepsFirst ? entries.slice(0, 1).map((entry) => fitted(entry, 1 / 2)) : []
-  const rest = entries.slice(first.length)
-  let room = budget - sum(first, estimateTokens)
-  const kept: string[] = []
-  for (const entry of rest.toReversed()) {
-    room -= estimateTokens(entry) + 1
-    if (room < 0 && kept.length) break
-    kept.unshift(fitted(entry))
   }
-  const left = rest.length - kept.length
-  return [...first, ...(left ? [`(${left} more left out here)`] : []), ...kept]
-}
+  const items = kept.filter(isPassedOn)
 
-/** The briefs and pins, in the order of the history. */
-function keptPlaces(snapshot: Snapshot): Place[] {
-  const places = [...standingBriefs(snapshot).flatMap(({ parts }) => parts), ...allPinned(snapshot)]
-  return [...new Map(places.map((place) => [placeID(place), place])).values()]
-    .filter(({ message }) => !isHandoff(message))
-    .sort((a, b) => a.message.time - b.message.time)
-}
-
-function keptParts(snapshot: Snapshot, places: Place[], refOf: RefOf, inherited: OldPart[]): OldPart[] {
-  const own = places.map((place): OldPart => {
-    const { media } = place.call ?? place.message
-    const note = media.length ? "(It has an image or a document, which dcp_recall returns.)" : ""
-    return { title: KEPT + refOf(place), body: [wordForWord(place), note].filter(Boolean).join("\n") }
-  })
-  // Those of an earlier handoff give way to this session's own, as an older brief does to a newer.
-  let room = handoffBudget(snapshot, BRIEF_BUDGET.mostTokens) - sum(own, ({ body }) => estimateTokens(body))
-  const older = inherited
-    .filter(({ title }) => title.startsWith(KEPT))
-    .toReversed()
-    .map(({ title, body }) => {
-      const fits = estimateTokens(body) <= room
-      if (fits) room -= estimateTokens(body)
-      return { title, body: fits ? body : `${body.split("\n", 1)[0]}\n(Left out for its size. dcp_recall returns it.)` }
+  const kinds = new Map<string, string>()
+  for (const { kind, why, pieces } of items) {
+    // A text that has a protected span in it still has its tags, which protect it again.
+    const unnamed = pieces.filter((piece) => (kinds.get(sourceID(piece)) ?? "protected") === "protected")
+    for (const piece of unnamed) kinds.set(sourceID(piece), why === PINNED_FILE ? "file" : kind)
+  }
+  const onList = items.flatMap(({ pieces }) => pieces)
+  const isOnList = (source: Source): boolean => kinds.has(sourceID(source))
+  const pieces = inOrder(ledger, [
+    ...withAmendments(snapshot, onList, isOnList, disk).filter(({ passage, line }) => line || passage.text.trim()),
+    ...leftOutLine(left.filter(isPassedOn), () => true, ledger, refOfSource),
+  ])
+  const kindOf = (piece: Piece): string => {
+    if (piece.line) return piece.line.kind === "correction" ? "note" : piece.line.kind
+    return kinds.get(sourceID(piece)) ?? "change"
+  }
+  function markup(piece: Piece): string {
+    const { passage, call, line, answered } = piece
+    const kind = kindOf(piece)
+    if (kind === "note") return quote(writtenBy("user", line?.text ?? passage.text), { kind })
+    if (call?.media.length && !line)
+      return noteElement(`${refOf(piece)} is an image or a document, which dcp_recall returns.`)
+    const [path] = line ? [] : filesIn(piece)
+    const fetched = kind === "brief" && !path ? (passage.handedOn?.call ?? (call && fetchID(call))) : undefined
+    const isPlain = kind === "words" && passage.author === "user"
+    return pieceMarkup({ ...piece, answered: answered && refIn(sessionID, answered) }, refOfSource(piece), {
+      kind: isPlain ? undefined : kind,
+      call: fetched,
+      path,
+      does: path && passage.does,
     })
-  return [...older.reverse(), ...own]
-}
+  }
+  const isSaid = (piece: Piece): boolean =>
+    kindOf(piece) === "note" || (["words", "protected"].includes(kindOf(piece)) && piece.passage.author !== "tool")
+  const part = (title: string, isIn: (piece: Piece) => boolean): HandoffPart => ({
+    title,
+    lines: pieces.filter(isIn).map(markup),
+  })
+  const isOfKind = (kind: string) => (piece: Piece) => kindOf(piece) === kind
 
-/** The summaries among the items have a part of their own. */
-function latestSteps(snapshot: Snapshot): string {
-  const steps = snapshot.view.filter((item) =>
-    isShown(item) ? !item.message.checkpoint && !isHandoff(item.message) : item.block?.origin === "digest",
-  )
-  return extract(collectSource(steps, snapshot), handoffBudget(snapshot, HANDOFF.tokens.extract))
-}
-
-/** What opencode's last compaction wrote, and the summaries since. */
-function summariesIn({ conversation, view }: Snapshot): string[] {
-  const isSummary = (message: Message): boolean => message.checkpoint && messageProse(message) !== ""
+  const before = handedOnIn(history).find(({ passage }) => passage.title === FILES)?.passage.text ?? ""
+  const text = summary.origin === "summarizer" ? summary.text : summariesIn(snapshot).join("\n\n")
   return [
-    ...conversation.filter(isSummary).map(messageProse),
-    ...blocksIn(view).flatMap(({ origin, summary }) => (origin === "digest" ? [] : summary)),
+    { title: "Where the work stopped", lines: whereItStopped(history, refOf) },
+    part("Open to-dos; later steps may have done some", isOfKind("todos")),
+    part("What the user said", isSaid),
+    { title: FILES, lines: [...branch(history, refOf), ...changedFiles(history, workspace, before)] },
+    { title: "The latest checks", lines: checks(history, refOf) },
+    { title: "Calls that failed, and were not run again", lines: failures(history, refOf) },
+    part("Briefs and pins, word for word", (piece) => !isSaid(piece) && !["todos", "deed"].includes(kindOf(piece))),
+    part("What was or may have been done outside the files", isOfKind("deed")),
+    {
+      title: "Summary",
+      lines: text
+        ? [quote(writtenBy("model", tagRefs(text, sessionID, ledger)), { kind: "brief", call: SUMMARY })]
+        : [],
+    },
   ]
 }
 
-/** The user's notes on summaries, and their `<protect>` spans. */
-function userSpans(snapshot: Snapshot, history: Conversation): string[] {
-  const blocks = [...snapshot.ledger.decisions.blocks.values()].filter(({ undone }) => !undone)
-  const own = history.filter((message) => !isHandoff(message))
-  return [...verbatimSpans(snapshot, own.map(asIs)), ...blocks.flatMap(({ notes = [] }) => notes)]
+/** The new session has an m0001 of its own. */
+const tagRefs = (text: string, sessionID: string, { nextRef }: Ledger): string =>
+  text.replace(/(?<![\w/])m(\d{4,})\b/g, (ref, number: string) =>
+    Number(number) < nextRef ? refIn(sessionID, ref) : ref,
+  )
+
+/** Where no model has written a summary for the handoff: what opencode's last compaction wrote, and the summaries since. */
+function summariesIn(snapshot: Snapshot): string[] {
+  const { conversation, view } = snapshot
+  const written = [
+    ...conversation.filter(({ checkpoint }) => checkpoint).map(messageProse),
+    ...blocksIn(view).flatMap(({ origin, summary }) => (origin === "digest" || origin === "extract" ? [] : summary)),
+  ].filter(Boolean)
+  const budget = handoffSummaryBudget(snapshot)
+  const clipped = written.map((one) => clipMiddle(one, lengthFor(one, budget * 0.9)))
+  return firstThatFit(clipped.reverse(), budget, estimateTokens).reverse()
 }
 
-/** With the handles, and with a line for each former brief that the handoff does not hold. */
-function outsideLines(snapshot: Snapshot, history: Conversation, kept: readonly Place[]): string[] {
-  const held = new Set(kept.map(placeID))
-  const own = history.filter((message) => !isHandoff(message))
-  const titles = new Map([...briefTitles(snapshot)].filter(([place]) => !held.has(place)))
-  return lastingWithinBudget(snapshot, own, titles).map((line) =>
-    line.replace(/which dcp_recall finds\)$/, 'which dcp_recall finds with scope "project")'),
-  )
-}
+export const handoffSummaryBudget = ({ config, calibration }: Snapshot): EstimatedTokens =>
+  toEstimatedTokens(calibration, Math.min(config.summarizer.maxTokens, HANDOFF.summaryTokens))

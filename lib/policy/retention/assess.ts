@@ -4,19 +4,20 @@
 import type { Call } from "../../conversation/call.ts"
 import { hasTextBy, isPrompt, type Message, messageProse } from "../../conversation/message.ts"
 import type { Place } from "../../conversation/passages.ts"
+import { isHandoff } from "../../conversation/passages.ts"
 import type { Copy } from "../../ledger/entries.ts"
-import { placeID, placesIn } from "../../ledger/places.ts"
+import { copyID, placesIn } from "../../ledger/places.ts"
+import { originalsOf, sourceOf } from "../../pipeline/copies.ts"
 import { type Item, isShown } from "../../pipeline/view.ts"
 import { isQuotedWhole } from "../../summary/change-finding.ts"
 import { memoize } from "../../text/memo.ts"
 import { messagesOf } from "../blocks.ts"
-import { standingBriefs } from "../briefs/budget.ts"
-import { sourceOf } from "../copies.ts"
+import { isChange } from "../carried/amendments.ts"
+import { carriedNeeds, hasRetiredItem, heldInPlace } from "../carried/needs.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { CAUTION_PER_DOUBLING } from "../tuning.ts"
 import { type Assessment, byNeed, only, type Reach, upTo } from "./levels.ts"
 import { findOutdated, type Outdated } from "./outdated.ts"
-import { pinnedPlaces } from "./pinned-files.ts"
 import { protectedCalls } from "./protected.ts"
 import { type Facts, hasExpired, REASONS, taskGoesOn } from "./reasons.ts"
 import { timelineOf } from "./timeline.ts"
@@ -79,6 +80,8 @@ export const assess = memoize((snapshot: Snapshot): Retention => {
     message,
     paste(prompt) {
       const own = message(prompt)
+      if (isHandoff(prompt) && own.level !== "pinned")
+        return hasRetiredItem(snapshot, prompt) ? FINISHED : { ...own, level: "brief" }
       return upTo("instruction")(own) ? { ...own, level: prompt === timeline.instruction ? "paste" : "prose" } : own
     },
     attachments(prompt) {
@@ -88,10 +91,11 @@ export const assess = memoize((snapshot: Snapshot): Retention => {
         : FINISHED
     },
     copy(copy) {
-      const place = sourceOf(snapshot, copy)
-      if (!place) return { level: "brief", reason: "it is from before opencode's own compaction", rank: 0 }
-      const brief = facts.briefs.get(placeID(place))
-      return strongest(reasonsFor(place).filter((one) => one.level === "pinned" || one.reason === brief?.why))
+      const need = carriedNeeds(snapshot).get(copyID(copy))
+      // A change or a remark goes with the text that it amends.
+      const source = sourceOf(copy, originalsOf(snapshot.conversation, snapshot.earlier))
+      const amends = copy.line ? copy.line.kind !== "deed" : source !== undefined && isChange(source)
+      return need ?? (amends ? { level: "brief", reason: "it amends a text that is in view", rank: 0 } : FINISHED)
     },
     mayTake(item, reach) {
       if (isShown(item)) return reach(message(item.message)) && item.message.calls.every((call) => reach(result(call)))
@@ -109,8 +113,7 @@ function gatherFacts(snapshot: Snapshot): Facts {
     snapshot,
     timeline,
     protectedCalls: protectedCalls(snapshot),
-    pinnedFiles: new Set(pinnedPlaces(snapshot).map(placeID)),
-    briefs: new Map(standingBriefs(snapshot).flatMap((brief) => brief.parts.map((part) => [placeID(part), brief]))),
+    carried: heldInPlace(snapshot),
     instructions: new Set([conversation.find(isPrompt), timeline.instruction, ...timeline.goAheads]),
     skills: new Set(new Map(skills.map((message) => [messageProse(message), message])).values()),
     caution: 1 + CAUTION_PER_DOUBLING * Math.log2(1 + ledger.refetches.size),

@@ -6,7 +6,6 @@ import type { Place } from "../../conversation/passages.ts"
 import { isDocument } from "../../conversation/paths.ts"
 import { isRefetch } from "../../ledger/ledger.ts"
 import { placeID } from "../../ledger/places.ts"
-import type { Brief } from "../briefs/finder.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { IN_HAND_SHARE, RESEARCH_USED_AFTER, STEPS_NEEDED, STEPS_PER_SHIFT, TASK_SHIFTS } from "../tuning.ts"
 import type { Assessment, Level } from "./levels.ts"
@@ -17,9 +16,8 @@ export interface Facts {
   snapshot: Snapshot
   timeline: Timeline
   protectedCalls: ReadonlySet<Call>
-  /** Both are by `placeID`. */
-  pinnedFiles: ReadonlySet<string>
-  briefs: ReadonlyMap<string, Brief>
+  /** By `placeID`, why the list of what is carried keeps something where it is. */
+  carried: ReadonlyMap<string, Assessment[]>
   /** The prompts at the level "instruction". */
   instructions: ReadonlySet<Message | undefined>
   /** Of identical copies of a skill, the latest. */
@@ -63,7 +61,7 @@ const isMaterial = (call: Call | undefined): call is Call =>
 
 const usersChoices: Reason[] = [
   ({ message }, { snapshot }) => snapshot.ledger.decisions.pins.has(message.key) && keep("pinned", "you pinned it"),
-  (place, { pinnedFiles }) => pinnedFiles.has(placeID(place)) && keep("pinned", "you pinned its file"),
+
   ({ message }, { snapshot }) => snapshot.coverage.held.has(message.key) && keep("restored", "you restored it"),
   ({ call }, { protectedCalls }) => call && protectedCalls.has(call) && keep("protected", "your settings protect it"),
   ({ call }) => call && isUsersReply(call) && keep("protected", "it holds your words"),
@@ -75,12 +73,7 @@ const usersChoices: Reason[] = [
 ]
 
 const words: Reason[] = [
-  (place, { briefs, timeline }) => {
-    const brief = briefs.get(placeID(place))
-    // The model may compress what only looks like a brief: it knows better than our guess.
-    if (brief?.standing === "likely") return keep("research", brief.why, Number.POSITIVE_INFINITY)
-    return brief && keep("brief", brief.why, timeline.at(brief.since).steps)
-  },
+  (place, { carried }) => carried.get(placeID(place)),
   ({ message }) => message.checkpoint && keep("fixed", "it is what opencode's own compaction left"),
   ({ message, call }, { skills }) =>
     !call &&

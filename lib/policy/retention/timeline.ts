@@ -1,11 +1,10 @@
-// What has happened since each message. Retention measures age by this, never by the clock.
-
-import type { FileChange } from "../../conversation/action.ts"
-import { fileChanges, filesShown } from "../../conversation/call.ts"
+import { fileChanges } from "../../conversation/call.ts"
 import { following } from "../../conversation/follow.ts"
 import { isPrompt, isStep, type Message } from "../../conversation/message.ts"
-import { requestIn } from "../../conversation/passages.ts"
+import type { Source } from "../../conversation/passages.ts"
+import { filesIn, requestIn, sourcesAt } from "../../conversation/passages.ts"
 import { fileName, mayBeSameFile, pathsInText } from "../../conversation/paths.ts"
+import { placesIn } from "../../ledger/places.ts"
 import { slice } from "../../text/clip.ts"
 import { memoize } from "../../text/memo.ts"
 import { addUnder } from "../../text/values.ts"
@@ -22,13 +21,13 @@ export interface Progress {
   requests: readonly Message[]
 }
 
-interface FileUse {
+export interface FileUse {
   path: string
   at: Progress
-  change?: FileChange
+  source: Source
 }
 
-const isGoAhead = (text: string): boolean => Buffer.byteLength(text) <= GO_AHEAD_BYTES && !/\d/.test(text)
+export const isShort = (text: string): boolean => Buffer.byteLength(text) <= GO_AHEAD_BYTES && !/\d/.test(text)
 
 /**
  * How strongly a prompt suggests that the work before it is over. A remark in mid-turn and a "go ahead" do not at all.
@@ -36,7 +35,7 @@ const isGoAhead = (text: string): boolean => Buffer.byteLength(text) <= GO_AHEAD
  * since the last prompt, the two are probably still talking over the same plan.
  */
 function promptWeight(text: string, answered: boolean, wrote: boolean): number {
-  if (!answered || isGoAhead(text)) return 0
+  if (!answered || isShort(text)) return 0
   return (text.length <= FOLLOW_UP_LENGTH ? 1 : 2) * (wrote ? 1 : 0.5)
 }
 
@@ -58,6 +57,8 @@ export class Timeline {
   add(message: Message): void {
     if (isPrompt(message)) this.#addPrompt(message)
     if (isStep(message)) this.#addStep(message)
+    for (const source of placesIn(message).flatMap(sourcesAt))
+      for (const path of filesIn(source)) addUnder(this.#uses, fileName(path), { path, at: this.now, source })
     this.#moments.set(message, this.now)
   }
 
@@ -67,20 +68,20 @@ export class Timeline {
     this.latestPrompt = prompt
     this.#answered = false
     this.#writesAtPrompt = this.now.writes
-    if (!this.now.steps || !isGoAhead(text)) [this.instruction, this.goAheads] = [prompt, []]
+    if (!this.now.steps || !isShort(text)) [this.instruction, this.goAheads] = [prompt, []]
     else this.goAheads = [...this.goAheads, prompt].slice(-GO_AHEADS_KEPT)
     this.now = { ...this.now, shift, requests: [this.instruction ?? prompt, prompt] }
     for (const path of pathsNamedBy(prompt)) addUnder(this.#named, fileName(path), { path, shift })
   }
 
   #addStep({ calls }: Message): void {
-    const changes = calls.flatMap(fileChanges)
     const { steps, writes } = this.now
-    const at = { ...this.now, steps: steps + 1, writes: writes + Math.sign(changes.length) }
-    this.now = at
+    this.now = {
+      ...this.now,
+      steps: steps + 1,
+      writes: writes + Number(calls.some((call) => fileChanges(call).length)),
+    }
     this.#answered = !calls.length
-    for (const change of changes) addUnder(this.#uses, fileName(change.path), { path: change.path, at, change })
-    for (const path of calls.flatMap(filesShown)) addUnder(this.#uses, fileName(path), { path, at })
   }
 
   /** As it stood just after the message. */
@@ -90,8 +91,17 @@ export class Timeline {
 
   /** The latest step that showed or changed the file, and whether any has changed it. */
   lastUse(path: string): { at: Progress; changed: boolean } {
-    const found = entriesFor(this.#uses, path)
-    return { at: found.at(-1)?.at ?? this.now, changed: found.some(({ change }) => change) }
+    const found = this.usesOf(path)
+    return { at: found.at(-1)?.at ?? this.now, changed: found.some(({ source }) => source.passage.author === "model") }
+  }
+
+  /** Each text of the file and each change to it, the oldest first. */
+  usesOf(path: string): FileUse[] {
+    return entriesFor(this.#uses, path)
+  }
+
+  allUses(): FileUse[] {
+    return [...this.#uses.values()].flat()
   }
 
   /** The `shift` when a prompt last named the file. */

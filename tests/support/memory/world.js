@@ -98,6 +98,7 @@ export function createWorld({
             return { id, title, parent, updated, version: `${updated}` }
           }),
         create: async (_like, title) => Object.assign(world.session(), { title }).id,
+        remove: async (id) => sessions.delete(id),
         post: async (id, text) => sessions.get(id).user(text).info.id,
       },
     },

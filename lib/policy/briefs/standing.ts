@@ -1,0 +1,45 @@
+// Which briefs still govern the work.
+import type { Source } from "../../conversation/passages.ts"
+import type { Ledger } from "../../ledger/ledger.ts"
+import { blocksOver, COPIED, stubAt } from "../../ledger/ledger.ts"
+import { placeID, slotOf } from "../../ledger/places.ts"
+import { memoize } from "../../text/memo.ts"
+import type { CarriedItem } from "../carried/item.ts"
+import { timelineOf } from "../retention/timeline.ts"
+import type { Snapshot } from "../snapshot.ts"
+import { historyOf } from "../snapshot.ts"
+import type { Brief } from "./finder.ts"
+import { findBriefs } from "./finder.ts"
+
+/** Both as items of the list: rules first, and otherwise the most recently called for. */
+export const standingBriefs = memoize((snapshot: Snapshot): { current: CarriedItem[]; over: CarriedItem[] } => {
+  const history = historyOf(snapshot)
+  const timeline = timelineOf(history)
+  const isOver = ({ lasts = Number.POSITIVE_INFINITY, since }: Brief): boolean =>
+    timeline.now.shift - timeline.at(since).shift >= lasts
+  const found = findBriefs(history)
+    .filter((brief) => !brief.pieces.every((piece) => isPutAway(snapshot.ledger, brief, piece)))
+    .sort((a, b) => Number(b.kind === "rules") - Number(a.kind === "rules"))
+  return { current: found.filter((brief) => !isOver(brief)), over: found.filter(isOver) }
+})
+
+/** By the user or by the model's own summary, and not called for since. A guess that has left the view stays out. */
+function isPutAway(ledger: Ledger, { kind, since }: Brief, piece: Source): boolean {
+  // A prompt can be compressed for the sake of its paste, which says nothing of what else it holds.
+  if (piece.message.role === "user" && kind !== "guess") return false
+  const blocks = blocksOver(ledger, piece.message).flatMap((id) => ledger.decisions.blocks.get(id) ?? [])
+  const standing = blocks.filter(({ restored, undone }) => !restored && !undone)
+  const stub = stubAt(ledger, piece.message.key, slotOf(piece))
+  if (kind === "guess") return standing.length > 0 || (stub !== undefined && stub.reason !== COPIED)
+  const choices = [
+    ...standing.filter(({ origin }) => origin === "model" || origin === "import"),
+    ...(stub?.reason === "swept" ? [stub] : []),
+  ]
+  return choices.some(({ time = 0 }) => time >= since.time)
+}
+
+/** By place, the title of each text that is or was surely a brief. */
+export const briefTitles = memoize((snapshot: Snapshot): Map<string, string> => {
+  const sure = findBriefs(historyOf(snapshot)).filter(({ kind, path }) => kind !== "guess" && !path)
+  return new Map(sure.flatMap(({ pieces, title }) => pieces.map((piece) => [placeID(piece), title] as const)))
+})
