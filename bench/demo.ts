@@ -1,15 +1,16 @@
+import type { Totals } from "../lib/replay/meter.ts"
 import { ProgressLine } from "../lib/replay/progress.ts"
 import { alignColumns } from "../lib/replay/table.ts"
 import { parseCommand, runCommand } from "./command-line.ts"
 import { type Reply, type RigOptions, startRig } from "./host.ts"
-import { type Measures, measure, reportCache } from "./measure.ts"
+import { bill, CACHES, reportCache } from "./measure.ts"
 
 interface Task {
   prompt: string
   replies: Reply[]
 }
 
-interface DemoRun extends Measures {
+interface DemoRun extends Totals {
   /** The size of each task's last request. */
   ends: number[]
 }
@@ -61,7 +62,7 @@ async function run(label: string, options?: RigOptions): Promise<DemoRun> {
       if (!last) throw new Error(`the session stopped early: ${session.sent().at(-1)?.invalid ?? host.log.slice(-500)}`)
       ends.push(last.tokens)
     }
-    return { ...measure(host.provider.requests), ends }
+    return { ...bill(host.provider.requests, CACHES.breakpoint), ends }
   } finally {
     line.clear()
     await host.close()
@@ -74,16 +75,16 @@ await runCommand(async () => {
   const pruned = await run("Running opencode with the plugin")
 
   const count = (tokens = 0): string => tokens.toLocaleString("en-US")
-  const cells = (tokens = 0): number => Math.round((tokens / plain.peak) * BAR_WIDTH)
+  const cells = (tokens = 0): number => Math.round((tokens / plain.peakTokens) * BAR_WIDTH)
   const rows = routes.map((route, index) => {
     const [without, withPlugin] = [plain.ends[index], pruned.ends[index]]
     const bar = "█".repeat(cells(withPlugin)).padEnd(cells(without), "░").padEnd(BAR_WIDTH)
     return [`edit ${pathOf(route)}`, count(without), count(withPlugin), bar]
   })
-  const percent = (key: "tokens" | "breakpoint"): string => `${Math.round((100 * pruned[key]) / plain[key])}%`
+  const percent = (key: "inputTokens" | "usd"): string => `${Math.round((100 * pruned[key]) / plain[key])}%`
   console.log(`\nTokens in each task's last request, without and with the plugin:\n`)
   console.log(alignColumns([["task", "without", "with", "█ sent  ░ saved".padEnd(BAR_WIDTH)], ...rows], 0))
   console.log(
-    `\nWith the plugin: ${percent("tokens")} of the tokens, and ${percent("breakpoint")} of the input bill under a prompt cache.`,
+    `\nWith the plugin: ${percent("inputTokens")} of the tokens, and ${percent("usd")} of the input bill under a prompt cache.`,
   )
 })

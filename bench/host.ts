@@ -6,8 +6,6 @@ import { opencode1 } from "../tests/support/real/opencode-1.js"
 export interface WireMessage {
   role: string
   content?: unknown
-  reasoning_content?: string
-  tool_calls?: { function: { arguments: string } }[]
 }
 
 export interface WireRequest {
@@ -20,19 +18,11 @@ export interface WireRequest {
   output?: number
   /** Why a strict provider would refuse it. */
   invalid?: string
-  overflow?: boolean
-}
-
-export interface ScriptedCall {
-  id?: string
-  tool: string
-  args: object
 }
 
 export interface Reply {
   text?: string
-  reasoning?: string
-  calls?: ScriptedCall[]
+  calls?: { tool: string; args: object }[]
 }
 
 export type Answer = (request: WireRequest) => Reply | Promise<Reply>
@@ -40,7 +30,6 @@ export type Answer = (request: WireRequest) => Reply | Promise<Reply>
 interface RigSession {
   id: string
   say(prompt: string, ...replies: (Reply | Answer)[]): Promise<unknown>
-  compact(): Promise<unknown>
   sent(): WireRequest[]
 }
 
@@ -51,8 +40,6 @@ export interface Rig {
   log: string
   provider: {
     requests: WireRequest[]
-    scripts: Map<string, (Reply | Answer)[]>
-    side: Answer
     usage(request: WireRequest): { input: number; cached: number }
   }
   session(id?: string): Promise<RigSession>

@@ -1,8 +1,7 @@
 // What the requests on the wire cost, by the report's own meter. The cache stays warm.
 
-import { sum } from "../lib/conversation/tokens.ts"
 import { type Model, unknownModel } from "../lib/cost/model.ts"
-import { Meter } from "../lib/replay/meter.ts"
+import { Meter, type Totals } from "../lib/replay/meter.ts"
 import type { Piece } from "../lib/replay/prompt-cache.ts"
 import { cachePieces } from "../tests/support/real/chat.js"
 import type { Rig, WireRequest } from "./host.ts"
@@ -28,28 +27,13 @@ export function reportCache({ provider }: Rig): void {
   }
 }
 
-export interface Measures extends Record<keyof typeof CACHES | "tokens" | "peak" | "invalid", number> {
-  /** The sizes of the session's own requests, in order. */
-  sizes: number[]
-}
-
-/** Output is billed only where it depends on the plugin: for side requests, and for those in `compressing`. */
-export function measure(requests: readonly WireRequest[], compressing: readonly WireRequest[] = []): Measures {
-  function bill(model: Model): number {
-    const meter = new Meter()
-    for (const request of requests) {
-      const { main, tokens, output = 0 } = request
-      if (main) meter.send(piecesOf(request), { model, output: compressing.includes(request) ? output : 0 }, 0)
-      else meter.sendUncached(tokens, { model, output })
-    }
-    return meter.bill.usd * 1e6
+/** A request's output is left out, unless it is a title or a summary, since it is the same with and without the plugin. */
+export function bill(requests: readonly WireRequest[], model: Model): Totals {
+  const meter = new Meter()
+  for (const request of requests) {
+    const { main, tokens, output = 0 } = request
+    if (main) meter.send(piecesOf(request), { model, output: 0 }, 0)
+    else meter.sendUncached(tokens, { model, output })
   }
-  return {
-    breakpoint: bill(CACHES.breakpoint),
-    prefix: bill(CACHES.prefix),
-    tokens: sum(requests, ({ tokens }) => tokens),
-    peak: Math.max(...requests.map(({ tokens }) => tokens)),
-    invalid: requests.filter(({ invalid, overflow }) => invalid || overflow).length,
-    sizes: requests.filter(({ main }) => main).map(({ tokens }) => tokens),
-  }
+  return meter.bill
 }

@@ -5,13 +5,13 @@ export interface ChartData {
   without: readonly number[]
   with: readonly number[]
   /** Steps to mark, counting from 1. */
-  batches?: readonly number[]
-  refetches?: readonly number[]
+  batches: readonly number[]
+  refetches: readonly number[]
   /** The steps before which the host compacted, in each run. */
-  compactions?: { without: readonly number[]; with: readonly number[] }
+  compactions: { without: readonly number[]; with: readonly number[] }
 }
 
-export const CHART_HEIGHT = 220
+const CHART_HEIGHT = 220
 const PLOT = { top: 18, height: 180 }
 const MOST_TICKS = 5
 
@@ -37,7 +37,7 @@ function ticks(max: number): number[] {
   return Array.from({ length: Math.ceil(max / step) + 1 }, (_, index) => index * step)
 }
 
-export function contextChart({ batches = [], refetches = [], compactions, ...series }: ChartData): Markup {
+export function contextChart({ batches, refetches, compactions, ...series }: ChartData): Markup {
   const steps = Math.max(series.without.length, series.with.length)
   const levels = ticks([...series.without, ...series.with].reduce((a, b) => Math.max(a, b), 1))
   const bottom = PLOT.top + PLOT.height
@@ -50,7 +50,7 @@ export function contextChart({ batches = [], refetches = [], compactions, ...ser
   }
   /** A diamond on the request that was the last before it. */
   const compacted = (side: keyof typeof series): Markup[] =>
-    (compactions?.[side] ?? []).map(
+    compactions[side].map(
       (step) =>
         html`<svg x="${across(step - 1)}%" y="${y(series[side][step - 2])}"><path class="compaction ${side}" d="M0-6 6 0 0 6-6 0z"/></svg>`,
     )

@@ -11,9 +11,6 @@ const ROOM_ABOVE_PEAK = 1.3
 /** What the host keeps free for the reply, in a window that the user gives. */
 const REPLY_TOKENS = 4000
 
-export const windowThatFits = (peak: ProviderTokens): ProviderTokens =>
-  Math.max(USUAL_WINDOW, Math.round(peak * ROOM_ABOVE_PEAK))
-
 /** The largest request that the provider counted for this model, or 0. */
 const countedPeak = ({ events }: Recording, model: string): ProviderTokens =>
   events.reduce((peak, { message: { reply } }) => Math.max(peak, reply?.model === model ? reply.input : 0), 0)
@@ -27,7 +24,8 @@ export function windowsFor(recording: Recording, counting: Counting, asked?: Pro
     const peak = countedPeak(recording, model.name) || (recording.ranWithPlugin ? 0 : wholePeak)
     if (model.window && model.window >= peak) return model
     // The session fitted its model's window, even if the catalogue now gives a smaller one or none.
-    const window = windowThatFits(recording.ranWithPlugin ? peak : Math.max(peak, wholePeak))
+    const fitted = recording.ranWithPlugin ? peak : Math.max(peak, wholePeak)
+    const window = Math.max(USUAL_WINDOW, Math.round(fitted * ROOM_ABOVE_PEAK))
     return { ...model, window, compactsAt: window }
   }
 }

@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process"
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs"
+import { existsSync, mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
-import { afterAll, describe, expect, test } from "vitest"
+import { afterAll, expect, test } from "vitest"
 import { writeFiles } from "../support/real/home.js"
 
 const folder = mkdtempSync(join(tmpdir(), "dcp-bench-"))
@@ -50,34 +50,25 @@ writeFiles(folder, {
   "cut.json": JSON.stringify(session).slice(0, 100),
   "other.json": { name: "something else" },
   "broken.json": { messages: [step({ type: "tool" })] },
-  "unanswered.json": { messages: [user("hello")] },
 })
 
-describe("npm run bench", () => {
-  test("replays an export, prints its row, draws both runs and executes nothing", () => {
-    const { status, stdout, stderr } = run("bench", "tiny & new.json", "--chart", "out/chart.svg")
-    expect(status, stderr).toBe(0)
-    expect(stderr).toContain("[1/1] tiny & new, with the plugin")
-    expect(stdout).toMatch(/^tiny & new( +\d\.\d{3}){4} +0 of 1 +0 +0$/m)
-    const svg = readFileSync(join(folder, "out/chart.svg"), "utf8")
-    expect([...svg.matchAll(/points="([^"]+)"/g)].map(([, points]) => points.split(" ").length)).toEqual([5, 5])
-    expect(svg).toContain("tiny &#38; new")
-    expect(existsSync(TRACE)).toBe(false)
-  })
+test("npm run bench replays an export, and executes nothing", () => {
+  const { stdout, stderr } = run("bench", "tiny & new.json", "--prices", "3,15,0.3,3.75")
+  expect(stdout, stderr).toMatch(/^On 1 session, the plugin would have /)
+  expect(existsSync(TRACE)).toBe(false)
+})
 
-  test.each([
-    ["missing.json", "missing.json: no such file"],
-    [".", ".: it is not a regular file"],
-    ["cut.json", "cut.json: not JSON, or cut short"],
-    ["other.json", "other.json: not a session export (messages:"],
-    ["broken.json", "broken.json: not a session export (messages.0.parts.0: a tool part needs"],
-    ["unanswered.json", "unanswered.json: the session has no model steps"],
-    ["--fast", "Unknown option '--fast'"],
-  ])("refuses %s before it replays anything", (argument, message) => {
-    const { status, stderr } = run("bench", "powershell.json", argument)
-    expect(stderr.slice(0, message.length)).toBe(message)
-    expect(status).toBe(2)
-  })
+test.each([
+  ["missing.json", "missing.json: no such file"],
+  [".", ".: it is not a regular file"],
+  ["cut.json", "cut.json: not JSON, or cut short"],
+  ["other.json", "other.json: not a session export (messages:"],
+  ["broken.json", "broken.json: not a session export (messages.0.parts.0: a tool part needs"],
+  ["--fast", "Unknown option '--fast'"],
+])("a benchmark refuses %s before it starts a host", (argument, message) => {
+  const { status, stderr } = run("bench:latency", "20", "powershell.json", argument)
+  expect(stderr.slice(0, message.length)).toBe(message)
+  expect(status).toBe(2)
 })
 
 test("npm run bench:latency times a session made from an export", () => {

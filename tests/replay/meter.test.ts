@@ -1,12 +1,7 @@
 import { expect, test } from "vitest"
-import { measure } from "../../bench/measure.ts"
+import { CACHES, bill as totals } from "../../bench/measure.ts"
 
-const CACHES = { breakpoint: "breakpoint", prefix: "prefix" }
-const bill = (requests, cache) =>
-  measure(
-    requests,
-    requests.filter(({ compresses }) => compresses),
-  )[cache]
+const bill = (requests, model) => totals(requests, model).usd * 1e6
 
 /** Each message is 100 tokens as JSON, and so is the frame. */
 function request(names: string[], more = {}) {
@@ -46,8 +41,7 @@ test("the lookback counts content blocks, and parallel results are one", () => {
   expect(cachedAfter(Array(7).fill(call))).toBeCloseTo(100)
 })
 
-test("output is billed for compress calls and side requests only", () => {
+test("output is billed for side requests only", () => {
   expect(costOfSecond(request(thirty), CACHES.prefix)).toBe(310)
-  expect(costOfSecond(request(thirty, { compresses: true }), CACHES.prefix)).toBe(310 + 50)
   expect(costOfSecond(request(thirty, { main: false }), CACHES.prefix)).toBe(3100 + 50)
 })
