@@ -1,6 +1,6 @@
 // What the benchmark commands share: arguments, and how they fail.
 import { type ParseArgsConfig, parseArgs } from "node:util"
-import { InputError } from "../lib/replay/options.ts"
+import { InputError } from "../lib/report/options.ts"
 import { errorMessage } from "../lib/text/format.ts"
 
 type Flags = NonNullable<ParseArgsConfig["options"]>

@@ -1,6 +1,6 @@
 import type { Totals } from "../lib/replay/meter.ts"
-import { ProgressLine } from "../lib/replay/progress.ts"
-import { alignColumns } from "../lib/replay/table.ts"
+import { ProgressLine } from "../lib/report/progress.ts"
+import { alignColumns } from "../lib/report/table.ts"
 import { parseCommand, runCommand } from "./command-line.ts"
 import { type Reply, type RigOptions, startRig } from "./host.ts"
 import { bill, CACHES, reportCache } from "./measure.ts"

@@ -1,7 +1,7 @@
 // One very long session on the host in memory, since the real one rereads its whole history for every step.
 
 import { sum } from "../lib/conversation/tokens.ts"
-import { InputError } from "../lib/replay/options.ts"
+import { InputError } from "../lib/report/options.ts"
 import { createWorld } from "../tests/support/memory/world.js"
 import { filler } from "../tests/support/script.js"
 import { parseCommand, runCommand } from "./command-line.ts"

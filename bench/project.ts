@@ -8,7 +8,7 @@ import { type HostMessage, readHistory } from "../lib/hosts/opencode1/read.ts"
 import type { Entry } from "../lib/ledger/entries.ts"
 import { encode } from "../lib/ledger/lines.ts"
 import { Store, writeWhole } from "../lib/ledger/store.ts"
-import { InputError } from "../lib/replay/options.ts"
+import { InputError } from "../lib/report/options.ts"
 import { errorMessage } from "../lib/text/format.ts"
 import type { Rig } from "./host.ts"
 

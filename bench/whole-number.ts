@@ -1,4 +1,4 @@
-import { InputError } from "../lib/replay/options.ts"
+import { InputError } from "../lib/report/options.ts"
 
 /** The value of the flag `--name`. */
 export function wholeNumber(name: string, text: string): number {

@@ -22,6 +22,7 @@ const LAYERS = [
   "session",
   "tools",
   "replay",
+  "report",
   "commands",
   "tui",
   "hosts",

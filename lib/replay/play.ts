@@ -11,24 +11,8 @@ import { type Meter, noTotals } from "./meter.ts"
 import { type Harm, Needs, noHarm } from "./needs.ts"
 import type { Compaction, Recording, Step } from "./recording.ts"
 import type { CacheReports } from "./reported.ts"
-import { counted, type Sent } from "./sent.ts"
+import { counted, type Sent, type Viewer } from "./sent.ts"
 import { hostCompaction, madeUp } from "./stand-in.ts"
-
-export interface PendingStep {
-  conversation: Conversation
-  model: Model
-  agent?: string
-  time: number
-  /** The recorded step that it is for, counting from 1. 0 for those that a fork copied. */
-  step: number
-}
-
-/** What stands between the host and the provider: the plugin, or nothing. */
-export interface Viewer {
-  forStep(request: PendingStep): Promise<Sent>
-  /** Bills what the host sends to make its summary. */
-  compact(conversation: Conversation, compaction: Compaction): Promise<void>
-}
 
 export interface Stage {
   viewer: Viewer

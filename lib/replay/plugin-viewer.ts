@@ -1,13 +1,11 @@
 // The real plugin, on a host that is only a recording.
 
-import type { Config } from "../config/schema.ts"
 import type { Conversation } from "../conversation/message.ts"
 import { estimateTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { toEstimatedTokens, toProviderTokens } from "../cost/calibration.ts"
 import type { Ledger } from "../ledger/ledger.ts"
 import { render } from "../pipeline/render.ts"
 import { existsIn } from "../pipeline/sync.ts"
-import type { Prompts } from "../prompts.ts"
 import type { Host } from "../session/host.ts"
 import { viewForRequest } from "../session/request.ts"
 import { createRuntime } from "../session/runtime.ts"
@@ -15,16 +13,9 @@ import { viewForSideRequest } from "../session/side-request.ts"
 import { type BatchReport, describeTaken } from "./batches.ts"
 import { MemoryStore } from "./memory-store.ts"
 import { Meter } from "./meter.ts"
-import type { PendingStep, Viewer } from "./play.ts"
 import type { Scene } from "./scene.ts"
-import { billCompaction, counted, sendView, summarised } from "./sent.ts"
+import { billCompaction, counted, type PendingStep, sendView, summarised, type Viewer } from "./sent.ts"
 import { fillerSummary } from "./stand-in.ts"
-
-/** The user's settings, and their own prompt texts. */
-export interface Setup {
-  config: Config
-  overrides?: Partial<Prompts>
-}
 
 export interface PluginRun {
   viewer: Viewer

@@ -1,15 +1,25 @@
 // What every run of one recording shares: its models, how its provider counted, and what that said of its cache.
 
+import type { Config } from "../config/schema.ts"
 import { configFor } from "../config/scopes.ts"
+import type { ProviderTokens } from "../conversation/tokens.ts"
 import { type Model, unknownModel, unwarmed, withSettings } from "../cost/model.ts"
+import type { Prompts } from "../prompts.ts"
 import { type Counting, recordedCounting } from "./counting.ts"
-import type { ReportOptions } from "./options.ts"
-import type { Setup } from "./plugin-viewer.ts"
 import type { Recording } from "./recording.ts"
 import { type CacheReports, cacheReports } from "./reported.ts"
 import { windowsFor } from "./window.ts"
 
-export interface Conditions extends Setup, Pick<ReportOptions, "window" | "frame"> {
+/** The user's settings, and their own prompt texts. */
+export interface Setup {
+  config: Config
+  overrides?: Partial<Prompts>
+}
+
+export interface Conditions extends Setup {
+  /** In place of each model's context window, and of the size of the system prompt and tools. */
+  window?: ProviderTokens
+  frame?: ProviderTokens
   /** What the host's catalogue says of a model. */
   model(name: string): Promise<Model>
 }

@@ -8,7 +8,6 @@ import { shows } from "../policy/retention/uses.ts"
 import { memoize } from "../text/memo.ts"
 import type { Counting } from "./counting.ts"
 import type { Meter } from "./meter.ts"
-import type { Viewer } from "./play.ts"
 import type { Piece } from "./prompt-cache.ts"
 import type { Compaction } from "./recording.ts"
 
@@ -17,6 +16,22 @@ export interface Sent {
   pieces: Piece[]
   /** Whether the model can read this text anywhere in it. With `newest`, only that many of the last pieces need a look. */
   shows(text: string, newest?: number): boolean
+}
+
+export interface PendingStep {
+  conversation: Conversation
+  model: Model
+  agent?: string
+  time: number
+  /** The recorded step that it is for, counting from 1. 0 for those that a fork copied. */
+  step: number
+}
+
+/** What stands between the host and the provider: the plugin, or nothing. */
+export interface Viewer {
+  forStep(request: PendingStep): Promise<Sent>
+  /** Bills what the host sends to make its summary. */
+  compact(conversation: Conversation, compaction: Compaction): Promise<void>
 }
 
 export const counted = ({ calibration }: Counting, tokens: EstimatedTokens): ProviderTokens =>

@@ -1,7 +1,7 @@
 // `/dcp stats` and the report, on one session whose real bill is known.
 import { describe, expect, test } from "vitest"
-import { renderTable } from "../../lib/replay/table.ts"
-import { reportOn } from "../replay/run.ts"
+import { renderTable } from "../../lib/report/table.ts"
+import { reportOn } from "../report/run.ts"
 import { editing, readOf, setUp, work } from "../support/memory/setup.js"
 import { rewrites, times } from "../support/script.js"
 

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest"
 import { fillerSummary } from "../../lib/replay/stand-in.ts"
-import { renderTable } from "../../lib/replay/table.ts"
+import { renderTable } from "../../lib/report/table.ts"
 import { isSummary } from "../../lib/summary/acceptance.ts"
+import { reportOn } from "../report/run.ts"
 import { filler, times } from "../support/script.js"
-import { reportOn } from "./run.ts"
 import { type Entry, export2Of, exportOf, reading, readingSession } from "./sessions.ts"
 
 const inWindow = (entries: Entry[], ...args: string[]) =>

@@ -4,7 +4,7 @@ import { expect, test } from "vitest"
 import { Leftovers } from "../../lib/hosts/opencode2/leftovers.ts"
 import { Store } from "../../lib/ledger/store.ts"
 import { Sessions } from "../../lib/session/sessions.ts"
-import { folderWith } from "../replay/run.ts"
+import { folderWith } from "../report/run.ts"
 
 const storeWith = (...originals: string[]) =>
   new Store(

@@ -1,5 +1,5 @@
 // The stored sessions, for the report: the same routes serve inside opencode and from the command line.
-import type { Library, Origins, SessionFilter } from "../../replay/sources.ts"
+import type { Library, Origins, SessionFilter } from "../../report/sources.ts"
 import { readExportFile } from "../export.ts"
 import type { Api, HostSession } from "./api.ts"
 import { readExport } from "./export.ts"

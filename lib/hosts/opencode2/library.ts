@@ -1,5 +1,5 @@
 // The stored sessions, for the report.
-import type { Library, Origins, SessionFilter } from "../../replay/sources.ts"
+import type { Library, Origins, SessionFilter } from "../../report/sources.ts"
 import { readExportFile } from "../export.ts"
 import { type PluginContext, sessionRef } from "./api.ts"
 import { readExport } from "./export.ts"

@@ -3,11 +3,11 @@ import type { Config } from "../config/schema.ts"
 import { sum } from "../conversation/tokens.ts"
 import { type Model, splitModelName } from "../cost/model.ts"
 import { resolveLimits } from "../policy/limits.ts"
+import { playWithPlugin } from "../replay/compare.ts"
+import type { Figures } from "../replay/figures.ts"
+import { type Harm, noHarm } from "../replay/needs.ts"
+import type { Scene } from "../replay/scene.ts"
 import { addCounts } from "../text/values.ts"
-import { playWithPlugin } from "./compare.ts"
-import type { Figures } from "./figures.ts"
-import { type Harm, noHarm } from "./needs.ts"
-import type { Scene } from "./scene.ts"
 
 /** A change that the user could make. */
 interface Change {

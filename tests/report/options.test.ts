@@ -1,6 +1,6 @@
 import { homedir, tmpdir } from "node:os"
 import { expect, test } from "vitest"
-import { parseOptions } from "../../lib/replay/options.ts"
+import { parseOptions } from "../../lib/report/options.ts"
 
 const parse = (line: string) => parseOptions(line.split(" ").filter(Boolean))
 

@@ -5,21 +5,19 @@ import { parseArgs } from "node:util"
 import { tryStat } from "../config/places.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
 import type { Prices } from "../cost/model.ts"
+import type { Conditions } from "../replay/scene.ts"
 import { errorMessage } from "../text/format.ts"
 
 /** A fault in what the user passed, to be shown without a stack trace. */
 export class InputError extends Error {}
 
-export interface ReportOptions {
+export interface ReportOptions extends Pick<Conditions, "window" | "frame"> {
   /** Session ids, export files and folders. With none, the host lists the sessions. */
   targets: string[]
   allProjects: boolean
   /** Unset for no limit. */
   days?: number
   prices?: Prices
-  /** In place of each model's context window, and of the size of each session's system prompt and tools. */
-  window?: ProviderTokens
-  frame?: ProviderTokens
   /** Whether to replay under other settings too. */
   advice: boolean
   json: boolean

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest"
-import { renderTable } from "../../lib/replay/table.ts"
+import { renderTable } from "../../lib/report/table.ts"
+import { export2Of, exportOf, readingSession } from "../replay/sessions.ts"
 import { reportOn } from "./run.ts"
-import { export2Of, exportOf, readingSession } from "./sessions.ts"
 
 const pasted = (line: string): object => JSON.parse(`{${line}}`)
 

@@ -1,8 +1,9 @@
 // The report as one HTML page, which has no script and loads nothing.
+
+import { addUp, type Figures } from "../replay/figures.ts"
 import { formatMoney, formatTokens } from "../text/format.ts"
 import type { Trial } from "./advice.ts"
 import { CHART_STYLE } from "./chart.ts"
-import { addUp, type Figures } from "./figures.ts"
 import { html, Markup } from "./markup.ts"
 import { figureCells, marks, name, sessionSection } from "./page-session.ts"
 import { adviceLines, coverage, notes, nothingReplayed } from "./remarks.ts"

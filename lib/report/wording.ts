@@ -1,10 +1,10 @@
 // What the table and the page both say of the figures.
 import { basename } from "node:path"
+import type { Figures } from "../replay/figures.ts"
+import type { Totals } from "../replay/meter.ts"
+import type { Harm } from "../replay/needs.ts"
 import { oneLine } from "../text/clip.ts"
 import { formatMoney, formatTokens, plural } from "../text/format.ts"
-import type { Figures } from "./figures.ts"
-import type { Totals } from "./meter.ts"
-import type { Harm } from "./needs.ts"
 import type { Report, SessionReport } from "./report.ts"
 
 export const LIMITS = [

@@ -4,8 +4,8 @@ import { join, resolve } from "node:path"
 import { tryStat } from "../config/places.ts"
 import type { Config } from "../config/schema.ts"
 import type { Model } from "../cost/model.ts"
+import type { Recording } from "../replay/recording.ts"
 import type { ReportOptions } from "./options.ts"
-import type { Recording } from "./recording.ts"
 
 export interface SessionFilter {
   allProjects: boolean

@@ -4,10 +4,10 @@ import { delimiter, join } from "node:path"
 import { pathToFileURL } from "node:url"
 import { type Browser, chromium, type Page } from "playwright-core"
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest"
-import { savePage } from "../../lib/replay/page-file.ts"
+import { savePage } from "../../lib/report/page-file.ts"
+import { exportOf, reading, readingSession } from "../replay/sessions.ts"
 import { times } from "../support/script.js"
 import { folderWith, reportOn } from "./run.ts"
-import { exportOf, reading, readingSession } from "./sessions.ts"
 
 const executablePath =
   process.env.CHROME_PATH ??

@@ -1,6 +1,7 @@
 // The report as text for a terminal.
+
+import { addUp } from "../replay/figures.ts"
 import { printable } from "../text/clip.ts"
-import { addUp } from "./figures.ts"
 import { adviceLines, coverage, notes, nothingReplayed } from "./remarks.ts"
 import type { Report, SessionReport } from "./report.ts"
 import {

@@ -4,8 +4,8 @@ import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { expect, test } from "vitest"
+import { exportOf, readingSession } from "../replay/sessions.ts"
 import { folderWith } from "./run.ts"
-import { exportOf, readingSession } from "./sessions.ts"
 
 const COMMAND = fileURLToPath(new URL("../../loaders/cli.js", import.meta.url))
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest"
+import { export2Of, exportOf, readingSession } from "../replay/sessions.ts"
 import { reportOn } from "./run.ts"
-import { export2Of, exportOf, readingSession } from "./sessions.ts"
 
 const SESSION = readingSession(1, 200)
 const TEXT = JSON.stringify(exportOf(SESSION, { title: "Café ✓" }), null, 2)

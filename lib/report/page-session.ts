@@ -1,8 +1,9 @@
 // One session's section of the report's page.
+
+import type { BatchReport } from "../replay/batches.ts"
+import type { Figures } from "../replay/figures.ts"
 import { formatTokens, plural } from "../text/format.ts"
-import type { BatchReport } from "./batches.ts"
 import { contextChart } from "./chart.ts"
-import type { Figures } from "./figures.ts"
 import { html, type Markup } from "./markup.ts"
 import type { Report, SessionReport } from "./report.ts"
 import { COLUMNS, cells, formatDate, HARMS, isLoss, marksOn, sessionName, whyLost } from "./wording.ts"

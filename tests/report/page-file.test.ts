@@ -1,9 +1,9 @@
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { expect, test, vi } from "vitest"
-import { savePage } from "../../lib/replay/page-file.ts"
+import { savePage } from "../../lib/report/page-file.ts"
+import { exportOf, readingSession } from "../replay/sessions.ts"
 import { folderWith, reportOn } from "./run.ts"
-import { exportOf, readingSession } from "./sessions.ts"
 
 vi.mock("node:fs", async (original) => {
   const real = await original<typeof fs>()

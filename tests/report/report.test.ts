@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs"
 import { describe, expect, test } from "vitest"
+import { type Entry, export2Of, exportOf, OUTPUT_TOKENS, reading, readingSession, START } from "../replay/sessions.ts"
 import { folderWith, reportOn } from "./run.ts"
-import { type Entry, export2Of, exportOf, OUTPUT_TOKENS, reading, readingSession, START } from "./sessions.ts"
 
 const LONG = readingSession(40)
 const FREE = { prices: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } }

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest"
-import { renderPage } from "../../lib/replay/page.ts"
-import { renderTable } from "../../lib/replay/table.ts"
+import { renderPage } from "../../lib/report/page.ts"
+import { renderTable } from "../../lib/report/table.ts"
+import { exportOf, readingSession } from "../replay/sessions.ts"
 import { reportOn } from "./run.ts"
-import { exportOf, readingSession } from "./sessions.ts"
 
 const LONG = readingSession(40)
 const SHORT = readingSession(1)
