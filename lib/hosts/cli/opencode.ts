@@ -2,12 +2,11 @@
 // One server reads every session in the time that `opencode export` needs to start for a single one.
 import type { ChildProcess } from "node:child_process"
 import { randomUUID } from "node:crypto"
-import { once } from "node:events"
 import { mkdtempSync, rmSync } from "node:fs"
-import { type AddressInfo, createServer } from "node:net"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { stripVTControlCharacters } from "node:util"
+import getPort from "get-port"
 import { InputError } from "../../report/options.ts"
 import type { Library } from "../../report/sources.ts"
 import { withTimeout } from "../../session/timeouts.ts"
@@ -34,7 +33,7 @@ const LOOPBACK = "127.0.0.1"
 const DIALECTS: Record<string, Dialect> = {
   1: {
     // `--pure` loads none of the user's plugins. Given port 0, this host takes 4096, where the user's own belongs.
-    flags: async () => ["--pure", "--port", `${await freePort()}`],
+    flags: async () => ["--pure", "--port", `${await getPort({ host: LOOPBACK })}`],
     environment: async (password) => ({ OPENCODE_SERVER_USERNAME: USER, OPENCODE_SERVER_PASSWORD: password }),
     library: (get) => createLibrary((_method, url) => get(url)),
   },
@@ -93,14 +92,6 @@ export class Opencode implements Library {
     this.#server = launch(this.#command, ["serve", "--hostname", LOOPBACK, ...(await dialect.flags())], { env })
     return dialect.library(getter(await addressOf(this.#server), password))
   }
-}
-
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, LOOPBACK)
-  await once(probe, "listening")
-  const { port } = probe.address() as AddressInfo
-  await once(probe.close(), "close")
-  return port
 }
 
 function addressOf(server: ChildProcess): Promise<string> {
