@@ -6,7 +6,7 @@ import { formatTokens, plural } from "../text/format.ts"
 import { contextChart } from "./chart.ts"
 import { html, type Markup } from "./markup.ts"
 import type { Report, SessionReport } from "./report.ts"
-import { COLUMNS, cells, formatDate, HARMS, isLoss, marksOn, sessionName, whyLost } from "./wording.ts"
+import { COLUMNS, cells, HARMS, isLoss, lastDay, marksOn, sessionName, whyLost } from "./wording.ts"
 
 const LEGEND = html`<p class="legend muted"><span class="without">━ without the plugin</span> <span class="with">━ with it</span>
 <span class="batch">┃ the plugin pruned</span> <span>◇ opencode compacted</span> <span class="harm">● fetched again</span></p>`
@@ -75,8 +75,8 @@ ${subagents.map(subagentDetails)}`
 }
 
 export function sessionSection(session: SessionReport, anchor: string, report: Report): Markup {
-  const { source, directory, models, ended, harm, harmWithout } = session
-  const facts = [formatDate(ended), plural(session.steps, "step"), ...models.map((one) => one.name), directory, source]
+  const { source, directory, models, harm, harmWithout } = session
+  const facts = [lastDay(session), plural(session.steps, "step"), ...models.map((one) => one.name), directory, source]
   const figure = (label: string, value: Markup | string): Markup => html`<div><dt>${label}</dt><dd>${value}</dd></div>`
   const harms = HARMS.filter(({ kind }) => harm[kind] || harmWithout[kind])
   return html`<section id="${anchor}">

@@ -11,13 +11,13 @@ import type { Report, SessionReport } from "./report.ts"
 import {
   COLUMNS,
   cells,
-  formatDate,
   HARM_COLUMNS,
   HARMS,
   harmLine,
   harmRows,
   isQuiet,
   LIMITS,
+  lastDay,
   marksOn,
   quietName,
   verdict,
@@ -91,7 +91,7 @@ ${content}
 <p class="back"><a href="#top">↑ Back to the top</a></p></section>\n`
 
 const dated = (session: SessionReport, title: Markup): Markup =>
-  html`${title} <span class="muted date">${formatDate(session.ended)}</span>${marks(session)}`
+  html`${title} <span class="muted date">${lastDay(session)}</span>${marks(session)}`
 
 const sessionTable = (rows: readonly Markup[], total?: Figures): Markup =>
   html`<table class="sessions">${headings(["Session", ...COLUMNS])}

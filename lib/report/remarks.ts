@@ -1,11 +1,11 @@
 // What the table and the page both say around the figures: what they cover, and what to do next.
 import type { Prices } from "../cost/model.ts"
-import { formatMoney, formatPercent, formatTokens, listSome, plural } from "../text/format.ts"
+import { formatDate, formatMoney, formatPercent, formatTokens, listSome, plural } from "../text/format.ts"
 import { UNREPORTED_CACHE } from "../text/savings.ts"
 import { addUnder, distinct } from "../text/values.ts"
 import { LEAST_GAIN } from "./advice.ts"
 import type { Report } from "./report.ts"
-import { formatDate, HARMS, withSubagents } from "./wording.ts"
+import { HARMS, withSubagents } from "./wording.ts"
 
 const MODELS_NAMED = 3
 
@@ -24,7 +24,7 @@ function pricesUsed(report: Report): string[] {
 function period({ sessions }: Report): string[] {
   const times = sessions.flatMap(({ started, ended }) => [started, ended]).filter((time) => time > 0)
   const ends = times.sort((a, b) => a - b).filter((_, index) => index === 0 || index === times.length - 1)
-  return ends.length ? [distinct(ends.map(formatDate)).join(" to ")] : []
+  return ends.length ? [distinct(ends.map((time) => formatDate(time, "day"))).join(" to ")] : []
 }
 
 /** What the figures cover. A heading with no lines is left out. */

@@ -7,12 +7,12 @@ import type { Report, SessionReport } from "./report.ts"
 import {
   COLUMNS,
   cells,
-  formatDate,
   HARM_COLUMNS,
   harmLine,
   harmRows,
   isQuiet,
   LIMITS,
+  lastDay,
   marksOn,
   quietName,
   sessionName,
@@ -41,7 +41,7 @@ function sessionRows(report: Report): string[][] {
   // The title comes last, where its width in any script moves no other column.
   return [
     [...COLUMNS, "Date", "Session"],
-    ...listed.map((session) => [...cells(session), formatDate(session.ended), label(session, report)]),
+    ...listed.map((session) => [...cells(session), lastDay(session), label(session, report)]),
     ...(quiet.length ? [[...cells(addUp(quiet)), "", quietName(quiet.length)]] : []),
     [...cells(total), "", "Total"],
   ]

@@ -4,7 +4,7 @@ import type { Figures } from "../replay/figures.ts"
 import type { Totals } from "../replay/meter.ts"
 import type { Harm } from "../replay/needs.ts"
 import { oneLine } from "../text/clip.ts"
-import { formatMoney, formatTokens, plural } from "../text/format.ts"
+import { formatDate, formatMoney, formatTokens, plural } from "../text/format.ts"
 import type { Report, SessionReport } from "./report.ts"
 
 export const LIMITS = [
@@ -16,15 +16,15 @@ export const LIMITS = [
 
 export const COLUMNS = ["Saved", "Without", "With", "Change", "Peak context", "Refetched"]
 
-/** As 2026-01-31, in the reader's time zone. */
-export const formatDate = (time: number): string => (time > 0 ? new Date(time).toLocaleDateString("sv-SE") : "")
+/** Empty for an export that has no times. */
+export const lastDay = ({ ended }: SessionReport): string => (ended > 0 ? formatDate(ended, "day") : "")
 
 /** Its title. Where another session of that day has the same, its id or its file's name follows. */
 export function sessionName(session: SessionReport, { sessions }: Report, length = 200): string {
-  const { title, ended, source } = session
+  const { title, source } = session
   if (!title) return basename(source)
   const isTwin = (other: SessionReport): boolean =>
-    other !== session && other.title === title && formatDate(other.ended) === formatDate(ended)
+    other !== session && other.title === title && lastDay(other) === lastDay(session)
   return `${oneLine(title, length)}${sessions.some(isTwin) ? ` (${basename(source)})` : ""}`
 }
 

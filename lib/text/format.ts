@@ -29,10 +29,11 @@ export function formatAge(ms: number): string {
   return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} hours ago` : `${Math.floor(minutes / 1440)} days ago`
 }
 
-/** In local time, as "2026-03-14 09:30". */
-export function formatDate(time: number): string {
+/** In local time, as "2026-03-14 09:30", or to the day as "2026-03-14". */
+export function formatDate(time: number, to: "day" | "minute" = "minute"): string {
   const local = new Date(time - new Date(time).getTimezoneOffset() * 60_000)
-  return local.toJSON()?.slice(0, 16).replace("T", " ") ?? "an unknown date"
+  const length = to === "day" ? 10 : 16
+  return local.toJSON()?.slice(0, length).replace("T", " ") ?? "an unknown date"
 }
 
 export const formatPercent = (share: number, digits = 0): string => `${Number((share * 100).toFixed(digits))}%`
