@@ -32,12 +32,3 @@ export async function runCommand(main: () => Promise<void>): Promise<void> {
     process.exitCode = 2
   }
 }
-
-/** Reads a file that the user named, and names it in any error. */
-export function readInput<Value>(path: string, read: (path: string) => Value): Value {
-  try {
-    return read(path)
-  } catch (error) {
-    throw new InputError(`${path}: ${errorMessage(error)}`)
-  }
-}

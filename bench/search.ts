@@ -1,9 +1,8 @@
 import { execFileSync } from "node:child_process"
-import { exportSchema } from "../lib/hosts/opencode1/export.ts"
-import { parseExport, readJsonFile } from "../lib/replay/export-file.ts"
 import { InputError } from "../lib/report/options.ts"
 import { ProgressLine } from "../lib/report/progress.ts"
-import { parseCommand, readInput, runCommand } from "./command-line.ts"
+import { parseCommand, runCommand } from "./command-line.ts"
+import { readPool } from "./exports.ts"
 import { messageText, startRig, type WireRequest } from "./host.ts"
 import { fillProject, type ServerRig } from "./project.ts"
 import { wholeNumber } from "./whole-number.ts"
@@ -64,12 +63,12 @@ await runCommand(async () => {
   const { values, positionals: paths } = parseCommand(USAGE, flags)
   if (!paths.length) throw new InputError(USAGE)
   const size = { sessions: wholeNumber("sessions", values.sessions), steps: wholeNumber("steps", values.steps) }
-  const exports = paths.map((path) => readInput(path, (file) => parseExport(exportSchema, readJsonFile(file))))
+  const pool = readPool(paths)
   const host = (await startRig({ dcp: { recall: { otherSessions: "allow" } } })) as ServerRig
   const line = new ProgressLine()
   try {
     const label = `Making ${size.sessions} sessions of ${size.steps} steps`
-    await fillProject(host, exports, size, (count) => line.show(label, `${count}`)).finally(() => line.clear())
+    await fillProject(host, pool, size, (count) => line.show(label, `${count}`)).finally(() => line.clear())
     await measure(host)
   } finally {
     await host.close()

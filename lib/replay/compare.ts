@@ -36,7 +36,7 @@ export async function playWithPlugin(
   { explains = false, onStep }: { explains?: boolean; onStep?(step: number): void } = {},
 ): Promise<PluginRun & Trace> {
   const run = startPlugin(scene, explains)
-  const trace = await play(scene.recording, { ...scene, ...run, compactsWhenFull: true, onStep }).finally(run.close)
+  const trace = await play(scene, { ...run, compactsWhenFull: true, onStep }).finally(run.close)
   return { ...run, ...trace }
 }
 
@@ -57,12 +57,7 @@ export async function compare(
   const meter = new Meter()
   // A recording with no plugin already has each compaction that its own window called for.
   const compactsWhenFull = window !== undefined || recording.ranWithPlugin
-  const plain = await play(recording, {
-    ...scene,
-    viewer: plainViewer(meter, counting, model),
-    meter,
-    compactsWhenFull,
-  })
+  const plain = await play(scene, { viewer: plainViewer(meter, counting, model), meter, compactsWhenFull })
   const pruned = await playWithPlugin(scene, { explains: true, onStep })
 
   const steps = ownSteps(recording)

@@ -5,23 +5,19 @@ import { type Conversation, type Message, writtenTokens } from "../conversation/
 import { type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { hostCompacts } from "../cost/compaction.ts"
 import type { Model } from "../cost/model.ts"
-import type { Counting } from "./counting.ts"
 import { Drift, governingBriefs } from "./drift.ts"
 import { type Meter, noTotals } from "./meter.ts"
 import { type Harm, Needs, noHarm } from "./needs.ts"
-import type { Compaction, Recording, Step } from "./recording.ts"
-import type { CacheReports } from "./reported.ts"
+import type { Compaction, Step } from "./recording.ts"
+import type { Scene } from "./scene.ts"
 import { counted, type Sent, type Viewer } from "./sent.ts"
 import { hostCompaction, madeUp } from "./stand-in.ts"
 
 export interface Stage {
   viewer: Viewer
   meter: Meter
-  counting: Counting
-  model(name: string, agent?: string): Model
-  reports?: CacheReports
   /** The host compacts whenever the window is full, and not only where the recording says so. */
-  compactsWhenFull?: boolean
+  compactsWhenFull: boolean
   onStep?(step: number): void
 }
 
@@ -40,8 +36,9 @@ export interface Trace {
 
 const emptyTrace = (): Trace => ({ context: [], usd: [], refetches: [], compactedAt: [], harm: noHarm() })
 
-export async function play(recording: Recording, stage: Stage): Promise<Trace> {
-  const { viewer, meter, counting } = stage
+export async function play(scene: Scene, stage: Stage): Promise<Trace> {
+  const { recording, counting, reports } = scene
+  const { viewer, meter } = stage
   const [needs, drift, briefs] = [new Needs(), new Drift(), governingBriefs(recording)]
   let trace = emptyTrace()
   let isOwn = false
@@ -77,7 +74,7 @@ export async function play(recording: Recording, stage: Stage): Promise<Trace> {
     const build = (): Promise<Sent> =>
       viewer.forStep({ conversation, model, agent, time: message.time, step: currentStep() })
     const isFull = (next: ProviderTokens): boolean =>
-      stage.compactsWhenFull === true && answered > 0 && hostCompacts(model, { answered, next })
+      stage.compactsWhenFull && answered > 0 && hostCompacts(model, { answered, next })
     // The host first goes by the last request, without asking the plugin for the next.
     if (!isFull(answered)) {
       const sent = await build()
@@ -88,10 +85,10 @@ export async function play(recording: Recording, stage: Stage): Promise<Trace> {
   }
 
   async function playStep({ message, model: name, agent, output }: Step): Promise<void> {
-    const [model, step, brief] = [stage.model(name, agent), currentStep(), briefs.get(message.key)]
+    const [model, step, brief] = [scene.model(name, agent), currentStep(), briefs.get(message.key)]
     const { harm } = trace
     const spentBefore = meter.bill.usd
-    meter.follow(stage.reports?.get(message.key))
+    meter.follow(reports.get(message.key))
     let sent = await requestFor(message, model, agent)
     if (brief) harm.briefed++
     if (brief && drift.isAdrift(brief, sent)) harm.adrift++

@@ -23,12 +23,10 @@ async function repliesOn(changes: object) {
     seen = request.conversation
     return plain.forStep(request)
   }
-  const { context } = await play(recording, {
-    viewer: { ...plain, forStep },
-    meter,
-    counting,
-    model: (name) => modelWith({ name, ...changes }),
-  })
+  const { context } = await play(
+    { recording, counting, reports: new Map(), model: (name) => modelWith({ name, ...changes }) },
+    { viewer: { ...plain, forStep }, meter },
+  )
   return { sizes: context, replies: seen.flatMap(({ reply }) => reply ?? []) }
 }
 
