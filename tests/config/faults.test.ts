@@ -112,3 +112,16 @@ test("true and false may be in quotes too, and a name that looks like a number s
     faults: [],
   })
 })
+
+test("advice on an older config keeps its meaning", () => {
+  const adviceOn = (tools: object): string => loadFile({ tools }).faults.join()
+  expect(adviceOn({ settings: { nudgeEnabled: true } })).toMatch(
+    /is not read\. Nudges are on by default.* no setting\.$/,
+  )
+  const [, pasted] = /the nearest is (.*\})/.exec(adviceOn({ settings: { nudgeEnabled: false } }))
+  expect(loadFile(`{${pasted}}`)).toMatchObject({ config: { manualMode: { enabled: true } }, faults: [] })
+  // To deny one of the older tools left the model the others.
+  expect(adviceOn({ prune: { permission: "deny" } })).toMatch(
+    /is not read\. There is no prune tool to allow or deny\.$/,
+  )
+})
