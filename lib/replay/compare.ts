@@ -53,7 +53,7 @@ export async function compare(
   onStep?: (step: number) => void,
 ): Promise<Comparison> {
   const { recording, counting, used, model } = scene
-  const { events, copied, root, host, ...about } = recording
+  const { events, copied, root, host, created, ...about } = recording
   const meter = new Meter()
   // A recording with no plugin already has each compaction that its own window called for.
   const compactsWhenFull = window !== undefined || recording.ranWithPlugin

@@ -53,6 +53,8 @@ export interface Recording extends About {
   root: string
   /** The major version of the opencode that stored it. */
   host: 1 | 2
+  /** When the session was made, or 0. It tells two sessions apart whose ids were redacted to one word. */
+  created: number
   /** In the order of time. */
   events: RecordedEvent[]
   /** How many of the first events a fork copied from its parent, which is the session that paid for them. */
@@ -66,14 +68,14 @@ export const ownSteps = ({ events, copied }: Recording): Step[] =>
 export function createRecording(
   { parentID, ...about }: Omit<Recording, "events" | "copied" | "subagent" | "parent"> & { parentID?: string | null },
   recorded: readonly RecordedEvent[],
-  forkedAt = 0,
+  isFork: boolean,
 ): Recording {
   const events = recorded.flatMap((event): RecordedEvent[] => {
     if (event.kind === "compaction") return [{ ...event, context: event.context.flatMap(withoutOurCalls) }]
     return withoutOurCalls(event.message).map((message) => ({ ...event, message }))
   })
   const calledPlugin = recorded.some(({ message }) => message.calls.some(isOurs))
-  const copied = events.findLastIndex(({ message }) => message.time < forkedAt) + 1
+  const copied = isFork ? events.findLastIndex(({ message }) => message.time < about.created) + 1 : 0
   const lineage = { subagent: Boolean(parentID), parent: parentID ?? undefined }
   return { ...about, ...lineage, ranWithPlugin: about.ranWithPlugin || calledPlugin, events, copied }
 }

@@ -66,7 +66,7 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
     })
   }
 
-  /** By session id. */
+  /** By session id and the time that it was made. */
   const replayed = new Map<string, Replayed>()
   const skipped: Report["skipped"] = []
 
@@ -79,7 +79,7 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
     if (!steps.length)
       throw new Error(`the session has no model steps${recording.copied ? " since it was forked" : ""}`)
     // Of two exports of one session, the later has more of it.
-    const id = recording.id || source.name
+    const id = recording.id ? `${recording.id} ${recording.created}` : source.name
     const twin = replayed.get(id)?.session
     if (twin && twin.steps >= steps.length) throw new Error(`it is the same session as ${twin.source}`)
 
@@ -109,7 +109,7 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
 
   const all = [...replayed.values()]
   for (const { session, started } of all) {
-    const absent = started.filter((id) => !replayed.has(id))
+    const absent = started.filter((id) => !all.some((other) => other.session.id === id))
     if (absent.length)
       session.warnings.push(`its figures leave out ${plural(absent.length, "subagent")}: ${listSome(absent, 3)}`)
   }
@@ -137,7 +137,10 @@ function nested(sessions: readonly SessionReport[]): SessionReport[] {
   const unplaced = new Set(sessions)
   function place(session: SessionReport): SessionReport {
     unplaced.delete(session)
-    const subagents = [...unplaced].filter(({ parent }) => parent === session.id).map(place)
+    const children = [...unplaced].filter(({ parent }) => parent === session.id)
+    // All at once, since where ids are redacted each child would claim the others too.
+    for (const child of children) unplaced.delete(child)
+    const subagents = children.map(place)
     return subagents.length
       ? { ...session, ...addUp([session, ...subagents]), subagents: subagents.sort(byGain) }
       : session

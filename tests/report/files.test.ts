@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import { export2Of, exportOf, readingSession } from "../replay/sessions.ts"
+import { export2Of, exportOf, readingSession, START } from "../replay/sessions.ts"
 import { reportOn } from "./run.ts"
 
 const SESSION = readingSession(1, 200)
@@ -27,7 +27,7 @@ test.each([
   [[], "not a session export (top level: "],
   [{ messages: [prompt, { ...step, parts: [{ type: "tool" }] }] }, "not a session export (messages.1.parts.0: a tool"],
   [{ info: { id: "ses_1" }, messages: [{ ...step2, model: undefined }] }, "not a session export (messages.0: a step"],
-  [{ messages: [prompt, step, step] }, "two of its messages have the same id"],
+  [{ messages: [prompt, step, step] }, "its message 3 repeats an earlier one"],
   [{ messages: [prompt] }, "the session has no model steps"],
 ])("a damaged or foreign file is named and skipped, and the rest still runs: %#", async (content, reason) => {
   const { sessions, skipped } = await reportOn({ "bad.json": content, "good.json": TEXT })
@@ -80,4 +80,48 @@ test("a subagent's export counts under the session that ran it, and one that is 
       warnings: ["its figures leave out 1 subagent: ses_gone"],
     },
   ])
+})
+
+test.each([
+  ["inside output", { output: 50, reasoning: 30, total: 1150 }, 50],
+  ["apart from it", { output: 50, reasoning: 30, total: 1180 }, 80],
+  ["with no total", { output: 50, reasoning: 30 }, 80],
+  ["left out of the total, and larger than output", { output: 50, reasoning: 70, total: 1150 }, 120],
+])("reasoning that is counted %s is billed once, on both hosts", async (_, counts, billed) => {
+  const entries = [{ prompt: "Think." }, { text: "Done." }]
+  const [first, second] = [exportOf(entries), export2Of(entries)]
+  const tokens = { input: 100, cache: { read: 900, write: 100 }, ...counts }
+  first.messages[1].info.tokens = second.messages[1].tokens = tokens
+  const { sessions } = await reportOn({ "1.json": first, "2.json": second })
+  expect(sessions.map(({ without }) => without.outputTokens)).toEqual([billed, billed])
+})
+
+const COMPACTED = [...readingSession(3), { compaction: "All was fine." }, ...readingSession(2)]
+
+test.each([
+  ["all", /"(call_)?msg_\d+(-request)?"/g],
+  ["some", /"msg_\d*[0-3](-request)?"/g],
+  ["the references among", /(?<="parentID":)"[^"]+"/g],
+])("with %s of its ids redacted to one word, an export gives the same figures", async (_, ids) => {
+  const [first, second] = [exportOf(COMPACTED), export2Of(COMPACTED)]
+  // Each compaction keeps the last answer.
+  first.messages[12].parts[0].tail_start_id = "msg_00011"
+  second.messages[12].metadata = { keepID: "msg_00011" }
+  for (const text of [first, second].map((exported) => JSON.stringify(exported))) {
+    const clean = await reportOn({ "a.json": text })
+    expect(clean.sessions).toMatchObject([{ compactedAt: { without: [10] } }])
+    expect(await reportOn({ "a.json": text.replace(ids, '"REDACTED"') })).toEqual(clean)
+  }
+})
+
+test("sessions whose own ids are redacted to one word each count, once", async () => {
+  const redacted = (created: number, parentID?: string) =>
+    exportOf(SESSION, { id: "REDACTED", parentID, time: { created } })
+  const { total, skipped } = await reportOn({
+    "a.json": redacted(START),
+    "b.json": redacted(START + 1),
+    "c.json": redacted(START + 2, "REDACTED"),
+    "d.json": redacted(START + 3, "REDACTED"),
+  })
+  expect([total.steps, skipped]).toEqual([12, []])
 })

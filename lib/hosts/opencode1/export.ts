@@ -1,7 +1,7 @@
 // Reads what `opencode export` writes as a recording.
 import * as z from "zod"
 import { RESULT_LENGTH } from "../../cost/compaction.ts"
-import { outputTokens, parseExport, tokensSchema } from "../../replay/export-file.ts"
+import { outputTokens, parseExport, refuseRepeats, tokensSchema } from "../../replay/export-file.ts"
 import { createRecording, type RecordedEvent, type Recording } from "../../replay/recording.ts"
 import type { ToolRows } from "../reading/tools.ts"
 import { type HostMessage, readHistory } from "./read.ts"
@@ -49,23 +49,49 @@ export const exportSchema = z.object({
   messages: z.array(z.object({ info: messageInfo, parts: z.array(part) })),
 })
 
+type Stored = z.output<typeof exportSchema>["messages"][number]
+
+/** Each message's id becomes its place, and a compaction's references go to the latest earlier message of that id. */
+function numbered(messages: readonly Stored[]): Stored[] {
+  const places = new Map<unknown, string>()
+  const prompts = new Map<unknown, string>()
+  let lastPrompt: string | undefined
+  return messages.map(({ info, parts }, place) => {
+    const id = `${place}`
+    const renamed = {
+      info: { ...info, id, parentID: prompts.get(info.parentID) ?? lastPrompt },
+      parts: parts.map((part) =>
+        part.tail_start_id ? { ...part, tail_start_id: places.get(part.tail_start_id) } : part,
+      ),
+    }
+    places.set(info.id, id)
+    if (info.role === "user") {
+      prompts.set(info.id, id)
+      lastPrompt = id
+    }
+    return renamed
+  })
+}
+
 export function readExport(value: unknown, rows: ToolRows = {}): Recording {
   const { info: session, messages } = parseExport(exportSchema, value)
-  const stored = messages.map(({ info, parts }, index) => ({ info: { ...info, id: info.id ?? `${index}` }, parts }))
-  const places = new Map(stored.map(({ info }, index) => [info.id, { info, index }]))
-  if (places.size < stored.length) throw new Error("two of its messages have the same id")
+  refuseRepeats(
+    messages,
+    messages.map(({ info }) => info.time?.created),
+  )
+  const stored = numbered(messages)
   // The schema has checked what the reader relies on.
   const historyUpTo = (end: number) => readHistory(stored.slice(0, end) as unknown as HostMessage[], rows)
 
   const events = historyUpTo(stored.length).all.flatMap((message): RecordedEvent[] => {
-    const place = places.get(message.id)
-    if (!place || message.role === "user") return message.checkpoint ? [] : [{ kind: "prompt", message }]
-    const { info, index } = place
+    const place = Number(message.id)
+    const info = stored[place]?.info
+    if (!info || message.role === "user") return message.checkpoint ? [] : [{ kind: "prompt", message }]
     // The plugin's summariser has sessions of its own, which a replay makes anew.
     if (info.agent === SUMMARIZER_AGENT) return []
     const usage = { model: `${info.providerID}/${info.modelID}`, output: outputTokens(info.tokens) }
     if (!message.checkpoint) return [{ kind: "step", message, agent: info.agent, ...usage }]
-    const context = historyUpTo(index + 1).current
+    const context = historyUpTo(place + 1).current
     return [{ kind: "compaction", message, ...usage, context, resultLength: RESULT_LENGTH }]
   })
   const { id, title, directory, parentID, metadata, time } = session
@@ -73,5 +99,5 @@ export function readExport(value: unknown, rows: ToolRows = {}): Recording {
   // Outside a repository the host gives "/".
   const root = stored.map(({ info }) => info.path?.root).find((path) => path && path !== "/") ?? directory
   const about = { id, title, directory, root, parentID, ranWithPlugin, partial: false }
-  return createRecording({ ...about, host: 1 }, events, FORK_TITLE.test(title) ? time?.created : undefined)
+  return createRecording({ ...about, host: 1, created: time?.created ?? 0 }, events, FORK_TITLE.test(title))
 }

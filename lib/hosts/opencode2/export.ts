@@ -1,7 +1,7 @@
 // Reads what `opencode session export` writes as a recording.
 
 import * as z from "zod"
-import { outputTokens, parseExport, tokensSchema } from "../../replay/export-file.ts"
+import { outputTokens, parseExport, refuseRepeats, tokensSchema } from "../../replay/export-file.ts"
 import { createRecording, type RecordedEvent, type Recording } from "../../replay/recording.ts"
 import type { ToolRows } from "../reading/tools.ts"
 import { hostTailText, keptTail } from "./checkpoint.ts"
@@ -57,22 +57,24 @@ const exportSchema = z.object({
 
 export function readExport(value: unknown, tools: ToolRows = {}): Recording {
   const { info, messages: stored } = parseExport(exportSchema, value)
-  const places = new Map(stored.map(({ id }, index) => [id, index]))
-  if (places.size < stored.length) throw new Error("two of its messages have the same id")
+  refuseRepeats(
+    stored,
+    stored.map(({ time }) => time.created),
+  )
   // The schema has checked what the reader relies on.
-  const rows = stored as unknown as Row[]
+  const rows = stored.map((row, place) => ({ ...row, id: `${place}` })) as unknown as Row[]
   const messages = readRows(rows, tools)
 
   const events = messages.map((message, index): RecordedEvent => {
     if (message.role === "user" && !message.checkpoint) return { kind: "prompt", message }
-    const place = places.get(message.id) ?? 0
+    const place = Number(message.id)
     const { model = info.model, agent, tokens } = stored[place] ?? {}
     const usage = { model: model ? `${model.providerID}/${model.id}` : "unknown/unknown", output: outputTokens(tokens) }
     const row = rows[place]
     if (!row || !isCheckpoint(row)) return { kind: "step", message, agent, ...usage }
-    const tailStart = places.get(String(row.metadata?.keepID)) ?? place
+    const tailStart = stored.slice(0, place).findLastIndex(({ id }) => id === row.metadata?.keepID)
     const earlier = messages.slice(0, index)
-    const kept = earlier.filter(({ id }) => (places.get(id) ?? 0) >= tailStart).length
+    const kept = tailStart < 0 ? 0 : earlier.filter(({ id }) => Number(id) >= tailStart).length
     return {
       kind: "compaction",
       message,
@@ -85,5 +87,5 @@ export function readExport(value: unknown, tools: ToolRows = {}): Recording {
   const root = subpath ? directory.slice(0, -subpath.length - 1) : directory
   const partial = events[0]?.kind === "compaction"
   const about = { id, title, directory, root, parentID, ranWithPlugin: false, partial }
-  return createRecording({ ...about, host: 2 }, events, fork ? time?.created : undefined)
+  return createRecording({ ...about, host: 2, created: time?.created ?? 0 }, events, Boolean(fork))
 }
