@@ -1,4 +1,3 @@
-import { loadOverrides } from "../config/overrides.ts"
 import { parseOptions, usage } from "../report/options.ts"
 import { renderReport } from "../report/output.ts"
 import { checkPagePath, savePage } from "../report/page-file.ts"
@@ -25,9 +24,7 @@ export async function report(
   const options = parseOptions(splitWords(argument), origins.directory)
   if (options.help) return usage("/dcp report")
   if (options.html) checkPagePath(origins.directory, options.html)
-  runtime.reloadSettings()
-  const { host, config, store, faults } = runtime
-  const overrides = config.experimental.customPrompts ? loadOverrides(origins) : undefined
+  const { host, store } = runtime
 
   let toldAt = Date.now()
   const onProgress = (progress: Progress): void => {
@@ -37,7 +34,7 @@ export async function report(
     host.notify(session.id, { text, level: "info" }, "toast").catch(() => undefined)
   }
 
-  const result = await createReport(options, { ...origins, config, overrides, store, faults, onProgress })
+  const result = await createReport(options, { ...origins, store, onProgress })
   const text = renderReport(result, options)
   if (!options.html) return text
   try {

@@ -1,6 +1,7 @@
 // The user's config and prompt files, read again whenever one of them has changed.
 
 import { isDeepStrictEqual } from "node:util"
+import { valueAt } from "../text/values.ts"
 import { type ConfigSources, configPlaces, type LastGood, type LoadedConfig, loadConfig } from "./load.ts"
 import { merge } from "./merge.ts"
 import { loadOverrides, type Overrides, overridePaths } from "./overrides.ts"
@@ -14,8 +15,7 @@ export interface UserSettings extends LoadedConfig {
   needsRestart?: string[]
 }
 
-const valueAt = (config: Config, name: string): unknown =>
-  name.split(".").reduce<unknown>((group, key) => Reflect.get(Object(group), key), config)
+const settingOf = (config: Config, name: string): unknown => valueAt(config, name.split("."))
 
 /** Asking for sizes and times with each request is cheap, and unlike a watcher works on every file system. */
 const fingerprint = (paths: readonly string[]): string =>
@@ -54,9 +54,9 @@ export function liveSettings(sources: ConfigSources): () => UserSettings {
 
 function withFixedSettings(fresh: UserSettings, atStart: UserSettings): UserSettings {
   const changed = FIXED_AT_START.filter(
-    (name) => !isDeepStrictEqual(valueAt(fresh.config, name), valueAt(atStart.config, name)),
+    (name) => !isDeepStrictEqual(settingOf(fresh.config, name), settingOf(atStart.config, name)),
   )
-  const kept = changed.map((name) => ({ path: name.split("."), value: valueAt(atStart.config, name) }))
+  const kept = changed.map((name) => ({ path: name.split("."), value: settingOf(atStart.config, name) }))
   // The tool's description is registered along with the tool.
   const description = `compress-${atStart.config.compress.mode}` as const
   const isReworded = fresh.overrides?.[description] !== atStart.overrides?.[description]

@@ -1,6 +1,6 @@
 import { join } from "node:path"
 import { configFolders, type Surroundings } from "./places.ts"
-import { readText } from "./read.ts"
+import { tryRead } from "./read.ts"
 
 const PROMPT_NAMES = [
   "system",
@@ -52,20 +52,12 @@ const overridePath = (folder: string, name: PromptName): string =>
 export const overridePaths = (surroundings: Surroundings): string[] =>
   configFolders(surroundings).flatMap((folder) => PROMPT_NAMES.map((name) => overridePath(folder, name)))
 
-function readOverride(folder: string, name: PromptName): string {
-  try {
-    return clean(name, readText(overridePath(folder, name)))
-  } catch {
-    return ""
-  }
-}
-
 /** The user's own prompt texts. For each, the usable file in the most specific folder wins. */
 export function loadOverrides(surroundings: Surroundings): Overrides {
   const overrides: Overrides = {}
   for (const folder of configFolders(surroundings)) {
     for (const name of PROMPT_NAMES) {
-      const text = readOverride(folder, name)
+      const text = clean(name, tryRead(overridePath(folder, name)))
       if (text) overrides[name] = text
     }
   }

@@ -18,12 +18,14 @@ export function tryStat(path: string): Stats | undefined {
   }
 }
 
-function nearestProjectFolder(directory: string): string | undefined {
-  const folder = join(directory, ".opencode")
-  if (tryStat(folder)?.isDirectory()) return folder
-  const parent = dirname(directory)
-  return parent === directory ? undefined : nearestProjectFolder(parent)
-}
+/** From the file system's root. */
+export const foldersDownTo = (folder: string): string[] =>
+  dirname(folder) === folder ? [folder] : [...foldersDownTo(dirname(folder)), folder]
+
+const nearestProjectFolder = (directory: string): string | undefined =>
+  foldersDownTo(directory)
+    .map((folder) => join(folder, ".opencode"))
+    .findLast((folder) => tryStat(folder)?.isDirectory())
 
 export const globalFolder = ({ env = process.env, home = homedir() }: Surroundings): string =>
   join(env.XDG_CONFIG_HOME || join(home, ".config"), "opencode")

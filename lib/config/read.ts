@@ -15,3 +15,12 @@ export function readText(path: string, maxBytes = MAX_BYTES): string {
   if (stats.size > maxBytes) throw new Error(`it is larger than the limit of ${maxBytes / MEGABYTE} MB`)
   return legacyHookDecode(readFileSync(path)).replace(/\r\n?/g, "\n")
 }
+
+/** Empty for a file that cannot be read. */
+export function tryRead(path: string): string {
+  try {
+    return readText(path)
+  } catch {
+    return ""
+  }
+}

@@ -10,7 +10,7 @@ export const findLegacyPlugin = (specs: readonly string[]): string | undefined =
     ? LEGACY_PLUGIN
     : undefined
 
-function packageName(spec: string): unknown {
+export function packageName(spec: string): unknown {
   try {
     const folder = spec.startsWith("file://") ? fileURLToPath(spec) : spec
     return (JSON.parse(readFileSync(join(folder, "package.json"), "utf8")) as { name?: unknown }).name

@@ -8,6 +8,7 @@ import { Meter } from "./meter.ts"
 import { play, type Trace } from "./play.ts"
 import { type PluginRun, startPlugin } from "./plugin-viewer.ts"
 import { type About, ownSteps } from "./recording.ts"
+import { reportsOn } from "./reported.ts"
 import type { Scene } from "./scene.ts"
 import { plainViewer } from "./sent.ts"
 
@@ -17,7 +18,8 @@ export interface Comparison extends About, Figures {
   /** The times of its first step and its last, in milliseconds. */
   started: number
   ended: number
-  models: { name: string; priced: boolean; prices: Prices; window: ProviderTokens }[]
+  /** With `uncountedWrites`, the provider read from its cache, but never said what it wrote to it. */
+  models: { name: string; priced: boolean; prices: Prices; window: ProviderTokens; uncountedWrites: boolean }[]
   /** The size of each step's request. */
   context: { without: ProviderTokens[]; with: ProviderTokens[] }
   /** The steps before which the host compacted. */
@@ -46,13 +48,9 @@ function overflows(window: ProviderTokens, ...runs: [plain: Trace, pruned: Trace
   return without || withPlugin ? [`some requests are billed that a provider would refuse as too large: ${counts}`] : []
 }
 
-/** `window` is the one that the user asked for, if any. */
-export async function compare(
-  scene: Scene,
-  window: ProviderTokens | undefined,
-  onStep?: (step: number) => void,
-): Promise<Comparison> {
+export async function compare(scene: Scene, onStep?: (step: number) => void): Promise<Comparison> {
   const { recording, counting, used, model } = scene
+  const { window } = scene.conditions
   const { events, copied, root, host, created, ...about } = recording
   const meter = new Meter()
   // A recording with no plugin already has each compaction that its own window called for.
@@ -70,7 +68,8 @@ export async function compare(
     ended: steps.at(-1)?.message.time ?? 0,
     models: used.map((name) => {
       const { prices, window } = model(name)
-      return { name, priced: prices.input > 0, prices, window }
+      const uncountedWrites = reportsOn(scene.reports, name).some(({ everHit, everWritten }) => everHit && !everWritten)
+      return { name, priced: prices.input > 0, prices, window, uncountedWrites }
     }),
     steps: steps.length,
     pricedSteps: steps.filter((step) => model(step.model, step.agent).prices.input > 0).length,

@@ -72,7 +72,7 @@ export function startPlugin(scene: Scene, explains: boolean): PluginRun {
     const taken = describeTaken({ ledger, workspace: runtime.workspace }, entry, conversation)
     batches.push({ step, cause: entry.cause, freed: sizeUnder(before) - sizeUnder(ledger), taken })
   })
-  const loaded = { config: { ...config, debug: false }, files: [], faults: [], inert: [] }
+  const loaded = { config: { ...config, debug: false }, files: [], layers: [], faults: [], inert: [] }
   const workspace = directory ? { directory, root } : undefined
   // The files are no longer as the session saw them, so a replay makes no records.
   const readFile = (): undefined => undefined

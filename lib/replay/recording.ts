@@ -1,7 +1,9 @@
 // A stored session in the form that a replay needs, the same for every host.
+import type { Config } from "../config/schema.ts"
 import { isOurs } from "../conversation/call.ts"
 import { type Conversation, createMessage, type Message } from "../conversation/message.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
+import { distinct } from "../text/values.ts"
 
 /** Who wrote a reply, and the provider's count of it, hidden reasoning included. 0 if it was not counted. */
 export interface Usage {
@@ -60,6 +62,15 @@ export interface Recording extends About {
   /** How many of the first events a fork copied from its parent, which is the session that paid for them. */
   copied: number
 }
+
+/** What decides which config files a session has. */
+export type Place = Pick<Recording, "directory" | "root" | "host">
+
+/** The config's `toolActions` there, without which the session's calls cannot be read. */
+export type RowsAt = (place: Place) => Config["toolActions"]
+
+export const modelsOf = ({ events }: Recording): string[] =>
+  distinct(events.flatMap((event) => (event.kind === "prompt" ? [] : event.model)))
 
 export const ownSteps = ({ events, copied }: Recording): Step[] =>
   events.slice(copied).filter((event) => event.kind === "step")

@@ -25,6 +25,8 @@ export type CacheReports = ReadonlyMap<string, ReportedCache>
 /** A request that grew by less than this share of what was added to it has been pruned. */
 const LEAST_GROWTH = 0.5
 const GROWTH_SLACK = 500
+export const HOUR_MS = 3_600_000
+const SHORT_CACHE_MS = 5 * 60_000
 
 const share = (part: number, whole: number): number => (whole > 0 ? Math.min(1, Math.max(0, part / whole)) : 1)
 
@@ -63,4 +65,17 @@ export function cacheReports({ events, ranWithPlugin }: Recording, { calibration
     })
   }
   return reports
+}
+
+export const reportsOn = (reports: CacheReports, name: string): ReportedCache[] =>
+  [...reports.values()].filter(({ model }) => model === name)
+
+export const showsLongCache = (reports: CacheReports, name: string): boolean =>
+  reportsOn(reports, name).some(({ idleMs, conversation }) => idleMs > 2 * SHORT_CACHE_MS && conversation > 1 / 2)
+
+/** Where a session was recorded with the short cache, the replay's own decides after each pause that only an hour outlasts. */
+export function underHourCache(reports: CacheReports, name: string): CacheReports {
+  const isOfShortCache = ({ model, everHit, idleMs }: ReportedCache): boolean =>
+    model === name && everHit && idleMs > SHORT_CACHE_MS && idleMs <= HOUR_MS
+  return showsLongCache(reports, name) ? reports : new Map([...reports].filter(([, one]) => !isOfShortCache(one)))
 }

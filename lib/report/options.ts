@@ -11,13 +11,12 @@ import { errorMessage } from "../text/format.ts"
 /** A fault in what the user passed, to be shown without a stack trace. */
 export class InputError extends Error {}
 
-export interface ReportOptions extends Pick<Conditions, "window" | "frame"> {
+export interface ReportOptions extends Pick<Conditions, "window" | "frame" | "prices"> {
   /** Session ids, export files and folders. With none, the host lists the sessions. */
   targets: string[]
   allProjects: boolean
   /** Unset for no limit. */
   days?: number
-  prices?: Prices
   /** Whether to replay under other settings too. */
   advice: boolean
   json: boolean

@@ -6,7 +6,7 @@ import type { Trial } from "./advice.ts"
 import { CHART_STYLE } from "./chart.ts"
 import { html, Markup } from "./markup.ts"
 import { figureCells, marks, name, sessionSection } from "./page-session.ts"
-import { adviceLines, coverage, notes, nothingReplayed } from "./remarks.ts"
+import { adviceLines, coverage, notes, nothingReplayed, toPaste } from "./remarks.ts"
 import type { Report, SessionReport } from "./report.ts"
 import {
   COLUMNS,
@@ -127,10 +127,11 @@ function harmTable(report: Report): Markup {
 
 function adviceFor(report: Report): Markup {
   const { advice, total } = report
+  const pasted = toPaste(report)
   const trialRow = (trial: Trial): Markup =>
     row(trial.setting, [formatMoney(trial.savedUsd), ...HARMS.map(({ kind }) => trial.harm[kind])])
   return html`${paragraphs(adviceLines(report))}
-${advice?.best ? html`<pre>${advice.best.line}</pre>` : ""}
+${pasted ? html`<pre>${pasted}</pre>` : ""}
 <table>${headings(["Replayed with", "Saves", ...HARMS.map(({ name }) => name)])}
 <tbody>${row("Your settings", ["", ...HARMS.map(({ kind }) => total.harm[kind])])}${advice?.trials.map(trialRow) ?? []}</tbody></table>`
 }

@@ -29,7 +29,7 @@ function period({ sessions }: Report): string[] {
 
 /** What the figures cover. A heading with no lines is left out. */
 export function coverage(report: Report): { heading: string; lines: string[] }[] {
-  const { window, frame, skipped } = report
+  const { window, frame, configFiles, sessions, skipped } = report
   const sizes = [
     ...(window ? [`a window of ${formatTokens(window)} tokens, which opencode compacts when it is full`] : []),
     ...(frame ? [`a system prompt and tools of ${formatTokens(frame)} tokens`] : []),
@@ -37,9 +37,31 @@ export function coverage(report: Report): { heading: string; lines: string[] }[]
   return [
     { heading: "Period", lines: period(report) },
     { heading: "Prices", lines: pricesUsed(report) },
+    {
+      heading: "Config",
+      lines: configFiles.length || !sessions.length ? configFiles : ["none, so the defaults apply"],
+    },
     { heading: "Assumed", lines: sizes },
     { heading: "Skipped", lines: skipped.map(({ source, reason }) => `${source}: ${reason}`) },
   ].filter(({ lines }) => lines.length)
+}
+
+/** How --prices were applied where the provider counts no cache writes, so that the recording cannot tell. */
+function writeCharges(report: Report): string[] {
+  if (!report.prices || report.prices.cacheWrite <= report.prices.input) return []
+  const uncounted = modelsIn(report).filter(({ uncountedWrites }) => uncountedWrites)
+  const names = (isCharged: boolean): string =>
+    listSome(
+      distinct(uncounted.flatMap(({ name, prices }) => (prices.cacheWrite > 0 === isCharged ? name : []))),
+      MODELS_NAMED,
+    )
+  const [free, charged] = [names(false), names(true)]
+  return [
+    free && `There is no charge for a cache write on ${free}, so uncached input is billed there as plain input.`,
+    charged &&
+      `No cache write was counted on ${charged}, and all uncached input is billed there as one. ` +
+        "If the provider has no such charge, give --prices the input price as its fourth number.",
+  ].filter(Boolean)
 }
 
 /** What the reader must know about this report in particular. */
@@ -55,6 +77,7 @@ export function notes(report: Report): string[] {
     ...(total.savedUsdIfCached === undefined ? [] : [UNREPORTED_CACHE]),
     ...(total.uncountedSteps > total.steps / 2 ? [noCounts] : []),
     ...(unpriced.length ? [noPrice] : []),
+    ...writeCharges(report),
     ...warnings,
     ...sessions.flatMap((session) => session.warnings.map((warning) => `${session.source}: ${warning}`)),
   ]
@@ -63,7 +86,7 @@ export function notes(report: Report): string[] {
 export const nothingReplayed = ({ skipped }: Report): string =>
   skipped.length ? "No session could be replayed." : "No sessions were found. --all takes every project and date."
 
-/** The advice in sentences. If they name a change, its line to paste comes after them. */
+/** The advice in sentences. If they name a change, `toPaste` comes after them. */
 export function adviceLines({ advice, total }: Report): string[] {
   if (!advice?.trials.length) return []
   const { best, trials } = advice
@@ -76,6 +99,10 @@ export function adviceLines({ advice, total }: Report): string[] {
   return [
     `${best.setting} would have saved ${formatMoney(best.savedUsd)} more than your settings, or ${formatPercent(best.savedShare)}.`,
     harms.length ? `It would have changed the harm: ${harms.join(", ")}.` : "The harm would have been the same.",
-    `To use it, merge this into ${best.file}:`,
+    best.wholeFile
+      ? `To use it, save this as ${best.file}:`
+      : `To use it, merge this into ${best.inOptions ? "this plugin's options in " : ""}${best.file}:`,
   ]
 }
+
+export const toPaste = ({ advice }: Report): string | undefined => advice?.best?.wholeFile ?? advice?.best?.line

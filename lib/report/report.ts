@@ -1,30 +1,35 @@
 // Compares each session, and adds the results up. A `Report` is also what --json prints.
-import type { Config } from "../config/schema.ts"
-import { isEnabledAnywhere } from "../config/scopes.ts"
+import type { Surroundings } from "../config/places.ts"
 import { subagentOf } from "../conversation/call.ts"
-import { type Model, type Prices, unknownModel } from "../cost/model.ts"
+import { type Model, unknownModel } from "../cost/model.ts"
 import type { Store } from "../ledger/store.ts"
 import { type Comparison, compare } from "../replay/compare.ts"
 import { addUp, type Figures } from "../replay/figures.ts"
 import { ownSteps } from "../replay/recording.ts"
-import { type Setup, setScene } from "../replay/scene.ts"
+import { setScene } from "../replay/scene.ts"
 import { errorMessage, listSome, plural } from "../text/format.ts"
 import { distinct } from "../text/values.ts"
 import { type Advice, advise, type Outcome, tryChanges } from "./advice.ts"
+import { modelsWithHourCache } from "./changes.ts"
 import type { ReportOptions } from "./options.ts"
+import { filesOf, ProjectSettings } from "./settings.ts"
 import { findSources, type Origins, type Source, storedSource } from "./sources.ts"
 
 export interface SessionReport extends Comparison {
   /** Its id, or the file that it came from. */
   source: string
+  /** The plugin's that it was replayed under, of which a later one wins, and then opencode's. */
+  configFiles: string[]
   /** Its `Figures` include theirs. Its lists of steps and batches are its own. */
   subagents: SessionReport[]
 }
 
-export interface Report extends Pick<ReportOptions, "window" | "frame"> {
+export interface Report extends Pick<ReportOptions, "window" | "frame" | "prices"> {
   total: Figures & { sessions: number }
   /** The most saving first. */
   sessions: SessionReport[]
+  /** Those of all the sessions. */
+  configFiles: string[]
   /** Unset with --no-advice. */
   advice?: Advice
   skipped: { source: string; reason: string }[]
@@ -41,25 +46,22 @@ export interface Progress {
   steps: number
 }
 
-export interface ReportInput extends Origins, Setup {
+export interface ReportInput extends Origins, Surroundings {
   /** The plugin's own data, which is read to tell whether it ran in a session. */
   store: Store
-  /** Mistakes in the user's config. */
-  faults: readonly string[]
   onProgress?(progress: Progress): void
 }
 
 export async function createReport(options: ReportOptions, input: ReportInput): Promise<Report> {
-  const { library, overrides, store, faults, onProgress } = input
-  const isOff = !isEnabledAnywhere(input.config)
-  const config = withPrices(isOff ? { ...input.config, enabled: true } : input.config, options.prices)
-  const warnings = new Set(faults)
-  if (isOff) warnings.add('The config sets "enabled" to false. The replay is of the plugin turned on.')
-  const sources = await findSources(options, input, config.toolActions)
+  const { library, store, onProgress } = input
+  const { window, frame, prices } = options
+  const projects = new ProjectSettings(input)
+  const warnings = new Set<string>()
+  const sources = await findSources(options, input)
 
   async function findModel(name: string, source: Source): Promise<Model> {
     // With a file and its prices given, opencode need not be installed.
-    if (options.prices && source.kind === "file") return unknownModel(name)
+    if (prices && source.kind === "file") return unknownModel(name)
     return library.model(name).catch((error: unknown) => {
       warnings.add(`No prices from opencode: ${errorMessage(error)}`)
       return unknownModel(name)
@@ -71,7 +73,7 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
   const skipped: Report["skipped"] = []
 
   async function replay(source: Source, index: number): Promise<void> {
-    const loaded = await source.load()
+    const loaded = await source.load((place) => projects.at(place).config.toolActions)
     const recording = { ...loaded, ranWithPlugin: loaded.ranWithPlugin || hasPruned(store, loaded.id) }
     const steps = ownSteps(recording)
     // An empty session is no fault, unless the user asked for it.
@@ -83,23 +85,26 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
     const twin = replayed.get(id)?.session
     if (twin && twin.steps >= steps.length) throw new Error(`it is the same session as ${twin.source}`)
 
-    const { window, frame } = options
+    const settings = projects.at(recording)
     const scene = await setScene(recording, {
-      config,
-      overrides,
+      config: settings.config,
+      overrides: settings.overrides,
       window,
       frame,
+      prices,
+      hourCache: modelsWithHourCache(recording, settings),
       model: (name) => findModel(name, source),
     })
     const progress = { session: index + 1, sessions: sources.length, title: recording.title || source.name }
-    const comparison = await compare(scene, window, (step) => onProgress?.({ ...progress, step, steps: steps.length }))
-    const outcomes = options.advice ? await tryChanges(scene, comparison) : []
+    const comparison = await compare(scene, (step) => onProgress?.({ ...progress, step, steps: steps.length }))
+    const outcomes = options.advice ? await tryChanges(scene, settings, comparison) : []
     if (twin) skipped.push({ source: twin.source, reason: `it is the same session as ${source.name}` })
     const started = distinct(steps.flatMap(({ message }) => message.calls.flatMap((call) => subagentOf(call) ?? [])))
-    replayed.set(id, { session: { source: source.name, ...comparison, subagents: [] }, outcomes, started })
+    const session = { source: source.name, configFiles: filesOf(settings), ...comparison, subagents: [] }
+    replayed.set(id, { session, outcomes, started })
     if (source.kind === "file") return
     const unlisted = started.filter((child) => !sources.some(({ name }) => name === child))
-    sources.push(...unlisted.map((child) => storedSource(library, child, config.toolActions)))
+    sources.push(...unlisted.map((child) => storedSource(library, child)))
   }
 
   // The loop also visits the subagents that are added on the way.
@@ -115,13 +120,10 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
   }
   const sessions = nested(all.map(({ session }) => session)).sort(byGain)
   const total = { sessions: sessions.length, ...addUp(sessions) }
-  const advice = options.advice
-    ? advise(
-        all.flatMap(({ outcomes }) => outcomes),
-        total,
-      )
-    : undefined
-  return { total, sessions, advice, window: options.window, frame: options.frame, skipped, warnings: [...warnings] }
+  const outcomes = all.flatMap(({ outcomes }) => outcomes)
+  const advice = options.advice ? advise(outcomes, total) : undefined
+  const assumed = { window, frame, prices, configFiles: projects.files }
+  return { total, sessions, advice, ...assumed, skipped, warnings: [...projects.warnings, ...warnings] }
 }
 
 interface Replayed {
@@ -154,18 +156,6 @@ function nested(sessions: readonly SessionReport[]): SessionReport[] {
 const tokensSaved = (figures: Figures): number => figures.without.inputTokens - figures.with.inputTokens
 
 const byGain = (a: Figures, b: Figures): number => b.savedUsd - a.savedUsd || tokensSaved(b) - tokensSaved(a)
-
-/** As a setting, so that the meter and the plugin both go by them: at every size, and for every model and agent. */
-function withPrices(config: Config, prices?: Prices): Config {
-  if (!prices) return config
-  const priced = <Settings extends { provider?: object }>(settings: Settings): Settings => ({
-    ...settings,
-    provider: { ...settings.provider, prices },
-  })
-  const eachPriced = (scopes: Config["models"]): Config["models"] =>
-    Object.fromEntries(Object.entries(scopes).map(([pattern, settings]) => [pattern, priced(settings)]))
-  return { ...priced(config), models: eachPriced(config.models), agents: eachPriced(config.agents) }
-}
 
 function hasPruned(store: Store, sessionID: string): boolean {
   const journal = store.journal(sessionID)

@@ -2,9 +2,8 @@
 import { readdirSync } from "node:fs"
 import { join, resolve } from "node:path"
 import { tryStat } from "../config/places.ts"
-import type { Config } from "../config/schema.ts"
 import type { Model } from "../cost/model.ts"
-import type { Recording } from "../replay/recording.ts"
+import type { Recording, RowsAt } from "../replay/recording.ts"
 import type { ReportOptions } from "./options.ts"
 
 export interface SessionFilter {
@@ -17,7 +16,7 @@ export interface SessionFilter {
 export interface Library {
   /** Session ids, newest first, subagents included. */
   list(filter: SessionFilter): Promise<string[]>
-  load(sessionID: string, rows: Config["toolActions"]): Promise<Recording>
+  load(sessionID: string, rows: RowsAt): Promise<Recording>
   model(name: string): Promise<Model>
 }
 
@@ -26,7 +25,7 @@ export interface Origins {
   /** What relative paths start from. */
   directory: string
   /** Throws the reason that the file cannot be read. */
-  readFile(path: string, rows: Config["toolActions"]): Recording
+  readFile(path: string, rows: RowsAt): Recording
 }
 
 /** A session that is read only when its turn comes, so that one is in memory at a time. */
@@ -34,7 +33,7 @@ export interface Source {
   kind: "stored" | "file"
   /** Its id, or its path as the user gave it. */
   name: string
-  load(): Promise<Recording>
+  load(rows: RowsAt): Promise<Recording>
 }
 
 const DAY_MS = 86_400_000
@@ -46,23 +45,21 @@ function jsonFilesIn(folder: string): string[] {
   return names.sort()
 }
 
-export const storedSource = (library: Library, id: string, rows: Config["toolActions"]): Source => ({
+export const storedSource = (library: Library, id: string): Source => ({
   kind: "stored",
   name: id,
-  load: () => library.load(id, rows),
+  load: (rows) => library.load(id, rows),
 })
 
 export async function findSources(
   { targets, allProjects, days }: ReportOptions,
-  origins: Origins,
-  rows: Config["toolActions"],
+  { library, directory, readFile }: Origins,
 ): Promise<Source[]> {
-  const { library, directory, readFile } = origins
-  const stored = (id: string): Source => storedSource(library, id, rows)
+  const stored = (id: string): Source => storedSource(library, id)
   const file = (name: string): Source => ({
     kind: "file",
     name,
-    load: async () => readFile(resolve(directory, name), rows),
+    load: async (rows) => readFile(resolve(directory, name), rows),
   })
 
   function expand(target: string): Source[] {

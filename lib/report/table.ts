@@ -2,7 +2,7 @@
 
 import { addUp } from "../replay/figures.ts"
 import { printable } from "../text/clip.ts"
-import { adviceLines, coverage, notes, nothingReplayed } from "./remarks.ts"
+import { adviceLines, coverage, notes, nothingReplayed, toPaste } from "./remarks.ts"
 import type { Report, SessionReport } from "./report.ts"
 import {
   COLUMNS,
@@ -48,7 +48,7 @@ function sessionRows(report: Report): string[][] {
 }
 
 export function renderTable(report: Report): string {
-  const { sessions, total, advice } = report
+  const { sessions, total } = report
   const covered = coverage(report).flatMap(({ heading, lines }) => lines.map((line) => `${heading} ${line}`))
   if (!sessions.length) return printable([nothingReplayed(report), ...covered, ...notes(report)].join("\n"))
   const harms = harmRows(total).map(({ name, cells, meaning }) => [...cells.map(String), `${name}: ${meaning}`])
@@ -58,7 +58,12 @@ export function renderTable(report: Report): string {
     marksOn(...sessions).map(({ sign, meaning }) => `${sign} ${meaning}`),
     [harmLine(report), alignColumns([[...HARM_COLUMNS, "Harm"], ...harms], HARM_COLUMNS.length)],
     LIMITS,
-    [...adviceLines(report), ...(advice?.best ? [`  ${advice.best.line}`] : [])],
+    [
+      ...adviceLines(report),
+      ...(toPaste(report)
+        ?.split("\n")
+        .map((line) => `  ${line}`) ?? []),
+    ],
   ]
   return printable(paragraphs.flatMap((lines) => (lines.length ? lines.join("\n") : [])).join("\n\n"))
 }

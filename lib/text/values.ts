@@ -1,6 +1,9 @@
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value)
 
+export const valueAt = (value: unknown, path: readonly string[]): unknown =>
+  path.reduce<unknown>((inner, key) => Reflect.get(Object(inner), key), value)
+
 export function stringsIn(value: unknown): string[] {
   if (typeof value === "string") return [value]
   return isRecord(value) || Array.isArray(value) ? Object.values(value).flatMap(stringsIn) : []

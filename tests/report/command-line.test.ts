@@ -5,12 +5,12 @@ import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { expect, test } from "vitest"
 import { exportOf, readingSession } from "../replay/sessions.ts"
-import { folderWith } from "./run.ts"
+import { folderWith, USER_CONFIG } from "./run.ts"
 
 const COMMAND = fileURLToPath(new URL("../../loaders/cli.js", import.meta.url))
 
 function run(...args: string[]) {
-  const cwd = folderWith({ "a.json": exportOf(readingSession(1)), ".opencode/dcp.jsonc": { noSuchSetting: 1 } })
+  const cwd = folderWith({ "a.json": exportOf(readingSession(1)), [USER_CONFIG]: { noSuchSetting: 1 } })
   return {
     cwd,
     ...spawnSync(process.execPath, [COMMAND, ...args], { cwd, env: { HOME: cwd, PATH: cwd }, encoding: "utf8" }),

@@ -15,10 +15,11 @@ test("the table leads with what it covers, ranks the sessions, shows a loss as o
   }
   const report = await reportOn(files)
   const table = renderTable(report)
-  expect(table.split("\n").slice(0, 4)).toEqual([
+  expect(table.split("\n").slice(0, 5)).toEqual([
     expect.stringContaining(`On 2 sessions, the plugin would have saved about $${report.total.savedUsd.toFixed(2)}`),
     expect.stringMatching(/^Period 202[56]-\d\d-\d\d/),
     "Prices $3 input, $15 output, $0.3 cache read, $3.75 cache write, for a million tokens",
+    "Config none, so the defaults apply",
     "Skipped c.json: the file is empty",
   ])
   expect(table.split("\n\n")[1].split("\n")).toEqual([

@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs"
 import { describe, expect, test } from "vitest"
+import { renderTable } from "../../lib/report/table.ts"
 import { type Entry, export2Of, exportOf, OUTPUT_TOKENS, reading, readingSession, START } from "../replay/sessions.ts"
 import { folderWith, reportOn } from "./run.ts"
 
@@ -48,6 +49,20 @@ describe("the bill with no plugin", () => {
     expect(without.outputUsd * 1e6).toBeCloseTo(OUTPUT_TOKENS * (15 + 30))
     const flat = await sessionOf(TWO_STEPS, { models, args: ["a.json", "--prices", "3,15,0.3,3.75"] })
     expect(flat.without).toEqual((await sessionOf(TWO_STEPS)).without)
+  })
+
+  test.each([
+    ["gpt-5.4", 0, 3, /no charge for a cache write on mock\/gpt-5\.4/],
+    ["gpt-5.4", 2000, 3.75, /^(?![\s\S]*cache write (on|was))/],
+    ["claude-sonnet-4.6", 0, 3.75, /No cache write was counted on mock\/claude/],
+    ["in-house", 0, 3.75, /No cache write was counted on mock\/in-house/],
+  ])("with --prices, %s with %i counted writes pays $%d for uncached input", async (model, write, price, note) => {
+    const counted = exportOf(TWO_STEPS.map((entry) => ({ ...entry, model })))
+    counted.messages[1].info.tokens = { input: 2000 - write, output: 0, cache: { read: 8000, write } }
+    counted.messages.pop()
+    const report = await reportOn({ "a.json": counted }, { args: ["a.json", "--prices", "3,15,0.3,3.75"] })
+    expect((report.total.without.inputUsd * 1e6 - 8000 * 0.3) / 2000).toBeCloseTo(price, 1)
+    expect(renderTable(report)).toMatch(note)
   })
 
   const DEAR = { provider: { prices: { output: 100 } } }

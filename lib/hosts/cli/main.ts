@@ -1,9 +1,5 @@
 // The `opencode-dcp` command.
-import { existsSync } from "node:fs"
 import { constants } from "node:os"
-import { dirname, join } from "node:path"
-import { loadConfig } from "../../config/load.ts"
-import { loadOverrides } from "../../config/overrides.ts"
 import { Store } from "../../ledger/store.ts"
 import { InputError, parseOptions, type ReportOptions, usage } from "../../report/options.ts"
 import { renderReport } from "../../report/output.ts"
@@ -46,7 +42,6 @@ async function report(options: ReportOptions): Promise<number> {
 }
 
 async function replaySessions(options: ReportOptions, directory: string): Promise<Report> {
-  const { config, faults } = loadConfig({ directory, projectRoot: repositoryRoot(directory) ?? directory })
   const library = new Opencode(options.opencode)
   const line = new ProgressLine()
   // Exiting, rather than dying of the signal, stops the server too.
@@ -60,9 +55,6 @@ async function replaySessions(options: ReportOptions, directory: string): Promis
       library,
       directory,
       readFile: readExportFile,
-      config,
-      faults,
-      overrides: config.experimental.customPrompts ? loadOverrides({ directory }) : undefined,
       store: new Store(),
       onProgress: ({ session, sessions, title, step, steps }) =>
         line.show(`[${session}/${sessions}] ${oneLine(title, 40)}`, `step ${step} of ${steps}`),
@@ -71,9 +63,4 @@ async function replaySessions(options: ReportOptions, directory: string): Promis
     line.clear()
     library.close()
   }
-}
-
-function repositoryRoot(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder
-  return dirname(folder) === folder ? undefined : repositoryRoot(dirname(folder))
 }

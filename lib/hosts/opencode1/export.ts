@@ -2,8 +2,7 @@
 import * as z from "zod"
 import { RESULT_LENGTH } from "../../cost/compaction.ts"
 import { outputTokens, parseExport, refuseRepeats, tokensSchema } from "../../replay/export-file.ts"
-import { createRecording, type RecordedEvent, type Recording } from "../../replay/recording.ts"
-import type { ToolRows } from "../reading/tools.ts"
+import { createRecording, type RecordedEvent, type Recording, type RowsAt } from "../../replay/recording.ts"
 import { type HostMessage, readHistory } from "./read.ts"
 import { SUMMARIZER_AGENT } from "./summarizer.ts"
 
@@ -73,13 +72,18 @@ function numbered(messages: readonly Stored[]): Stored[] {
   })
 }
 
-export function readExport(value: unknown, rows: ToolRows = {}): Recording {
+export function readExport(value: unknown, rowsAt?: RowsAt): Recording {
   const { info: session, messages } = parseExport(exportSchema, value)
   refuseRepeats(
     messages,
     messages.map(({ info }) => info.time?.created),
   )
   const stored = numbered(messages)
+  const { id, title, directory, parentID, metadata, time } = session
+  const ranWithPlugin = metadata?.dcp?.status !== undefined
+  // Outside a repository the host gives "/".
+  const root = stored.map(({ info }) => info.path?.root).find((path) => path && path !== "/") ?? directory
+  const rows = rowsAt?.({ directory, root, host: 1 }) ?? {}
   // The schema has checked what the reader relies on.
   const historyUpTo = (end: number) => readHistory(stored.slice(0, end) as unknown as HostMessage[], rows)
 
@@ -94,10 +98,6 @@ export function readExport(value: unknown, rows: ToolRows = {}): Recording {
     const context = historyUpTo(place + 1).current
     return [{ kind: "compaction", message, ...usage, context, resultLength: RESULT_LENGTH }]
   })
-  const { id, title, directory, parentID, metadata, time } = session
-  const ranWithPlugin = metadata?.dcp?.status !== undefined
-  // Outside a repository the host gives "/".
-  const root = stored.map(({ info }) => info.path?.root).find((path) => path && path !== "/") ?? directory
   const about = { id, title, directory, root, parentID, ranWithPlugin, partial: false }
   return createRecording({ ...about, host: 1, created: time?.created ?? 0 }, events, FORK_TITLE.test(title))
 }

@@ -2,8 +2,7 @@
 
 import * as z from "zod"
 import { outputTokens, parseExport, refuseRepeats, tokensSchema } from "../../replay/export-file.ts"
-import { createRecording, type RecordedEvent, type Recording } from "../../replay/recording.ts"
-import type { ToolRows } from "../reading/tools.ts"
+import { createRecording, type RecordedEvent, type Recording, type RowsAt } from "../../replay/recording.ts"
 import { hostTailText, keptTail } from "./checkpoint.ts"
 import { isCheckpoint, type Row, readRows } from "./read.ts"
 
@@ -55,7 +54,7 @@ const exportSchema = z.object({
   messages: z.array(row),
 })
 
-export function readExport(value: unknown, tools: ToolRows = {}): Recording {
+export function readExport(value: unknown, rowsAt?: RowsAt): Recording {
   const { info, messages: stored } = parseExport(exportSchema, value)
   refuseRepeats(
     stored,
@@ -63,6 +62,10 @@ export function readExport(value: unknown, tools: ToolRows = {}): Recording {
   )
   // The schema has checked what the reader relies on.
   const rows = stored.map((row, place) => ({ ...row, id: `${place}` })) as unknown as Row[]
+  const { id, title, location, subpath, parentID, fork, time } = info
+  const directory = location?.directory ?? ""
+  const root = subpath ? directory.slice(0, -subpath.length - 1) : directory
+  const tools = rowsAt?.({ directory, root, host: 2 }) ?? {}
   const messages = readRows(rows, tools)
 
   const events = messages.map((message, index): RecordedEvent => {
@@ -82,9 +85,6 @@ export function readExport(value: unknown, tools: ToolRows = {}): Recording {
       context: [message, ...keptTail({ messages: earlier, kept }, hostTailText(row), tools)],
     }
   })
-  const { id, title, location, subpath, parentID, fork, time } = info
-  const directory = location?.directory ?? ""
-  const root = subpath ? directory.slice(0, -subpath.length - 1) : directory
   const partial = events[0]?.kind === "compaction"
   const about = { id, title, directory, root, parentID, ranWithPlugin: false, partial }
   return createRecording({ ...about, host: 2, created: time?.created ?? 0 }, events, Boolean(fork))

@@ -1,10 +1,8 @@
 // The few settings of opencode 2 that we need. It gives a plugin no way to ask, so its files are read in its own order.
 
-import { dirname, join } from "node:path"
-import { parse } from "jsonc-parser"
 import { z } from "zod"
-import { globalFolder, type Surroundings } from "../../config/places.ts"
-import { readText } from "../../config/read.ts"
+import { readHostFiles } from "../../config/host-files.ts"
+import type { Surroundings } from "../../config/places.ts"
 import type { ToolOutputLimits } from "../../text/pages.ts"
 
 const buffer = z.union([z.number(), z.string()]).optional().catch(undefined)
@@ -39,9 +37,7 @@ export function durationMs(text: string | undefined): number | undefined {
 }
 
 export function readHostSettings(surroundings: Surroundings): HostSettings {
-  const env = surroundings.env ?? process.env
-  const texts = [...configFiles(surroundings).map(tryRead), env.OPENCODE_CONFIG_CONTENT ?? ""]
-  const layers = texts.flatMap((text) => settingsSchema.safeParse(parse(text)).data ?? [])
+  const layers = readHostFiles(surroundings, 2).flatMap(({ value }) => settingsSchema.safeParse(value).data ?? [])
   const warming = layers.findLast((layer) => layer.warming !== undefined)?.warming
   const warms = warming ? { ...USUAL_WARMING, ...(warming !== true && warming) } : undefined
   return {
@@ -51,30 +47,5 @@ export function readHostSettings(surroundings: Surroundings): HostSettings {
     warmingMs: durationMs(warms?.duration),
     warmingEveryMs: durationMs(warms?.interval),
     toolOutput: layers.findLast((layer) => layer.tool_output)?.tool_output,
-  }
-}
-
-function configFiles(surroundings: Surroundings): string[] {
-  const env = surroundings.env ?? process.env
-  const filesIn = (folder: string): string[] => [join(folder, "opencode.json"), join(folder, "opencode.jsonc")]
-  const project: string[] = []
-  for (let folder = surroundings.directory; project[0] !== folder; folder = dirname(folder)) project.unshift(folder)
-  const folders = env.OPENCODE_DISABLE_PROJECT_CONFIG
-    ? []
-    : [...project, ...project.map((folder) => join(folder, ".opencode"))]
-  return [
-    ...filesIn("/etc/opencode"),
-    ...filesIn(env.OPENCODE_CONFIG_DIR || globalFolder(surroundings)),
-    env.OPENCODE_CONFIG ?? "",
-    ...folders.flatMap(filesIn),
-  ]
-}
-
-/** The host reports the faults of its own files. */
-function tryRead(path: string): string {
-  try {
-    return readText(path)
-  } catch {
-    return ""
   }
 }
