@@ -115,7 +115,7 @@ export function explainPlan(snapshot: Snapshot, { blocks, stubs }: Plan, cause: 
   return [...forBlocks, ...forStubs].sort((a, b) => a.span.localeCompare(b.span, "en", { numeric: true }))
 }
 
-function plannedMembers({ conversation, coverage }: Snapshot, { covers, includes }: NewBlock): Message[] {
+export function plannedMembers({ conversation, coverage }: Snapshot, { covers, includes }: NewBlock): Message[] {
   const keys = new Set([...covers, ...includes.flatMap((id) => coverage.members(id)).map(({ key }) => key)])
   return conversation.filter(({ key }) => keys.has(key))
 }

@@ -1,13 +1,17 @@
 // What a batch took, in words for the report.
-import type { Call } from "../conversation/call.ts"
-import type { Conversation } from "../conversation/message.ts"
+import { isPrompt, isStep, type Message, messageProse } from "../conversation/message.ts"
+import type { Workspace } from "../conversation/paths.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
-import type { BatchEntry } from "../ledger/entries.ts"
-import { describeForUser, explainBlock, explainStub, type Naming } from "../policy/explain.ts"
+import { describeForUser, explainBlock, explainStub, plannedMembers } from "../policy/explain.ts"
+import type { Batch } from "../policy/plan.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
+import { oneLine } from "../text/clip.ts"
+import { plural } from "../text/format.ts"
+import { addUnder, distinct } from "../text/values.ts"
 
 export interface TakenForReason {
   why: string
-  /** The calls whose results went, or else the messages. */
+  /** The calls whose results went, and the messages that had none. */
   what: string[]
 }
 
@@ -15,32 +19,46 @@ export interface BatchReport {
   /** The step that it ran before, counting from 1. */
   step: number
   cause: string
+  /** Why it ran just then, as the plugin's detailed notice has it. */
+  reason: string
   /** By how much it made the request smaller. */
   freed: ProviderTokens
   /** By reason. */
   taken: TakenForReason[]
 }
 
-export function describeTaken(naming: Naming, batch: BatchEntry, conversation: Conversation): TakenForReason[] {
-  const { blocks, stubs, cause } = batch
-  const byKey = new Map(conversation.map((message) => [message.key, message]))
-  const byReason = new Map<string, Set<string>>()
-  const add = (why: string, what: readonly string[]): void => {
-    byReason.set(why, new Set([...(byReason.get(why) ?? []), ...what]))
-  }
-  const describe = (call: Call): string => describeForUser(call, naming.workspace)
+const QUOTED_LENGTH = 80
 
-  for (const block of blocks) {
-    const members = block.covers.flatMap((key) => byKey.get(key) ?? [])
-    const { what, why } = explainBlock({ ...block, shrunken: block.brief, cause }, members)
-    const calls = members.flatMap((message) => message.calls)
-    add(why, calls.length ? calls.map(describe) : [what])
+/** With forward slashes, as the calls' paths have, so that those of Windows are shortened too. */
+export const namingIn = ({ directory, root }: Workspace): Workspace => ({
+  directory,
+  root: root.replaceAll("\\", "/") || "/",
+})
+
+function describeMessage(message: Message, { workspace }: Snapshot): string[] {
+  if (message.calls.length) return message.calls.map((call) => describeForUser(call, workspace))
+  if (!isPrompt(message) && !isStep(message)) return ["a notice from opencode"]
+  const text = oneLine(messageProse(message), QUOTED_LENGTH)
+  return text ? [`the ${message.role === "user" ? "prompt" : "answer"} "${text}"`] : []
+}
+
+export function describeTaken(snapshot: Snapshot, { plan, cause }: Batch): TakenForReason[] {
+  const byReason = new Map<string, string[]>()
+  for (const block of plan.blocks) {
+    const members = plannedMembers(snapshot, block)
+    const { what, why } = explainBlock({ ...block, cause }, members)
+    // What it takes over from earlier summaries was listed with their batches.
+    const fresh = members.filter(({ key }) => !snapshot.coverage.hidden.has(key))
+    const items = fresh.flatMap((message) => describeMessage(message, snapshot))
+    if (fresh.length < members.length)
+      items.unshift(`the earlier summary of ${plural(members.length - fresh.length, "message")} (${what})`)
+    for (const item of items) addUnder(byReason, why, item)
   }
-  for (const stub of stubs) {
-    const message = byKey.get(stub.message)
+  for (const stub of plan.stubs) {
+    const message = snapshot.conversation.find(({ key }) => key === stub.message)
     if (!message) continue
-    const { what, why } = explainStub(naming, message, { ...stub, cause })
-    add(why, [what])
+    const { what, why } = explainStub(snapshot, message, { ...stub, cause })
+    addUnder(byReason, why, what)
   }
-  return [...byReason].map(([why, what]) => ({ why, what: [...what] }))
+  return [...byReason].map(([why, what]) => ({ why, what: distinct(what) }))
 }

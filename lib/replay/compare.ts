@@ -1,10 +1,11 @@
 // One session, played without the plugin and with it.
-import { type ProviderTokens, sum } from "../conversation/tokens.ts"
+import type { ProviderTokens } from "../conversation/tokens.ts"
 import type { Prices } from "../cost/model.ts"
 import { describeForUser } from "../policy/explain.ts"
-import type { BatchReport } from "./batches.ts"
+import { type BatchReport, namingIn } from "./batches.ts"
 import { compareBills, type Figures } from "./figures.ts"
 import { Meter } from "./meter.ts"
+import { splitSaving } from "./parts.ts"
 import { play, type Trace } from "./play.ts"
 import { type PluginRun, startPlugin } from "./plugin-viewer.ts"
 import { type About, ownSteps } from "./recording.ts"
@@ -22,14 +23,16 @@ export interface Comparison extends About, Figures {
   models: { name: string; priced: boolean; prices: Prices; window: ProviderTokens; uncountedWrites: boolean }[]
   /** The size of each step's request. */
   context: { without: ProviderTokens[]; with: ProviderTokens[] }
+  /** The plugin's upper limit at each step, or 0 where it was off. */
+  upperLimit: ProviderTokens[]
   /** The steps before which the host compacted. */
   compactedAt: { without: number[]; with: number[] }
   refetchedAt: number[]
   /** What was fetched before each of those steps. */
   refetches: { step: number; what: string[] }[]
   batches: BatchReport[]
-  /** What the plugin adds to the bill: tokens in each request, and dollars for its summaries and for the cache that its batches broke. */
-  overhead: { promptTokens: ProviderTokens; summariesUsd: number; rewritesUsd: number }
+  /** What the plugin's own instructions and tools add to each request. */
+  overhead: { promptTokens: ProviderTokens }
   warnings: string[]
 }
 
@@ -59,8 +62,9 @@ export async function compare(scene: Scene, onStep?: (step: number) => void): Pr
   const pruned = await playWithPlugin(scene, { explains: true, onStep })
 
   const steps = ownSteps(recording)
-  const dearerAt = (step: number): number => Math.max(0, (pruned.usd[step - 1] ?? 0) - (plain.usd[step - 1] ?? 0))
-  const workspace = { directory: about.directory, root: root || "/" }
+  const { promptTokens, batches } = pruned
+  const promptShare = promptTokens / (counting.calibration.frame + promptTokens)
+  const runs = { plain, pruned, batches: batches.map(({ step }) => step), promptShare }
   return {
     ...about,
     fork: copied > 0,
@@ -75,17 +79,20 @@ export async function compare(scene: Scene, onStep?: (step: number) => void): Pr
     pricedSteps: steps.filter((step) => model(step.model, step.agent).prices.input > 0).length,
     uncountedSteps: steps.filter(({ message }) => !message.reply).length,
     ...compareBills(meter.bill, pruned.meter.bill),
+    savedUsdBy: splitSaving(runs, "usd"),
+    savedTokensBy: splitSaving(runs, "tokens"),
     harm: pruned.harm,
     harmWithout: plain.harm,
     context: { without: plain.context, with: pruned.context },
+    upperLimit: pruned.upperLimit,
     compactedAt: { without: plain.compactedAt, with: pruned.compactedAt },
     refetchedAt: pruned.refetches.map(({ step }) => step),
     refetches: pruned.refetches.map(({ step, calls }) => ({
       step,
-      what: calls.map((call) => describeForUser(call, workspace)),
+      what: calls.map((call) => describeForUser(call, namingIn(recording))),
     })),
-    batches: pruned.batches,
-    overhead: { ...pruned.overhead, rewritesUsd: sum(new Set(pruned.batches.map(({ step }) => step)), dearerAt) },
+    batches,
+    overhead: { promptTokens },
     warnings: [...pruned.warnings, ...(window ? overflows(window, plain, pruned) : [])],
   }
 }

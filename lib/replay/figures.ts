@@ -3,6 +3,7 @@ import { sum } from "../conversation/tokens.ts"
 import { addCounts } from "../text/values.ts"
 import { addTotals, noTotals, type Totals } from "./meter.ts"
 import { type Harm, noHarm } from "./needs.ts"
+import { noParts, type Parts } from "./parts.ts"
 
 export interface Figures {
   steps: number
@@ -18,6 +19,9 @@ export interface Figures {
   savedUsd: number
   /** The same if a provider that never reported a cache hit has a cache after all. Unset if that changes nothing. */
   savedUsdIfCached?: number
+  /** They add up to `savedUsd`, and to the tokens of input and output that were saved. */
+  savedUsdBy: Parts
+  savedTokensBy: Parts
   /** With the plugin, and without it, where only the host's compactions take anything. */
   harm: Harm
   harmWithout: Harm
@@ -45,11 +49,15 @@ export function compareBills(
 export function addUp(all: readonly Figures[]): Figures {
   const bill = (side: "without" | "with"): Totals => all.map((one) => one[side]).reduce(addTotals, noTotals())
   const harm = (side: "harm" | "harmWithout"): Harm => all.map((one) => one[side]).reduce(addCounts, noHarm())
+  const parts = (unit: "savedUsdBy" | "savedTokensBy"): Parts =>
+    all.map((one) => one[unit]).reduce(addCounts, noParts())
   return {
     steps: sum(all, ({ steps }) => steps),
     pricedSteps: sum(all, ({ pricedSteps }) => pricedSteps),
     uncountedSteps: sum(all, ({ uncountedSteps }) => uncountedSteps),
     ...compareBills(bill("without"), bill("with")),
+    savedUsdBy: parts("savedUsdBy"),
+    savedTokensBy: parts("savedTokensBy"),
     harm: harm("harm"),
     harmWithout: harm("harmWithout"),
   }

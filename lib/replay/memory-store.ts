@@ -4,29 +4,17 @@ import { join } from "node:path"
 import type { Entry } from "../ledger/entries.ts"
 import { fold } from "../ledger/fold.ts"
 import { Journal } from "../ledger/journal.ts"
-import type { Ledger } from "../ledger/ledger.ts"
 import { Store } from "../ledger/store.ts"
 
 /** No file can be made below the null device, so not even a method that is not overridden here can write. */
 const NOWHERE = join(devNull, "dcp")
 
-type Listener = (entry: Entry, before: Ledger) => void
-
 class MemoryJournal extends Journal {
-  readonly #onEntry: Listener
-
-  constructor(onEntry: Listener) {
-    super(NOWHERE)
-    this.#onEntry = onEntry
-  }
-
   override refresh(): void {}
 
   override append(entry: Entry): void {
-    const before = this.ledger
-    this.ledger = fold(before, [entry])
+    this.ledger = fold(this.ledger, [entry])
     this.entries++
-    this.#onEntry(entry, before)
   }
 
   override async commit(entry: Entry): Promise<void> {
@@ -34,13 +22,12 @@ class MemoryJournal extends Journal {
   }
 }
 
-/** Holds one session's journal, and tells `onEntry` of all that is added to it. */
+/** Holds one session's journal. */
 export class MemoryStore extends Store {
-  readonly #journal: Journal
+  readonly #journal = new MemoryJournal(NOWHERE)
 
-  constructor(onEntry: Listener) {
+  constructor() {
     super(NOWHERE)
-    this.#journal = new MemoryJournal(onEntry)
   }
 
   override journal(): Journal {

@@ -6,12 +6,12 @@ import { type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { hostCompacts } from "../cost/compaction.ts"
 import type { Model } from "../cost/model.ts"
 import { Drift, governingBriefs } from "./drift.ts"
-import { type Meter, noTotals } from "./meter.ts"
+import { type Exchange, type Meter, noTotals, type Spending } from "./meter.ts"
 import { type Harm, Needs, noHarm } from "./needs.ts"
 import type { Compaction, Step } from "./recording.ts"
 import type { Scene } from "./scene.ts"
 import { counted, type Sent, type Viewer } from "./sent.ts"
-import { hostCompaction, madeUp } from "./stand-in.ts"
+import { hostCompaction, refetchStep } from "./stand-in.ts"
 
 export interface Stage {
   viewer: Viewer
@@ -25,8 +25,10 @@ export interface Stage {
 export interface Trace {
   /** The size of the request that each recorded step answered. */
   context: ProviderTokens[]
-  /** What all the requests for each step cost. */
-  usd: number[]
+  /** The plugin's upper limit at each step, or 0. */
+  upperLimit: ProviderTokens[]
+  /** On each step and the compaction before it, and lastly on one that ends the recording. */
+  spent: Spending[]
   /** The steps before which the model had to fetch something again, and the calls that it repeated. */
   refetches: { step: number; calls: Call[] }[]
   /** The steps before which the host compacted. */
@@ -34,7 +36,14 @@ export interface Trace {
   harm: Harm
 }
 
-const emptyTrace = (): Trace => ({ context: [], usd: [], refetches: [], compactedAt: [], harm: noHarm() })
+const emptyTrace = (): Trace => ({
+  context: [],
+  upperLimit: [],
+  spent: [],
+  refetches: [],
+  compactedAt: [],
+  harm: noHarm(),
+})
 
 export async function play(scene: Scene, stage: Stage): Promise<Trace> {
   const { recording, counting, reports } = scene
@@ -49,10 +58,10 @@ export async function play(scene: Scene, stage: Stage): Promise<Trace> {
   const currentStep = (): number => (isOwn ? trace.context.length + 1 : 0)
 
   /** Bills the request that `message` answers, and stores the message with the counts that the plugin will read. */
-  function answer({ pieces }: Sent, message: Message, model: Model, recordedOutput: ProviderTokens): ProviderTokens {
-    const output = recordedOutput || counted(counting, writtenTokens(message))
-    const usage = meter.send(pieces, { model, output }, message.time)
-    conversation = [...conversation, { ...message, reply: { model: model.name, ...usage } }]
+  function answer({ pieces }: Sent, message: Message, exchange: Exchange): ProviderTokens {
+    const output = exchange.output || counted(counting, writtenTokens(message))
+    const usage = meter.send(pieces, { ...exchange, output }, message.time)
+    conversation = [...conversation, { ...message, reply: { model: exchange.model.name, ...usage } }]
     answered = usage.input + output
     return usage.input
   }
@@ -87,7 +96,6 @@ export async function play(scene: Scene, stage: Stage): Promise<Trace> {
   async function playStep({ message, model: name, agent, output }: Step): Promise<void> {
     const [model, step, brief] = [scene.model(name, agent), currentStep(), briefs.get(message.key)]
     const { harm } = trace
-    const spentBefore = meter.bill.usd
     meter.follow(reports.get(message.key))
     let sent = await requestFor(message, model, agent)
     if (brief) harm.briefed++
@@ -95,14 +103,15 @@ export async function play(scene: Scene, stage: Stage): Promise<Trace> {
     const calls = needs.check(message, sent.shows, harm)
     if (calls.length) {
       const spent = meter.bill.usd
-      const again = refetchStep(message, calls)
-      answer(sent, again, model, 0)
+      // This request would have been sent in any case. What fetching adds is this reply, and the next request.
+      answer(sent, refetchStep(message, calls), { model, output: 0, outputFor: "fetchingBack" })
       trace.refetches.push({ step, calls })
       harm.refetchUsd += meter.bill.usd - spent
       sent = await requestFor(message, model, agent, true)
     }
-    trace.context.push(answer(sent, message, model, output))
-    trace.usd.push(meter.bill.usd - spentBefore)
+    trace.context.push(answer(sent, message, { model, output, inputFor: calls.length ? "fetchingBack" : undefined }))
+    trace.upperLimit.push(sent.upperLimit ?? 0)
+    trace.spent.push(meter.takeSpending())
     stage.onStep?.(step)
   }
 
@@ -112,6 +121,7 @@ export async function play(scene: Scene, stage: Stage): Promise<Trace> {
       isOwn = true
       trace = emptyTrace()
       meter.bill = noTotals()
+      meter.takeSpending()
     }
     if (event.kind === "prompt") conversation = [...conversation, event.message]
     else if (event.kind === "step") await playStep(event)
@@ -122,11 +132,6 @@ export async function play(scene: Scene, stage: Stage): Promise<Trace> {
     // Inside opencode, turns are served by this same thread.
     await yieldToHost()
   }
+  trace.spent.push(meter.takeSpending())
   return trace
-}
-
-/** A step that repeats earlier calls, and gets their recorded results. */
-function refetchStep({ id, time }: Message, repeats: readonly Call[]): Message {
-  const calls = repeats.map((call, index) => ({ ...call, id: `${id}-again-${index}` }))
-  return madeUp({ id: `${id}-again`, role: "assistant", time, calls })
 }

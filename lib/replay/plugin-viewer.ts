@@ -2,15 +2,15 @@
 
 import type { Conversation } from "../conversation/message.ts"
 import { estimateTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
-import { toEstimatedTokens, toProviderTokens } from "../cost/calibration.ts"
-import type { Ledger } from "../ledger/ledger.ts"
+import { toEstimatedTokens } from "../cost/calibration.ts"
 import { render } from "../pipeline/render.ts"
 import { existsIn } from "../pipeline/sync.ts"
+import type { View } from "../pipeline/view.ts"
 import type { Host } from "../session/host.ts"
 import { viewForRequest } from "../session/request.ts"
 import { createRuntime } from "../session/runtime.ts"
 import { viewForSideRequest } from "../session/side-request.ts"
-import { type BatchReport, describeTaken } from "./batches.ts"
+import { type BatchReport, describeTaken, namingIn } from "./batches.ts"
 import { MemoryStore } from "./memory-store.ts"
 import { Meter } from "./meter.ts"
 import type { Scene } from "./scene.ts"
@@ -22,7 +22,8 @@ export interface PluginRun {
   /** Bills the plugin's prompt and tools with every request, and its summariser's calls. */
   meter: Meter
   batches: BatchReport[]
-  overhead: { promptTokens: ProviderTokens; summariesUsd: number }
+  /** The size of the plugin's own instructions and tools. */
+  promptTokens: ProviderTokens
   /** What the plugin would have warned the user of. */
   warnings: string[]
   close(): void
@@ -52,10 +53,8 @@ export function startPlugin(scene: Scene, explains: boolean): PluginRun {
     async complete({ model, system, prompt }) {
       const size = estimateTokens(system + prompt)
       const text = fillerSummary(size, prompt)
-      meter.bill.summaries++
-      const spent = meter.bill.usd
-      meter.sendUncached(counted(counting, size), { model, output: counted(counting, estimateTokens(text)) })
-      if (pending.step) overhead.summariesUsd += meter.bill.usd - spent
+      const output = counted(counting, estimateTokens(text))
+      meter.sendUncached(counted(counting, size), { model, output, inputFor: "summaries", outputFor: "summaries" })
       return { text }
     },
     async notify(_id, { level, text }) {
@@ -63,15 +62,7 @@ export function startPlugin(scene: Scene, explains: boolean): PluginRun {
     },
     publish: async () => undefined,
   }
-  const store = new MemoryStore((entry, before) => {
-    const { step, conversation } = pending
-    if (entry.type !== "batch" || !step || !explains) return
-    const { ledger } = session
-    const sizeUnder = (one: Ledger): ProviderTokens =>
-      sum(sendView(render(conversation, one).view, "", counting).pieces, ({ tokens }) => tokens)
-    const taken = describeTaken({ ledger, workspace: runtime.workspace }, entry, conversation)
-    batches.push({ step, cause: entry.cause, freed: sizeUnder(before) - sizeUnder(ledger), taken })
-  })
+  const store = new MemoryStore()
   const loaded = { config: { ...config, debug: false }, files: [], layers: [], faults: [], inert: [] }
   const workspace = directory ? { directory, root } : undefined
   // The files are no longer as the session saw them, so a replay makes no records.
@@ -80,8 +71,22 @@ export function startPlugin(scene: Scene, explains: boolean): PluginRun {
   const runtime = createRuntime({ host, readFile, store, loaded, workspace, overrides, now, hasSidebar: false })
   const session = runtime.sessions.get(id)
 
-  const overhead = { promptTokens: Math.round(toProviderTokens(calibration, runtime.ownFrame)), summariesUsd: 0 }
-  const frameTokens = calibration.frame + overhead.promptTokens
+  runtime.onBatch = (snapshot, batch) => {
+    const { step } = pending
+    if (!step || !explains) return
+    const sizeOf = (view: View): ProviderTokens => sum(sendView(view, "", counting).pieces, ({ tokens }) => tokens)
+    const freed = sizeOf(snapshot.view) - sizeOf(render(snapshot.conversation, session.ledger).view)
+    batches.push({
+      step,
+      cause: batch.cause,
+      reason: batch.reason,
+      freed,
+      taken: describeTaken({ ...snapshot, workspace: namingIn(recording) }, batch),
+    })
+  }
+
+  const promptTokens = counted(scene.counting, runtime.ownFrame)
+  const frameTokens = calibration.frame + promptTokens
   const meter = new Meter()
   const counting = { calibration: { ...calibration, frame: frameTokens }, hidden }
   const frame = { tokens: toEstimatedTokens(calibration, frameTokens), seen: "all" } as const
@@ -96,7 +101,9 @@ export function startPlugin(scene: Scene, explains: boolean): PluginRun {
         frame,
         offers: async () => true,
       })
-      return sendView(view, model.name, counting)
+      const { limits, manual, off } = session.lastGood ?? {}
+      const upperLimit = off ? 0 : limits?.[manual ? "hardLimit" : "max"]
+      return { ...sendView(view, model.name, counting), upperLimit }
     },
     async compact(conversation, compaction) {
       pending = { ...pending, conversation }
@@ -105,5 +112,5 @@ export function startPlugin(scene: Scene, explains: boolean): PluginRun {
       billCompaction(view, compaction, findModel(compaction.model), meter, counting)
     },
   }
-  return { viewer, meter, batches, overhead, warnings, close: () => runtime.sessions.close() }
+  return { viewer, meter, batches, promptTokens, warnings, close: () => runtime.sessions.close() }
 }

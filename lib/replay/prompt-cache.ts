@@ -8,6 +8,8 @@ export interface Piece {
   tokens: ProviderTokens
   /** How many content blocks it makes on the wire. */
   blocks: number
+  /** It is there only because a replay had to repeat a call. */
+  isFetchedBack?: boolean
 }
 
 /** The first piece has a mark of its own, so it is found however far back it lies. */

@@ -7,13 +7,16 @@ import { asIs, cutFromResults, isShown, itemTokens, type View, viewTokens } from
 import { shows } from "../policy/retention/uses.ts"
 import { memoize } from "../text/memo.ts"
 import type { Counting } from "./counting.ts"
-import type { Meter } from "./meter.ts"
+import type { Exchange, Meter } from "./meter.ts"
 import type { Piece } from "./prompt-cache.ts"
 import type { Compaction } from "./recording.ts"
+import { isRefetch } from "./stand-in.ts"
 
 /** A request as the provider gets it. */
 export interface Sent {
   pieces: Piece[]
+  /** The size above which the plugin prunes at any price. */
+  upperLimit?: ProviderTokens
   /** Whether the model can read this text anywhere in it. With `newest`, only that many of the last pieces need a look. */
   shows(text: string, newest?: number): boolean
 }
@@ -42,7 +45,12 @@ export function sendView(view: View, model: string, counting: Counting): Sent {
     const { key } = item.message
     const reasoning = isShown(item) && !item.withoutReasoning ? (counting.hidden.get(key) ?? 0) : 0
     // Whatever pruning does to a message changes its size, so the text itself need not be compared.
-    return { id: key, tokens: counted(counting, itemTokens(item) + reasoning), blocks: contentBlocks(item) }
+    return {
+      id: key,
+      tokens: counted(counting, itemTokens(item) + reasoning),
+      blocks: contentBlocks(item),
+      isFetchedBack: isShown(item) && isRefetch(item.message),
+    }
   })
   return {
     pieces: [{ id: model, tokens: counting.calibration.frame, blocks: 1 }, ...pieces],
@@ -62,10 +70,10 @@ export function billCompaction(
   meter: Meter,
   counting: Counting,
 ): void {
-  const exchange = { model, output: output || counted(counting, message.tokens) }
+  const written = output || counted(counting, message.tokens)
+  const exchange: Exchange = { model, output: written, inputFor: "compactions", outputFor: "compactions" }
   // A recording that starts at a compaction does not say what was summarised.
   if (!view.length) return
-  meter.bill.summaries++
   if (resultLength)
     meter.sendUncached(counted(counting, viewTokens(view) - cutFromResults(view, resultLength)), exchange)
   else meter.send(sendView(view, model.name, counting).pieces, exchange, message.time)

@@ -1,6 +1,7 @@
-// What a replay makes up, since it has no model and no host: summaries, and the messages of a compaction.
+// What a replay makes up, since it has no model and no host: summaries, compactions, and steps that fetch again.
 
 import { writtenBy } from "../conversation/authors.ts"
+import type { Call } from "../conversation/call.ts"
 import { keyStem } from "../conversation/keys.ts"
 import { type Conversation, createMessage, isStep, type Message, type MessageFields } from "../conversation/message.ts"
 import { type EstimatedTokens, sum } from "../conversation/tokens.ts"
@@ -21,7 +22,7 @@ export function fillerSummary(sourceTokens: EstimatedTokens, prompt = ""): strin
 }
 
 /** Under the key that the plugin would give it. Under any other, the plugin would read the session anew at each step. */
-export const madeUp = (fields: MessageFields): Message => createMessage(fields, keyStem(fields))
+const madeUp = (fields: MessageFields): Message => createMessage(fields, keyStem(fields))
 
 /** The compaction that the host would make of this conversation, just before the step `next`. A fetch may cause a second. */
 export function hostCompaction(conversation: Conversation, model: Model, next: Message, isSecond: boolean): Compaction {
@@ -47,3 +48,13 @@ export function hostCompaction(conversation: Conversation, model: Model, next: M
   ]
   return { kind: "compaction", message, model: model.name, output: 0, context, resultLength, kept }
 }
+
+const AGAIN = "-again"
+
+/** A step that repeats earlier calls, and gets their recorded results. */
+export function refetchStep({ id, time }: Message, repeats: readonly Call[]): Message {
+  const calls = repeats.map((call, index) => ({ ...call, id: `${id}${AGAIN}-${index}` }))
+  return madeUp({ id: id + AGAIN, role: "assistant", time, calls })
+}
+
+export const isRefetch = ({ id }: Message): boolean => id.endsWith(AGAIN)

@@ -19,3 +19,9 @@ function toSource(value: Value): string {
 
 export const html = (parts: TemplateStringsArray, ...values: Value[]): Markup =>
   new Markup(String.raw({ raw: parts }, ...values.map(toSource)))
+
+export const headings = (names: readonly string[]): Markup =>
+  html`<thead><tr>${names.map((one) => html`<th>${one}</th>`)}</tr></thead>`
+
+export const row = (heading: Value, values: readonly Value[]): Markup =>
+  html`<tr><td>${heading}</td>${values.map((value) => html`<td>${value}</td>`)}</tr>\n`

@@ -3,23 +3,38 @@
 import type { BatchReport } from "../replay/batches.ts"
 import type { Figures } from "../replay/figures.ts"
 import { formatTokens, plural } from "../text/format.ts"
+import { partsOf, whyLost } from "./causes.ts"
 import { contextChart } from "./chart.ts"
-import { html, type Markup } from "./markup.ts"
+import { headings, html, type Markup, row } from "./markup.ts"
 import type { Report, SessionReport } from "./report.ts"
-import { COLUMNS, cells, HARMS, isLoss, lastDay, marksOn, sessionName, whyLost } from "./wording.ts"
+import { COLUMNS, cells, gainOrLoss, HARMS, isLoss, lastDay, marksOn, measure, sessionName } from "./wording.ts"
 
 const LEGEND = html`<p class="legend muted"><span class="without">━ without the plugin</span> <span class="with">━ with it</span>
 <span class="batch">┃ the plugin pruned</span> <span>◇ opencode compacted</span> <span class="harm">● fetched again</span></p>`
 
-const CAUSES: Record<string, string> = {
-  routine: "as it was expected to pay",
-  emergency: "as the request had reached the upper limit",
-}
+export const inRedIf = (isHarm: boolean, text: string): Markup =>
+  isHarm ? html`<span class="harm">${text}</span>` : html`${text}`
 
 export const figureCells = (figures: Figures): Markup[] =>
   cells(figures).map((cell, column) =>
-    COLUMNS[column] === "Saved" && isLoss(figures) ? html`<span class="harm">${cell}</span>` : html`${cell}`,
+    inRedIf(isLoss(figures) && ["Saved", "Change"].includes(COLUMNS[column] ?? ""), cell),
   )
+
+/** The saving with the harm beside it. Each pair is without the plugin, and then with it. */
+export function figureList(figures: Figures): Markup {
+  const { harm, harmWithout } = figures
+  const figure = (label: string, value: Markup | string): Markup => html`<div><dt>${label}</dt><dd>${value}</dd></div>`
+  const harms = HARMS.filter(({ kind }) => harm[kind] || harmWithout[kind])
+  return html`<dl class="figures">${figureCells(figures).map((cell, column) => figure(COLUMNS[column] ?? "", cell))}
+${harms.map(({ kind, name }) => figure(name, `${harmWithout[kind]} → ${harm[kind]}`))}</dl>`
+}
+
+export function partsTable(figures: Figures): Markup {
+  const { before, after, format } = measure(figures)
+  const partRow = (name: string, saved: number): Markup => row(name, [inRedIf(saved < 0, gainOrLoss(saved, format))])
+  return html`<table class="parts">${headings(["Part", "Saved"])}
+<tbody>${partsOf(figures).map(({ name, saved }) => partRow(name, saved))}</tbody><tfoot>${partRow("In all", before - after)}</tfoot></table>`
+}
 
 export const name = (session: SessionReport, report: Report): Markup => html`<bdi>${sessionName(session, report)}</bdi>`
 
@@ -28,9 +43,9 @@ export const marks = (session: SessionReport): Markup[] =>
 
 const codeLines = (lines: readonly string[]): Markup[] => lines.map((line) => html`<br><code>${line}</code>`)
 
-function batchDetails({ step, cause, freed, taken }: BatchReport): Markup {
-  const items = taken.map(({ why, what }) => html`<li>Since ${why}:${codeLines(what)}</li>`)
-  return html`<details><summary>Step ${step}: freed ${formatTokens(freed)} tokens, ${CAUSES[cause] ?? cause}</summary>
+function batchDetails({ step, reason, freed, taken }: BatchReport): Markup {
+  const items = taken.map(({ why, what }) => html`<li>Taken because ${why}:${codeLines(what)}</li>`)
+  return html`<details><summary>Step ${step}: freed ${formatTokens(freed)} tokens, because ${reason}</summary>
 <ul>${items}</ul></details>\n`
 }
 
@@ -61,12 +76,12 @@ function compactions({ compactedAt }: SessionReport): Markup[] {
 
 /** The session's own steps, and then each subagent's. */
 function course(session: SessionReport, report: Report): Markup {
-  const { context, batches, refetchedAt, compactedAt, subagents } = session
+  const { context, upperLimit, batches, refetchedAt, compactedAt, subagents } = session
   const marked = { batches: batches.map(({ step }) => step), refetches: refetchedAt, compactions: compactedAt }
   const subagentDetails = (one: SessionReport): Markup =>
-    html`<details><summary>Subagent ${name(one, report)}: ${cells(one)[0] ?? ""} saved</summary>${course(one, report)}</details>`
+    html`<details><summary>Subagent ${name(one, report)}: ${figureCells(one)[0] ?? ""}${isLoss(one) ? "" : " saved"}</summary>${course(one, report)}</details>`
   return html`<figure><figcaption>Size of the request at each step, in tokens</figcaption>
-${contextChart({ ...context, ...marked })}
+${contextChart({ ...context, upperLimit, ...marked })}
 ${LEGEND}</figure>
 ${compactions(session)}
 ${batchList(session)}
@@ -75,16 +90,14 @@ ${subagents.map(subagentDetails)}`
 }
 
 export function sessionSection(session: SessionReport, anchor: string, report: Report): Markup {
-  const { source, directory, models, harm, harmWithout } = session
+  const { source, directory, models } = session
   const facts = [lastDay(session), plural(session.steps, "step"), ...models.map((one) => one.name), directory, source]
-  const figure = (label: string, value: Markup | string): Markup => html`<div><dt>${label}</dt><dd>${value}</dd></div>`
-  const harms = HARMS.filter(({ kind }) => harm[kind] || harmWithout[kind])
   return html`<section id="${anchor}">
 <h3>${name(session, report)}${marks(session)}</h3>
 <p class="muted">${facts.filter(Boolean).join(" · ")}</p>
-<dl class="figures">${figureCells(session).map((cell, column) => figure(COLUMNS[column] ?? "", cell))}
-${harms.map(({ kind, name }) => figure(name, `${harmWithout[kind]} → ${harm[kind]}`))}</dl>
+${figureList(session)}
 ${isLoss(session) ? html`<p><b>Why it lost.</b> ${whyLost(session)}</p>` : ""}
+<details${isLoss(session) ? " open" : ""}><summary>Where the difference came from</summary>${partsTable(session)}</details>
 ${course(session, report)}
 <p class="back"><a href="#sessions">↑ Back to the sessions</a></p>
 </section>\n`

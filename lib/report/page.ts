@@ -1,20 +1,22 @@
 // The report as one HTML page, which has no script and loads nothing.
 
 import { addUp, type Figures } from "../replay/figures.ts"
-import { formatMoney, formatTokens } from "../text/format.ts"
 import type { Trial } from "./advice.ts"
+import { whyLost } from "./causes.ts"
 import { CHART_STYLE } from "./chart.ts"
-import { html, Markup } from "./markup.ts"
-import { figureCells, marks, name, sessionSection } from "./page-session.ts"
+import { headings, html, Markup, row } from "./markup.ts"
+import { figureCells, figureList, inRedIf, marks, name, partsTable, sessionSection } from "./page-session.ts"
 import { adviceLines, coverage, notes, nothingReplayed, toPaste } from "./remarks.ts"
 import type { Report, SessionReport } from "./report.ts"
 import {
   COLUMNS,
-  cells,
+  dollars,
+  gainOrLoss,
   HARM_COLUMNS,
   HARMS,
   harmLine,
   harmRows,
+  isLoss,
   isQuiet,
   LIMITS,
   lastDay,
@@ -47,6 +49,9 @@ figcaption { font-size: 0.87rem; font-weight: 600 }
 table { border-collapse: collapse; margin: 0.75rem 0; width: 100% }
 th, td { border-bottom: 1px solid var(--rule); padding: 0.3rem 0 0.3rem 1rem; text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }
 tr > :first-child { padding-left: 0; text-align: left; white-space: normal }
+.parts { max-width: 32rem }
+.file { display: block }
+.lead { font-size: 1.1rem }
 tfoot { font-weight: bold }
 dd { margin: 0 }
 .figures { display: flex; flex-wrap: wrap; gap: 0.25rem 1.75rem; margin: 0.75rem 0 }
@@ -57,7 +62,12 @@ dd { margin: 0 }
   h1 { font-size: 1.3rem }
   th, td { padding-left: 0.6rem; font-size: 0.87rem }
   th { white-space: normal; overflow-wrap: normal }
-  .sessions tr > :is(:nth-child(3), :nth-child(4), :nth-child(5), :nth-child(6)) { display: none }
+  .wide tr { display: grid; grid-template-columns: repeat(5, 1fr); align-items: end; border-bottom: 1px solid var(--rule) }
+  .wide tr > * { border: 0; padding: 0.15rem 0; font-size: 0.8rem }
+  .wide tr > :first-child { grid-column: 1 / -1; font-size: 0.87rem }
+  .wide td { white-space: normal }
+  .sessions tr { grid-template-columns: 5fr 4fr 4fr 8fr }
+  .sessions tr > :is(:nth-child(5), :nth-child(6)) { display: none }
   .words { display: block } .words dd { margin-bottom: 0.5rem }
 }
 `)
@@ -74,16 +84,19 @@ const WORDS = [
     "Compaction",
     "opencode's own answer to a full context window: it replaces nearly all of the conversation with one summary.",
   ],
+  [
+    "Upper limit",
+    "The size of request above which the plugin prunes whether or not that pays, so that opencode need not compact.",
+  ],
   ["Peak context", "The largest request, in tokens, without the plugin and with it."],
-  ["Refetched", "Steps that needed something that had left the view, so that the model first had to fetch it again."],
+  [
+    "Refetched",
+    "Steps that needed something that had left the view, so that the model first had to fetch it again: without the plugin, and with it.",
+  ],
 ] as const
 
 const paragraphs = (lines: readonly string[], style = ""): Markup[] =>
   lines.map((line) => html`<p class="${style}">${line}</p>\n`)
-const headings = (names: readonly string[]): Markup =>
-  html`<thead><tr>${names.map((one) => html`<th>${one}</th>`)}</tr></thead>`
-const row = (heading: Markup | string, values: readonly (Markup | string | number)[]): Markup =>
-  html`<tr><td>${heading}</td>${values.map((value) => html`<td>${value}</td>`)}</tr>\n`
 
 const section = (id: string, title: string, content: Markup): Markup =>
   html`<section id="${id}"><h2>${title}</h2>
@@ -94,7 +107,7 @@ const dated = (session: SessionReport, title: Markup): Markup =>
   html`${title} <span class="muted date">${lastDay(session)}</span>${marks(session)}`
 
 const sessionTable = (rows: readonly Markup[], total?: Figures): Markup =>
-  html`<table class="sessions">${headings(["Session", ...COLUMNS])}
+  html`<table class="sessions wide">${headings(["Session", ...COLUMNS])}
 <tbody>${rows}</tbody>${total ? html`<tfoot>${row("Total", figureCells(total))}</tfoot>` : ""}</table>`
 
 function overview(report: Report, pruned: readonly SessionReport[]): Markup {
@@ -106,13 +119,11 @@ function overview(report: Report, pruned: readonly SessionReport[]): Markup {
     marksOn(...report.sessions).map(({ label, meaning }) => `${label}: ${meaning}`),
     "muted",
   )
-  const [first] = quiet
-  if (!first) return html`${sessionTable(rows, report.total)}${remarks}`
-  return html`${sessionTable([...rows, row(quietName(quiet.length), cells(addUp(quiet)))], report.total)}
+  if (!quiet.length) return html`${sessionTable(rows, report.total)}${remarks}`
+  return html`${sessionTable([...rows, row(quietName(quiet.length), figureCells(addUp(quiet)))], report.total)}
 <details id="quiet"><summary>The ${quietName(quiet.length)}</summary>
-<p>Pruning would not have paid in these. They cost a little more, since the plugin's own instructions add about
-${formatTokens(first.overhead.promptTokens)} tokens to every request.</p>
-${sessionTable(quiet.map((one) => row(dated(one, name(one, report)), cells(one))))}</details>
+<p>Your settings called for no pruning in these. ${isLoss(addUp(quiet)) ? whyLost(...quiet) : ""}</p>
+${sessionTable(quiet.map((one) => row(dated(one, name(one, report)), figureCells(one))))}</details>
 ${remarks}`
 }
 
@@ -120,8 +131,7 @@ function harmTable(report: Report): Markup {
   const rows = harmRows(report.total).map(({ name, meaning, cells }) =>
     row(html`${name} <span class="muted">${meaning}</span>`, cells),
   )
-  return html`<p>${harmLine(report)}</p>
-<table>${headings(["Harm", ...HARM_COLUMNS])}<tbody>${rows}</tbody></table>
+  return html`<table>${headings(["Harm", ...HARM_COLUMNS])}<tbody>${rows}</tbody></table>
 <p class="muted">Without the plugin, only opencode's own compactions take anything out of the view.</p>`
 }
 
@@ -129,28 +139,36 @@ function adviceFor(report: Report): Markup {
   const { advice, total } = report
   const pasted = toPaste(report)
   const trialRow = (trial: Trial): Markup =>
-    row(trial.setting, [formatMoney(trial.savedUsd), ...HARMS.map(({ kind }) => trial.harm[kind])])
+    row(html`${trial.setting} <span class="muted file">${trial.file}</span>`, [
+      dollars(total.with.usd - trial.savedUsd),
+      inRedIf(trial.savedUsd < 0, gainOrLoss(trial.savedUsd)),
+      ...HARMS.map(({ kind }) => trial.harm[kind]),
+    ])
   return html`${paragraphs(adviceLines(report))}
 ${pasted ? html`<pre>${pasted}</pre>` : ""}
-<table>${headings(["Replayed with", "Saves", ...HARMS.map(({ name }) => name)])}
-<tbody>${row("Your settings", ["", ...HARMS.map(({ kind }) => total.harm[kind])])}${advice?.trials.map(trialRow) ?? []}</tbody></table>`
+<p class="muted">Each row is all the sessions with the plugin on, and one change in the file that it names. Its saving is against your settings, not against no plugin.</p>
+<table class="wide">${headings(["Replayed with", "Bill", "Saved against yours", ...HARMS.map(({ name }) => name)])}
+<tbody>${row("Your settings", [dollars(total.with.usd), "", ...HARMS.map(({ kind }) => total.harm[kind])])}${advice?.trials.map(trialRow) ?? []}</tbody></table>`
 }
 
 function body(report: Report): Markup {
   const covers = coverage(report).map(
     ({ heading, lines }) => html`<dt>${heading}</dt>${lines.map((line) => html`<dd>${line}</dd>`)}`,
   )
-  const top = html`<dl class="covers">${covers}</dl>\n${paragraphs(notes(report), "muted")}`
+  const top = html`<dl class="covers">${covers}</dl>\n${paragraphs(notes(report))}`
   if (!report.sessions.length) return html`<h1>${nothingReplayed(report)}</h1>\n${top}`
   const pruned = report.sessions.filter((session) => !isQuiet(session))
   const words = WORDS.map(([word, meaning]) => html`<dt>${word}</dt><dd>${meaning}</dd>`)
   const hasAdvice = adviceLines(report).length > 0
   return html`<h1>${verdict(report)}</h1>
-<p>The plugin sends the model a smaller view of a long session. Each session here was replayed twice, without it and with it.</p>
-${top}
-<nav><a href="#sessions">Sessions</a> <a href="#harm">Harm</a> <a href="#words">How to read this</a>
+<p class="lead">${harmLine(report)}</p>
+${figureList(report.total)}
+<p>The plugin sends the model a smaller view of a long session. Each session here was replayed twice, without it → with it.</p>
+<nav><a href="#sessions">Sessions</a> <a href="#parts">Where it came from</a> <a href="#harm">Harm</a> <a href="#words">How to read this</a>
 ${hasAdvice ? html`<a href="#advice">What to change</a>` : ""}</nav>
+${top}
 ${section("sessions", "Sessions, by what was saved", overview(report, pruned))}
+${section("parts", "Where the difference came from", partsTable(report.total))}
 ${section("harm", "What the model had to do without", harmTable(report))}
 ${section("words", "How to read this", html`<dl class="words">${words}</dl>\n${paragraphs(LIMITS, "muted")}`)}
 ${pruned.map((session, index) => sessionSection(session, `s${index}`, report))}

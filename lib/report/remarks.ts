@@ -1,16 +1,19 @@
 // What the table and the page both say around the figures: what they cover, and what to do next.
 import type { Prices } from "../cost/model.ts"
-import { formatDate, formatMoney, formatPercent, formatTokens, listSome, plural } from "../text/format.ts"
+import { formatDate, formatPercent, formatTokens, listSome, plural } from "../text/format.ts"
 import { UNREPORTED_CACHE } from "../text/savings.ts"
 import { addUnder, distinct } from "../text/values.ts"
 import { LEAST_GAIN } from "./advice.ts"
 import type { Report } from "./report.ts"
-import { HARMS, withSubagents } from "./wording.ts"
+import { dollars, HARMS, withSubagents } from "./wording.ts"
 
 const MODELS_NAMED = 3
 
+/** A price may be a fraction of a cent. */
+const price = (usd: number): string => `$${usd.toFixed(4).replace(/0{1,2}$/, "")}`
+
 const describePrices = ({ input, output, cacheRead, cacheWrite }: Prices): string =>
-  `$${input} input, $${output} output, $${cacheRead} cache read, $${cacheWrite} cache write`
+  `${price(input)} input, ${price(output)} output, ${price(cacheRead)} cache read, ${price(cacheWrite || input)} cache write`
 
 const modelsIn = ({ sessions }: Report) => sessions.flatMap(withSubagents).flatMap(({ models }) => models)
 
@@ -97,7 +100,8 @@ export function adviceLines({ advice, total }: Report): string[] {
   const changed = HARMS.filter(({ kind }) => best.harm[kind] !== total.harm[kind])
   const harms = changed.map(({ kind, name }) => `${name.toLowerCase()} from ${total.harm[kind]} to ${best.harm[kind]}`)
   return [
-    `${best.setting} would have saved ${formatMoney(best.savedUsd)} more than your settings, or ${formatPercent(best.savedShare)}.`,
+    `${best.setting} would have saved ${dollars(best.savedUsd)} more than your settings, or ${formatPercent(best.savedShare)}: ` +
+      `a bill of ${dollars(total.with.usd - best.savedUsd)} in place of ${dollars(total.with.usd)}.`,
     harms.length ? `It would have changed the harm: ${harms.join(", ")}.` : "The harm would have been the same.",
     best.wholeFile
       ? `To use it, save this as ${best.file}:`

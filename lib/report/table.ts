@@ -2,6 +2,7 @@
 
 import { addUp } from "../replay/figures.ts"
 import { printable } from "../text/clip.ts"
+import { whyLost } from "./causes.ts"
 import { adviceLines, coverage, notes, nothingReplayed, toPaste } from "./remarks.ts"
 import type { Report, SessionReport } from "./report.ts"
 import {
@@ -10,6 +11,7 @@ import {
   HARM_COLUMNS,
   harmLine,
   harmRows,
+  isLoss,
   isQuiet,
   LIMITS,
   lastDay,
@@ -33,11 +35,14 @@ export function alignColumns(rows: readonly (readonly string[])[], textColumn: n
 const label = (session: SessionReport, report: Report): string =>
   [sessionName(session, report, TITLE_LENGTH), ...marksOn(session).map(({ sign }) => sign)].join(" ")
 
+/** Those in which nothing was pruned share a row. A group of one would only hide its name. */
+const listedIn = ({ sessions }: Report): SessionReport[] =>
+  sessions.filter(isQuiet).length > 1 ? sessions.filter((session) => !isQuiet(session)) : sessions
+
 function sessionRows(report: Report): string[][] {
   const { sessions, total } = report
-  // A group of one would only hide its name.
-  const quiet = sessions.filter(isQuiet).length > 1 ? sessions.filter(isQuiet) : []
-  const listed = sessions.filter((session) => !quiet.includes(session))
+  const listed = listedIn(report)
+  const quiet = sessions.filter((session) => !listed.includes(session))
   // The title comes last, where its width in any script moves no other column.
   return [
     [...COLUMNS, "Date", "Session"],
@@ -52,11 +57,18 @@ export function renderTable(report: Report): string {
   const covered = coverage(report).flatMap(({ heading, lines }) => lines.map((line) => `${heading} ${line}`))
   if (!sessions.length) return printable([nothingReplayed(report), ...covered, ...notes(report)].join("\n"))
   const harms = harmRows(total).map(({ name, cells, meaning }) => [...cells.map(String), `${name}: ${meaning}`])
+  const lost = listedIn(report).filter(isLoss)
+  const losses = lost.map(
+    (session) =>
+      `Why "${sessionName(session, report, TITLE_LENGTH)}" (${lastDay(session) || session.source}) lost: ${whyLost(session)}`,
+  )
   const paragraphs = [
-    [verdict(report), ...covered, ...notes(report)],
+    [verdict(report), harmLine(report)],
+    [...covered, ...notes(report)],
     [alignColumns(sessionRows(report), COLUMNS.length + 1)],
     marksOn(...sessions).map(({ sign, meaning }) => `${sign} ${meaning}`),
-    [harmLine(report), alignColumns([[...HARM_COLUMNS, "Harm"], ...harms], HARM_COLUMNS.length)],
+    losses,
+    [alignColumns([[...HARM_COLUMNS, "Harm"], ...harms], HARM_COLUMNS.length)],
     LIMITS,
     [
       ...adviceLines(report),

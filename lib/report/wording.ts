@@ -3,8 +3,9 @@ import { basename } from "node:path"
 import type { Figures } from "../replay/figures.ts"
 import type { Totals } from "../replay/meter.ts"
 import type { Harm } from "../replay/needs.ts"
+import type { Parts } from "../replay/parts.ts"
 import { oneLine } from "../text/clip.ts"
-import { formatDate, formatMoney, formatTokens, plural } from "../text/format.ts"
+import { formatDate, formatTokens, plural } from "../text/format.ts"
 import type { Report, SessionReport } from "./report.ts"
 
 export const LIMITS = [
@@ -43,12 +44,21 @@ export const quietName = (count: number): string => `${plural(count, "session")}
 
 const isPriced = ({ without }: Figures): boolean => without.usd > 0
 
+/** Always to the cent, so that amounts compare at a glance. */
+export const dollars = (usd: number): string => (usd > 0 && usd < 0.005 ? "<$0.01" : `$${usd.toFixed(2)}`)
+
+const tokens = (count: number): string => `${formatTokens(count)} tokens`
+
+/** A loss is called one, since a minus sign is easily missed. */
+export const gainOrLoss = (saved: number, format = dollars): string =>
+  `${format(Math.abs(saved))}${saved < 0 ? " loss" : ""}`
+
 /** Dollars, or tokens where there is no price. */
-function measure(figures: Figures): { before: number; after: number; format(amount: number): string } {
-  const amount = ({ usd, inputTokens, outputTokens }: Totals): number =>
-    isPriced(figures) ? usd : inputTokens + outputTokens
-  const format = isPriced(figures) ? formatMoney : (tokens: number) => `${formatTokens(tokens)} tok`
-  return { before: amount(figures.without), after: amount(figures.with), format }
+export function measure(figures: Figures): { before: number; after: number; parts: Parts; format: typeof dollars } {
+  const { without, with: pruned, savedUsdBy, savedTokensBy } = figures
+  if (isPriced(figures)) return { before: without.usd, after: pruned.usd, parts: savedUsdBy, format: dollars }
+  const all = ({ inputTokens, outputTokens }: Totals): number => inputTokens + outputTokens
+  return { before: all(without), after: all(pruned), parts: savedTokensBy, format: tokens }
 }
 
 export function isLoss(figures: Figures): boolean {
@@ -65,16 +75,16 @@ function percent(before: number, after: number): string {
 export function cells(figures: Figures): string[] {
   const { before, after, format } = measure(figures)
   return [
-    format(before - after),
+    gainOrLoss(before - after, format),
     format(before),
     format(after),
-    isLoss(figures) ? `${percent(before, after)} loss` : `-${percent(before, after)}`,
+    `${percent(before, after)} ${isLoss(figures) ? "more" : "less"}`,
     `${formatTokens(figures.without.peakTokens)} → ${formatTokens(figures.with.peakTokens)}`,
-    `${figures.harm.steps} of ${figures.steps}`,
+    `${figures.harmWithout.steps} → ${figures.harm.steps} of ${figures.steps}`,
   ]
 }
 
-const savedOrCost = (usd: number): string => (usd < 0 ? `cost ${formatMoney(-usd)} more` : `saved ${formatMoney(usd)}`)
+const savedOrCost = (usd: number): string => (usd < 0 ? `cost ${dollars(-usd)} more` : `saved ${dollars(usd)}`)
 
 export function verdict({ total }: Report): string {
   const { before, after, format } = measure(total)
@@ -87,17 +97,16 @@ export function verdict({ total }: Report): string {
   }
   const size = Math.abs(before - after)
   const about = uncountedSteps > steps / 2 ? "about " : ""
-  const amount = about + (isPriced(total) ? format(size) : `${formatTokens(size)} tokens`)
+  const amount = about + format(size)
   const outcome = isLoss(total) ? `cost ${amount} more, a loss of` : `saved ${amount}, or`
   return `${start} ${outcome} ${percent(before, after)}${cover}.`
 }
 
-export function harmLine({ total }: Report): string {
-  const { harm, steps } = total
-  if (!harm.steps) return "With the plugin, no step had to fetch anything again."
-  const price = harm.refetchUsd ? ` (${formatMoney(harm.refetchUsd)} for the extra requests)` : ""
-  const refetched = `${harm.steps} of ${plural(steps, "step")} refetched`
-  return `With the plugin, ${refetched}: each was starved or made a blind edit, and first had to fetch something again. That is in the bill${price}.`
+/** Stands beside the saving. */
+export function harmLine({ total: { harm, harmWithout, steps } }: Report): string {
+  const refetched = `${harm.steps} of ${plural(steps, "step")} had to fetch something again, against ${harmWithout.steps} without it`
+  const adrift = `${harm.adrift} lacked their ticket or plan, against ${harmWithout.adrift}`
+  return `With the plugin, ${refetched}${harm.adrift || harmWithout.adrift ? `; ${adrift}` : ""}. Fetching is in the bill.`
 }
 
 /** The names are those of the JSON and the manual. */
@@ -117,27 +126,6 @@ export function harmRows({ harm, harmWithout, steps }: Figures): { name: string;
     meaning,
     cells: [harmWithout[kind], harm[kind], outOf[kind]],
   }))
-}
-
-/** What made a session dearer with the plugin than without. */
-export function whyLost(session: SessionReport): string {
-  const all = withSubagents(session)
-  const { overhead, harm, batches, context } = session
-  const spent = (on: "rewritesUsd" | "summariesUsd"): number => all.reduce((usd, one) => usd + one.overhead[on], 0)
-  const costs = [
-    { usd: spent("rewritesUsd"), what: "for caching the conversation again after pruning" },
-    { usd: spent("summariesUsd"), what: "for summaries" },
-    { usd: harm.refetchUsd, what: "for fetching things again" },
-  ]
-  const paid = costs.filter(({ usd }) => usd > 0).sort((a, b) => b.usd - a.usd)
-  const prompt = `its own instructions, which add ${formatTokens(overhead.promptTokens)} tokens to every request`
-  const list = [
-    ...paid.map(({ usd, what }) => `${formatMoney(usd)} ${what}`),
-    `${paid.length ? "and " : ""}for ${prompt}`,
-  ]
-  const last = batches.at(-1)
-  const end = last ? ` The session ended ${plural(context.with.length - last.step, "step")} after its last batch.` : ""
-  return `The smaller requests did not win back what the plugin paid: ${list.join(", ")}.${end}`
 }
 
 interface Mark {

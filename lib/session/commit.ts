@@ -27,6 +27,7 @@ export async function commitBatch(runtime: Runtime, session: Session, snapshot: 
       reason: stub.reason,
     })),
   })
+  runtime.onBatch?.(snapshot, batch)
   // A command's own answer is its notice.
   if (cause !== "sweep" && cause !== "plan") announceBatch(runtime, session, snapshot, batch)
 }

@@ -3,6 +3,8 @@ import { NO_WORKSPACE, type Workspace } from "../conversation/paths.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
 import type { Store } from "../ledger/store.ts"
 import { STAGES, type Stages } from "../pipeline/render.ts"
+import type { Batch } from "../policy/plan.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
 import { type Prompts, promptsFor, type ToolSpec, toolSpecs } from "../prompts.ts"
 import { readWorkFile } from "./disk.ts"
 import type { Host } from "./host.ts"
@@ -32,6 +34,8 @@ export interface Runtime extends UserSettings {
   now(): number
   /** False in a replay, which need not work out a status that nobody sees. */
   hasSidebar: boolean
+  /** Told of each batch once it is in the journal, with the snapshot that it was planned on. */
+  onBatch?(snapshot: Snapshot, batch: Batch): void
   /** Another pruning plugin that is loaded too. While there is one, we leave every request alone. */
   legacyPlugin?: string
   /** Whether the user has heard of the config's faults and of the other plugin. */

@@ -1,13 +1,15 @@
 // The report on sessions that each real host has stored: from the command line, from exports, and as /dcp report.
 import { execFile, execFileSync } from "node:child_process"
-import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs"
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { promisify } from "node:util"
-import { beforeAll, describe, expect, test } from "vitest"
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest"
+import { paste, readmeReport } from "../report/run.ts"
+import { writeFiles } from "../support/real/home.js"
 import { HOSTS } from "../support/real/index.js"
 import type { openSession } from "../support/real/session.js"
-import { dcp, sharedHost, turn } from "../support/real/stage.js"
+import { dcp, sharedHost, turn, work } from "../support/real/stage.js"
 import { gate } from "../support/script.js"
 
 const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url))
@@ -138,6 +140,27 @@ describe.each(HOSTS)("the report on $name", ({ start, version }) => {
     const { sessions } = await slashReport(fork, `${short.id} ${fork.id}`)
     expect(find({ sessions }, short)).toMatchObject({ fork: false, steps: 2 })
     expect(find({ sessions }, fork)).toMatchObject({ fork: true, steps: 2, without: { requests: 2 } })
+  })
+
+  test("the README's command goes by each project's config, and its advice gives what it promised", async () => {
+    const session = await host.session()
+    for (const name of "GHIJKLMNOPQR") await session.say(`unrelated job ${name}`, ...work(host, 1, 6000))
+    const file = join(host.project, ".opencode/dcp.jsonc")
+    writeFiles("/", { [file]: { contextMode: "max", protectLastN: 2, provider: { cacheMinutes: 0 } } })
+    onTestFinished(() => rmSync(file))
+    const run = () => readmeReport(["--all", "--days", "30"], host.env)
+
+    const before = await run()
+    expect(before.warnings).toEqual([])
+    expect(find(before, session).configFiles.slice(0, 2)).toEqual([join(host.configDir, "dcp.jsonc"), file])
+    const { best } = before.advice
+    expect(best).toMatchObject({ file, line: '"contextMode": "low"' })
+    paste(best)
+    const after = await run()
+    expect(after.total.with.usd).toBeCloseTo(before.total.with.usd - best.savedUsd, 9)
+    expect(after.advice.best).toBeUndefined()
+    expect(Object.values(after.total.savedUsdBy).reduce((a, b) => a + b)).toBeCloseTo(after.total.savedUsd, 9)
+    expect(find(await slashReport(session, session.id), session).with).toEqual(find(after, session).with)
   })
 
   test("a turn that a crash cut short is not taken up again by the report's own opencode", async () => {

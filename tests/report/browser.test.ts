@@ -59,12 +59,20 @@ describe.skipIf(!executablePath)("the page in a browser", () => {
     const page = await open(sessions(), width, { args: [".", "--window", "64K"] })
     expect(await page.locator("h1").innerText()).toMatch(/^On 41 sessions, the plugin would have /)
     expect(await page.locator(".covers").innerText()).toMatch(
-      /Period[\s\S]*\$3 input[\s\S]*broken\.json: the file is empty/,
+      /Period[\s\S]*\$3\.00 input[\s\S]*broken\.json: the file is empty/,
     )
+
+    // Harm stands beside the saving, with and without the plugin, before any scrolling.
+    const top = page.locator("body > .figures")
+    expect(await top.innerText()).toMatch(/Saved[\s\S]*Without\s+\$[\s\S]*With\s+\$[\s\S]*Refetched\s+1 → 1 of/)
+    expect(await page.locator(".lead").innerText()).toMatch(/^With the plugin, 1 of \d+ steps .* against 1 without it/)
+    const { y, height } = await top.boundingBox()
+    expect(y + height).toBeLessThan(600)
+    expect((await page.locator("#sessions tfoot").innerText()).match(/\$\d+\.\d\d/g)).toHaveLength(3)
 
     const rows = page.locator("#sessions tbody tr:visible")
     expect(await rows.allInnerTexts()).toEqual([
-      expect.stringMatching(/^<img src=x onerror="alert\(1\)"> Long work 202\d-[\s\S]*\$[\s\S]*1 of 74$/),
+      expect.stringMatching(/^<img src=x onerror="alert\(1\)"> Long work 202\d-[\s\S]*\$[\s\S]*1 → 1 of 74$/),
       expect.stringContaining("40 sessions in which nothing was pruned"),
     ])
     await page.locator("#quiet summary").click()
@@ -78,7 +86,7 @@ describe.skipIf(!executablePath)("the page in a browser", () => {
     const section = page.locator("#s0")
     for (const summary of await section.locator("> details > summary").all()) await summary.click()
     expect(await section.innerText()).toMatch(
-      /each step, in tokens[\s\S]*compaction ran 2 times without[\s\S]*Step \d+: freed [\d.]+K tokens[\s\S]*Step 74 repeated:\s+read first\.ts/,
+      /each step, in tokens[\s\S]*compaction ran 2 times without[\s\S]*Step \d+: freed [\d.]+K tokens, because \w+[\s\S]*Step 74 repeated:\s+read first\.ts/,
     )
     const drawn = await section
       .locator(".compaction.without")
@@ -97,7 +105,33 @@ describe.skipIf(!executablePath)("the page in a browser", () => {
     // The limit forces a batch shortly before the end.
     const files = { "a.json": exportOf(readingSession(14)) }
     const page = await open(files, 360, { dcp: { contextMode: "max", compress: { maxContextLimit: 60_000 } } })
-    expect(await page.locator("#s0").innerText()).toMatch(/Why it lost\..* \$[\d.]+ for caching the conversation again/)
-    expect(await page.locator("section").last().innerText()).toMatch(/^What to change[\s\S]*Your settings/)
+    const section = page.locator("#s0")
+    expect(await section.innerText()).toMatch(
+      /Why it lost\. The largest cost was \$[\d.]+ for caching the conversation again/,
+    )
+    expect(await page.locator("section").last().innerText()).toMatch(
+      /^What to change[\s\S]*against your settings, not against no plugin[\s\S]*Your settings/,
+    )
+
+    // The batch cites the limit, so the chart draws it: just above the largest request with the plugin.
+    await section.getByText("of pruning, and what").click()
+    await section.locator("details details summary").first().click()
+    expect(await section.innerText()).toMatch(
+      /because the request was over the limit[\s\S]*Taken because [\s\S]*read part\d+\.ts/,
+    )
+    expect(await section.locator("text.limit").textContent()).toBe("upper limit, 60.0K")
+    const [limit, sent] = [await topOf(page, "#s0 polyline.limit"), await topOf(page, "#s0 polyline.with")]
+    expect(Math.abs(sent - limit)).toBeLessThan(15)
+
+    // Every amount is to the cent, and a loss is called one and is red.
+    const text = await page.locator("body").innerText()
+    expect(text.match(/-\$|-\d+%|\$\d+(?!\d|\.\d\d\b)/g)).toBeNull()
+    const colours = (pattern: RegExp) =>
+      page
+        .locator(".figures, table")
+        .getByText(pattern)
+        .evaluateAll((all) => [...new Set(all.map((one) => getComputedStyle(one).color))])
+    expect(await colours(/ loss$/)).toEqual(["rgb(207, 34, 46)"])
+    expect(await colours(/^\$[\d.]+$/)).not.toContain("rgb(207, 34, 46)")
   })
 })

@@ -15,25 +15,30 @@ test("the table leads with what it covers, ranks the sessions, shows a loss as o
   }
   const report = await reportOn(files)
   const table = renderTable(report)
-  expect(table.split("\n").slice(0, 5)).toEqual([
+  expect(table.split("\n").slice(0, 7)).toEqual([
     expect.stringContaining(`On 2 sessions, the plugin would have saved about $${report.total.savedUsd.toFixed(2)}`),
+    expect.stringMatching(/^With the plugin, 0 of 123 steps had to fetch something again, against 0 without it/),
+    "",
     expect.stringMatching(/^Period 202[56]-\d\d-\d\d/),
-    "Prices $3 input, $15 output, $0.3 cache read, $3.75 cache write, for a million tokens",
+    "Prices $3.00 input, $15.00 output, $0.30 cache read, $3.75 cache write, for a million tokens",
     "Config none, so the defaults apply",
     "Skipped c.json: the file is empty",
   ])
-  expect(table.split("\n\n")[1].split("\n")).toEqual([
+  expect(table.split("\n\n")[2].split("\n")).toEqual([
     expect.stringMatching(/^ *Saved +Without +With +Change +Peak context +Refetched +Date +Session$/),
-    expect.stringMatching(/\$[\d.]+ +\$[\d.]+ +-\d+% +[\d.]+K → [\d.]+K +0 of 120 +202[56]-\d\d-\d\d +Reading$/),
-    expect.stringMatching(/^-\$0\.00\d\d .* \d+% loss .* 0 of 3 .* Short ↳$/),
-    expect.stringMatching(/ -\d+% .* 0 of 123 +Total$/),
+    expect.stringMatching(
+      /\$[\d.]+ +\$[\d.]+ +\d+% less +[\d.]+K → [\d.]+K +0 → 0 of 120 +202[56]-\d\d-\d\d +Reading$/,
+    ),
+    expect.stringMatching(/^<?\$0\.01 loss .* \d+% more .* 0 → 0 of 3 .* Short ↳$/),
+    expect.stringMatching(/ \d+% less .* 0 → 0 of 123 +Total$/),
   ])
+  expect(table).toMatch(/^Why "Short" .* lost: The largest cost was <?\$0\.01 for the plugin's own prompt\./m)
   expect(table).toContain("A replay cannot know")
 })
 
 test("a loss in total is called a loss", async () => {
   expect(renderTable(await reportOn({ "a.json": exportOf(SHORT) }))).toMatch(
-    /would have cost about \$[\d.]+ more, a loss of/,
+    /would have cost about <?\$[\d.]+ more, a loss of/,
   )
 })
 
@@ -60,10 +65,10 @@ test("where only some steps have a price, the headline says what its dollars cov
   expect(headline).toMatch(/\$[\d.]+ more.*, on the 3 of 9 steps that have a price\.$/)
 })
 
-test("the page draws each step of both runs, and every batch", async () => {
+test("the page draws each step of both runs and of the limit, and every batch", async () => {
   const report = await reportOn({ "a.json": exportOf(LONG) })
   const page = renderPage(report)
-  expect([...page.matchAll(/points="([^"]+)"/g)].map(([, points]) => points.split(" ").length)).toEqual([120, 120])
+  expect([...page.matchAll(/points="([^"]+)"/g)].map(([, points]) => points.split(" ").length)).toEqual([120, 120, 120])
   const steps = report.sessions[0].batches.map(({ step }) => `${step}`)
   expect(page.match(/(?<=<summary>Step )\d+/g)).toEqual(steps)
   expect(page.match(/<line class="batch"/g)).toHaveLength(steps.length)

@@ -29,7 +29,7 @@ export function sidebarUpdates(runtime: Runtime): (event: HostEvent) => void {
   async function showFork(info: HostSession): Promise<void> {
     const { journal } = runtime.sessions.get(info.id)
     journal.refresh()
-    const draft = new Session(info.id, new MemoryStore(() => undefined))
+    const draft = new Session(info.id, new MemoryStore())
     draft.journal.ledger = journal.ledger
     draft.info = readSessionInfo(info)
     const snapshot = takeSnapshot(runtime, draft, await loadStoredInput(runtime, draft))
