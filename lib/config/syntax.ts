@@ -86,6 +86,7 @@ function quoteBareKeys(source: string): { text: string; problems: Problem[] } {
 
 function explain(text: string, { code, offset, end }: Flaw): string {
   const where = end > offset ? oneLine(text.slice(offset, end), 40) : "the end of the file"
+  if (where.startsWith("```")) return "Remove the ``` lines, which came along when this was pasted."
   const fix = continuesNumber(text, offset) ? NUMBER_FIX : (FIXES[code] ?? NUMBER_FIX)
   return `Syntax error at ${where}. ${fix}`
 }

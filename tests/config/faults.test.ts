@@ -125,3 +125,11 @@ test("advice on an older config keeps its meaning", () => {
     /is not read\. There is no prune tool to allow or deny\.$/,
   )
 })
+
+test("a config pasted with its Markdown fence applies, and the fence is named", () => {
+  const { config, faults } = loadFile('```jsonc\n{ "debug": true }\n```\n')
+  expect(config.debug).toBe(true)
+  expect(faults).toEqual(
+    [1, 3].map((line) => `${FILE}:${line}: Remove the \`\`\` lines, which came along when this was pasted.`),
+  )
+})

@@ -27,6 +27,7 @@ test.each([
   [[], "not a session export (top level: "],
   [{ messages: [prompt, { ...step, parts: [{ type: "tool" }] }] }, "not a session export (messages.1.parts.0: a tool"],
   [{ info: { id: "ses_1" }, messages: [{ ...step2, model: undefined }] }, "not a session export (messages.0: a step"],
+  [{ info: { id: "ses_1" }, messages: [{ ...step2, type: "compaction", status: "completed" }] }, "needs its summary"],
   [{ messages: [prompt, step, step] }, "its message 3 repeats an earlier one"],
   [{ messages: [prompt] }, "the session has no model steps"],
 ])("a damaged or foreign file is named and skipped, and the rest still runs: %#", async (content, reason) => {

@@ -38,6 +38,10 @@ const row = z
     "a step needs its content and model",
   )
   .refine(({ type, text }) => type !== "user" || text !== undefined, "a prompt needs its text")
+  .refine(
+    ({ type, status, summary }) => type !== "compaction" || status !== "completed" || typeof summary === "string",
+    "a compaction needs its summary",
+  )
 
 const exportSchema = z.object({
   info: z.looseObject({
