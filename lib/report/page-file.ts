@@ -1,6 +1,7 @@
 // Puts the report's page on disk. The only thing that it ever replaces is an earlier report.
-import { closeSync, lstatSync, mkdirSync, openSync, readSync } from "node:fs"
+import { lstatSync, mkdirSync } from "node:fs"
 import { dirname, resolve } from "node:path"
+import { MEGABYTE, readText } from "../config/read.ts"
 import { writeWhole } from "../ledger/store.ts"
 import { errorMessage } from "../text/format.ts"
 import { InputError } from "./options.ts"
@@ -9,7 +10,7 @@ import type { Report } from "./report.ts"
 
 /** How every release has begun its page. */
 const OUR_HEAD = /^<!doctype html>\n<html lang="en">\n(<meta .*\n)*<title>opencode-dcp report<\/title>\n/
-const HEAD_BYTES = 1024
+const LARGEST_PAGE = 500 * MEGABYTE
 
 /** Throws unless the page may go there. Asked before a report too, since one can take minutes. */
 export function checkPagePath(directory: string, name: string): void {
@@ -36,17 +37,7 @@ function obstacleAt(path: string): string | undefined {
   if (!found) return undefined
   if (found.isSymbolicLink()) return "it is a link"
   if (!found.isFile()) return "it is not a regular file"
-  return OUR_HEAD.test(headOf(path)) ? undefined : "it exists, and is not an earlier report"
-}
-
-function headOf(path: string): string {
-  const file = openSync(path, "r")
-  try {
-    const head = Buffer.alloc(HEAD_BYTES)
-    return head.toString("utf8", 0, readSync(file, head))
-  } finally {
-    closeSync(file)
-  }
+  return OUR_HEAD.test(readText(path, LARGEST_PAGE)) ? undefined : "it exists, and is not an earlier report"
 }
 
 const refusal = (path: string, reason: string): InputError =>
