@@ -6,12 +6,11 @@ import { type BatchReport, namingIn } from "./batches.ts"
 import { compareBills, type Figures } from "./figures.ts"
 import { Meter } from "./meter.ts"
 import { splitSaving } from "./parts.ts"
-import { play, type Trace } from "./play.ts"
-import { type PluginRun, startPlugin } from "./plugin-viewer.ts"
+import { NO_PLUGIN, play, type Trace } from "./play.ts"
 import { type About, ownSteps } from "./recording.ts"
 import { reportsOn } from "./reported.ts"
 import type { Scene } from "./scene.ts"
-import { plainViewer } from "./sent.ts"
+import { playWithPlugin } from "./with-plugin.ts"
 
 export interface Comparison extends About, Figures {
   /** Its figures leave out what it copied from its parent. */
@@ -36,15 +35,6 @@ export interface Comparison extends About, Figures {
   warnings: string[]
 }
 
-export async function playWithPlugin(
-  scene: Scene,
-  { explains = false, onStep }: { explains?: boolean; onStep?(step: number): void } = {},
-): Promise<PluginRun & Trace> {
-  const run = startPlugin(scene, explains)
-  const trace = await play(scene, { ...run, compactsWhenFull: true, onStep }).finally(run.close)
-  return { ...run, ...trace }
-}
-
 function overflows(window: ProviderTokens, ...runs: [plain: Trace, pruned: Trace]): string[] {
   const [without, withPlugin] = runs.map(({ context }) => context.filter((size) => size > window).length)
   const counts = `${without} without the plugin, and ${withPlugin} with it`
@@ -58,7 +48,7 @@ export async function compare(scene: Scene, onStep?: (step: number) => void): Pr
   const meter = new Meter()
   // A recording with no plugin already has each compaction that its own window called for.
   const compactsWhenFull = window !== undefined || recording.ranWithPlugin
-  const plain = await play(scene, { viewer: plainViewer(meter, counting, model), meter, compactsWhenFull })
+  const plain = await play(scene, { viewer: NO_PLUGIN, meter, compactsWhenFull })
   const pruned = await playWithPlugin(scene, { explains: true, onStep })
 
   const steps = ownSteps(recording)
@@ -78,7 +68,7 @@ export async function compare(scene: Scene, onStep?: (step: number) => void): Pr
     steps: steps.length,
     pricedSteps: steps.filter((step) => model(step.model, step.agent).prices.input > 0).length,
     uncountedSteps: steps.filter(({ message }) => !message.reply).length,
-    ...compareBills(meter.bill, pruned.meter.bill),
+    ...compareBills(meter.bill, pruned.bill),
     savedUsdBy: splitSaving(runs, "usd"),
     savedTokensBy: splitSaving(runs, "tokens"),
     harm: pruned.harm,

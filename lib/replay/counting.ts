@@ -16,6 +16,11 @@ export interface Counting {
   hidden: HiddenReasoning
 }
 
+export const withFrame = (counting: Counting, frame: ProviderTokens): Counting => ({
+  ...counting,
+  calibration: { ...counting.calibration, frame },
+})
+
 interface Sample {
   estimate: EstimatedTokens
   count: ProviderTokens

@@ -1,10 +1,11 @@
+// The third kind of harm: steps taken while the ticket, plan or review that governs the work is out of view.
 import type { Message } from "../conversation/message.ts"
+import type { View } from "../pipeline/view.ts"
 import { type Brief, findBriefs } from "../policy/briefs/finder.ts"
 import { timelineOf } from "../policy/retention/timeline.ts"
+import { shows } from "../policy/retention/uses.ts"
 import { memoize } from "../text/memo.ts"
-import type { Piece } from "./prompt-cache.ts"
 import type { Recording } from "./recording.ts"
-import type { Sent } from "./sent.ts"
 
 /** Lines from all over a brief, by which it is looked for in a request. */
 type Sample = readonly string[]
@@ -42,18 +43,5 @@ export const governingBriefs = memoize(({ events }: Recording): ReadonlyMap<stri
   return governing
 })
 
-/** Follows one run. A request that only extends the last is searched only where it is new. */
-export class Drift {
-  #last: { sample?: Sample; missing: Sample; pieces: readonly Piece[] } = { missing: [], pieces: [] }
-
-  isAdrift(sample: Sample, { pieces, shows }: Sent): boolean {
-    const last = this.#last
-    const hasOnlyGrown =
-      last.sample === sample &&
-      last.pieces.every(({ id, tokens }, index) => id === pieces[index]?.id && tokens === pieces[index].tokens)
-    const [sought, newest] = hasOnlyGrown ? [last.missing, pieces.length - last.pieces.length] : [sample, undefined]
-    const missing = sought.filter((line) => !shows(line, newest))
-    this.#last = { sample, missing, pieces }
-    return sample.length - missing.length < sample.length * LEAST_SHARE_IN_VIEW
-  }
-}
+export const isAdrift = (sample: Sample, view: View): boolean =>
+  sample.filter((line) => shows(view, line)).length < sample.length * LEAST_SHARE_IN_VIEW

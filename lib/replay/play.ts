@@ -2,16 +2,46 @@
 import { setImmediate as yieldToHost } from "node:timers/promises"
 import type { Call } from "../conversation/call.ts"
 import { type Conversation, type Message, writtenTokens } from "../conversation/message.ts"
-import { type ProviderTokens, sum } from "../conversation/tokens.ts"
+import type { ProviderTokens } from "../conversation/tokens.ts"
 import { hostCompacts } from "../cost/compaction.ts"
 import type { Model } from "../cost/model.ts"
-import { Drift, governingBriefs } from "./drift.ts"
+import { asIs, cutFromResults, type View, viewTokens } from "../pipeline/view.ts"
+import { shows } from "../policy/retention/uses.ts"
+import { memoize } from "../text/memo.ts"
+import { withFrame } from "./counting.ts"
+import { governingBriefs, isAdrift } from "./drift.ts"
 import { type Exchange, type Meter, noTotals, type Spending } from "./meter.ts"
 import { type Harm, Needs, noHarm } from "./needs.ts"
 import type { Compaction, Step } from "./recording.ts"
 import type { Scene } from "./scene.ts"
-import { counted, type Sent, type Viewer } from "./sent.ts"
+import { counted, piecesOf, sizeOf } from "./sent.ts"
 import { hostCompaction, refetchStep } from "./stand-in.ts"
+
+export interface PendingStep {
+  conversation: Conversation
+  model: Model
+  agent?: string
+  time: number
+  /** The recorded step that it is for, counting from 1. 0 for those that a fork copied. */
+  step: number
+}
+
+/** What stands between the host and the provider: the plugin, or nothing. */
+export interface Viewer {
+  /** What it adds to the system prompt and tools. */
+  promptTokens: ProviderTokens
+  forStep(request: PendingStep): Promise<View>
+  /** What the host's summariser gets of the conversation's `head`. */
+  forSummary(conversation: Conversation, head: Conversation): Promise<View>
+}
+
+const unchanged = memoize(asIs)
+
+export const NO_PLUGIN: Viewer = {
+  promptTokens: 0,
+  forStep: async ({ conversation }) => conversation.map(unchanged),
+  forSummary: async (_, head) => head.map(unchanged),
+}
 
 export interface Stage {
   viewer: Viewer
@@ -25,8 +55,6 @@ export interface Stage {
 export interface Trace {
   /** The size of the request that each recorded step answered. */
   context: ProviderTokens[]
-  /** The plugin's upper limit at each step, or 0. */
-  upperLimit: ProviderTokens[]
   /** On each step and the compaction before it, and lastly on one that ends the recording. */
   spent: Spending[]
   /** The steps before which the model had to fetch something again, and the calls that it repeated. */
@@ -36,19 +64,13 @@ export interface Trace {
   harm: Harm
 }
 
-const emptyTrace = (): Trace => ({
-  context: [],
-  upperLimit: [],
-  spent: [],
-  refetches: [],
-  compactedAt: [],
-  harm: noHarm(),
-})
+const emptyTrace = (): Trace => ({ context: [], spent: [], refetches: [], compactedAt: [], harm: noHarm() })
 
 export async function play(scene: Scene, stage: Stage): Promise<Trace> {
-  const { recording, counting, reports } = scene
+  const { recording, reports } = scene
   const { viewer, meter } = stage
-  const [needs, drift, briefs] = [new Needs(), new Drift(), governingBriefs(recording)]
+  const counting = withFrame(scene.counting, scene.counting.calibration.frame + viewer.promptTokens)
+  const [needs, briefs] = [new Needs(), governingBriefs(recording)]
   let trace = emptyTrace()
   let isOwn = false
   let conversation: Conversation = []
@@ -58,17 +80,28 @@ export async function play(scene: Scene, stage: Stage): Promise<Trace> {
   const currentStep = (): number => (isOwn ? trace.context.length + 1 : 0)
 
   /** Bills the request that `message` answers, and stores the message with the counts that the plugin will read. */
-  function answer({ pieces }: Sent, message: Message, exchange: Exchange): ProviderTokens {
+  function answer(view: View, message: Message, exchange: Exchange): ProviderTokens {
     const output = exchange.output || counted(counting, writtenTokens(message))
-    const usage = meter.send(pieces, { ...exchange, output }, message.time)
+    const usage = meter.send(piecesOf(view, exchange.model.name, counting), { ...exchange, output }, message.time)
     conversation = [...conversation, { ...message, reply: { model: exchange.model.name, ...usage } }]
     answered = usage.input + output
     return usage.input
   }
 
-  async function compact(compaction: Compaction): Promise<void> {
-    await viewer.compact(conversation, compaction)
-    conversation = compaction.context
+  async function compact({ message, model: name, output, resultLength, kept = 0, context }: Compaction): Promise<void> {
+    const view = await viewer.forSummary(conversation, conversation.slice(0, conversation.length - kept))
+    const written = output || counted(counting, message.tokens)
+    const exchange: Exchange = {
+      model: scene.model(name),
+      output: written,
+      inputFor: "compactions",
+      outputFor: "compactions",
+    }
+    // A recording that starts at a compaction does not say what was summarised.
+    if (view.length && resultLength)
+      meter.sendUncached(counted(counting, viewTokens(view) - cutFromResults(view, resultLength)), exchange)
+    else if (view.length) meter.send(piecesOf(view, name, counting), exchange, message.time)
+    conversation = context
     answered = 0
     trace.compactedAt.push(currentStep())
   }
@@ -79,15 +112,15 @@ export async function play(scene: Scene, stage: Stage): Promise<Trace> {
     model: Model,
     agent: string | undefined,
     isSecond = false,
-  ): Promise<Sent> {
-    const build = (): Promise<Sent> =>
+  ): Promise<View> {
+    const build = (): Promise<View> =>
       viewer.forStep({ conversation, model, agent, time: message.time, step: currentStep() })
     const isFull = (next: ProviderTokens): boolean =>
       stage.compactsWhenFull && answered > 0 && hostCompacts(model, { answered, next })
     // The host first goes by the last request, without asking the plugin for the next.
     if (!isFull(answered)) {
       const sent = await build()
-      if (!isFull(sum(sent.pieces, ({ tokens }) => tokens))) return sent
+      if (!isFull(sizeOf(sent, counting))) return sent
     }
     await compact(hostCompaction(conversation, model, message, isSecond))
     return build()
@@ -99,8 +132,8 @@ export async function play(scene: Scene, stage: Stage): Promise<Trace> {
     meter.follow(reports.get(message.key))
     let sent = await requestFor(message, model, agent)
     if (brief) harm.briefed++
-    if (brief && drift.isAdrift(brief, sent)) harm.adrift++
-    const calls = needs.check(message, sent.shows, harm)
+    if (brief && isAdrift(brief, sent)) harm.adrift++
+    const calls = needs.check(message, (text) => shows(sent, text), harm)
     if (calls.length) {
       const spent = meter.bill.usd
       // This request would have been sent in any case. What fetching adds is this reply, and the next request.
@@ -110,7 +143,6 @@ export async function play(scene: Scene, stage: Stage): Promise<Trace> {
       sent = await requestFor(message, model, agent, true)
     }
     trace.context.push(answer(sent, message, { model, output, inputFor: calls.length ? "fetchingBack" : undefined }))
-    trace.upperLimit.push(sent.upperLimit ?? 0)
     trace.spent.push(meter.takeSpending())
     stage.onStep?.(step)
   }

@@ -6,7 +6,7 @@ import type { ProviderTokens } from "../conversation/tokens.ts"
 import { familyOf } from "../cost/families.ts"
 import { type Model, type Prices, unknownModel, unwarmed, withSettings } from "../cost/model.ts"
 import type { Prompts } from "../prompts.ts"
-import { type Counting, recordedCounting } from "./counting.ts"
+import { type Counting, recordedCounting, withFrame } from "./counting.ts"
 import { modelsOf, type Recording } from "./recording.ts"
 import { type CacheReports, cacheReports, HOUR_MS, reportsOn, underHourCache } from "./reported.ts"
 import { windowsFor } from "./window.ts"
@@ -46,7 +46,7 @@ export async function setScene(recording: Recording, conditions: Conditions): Pr
   const used = modelsOf(recording)
   const recorded = recordedCounting(recording)
   const reported = cacheReports(recording, recorded)
-  const counting = { ...recorded, calibration: { ...recorded.calibration, frame: frame ?? recorded.calibration.frame } }
+  const counting = frame ? withFrame(recorded, frame) : recorded
   const inWindow = windowsFor(recording, counting, window)
   const priced = (model: Model): Model => (prices ? withPrices(model, prices, reported) : model)
   const catalogue = new Map<string, Model>()

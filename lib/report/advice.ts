@@ -1,9 +1,9 @@
 // Replays each session under a few other settings, to find one that would have helped this user.
 import { sum } from "../conversation/tokens.ts"
-import { playWithPlugin } from "../replay/compare.ts"
 import type { Figures } from "../replay/figures.ts"
 import type { Harm } from "../replay/needs.ts"
 import { type Scene, setScene } from "../replay/scene.ts"
+import { playWithPlugin } from "../replay/with-plugin.ts"
 import { addCounts } from "../text/values.ts"
 import { type Change, variantsOf } from "./changes.ts"
 import type { Settings } from "./settings.ts"
@@ -43,10 +43,8 @@ const negated = (harm: Harm): Harm => ({
 export async function tryChanges(scene: Scene, settings: Settings, own: Figures): Promise<Outcome[]> {
   const outcomes: Outcome[] = []
   for (const { change, isWanted, conditions } of own.with.usd ? variantsOf(scene, settings) : []) {
-    const { meter, harm } = await playWithPlugin(
-      await setScene(scene.recording, { ...scene.conditions, ...conditions }),
-    )
-    const savedUsd = own.with.usd - meter.bill.usd
+    const { bill, harm } = await playWithPlugin(await setScene(scene.recording, { ...scene.conditions, ...conditions }))
+    const savedUsd = own.with.usd - bill.usd
     outcomes.push({ change, isWanted, savedUsd, addedHarm: addCounts(harm, negated(own.harm)) })
   }
   return outcomes

@@ -4,8 +4,7 @@ import type { Conversation } from "../../lib/conversation/message.ts"
 import { readExport } from "../../lib/hosts/opencode1/export.ts"
 import { recordedCounting } from "../../lib/replay/counting.ts"
 import { Meter } from "../../lib/replay/meter.ts"
-import { play } from "../../lib/replay/play.ts"
-import { plainViewer } from "../../lib/replay/sent.ts"
+import { NO_PLUGIN, play } from "../../lib/replay/play.ts"
 import { modelWith } from "../support/memory/world.js"
 import { exportOf, reading } from "./sessions.ts"
 
@@ -18,14 +17,13 @@ async function repliesOn(changes: object) {
   const recording = readExport(exported)
   let seen: Conversation = []
   const [meter, counting] = [new Meter(), recordedCounting(recording)]
-  const plain = plainViewer(meter, counting, () => modelWith())
   const forStep = (request) => {
     seen = request.conversation
-    return plain.forStep(request)
+    return NO_PLUGIN.forStep(request)
   }
   const { context } = await play(
     { recording, counting, reports: new Map(), model: (name) => modelWith({ name, ...changes }) },
-    { viewer: { ...plain, forStep }, meter },
+    { viewer: { ...NO_PLUGIN, forStep }, meter },
   )
   return { sizes: context, replies: seen.flatMap(({ reply }) => reply ?? []) }
 }

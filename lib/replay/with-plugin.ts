@@ -1,39 +1,43 @@
 // The real plugin, on a host that is only a recording.
 
 import type { Conversation } from "../conversation/message.ts"
-import { estimateTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
+import { estimateTokens, type ProviderTokens } from "../conversation/tokens.ts"
 import { toEstimatedTokens } from "../cost/calibration.ts"
 import { render } from "../pipeline/render.ts"
 import { existsIn } from "../pipeline/sync.ts"
-import type { View } from "../pipeline/view.ts"
 import type { Host } from "../session/host.ts"
 import { viewForRequest } from "../session/request.ts"
 import { createRuntime } from "../session/runtime.ts"
 import { viewForSideRequest } from "../session/side-request.ts"
 import { type BatchReport, describeTaken, namingIn } from "./batches.ts"
 import { MemoryStore } from "./memory-store.ts"
-import { Meter } from "./meter.ts"
+import { Meter, type Totals } from "./meter.ts"
+import { type PendingStep, play, type Stage, type Trace, type Viewer } from "./play.ts"
 import type { Scene } from "./scene.ts"
-import { billCompaction, counted, type PendingStep, sendView, summarised, type Viewer } from "./sent.ts"
+import { counted, sizeOf } from "./sent.ts"
 import { fillerSummary } from "./stand-in.ts"
 
-export interface PluginRun {
-  viewer: Viewer
-  /** Bills the plugin's prompt and tools with every request, and its summariser's calls. */
-  meter: Meter
+export interface PluginRun extends Trace {
+  /** With the plugin's prompt and tools in every request, and its summariser's calls. */
+  bill: Totals
   batches: BatchReport[]
+  /** At each step, or 0 where the plugin was off. */
+  upperLimit: ProviderTokens[]
   /** The size of the plugin's own instructions and tools. */
   promptTokens: ProviderTokens
   /** What the plugin would have warned the user of. */
   warnings: string[]
-  close(): void
 }
 
 /** Only a run that `explains` lists its batches. */
-export function startPlugin(scene: Scene, explains: boolean): PluginRun {
-  const { recording, config, overrides, model: findModel } = scene
+export async function playWithPlugin(
+  scene: Scene,
+  { explains = false, onStep }: Pick<Stage, "onStep"> & { explains?: boolean } = {},
+): Promise<PluginRun> {
+  const { recording, config, overrides, counting, model: findModel } = scene
   const { id, subagent, directory, root } = recording
-  const { calibration, hidden } = scene.counting
+  const meter = new Meter()
+  const upperLimit: ProviderTokens[] = []
   const batches: BatchReport[] = []
   const warnings: string[] = []
   let pending: Omit<PendingStep, "model"> = { conversation: [], time: 0, step: 0 }
@@ -74,43 +78,33 @@ export function startPlugin(scene: Scene, explains: boolean): PluginRun {
   runtime.onBatch = (snapshot, batch) => {
     const { step } = pending
     if (!step || !explains) return
-    const sizeOf = (view: View): ProviderTokens => sum(sendView(view, "", counting).pieces, ({ tokens }) => tokens)
-    const freed = sizeOf(snapshot.view) - sizeOf(render(snapshot.conversation, session.ledger).view)
-    batches.push({
-      step,
-      cause: batch.cause,
-      reason: batch.reason,
-      freed,
-      taken: describeTaken({ ...snapshot, workspace: namingIn(recording) }, batch),
-    })
+    const freed = sizeOf(snapshot.view, counting) - sizeOf(render(snapshot.conversation, session.ledger).view, counting)
+    const taken = describeTaken({ ...snapshot, workspace: namingIn(recording) }, batch)
+    batches.push({ step, cause: batch.cause, reason: batch.reason, freed, taken })
   }
 
-  const promptTokens = counted(scene.counting, runtime.ownFrame)
-  const frameTokens = calibration.frame + promptTokens
-  const meter = new Meter()
-  const counting = { calibration: { ...calibration, frame: frameTokens }, hidden }
-  const frame = { tokens: toEstimatedTokens(calibration, frameTokens), seen: "all" } as const
+  const promptTokens = counted(counting, runtime.ownFrame)
+  const { calibration } = counting
+  const frame = { tokens: toEstimatedTokens(calibration, calibration.frame + promptTokens), seen: "all" } as const
+  const offers = async (): Promise<boolean> => true
   const viewer: Viewer = {
+    promptTokens,
     async forStep(request) {
       pending = request
-      const { conversation, model, agent } = request
-      const view = await viewForRequest(runtime, session, {
-        conversation,
-        model: model.name,
-        agent,
-        frame,
-        offers: async () => true,
-      })
+      const { conversation, model, agent, step } = request
+      const view = await viewForRequest(runtime, session, { conversation, model: model.name, agent, frame, offers })
       const { limits, manual, off } = session.lastGood ?? {}
-      const upperLimit = off ? 0 : limits?.[manual ? "hardLimit" : "max"]
-      return { ...sendView(view, model.name, counting), upperLimit }
+      if (step) upperLimit[step - 1] = limits && !off ? limits[manual ? "hardLimit" : "max"] : 0
+      return view
     },
-    async compact(conversation, compaction) {
+    async forSummary(conversation, head) {
       pending = { ...pending, conversation }
       past = (await host.history(id)).all
-      const view = await viewForSideRequest(runtime, session, summarised(conversation, compaction), { partial: true })
-      billCompaction(view, compaction, findModel(compaction.model), meter, counting)
+      return viewForSideRequest(runtime, session, head, { partial: true })
     },
   }
-  return { viewer, meter, batches, promptTokens, warnings, close: () => runtime.sessions.close() }
+  const trace = await play(scene, { viewer, meter, compactsWhenFull: true, onStep }).finally(() =>
+    runtime.sessions.close(),
+  )
+  return { ...trace, bill: meter.bill, batches, upperLimit, promptTokens, warnings }
 }
