@@ -64,10 +64,10 @@ export interface Recording extends About {
 }
 
 /** What decides which config files a session has. */
-export type Place = Pick<Recording, "directory" | "root" | "host">
+export type Whereabouts = Pick<Recording, "directory" | "root" | "host">
 
 /** The config's `toolActions` there, without which the session's calls cannot be read. */
-export type RowsAt = (place: Place) => Config["toolActions"]
+export type RowsAt = (place: Whereabouts) => Config["toolActions"]
 
 export const modelsOf = ({ events }: Recording): string[] =>
   distinct(events.flatMap((event) => (event.kind === "prompt" ? [] : event.model)))

@@ -9,7 +9,7 @@ import type { Surroundings } from "../config/places.ts"
 import { isEnabledAnywhere } from "../config/scopes.ts"
 import { NO_WORKSPACE } from "../conversation/paths.ts"
 import { packageName } from "../legacy/detect.ts"
-import type { Place } from "../replay/recording.ts"
+import type { Whereabouts } from "../replay/recording.ts"
 import type { Setup } from "../replay/scene.ts"
 import { distinct } from "../text/values.ts"
 
@@ -52,7 +52,7 @@ export class ProjectSettings {
     this.#user = user
   }
 
-  at({ host, ...workspace }: Place): Settings {
+  at({ host, ...workspace }: Whereabouts): Settings {
     // A path from another system, such as D:\work, would be taken to lie under the current folder.
     const { directory, root } = isAbsolute(workspace.directory) && isAbsolute(workspace.root) ? workspace : NO_WORKSPACE
     const key = JSON.stringify([directory, root, host])
