@@ -62,7 +62,7 @@ function writeCharges(report: Report): string[] {
   return [
     free && `There is no charge for a cache write on ${free}, so uncached input is billed there as plain input.`,
     charged &&
-      `No cache write was counted on ${charged}, and all uncached input is billed there as one. ` +
+      `No cache write was counted on ${charged}, so what a request adds to its cache is billed as one. ` +
         "If the provider has no such charge, give --prices the input price as its fourth number.",
   ].filter(Boolean)
 }
