@@ -41,7 +41,7 @@ export const name = (session: SessionReport, report: Report): Markup => html`<bd
 export const marks = (session: SessionReport): Markup[] =>
   marksOn(session).map(({ label, meaning }) => html` <span class="mark" title="${meaning}">${label}</span>`)
 
-const codeLines = (lines: readonly string[]): Markup[] => lines.map((line) => html`<br><code>${line}</code>`)
+const codeLines = (lines: readonly string[]): Markup[] => lines.map((line) => html`<code>${line}</code>`)
 
 function batchDetails({ step, reason, freed, taken }: BatchReport): Markup {
   const items = taken.map(({ why, what }) => html`<li>Taken because ${why}:${codeLines(what)}</li>`)

@@ -38,7 +38,7 @@ section { border-top: 1px solid var(--rule); margin-top: 2rem; padding-top: 1.25
 summary { cursor: pointer; padding: 0.2rem 0 }
 details details { margin-left: 1rem }
 ul { margin: 0.25rem 0; padding-left: 1.25rem }
-code { font-size: 0.8rem }
+code { display: block; font-size: 0.8rem; padding-left: 1.5em; text-indent: -1.5em }
 pre { border: 1px solid var(--rule); border-radius: 6px; padding: 0.6rem 0.8rem; user-select: all; white-space: pre-wrap }
 figure { margin: 0.75rem 0 }
 figcaption { font-size: 0.87rem; font-weight: 600 }
