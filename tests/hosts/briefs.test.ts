@@ -1,3 +1,4 @@
+// What depends on the host: how its compaction keeps a tail, and what its tools really do to a file.
 import { describe, expect, test } from "vitest"
 import { writeFiles } from "../support/real/home.js"
 import { HOSTS } from "../support/real/index.js"

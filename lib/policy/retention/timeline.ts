@@ -1,3 +1,4 @@
+// What has happened since each message. Retention measures age by this, never by the clock.
 import { fileChanges } from "../../conversation/call.ts"
 import { following } from "../../conversation/follow.ts"
 import { isPrompt, isStep, type Message } from "../../conversation/message.ts"
