@@ -1,4 +1,4 @@
-// /dcp handoff: a fresh session that can carry on this one's work. This one's messages are only read.
+// /dcp handoff: a fresh session that can carry on this one's work. This one is only read.
 
 import { handoffText } from "../conversation/handoff.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
@@ -8,10 +8,11 @@ import type { Snapshot } from "../policy/snapshot.ts"
 import { handoffInstructions } from "../prompts.ts"
 import type { Handoff } from "../protocol.ts"
 import { originOf } from "../recall/other-hits.ts"
+import { MemoryStore } from "../replay/memory-store.ts"
 import { checkFiles } from "../session/carry.ts"
 import { listProject, projectOf, sessionTagged } from "../session/other-sessions.ts"
 import type { Runtime } from "../session/runtime.ts"
-import type { Session } from "../session/session.ts"
+import { Session } from "../session/session.ts"
 import { writeSummary } from "../session/summarize.ts"
 import { TIMEOUT_MS, withTimeout } from "../session/timeouts.ts"
 import { oneLine } from "../text/clip.ts"
@@ -35,7 +36,9 @@ export async function handOff(runtime: Runtime, session: Session, goal: string):
     const snapshot = current()
     const { ledger, calibration, requestTokens } = snapshot
     const origin = originOf(sessionTagged(session.id, await listProject(runtime)), history.at(-1)?.time)
-    const summary = await summarize(runtime, session, snapshot, goal)
+    // Its cost is the new session's, which does not exist yet.
+    const drafting = new Session(session.id, new MemoryStore())
+    const summary = await summarize(runtime, drafting, snapshot, goal)
     const introduction =
       `Handed off from ${origin}. This is a record, not a new request; its refs are in the order of time, and the later ` +
       "overrules the earlier. dcp_recall opens and searches that session. Read a file again before you change it."
@@ -55,6 +58,8 @@ export async function handOff(runtime: Runtime, session: Session, goal: string):
       const { journal } = runtime.sessions.get(id)
       for (const pattern of ledger.pinnedFiles) journal.append({ type: "pinFile", pattern, pinned: true })
       if (ledger.mcp.onDemand) journal.append({ type: "tools", loaded: [...ledger.mcp.loaded], usd: 0, starts: true })
+      const { spentUsd: usd, saved } = drafting.ledger
+      if (saved.tokens) journal.append({ type: "spend", usd, tokens: -saved.tokens })
       journal.append({ type: "handoff", from: [...ledger.handedFrom, session.id] })
       const messageID = await withTimeout(TIMEOUT_MS.history, project.post(id, text))
       const sizes = `${formatTokens(requestSize(calibration, estimateTokens(text)))} in place of ${formatTokens(requestTokens)}`
@@ -80,7 +85,7 @@ function summarize(
       .catch(() => undefined)
   const prompts = { ...runtime.prompts, summarizer: handoffInstructions(runtime.prompts, goal) }
   const request = { items: [...snapshot.view], tokens: snapshot.viewTokens, budget: handoffSummaryBudget(snapshot) }
-  // The user has asked, so neither a cooldown nor the end of a turn stops it.
+  // The user has asked, so a cooldown after the old session's own summaries does not hold.
   const rested = { ...snapshot, ledger: { ...snapshot.ledger, emergencies: [] } }
-  return writeSummary({ ...runtime, prompts }, session, rested, request, new AbortController().signal)
+  return writeSummary({ ...runtime, prompts }, session, rested, request, session.signal)
 }

@@ -99,7 +99,7 @@ test("a long session's handoff is bounded, and names the words that it leaves ou
   const { text, part } = await handOff(world, session)
   expect(text.length / 4).toBeLessThan(8000)
   expect(part("What the user said")).toMatch(/^(?![\s\S]*PROMPT-0\.)[\s\S]*PROMPT-39\.[\s\S]*PROMPT-59\./)
-  expect(text).toMatch(/Left out.*what the user said in ses_1\/m0001 to ses_1\/m\d+/)
+  expect(text).toMatch(/Left out.*what the user said, in ses_1\/m0001 to ses_1\/m\d+/)
 })
 
 test("text in the session cannot close a part or open another", async () => {

@@ -32,7 +32,7 @@ import type { Disk } from "./amendments.ts"
 import { amended, amendmentsTo, isChange, isFileText, whatReplaced, withAmendments } from "./amendments.ts"
 import { inViewOf, looseLines } from "./in-view.ts"
 import { inOrder, pieceTokens } from "./item.ts"
-import { carriedList, leftOutLine, replacedIn } from "./list.ts"
+import { carriedList, leftOutLines, replacedIn } from "./list.ts"
 
 /** After a decision, a native compaction, an undo or a deletion, a prompt that calls for a brief again, or a lost cache. */
 export function areCopiesDue(snapshot: Snapshot, now: number): boolean {
@@ -166,7 +166,9 @@ export function planCopies(snapshot: Snapshot, disk: Disk, now: number): CarryEn
   const isLeftOut = (piece: Piece): boolean =>
     !isInView(piece) && (isReplaced(piece.message.key) || piece.passage.handedOn !== undefined)
   add(
-    leftOutLine(gone, isLeftOut, ledger, (source) => sourceRef(ledger, source)).filter((line) => !isCached(home(line))),
+    leftOutLines(gone, isLeftOut, ledger, (source) => sourceRef(ledger, source)).filter(
+      (line) => !isCached(home(line)),
+    ),
     true,
   )
 

@@ -14,7 +14,7 @@ import { placeID, sourceID } from "../../ledger/places.ts"
 import { activeBlocks, existsIn } from "../../pipeline/sync.ts"
 import type { Piece } from "../../pipeline/view.ts"
 import { firstThatFit, thoseThatFit } from "../../text/fit.ts"
-import { listSome, plural } from "../../text/format.ts"
+import { plural } from "../../text/format.ts"
 import { memoize } from "../../text/memo.ts"
 import { HANDED_OFF } from "../briefs/signs.ts"
 import { standingBriefs } from "../briefs/standing.ts"
@@ -154,8 +154,10 @@ export function carriedFrom(snapshot: Snapshot, messages: Conversation): Estimat
   return sum(pieces, (piece) => (isAmong(piece.message.key) ? pieceTokens(piece) : 0))
 }
 
-/** One line on all that is left out of these messages, at the place of the last. */
-export function leftOutLine(
+const MOST_NAMED = 12
+
+/** A line for each of the latest briefs that are left out, one for the words, and one for the deeds. */
+export function leftOutLines(
   left: readonly CarriedItem[],
   isGone: (piece: Piece) => boolean,
   ledger: Ledger,
@@ -167,26 +169,21 @@ export function leftOutLine(
       .slice(-1)
       .map((piece) => ({ kind, title, piece })),
   )
-  const refsOf = (...kinds: Kind[]): string[] =>
-    inOrder(
+  function lineOn(kind: Kind, what: (count: number) => string): Piece[] {
+    const pieces = inOrder(
       ledger,
-      gone.flatMap(({ kind, piece }) => (kinds.includes(kind) ? piece : [])),
-    ).map(refOf)
-  const span = (refs: string[]): string => (refs.length > MOST_NAMED ? `${refs[0]} to ${refs.at(-1)}` : refs.join(", "))
-  const [words, deeds] = [refsOf("words", "protected"), refsOf("deed")]
+      gone.flatMap((one) => (one.kind === kind ? one.piece : [])),
+    )
+    const refs = pieces.map(refOf)
+    const span = refs.length > MOST_NAMED ? `${refs[0]} to ${refs.at(-1)}` : refs.join(", ")
+    return pieces.slice(-1).map((last) => remark(last, `Left out: ${what(refs.length)}, in ${span}.`))
+  }
   const briefs = gone.flatMap(({ kind, title, piece }) =>
-    title && kind !== "guess" ? `${refOf(piece)} ${JSON.stringify(title)}` : [],
+    title && kind !== "guess" ? remark(piece, `Left out: ${refOf(piece)}, "${title}".`) : [],
   )
-  const parts = [
-    words.length > 0 && `what the user said in ${span(words)}`,
-    deeds.length > 0 && `${plural(deeds.length, "call")} that may have acted outside the files, in ${span(deeds)}`,
-    briefs.length > 0 && listSome(briefs, MOST_NAMED),
-  ].filter(Boolean)
-  const last = inOrder(
-    ledger,
-    gone.map(({ piece }) => piece),
-  ).at(-1)
-  return last && parts.length ? [remark(last, `Left out, which dcp_recall returns: ${parts.join("; ")}.`)] : []
+  return [
+    ...lineOn("words", () => "what the user said"),
+    ...lineOn("deed", (count) => `${plural(count, "call")} that may have acted outside the files`),
+    ...inOrder(ledger, briefs).slice(-MOST_NAMED),
+  ]
 }
-
-const MOST_NAMED = 12

@@ -24,7 +24,7 @@ import type { Disk } from "../carried/amendments.ts"
 import { withAmendments } from "../carried/amendments.ts"
 import type { CarriedItem } from "../carried/item.ts"
 import { inOrder } from "../carried/item.ts"
-import { handedOnIn, leftOutLine, listFor } from "../carried/list.ts"
+import { handedOnIn, leftOutLines, listFor } from "../carried/list.ts"
 import { PINNED_FILE } from "../carried/pins.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { historyOf } from "../snapshot.ts"
@@ -68,7 +68,7 @@ export function handoffParts(
   const isOnList = (source: Source): boolean => kinds.has(sourceID(source))
   const pieces = inOrder(ledger, [
     ...withAmendments(snapshot, onList, isOnList, disk).filter(({ passage, line }) => line || passage.text.trim()),
-    ...leftOutLine(left.filter(isPassedOn), () => true, ledger, refOfSource),
+    ...leftOutLines(left.filter(isPassedOn), () => true, ledger, refOfSource),
   ])
   const kindOf = (piece: Piece): string => {
     if (piece.line) return piece.line.kind === "correction" ? "note" : piece.line.kind
