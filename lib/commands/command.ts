@@ -41,7 +41,7 @@ export function inContext<Result>(
     const snapshot = snapshotGetter(runtime, session, subject)
     const result = await task({ runtime, session, history: subject.all, snapshot })
     if (!writes) return result
-    if (!session.journal.newer) renewCopies(runtime, session, snapshot())
+    if (!session.journal.newer && !subject.isUndoPending) renewCopies(runtime, session, snapshot())
     publishSoon(runtime, session, snapshot())
     return result
   }

@@ -155,6 +155,10 @@ export const entrySchema = z.discriminatedUnion("type", [
   entry("ids", { keys: z.array(key), ids: z.array(z.string()) }),
   /** An undo has cut these blocks, which retires them for good. */
   entry("undo", { blocks: z.array(id) }),
+  /** These digests or extracts were written again, without the messages that the user has `deleted` so far. */
+  entry("rewrite", {
+    blocks: z.array(blockSchema.pick({ id: true, topic: true, summary: true }).extend({ deleted: amount })),
+  }),
   /** These steps go without their reasoning, since the provider has bound it to a view that has changed. */
   entry("reasoning", { messages: z.array(key) }),
   /** At a native compaction: how many prompts and tool calls came after the last message that we had changed. */

@@ -26,6 +26,7 @@ export const fold = (ledger: Ledger, entries: readonly Entry[]): Ledger =>
 const CHANGES_WHAT_IS_CARRIED = new Set<Entry["type"]>([
   "batch",
   "undo",
+  "rewrite",
   "restore",
   "pin",
   "pinFile",
@@ -50,6 +51,12 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
     case "undo":
       for (const block of entry.blocks.flatMap((id) => decisions.blocks.get(id) ?? [])) block.undone = true
       ledger.unchecked = []
+      return
+    case "rewrite":
+      for (const { id, ...text } of entry.blocks) {
+        const block = decisions.blocks.get(id)
+        if (block) ledger.rewritten.add(Object.assign(block, text).anchor)
+      }
       return
     case "reasoning":
       for (const key of entry.messages) decisions.withoutReasoning.add(key)

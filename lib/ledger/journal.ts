@@ -43,13 +43,16 @@ export class Journal {
       if (size === 0) return
     }
     const bytes = written?.length === size - this.#offset ? written : readFrom(this.path, this.#offset, size)
-    const lines = decode(bytes.toString("utf8"))
+    // Another process may still be writing the last line, so that waits until it is whole, or another follows it.
+    const lastLine = bytes.lastIndexOf(NEWLINE) + 1
+    const end = decode(bytes.toString("utf8", lastLine))[0]?.kind === "damaged" ? lastLine : bytes.length
+    const lines = decode(bytes.toString("utf8", 0, end))
     const entries = lines.flatMap((line) => (line.kind === "entry" ? [line.entry] : []))
     this.ledger = fold(this.ledger, entries)
     this.entries += entries.length
     this.damaged += lines.filter((line) => line.kind === "damaged").length
     this.newer ||= lines.some((line) => line.kind === "newer")
-    this.#offset += bytes.length
+    this.#offset += end
     if (bytes.length) this.#torn = bytes.at(-1) !== NEWLINE
   }
 

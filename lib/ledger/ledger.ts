@@ -19,6 +19,8 @@ export interface Block extends Omit<NewBlock, "covers" | "includes"> {
   cause: string
   restored: boolean
   undone: boolean
+  /** How many of its messages had been deleted when its text was last written. */
+  deleted?: number
   /** The user's own corrections, of this summary or of those that it replaced. */
   notes?: readonly string[]
 }

@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto"
+import { createHash, randomUUID } from "node:crypto"
 import * as fs from "node:fs"
 import { homedir } from "node:os"
 import { dirname, join } from "node:path"
@@ -11,6 +11,7 @@ import { encode, linesForFork } from "./lines.ts"
 
 const JOURNAL = "journal.jsonl"
 const ORIGINALS = "originals"
+const OWNERS = "owners"
 const SAVINGS = "savings.json"
 /** The savings of deleted sessions, one line each, with nothing that names them. */
 const PAST_SAVINGS = "past-savings.jsonl"
@@ -82,7 +83,25 @@ export class Store {
     writeWhole(target, known + encode({ type: "fork", parent }, Date.now()))
   }
 
-  remove(sessionID: string, journal = this.journal(sessionID)): void {
+  /**
+   * Several opencodes may share this folder, and an import keeps a session's id. So each one marks the sessions that it
+   * has, and the last to delete one removes it. Failing only leaves a session unmarked.
+   */
+  claim(sessionID: string, owner: string): void {
+    const mark = this.#mark(sessionID, owner)
+    try {
+      if (!fs.existsSync(mark)) writeWhole(mark, "")
+    } catch {}
+  }
+
+  #mark(sessionID: string, owner: string): string {
+    return join(this.#folder(sessionID), OWNERS, createHash("sha1").update(owner).digest("hex").slice(0, 16))
+  }
+
+  remove(sessionID: string, owner: string, journal = this.journal(sessionID)): void {
+    const mark = this.#mark(sessionID, owner)
+    fs.rmSync(mark, { force: true })
+    if (fs.existsSync(dirname(mark)) && fs.readdirSync(dirname(mark)).length) return
     journal.refresh()
     const { saved, requestCount } = journal.ledger
     fs.rmSync(this.#folder(sessionID), { recursive: true, force: true })

@@ -1,4 +1,4 @@
-// Keeps the journal in step with the host's history, which changes without us: by a fork, an undo or an import.
+// Keeps the journal in step with the host's history, which changes without us: by a fork, an undo, a deletion or an import.
 
 import { type Conversation, type Message, sharedLength } from "../conversation/message.ts"
 import { UNCALIBRATED } from "../cost/calibration.ts"
@@ -10,6 +10,7 @@ import type { Earlier } from "../pipeline/copies.ts"
 import { render } from "../pipeline/render.ts"
 import { existsIn, isUndone } from "../pipeline/sync.ts"
 import { planAdoption } from "../policy/adoption.ts"
+import { planRewrite, thinnedBlocks } from "../policy/deletions.ts"
 import { batchEntry, isEmpty } from "../policy/plan.ts"
 import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
 import type { History } from "./host.ts"
@@ -30,7 +31,7 @@ export async function loadHistory(runtime: Runtime, session: Session): Promise<L
   const stored = await loadStoredHistory(runtime, session)
   const parent = await loadParentHistory(runtime, session)
   try {
-    if (session.info && !session.journal.newer && !session.deleted) catchUp(runtime, session, stored.all, parent)
+    if (session.info && !session.journal.newer && !session.deleted) catchUp(runtime, session, stored, parent)
   } catch {
     // The journal cannot be written. The next request says so, and reading goes on meanwhile.
   }
@@ -38,6 +39,7 @@ export async function loadHistory(runtime: Runtime, session: Session): Promise<L
     all: identify(stored.all, session.ledger),
     current: identify(stored.current, session.ledger),
     stored: stored.all,
+    isUndoPending: stored.isUndoPending,
   }
 }
 
@@ -57,7 +59,10 @@ export async function identifyList(runtime: Runtime, session: Session, list: Con
   const start = sharedLength(known, list) === known.length ? known.length : 0
   const added = identify(list.slice(start), ledger)
   const conversation = list.slice(0, start).concat(added)
-  if (!isOutOfStep(added, ledger) && (start > 0 || !cutBlocks(conversation, ledger).length)) return conversation
+  const hasLost = (): boolean =>
+    cutBlocks(conversation, ledger).length > 0 ||
+    thinnedBlocks([...(earlierFor(session, conversation)?.messages ?? []), ...conversation], ledger).length > 0
+  if (!isOutOfStep(added, ledger) && (start > 0 || !hasLost())) return conversation
   await loadHistory(runtime, session).catch(() => undefined)
   return identify(list, session.ledger)
 }
@@ -82,14 +87,22 @@ function cutBlocks(conversation: Conversation, ledger: Ledger): number[] {
   return doubtful.filter((block) => present.has(block.id) && isUndone(block, ledger, exists)).map(({ id }) => id)
 }
 
-function catchUp(runtime: Runtime, session: Session, stored: Conversation, parent?: Conversation): void {
+function catchUp(
+  runtime: Runtime,
+  session: Session,
+  { all: stored, isUndoPending }: History,
+  parent?: Conversation,
+): void {
   const { journal } = session
+  if (isUndoPending) return
   if (session.ledger.unbound) journal.append(matchIDs(stored, session.ledger, parent))
   const history = identify(stored, session.ledger)
 
   const blocks = cutBlocks(history, session.ledger)
   if (blocks.length) journal.append({ type: "undo", blocks })
 
+  const thinned = thinnedBlocks(history, session.ledger)
+  if (thinned.length) journal.append(planRewrite(bareSnapshot(runtime, session, history), thinned))
   const carried = history.flatMap((message) => unknownBlocks(message, session.ledger))
   if (carried.length || isFirstSeenCompacted(history, session.ledger)) assignRefs(session, history)
   if (!carried.length) return

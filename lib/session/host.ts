@@ -22,6 +22,8 @@ export interface History {
   all: Conversation
   /** What the host would send next. */
   current: Conversation
+  /** Both are without the turns that the user has undone, and may yet redo. So nothing is retired for lack of them. */
+  isUndoPending?: boolean
 }
 
 export interface Completion {

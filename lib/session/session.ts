@@ -75,6 +75,11 @@ export class Session {
     this.endTurn()
   }
 
+  /** Nothing that was read of the history before may be sent again, since the user has deleted some of it. */
+  forgetHistory(): void {
+    this.earlier = undefined
+  }
+
   endTurn(): void {
     this.#turn.abort(new Error("the turn was interrupted"))
     this.#turn = new AbortController()

@@ -35,12 +35,12 @@ export class Sessions {
     return session
   }
 
-  /** The host has deleted the session. */
-  async remove(id: string): Promise<void> {
+  /** The host, which goes by the name `owner`, has deleted the session. */
+  async remove(id: string, owner: string): Promise<void> {
     const session = this.get(id)
     session.deleted = true
     session.interrupt()
-    await session.run(async () => this.#store.remove(id, session.journal)).finally(() => this.#drop(id))
+    await session.run(async () => this.#store.remove(id, owner, session.journal)).finally(() => this.#drop(id))
   }
 
   close(): void {

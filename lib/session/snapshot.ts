@@ -11,6 +11,7 @@ import { render } from "../pipeline/render.ts"
 import type { Exists } from "../pipeline/sync.ts"
 import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
 import { findEarlier, loadHistory } from "./history.ts"
+import type { History } from "./host.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 import { TIMEOUT_MS, withTimeout } from "./timeouts.ts"
@@ -72,14 +73,15 @@ export function snapshotGetter(runtime: Runtime, session: Session, subject: Requ
 export async function loadStoredInput(
   runtime: Runtime,
   session: Session,
-): Promise<RequestInput & { all: Conversation }> {
-  const [{ all, current }, info] = await Promise.all([
+): Promise<RequestInput & Pick<History, "all" | "isUndoPending">> {
+  const [{ all, current, isUndoPending }, info] = await Promise.all([
     loadHistory(runtime, session),
     withTimeout(TIMEOUT_MS.lookup, runtime.host.info(session.id)).catch(() => undefined),
   ])
   const model = await loadModel(runtime, session, info?.model ?? session.ledger.requests.at(-1)?.model ?? "")
   return {
     all,
+    isUndoPending,
     conversation: current,
     earlier: findEarlier(all, current),
     model,

@@ -61,7 +61,7 @@ const ENTRY_LENGTH = 400
 const PREVIOUS_SHARE = 0.85
 
 /** A summary with no model: the previous one, and both ends of as many of the latest entries as fit. */
-export function extract({ previous, entries }: SummarySource, budget: number): string {
+export function extract({ previous, entries }: Pick<SummarySource, "previous" | "entries">, budget: number): string {
   const [earlier = ""] = closedAtCuts([clip(previous, lengthFor(previous, budget * PREVIOUS_SHARE))])
   const kept: string[] = []
   let room = budget - estimateTokens(earlier)

@@ -1,4 +1,4 @@
-import { is } from "../conversation/call.ts"
+import { subagentOf } from "../conversation/call.ts"
 import { closedAtCuts, defuse } from "../conversation/markers.ts"
 import type { Media } from "../conversation/media.ts"
 import { refIn, splitBySession } from "../conversation/session-refs.ts"
@@ -145,10 +145,15 @@ async function searchHere(job: Job, query: string): Promise<string> {
 }
 
 async function searchSubagents({ runtime, session, history }: Job, query: string): Promise<Found> {
-  const hasAny = runtime.host.project && history.all.some(({ calls }) => calls.some((call) => is(call, "subagent")))
-  if (!hasAny) return { hits: [], shortfall: "" }
+  // By their calls, so that the subagent of a turn that was undone is not among them.
+  const started = history.all.flatMap(({ calls }) => calls.flatMap((call) => subagentOf(call) ?? []))
+  if (!runtime.host.project || !started.length) return { hits: [], shortfall: "" }
   try {
-    return await searchSessions(runtime, subagentsOf(session.id, await listProject(runtime)), query, session.signal)
+    const sessions = await listProject(runtime)
+    const own = sessions
+      .filter(({ id }) => started.includes(id))
+      .flatMap((one) => [one, ...subagentsOf(one.id, sessions)])
+    return await searchSessions(runtime, own, query, session.signal)
   } catch (error) {
     return { hits: [], shortfall: `Subagents were not searched (${errorMessage(error)}).` }
   }

@@ -24,7 +24,7 @@ test("stats leads with a percentage, shows no loss before any pruning, and outli
   const [, tokens, money] = /Tokens +([\d.]+[KM] tokens saved)\n +Money +(\$0\.\d\d saved)/.exec(stats)
   const fork = session.fork()
   await sleep(5)
-  await world.runtime.sessions.remove(session.id)
+  await world.runtime.sessions.remove(session.id, "test")
   expect(await fork.command("stats")).toContain(`All sessions: ${tokens}, ${money}.`)
 })
 

@@ -58,22 +58,22 @@ describe.each(HOSTS)("a handoff on $name", ({ start, version }) => {
     expect(data.data ?? data).toMatchObject({ title: "Handoff: finish the limiter", model: { id: "other" } })
     const { text, tokens } = await fresh.say("go")
     const ref = refIn(old.id, "m0003")
-    for (const part of ["Goal: finish the limiter", "SPEC-WORDS", "job-58c1e7", "\nsrc/limit.ts\n", `as ${ref} showed`])
+    for (const part of ["Goal: finish the limiter", "SPEC-WORDS", "job-58c1e7", ": src/limit.ts\n", `as ${ref} showed`])
       expect(count(text, part), part).toBe(1)
     expect(text).not.toContain("RAW-BULK")
     expect(Math.abs(tokens / 1000 - small)).toBeLessThan(1)
     expect(lastText(await fresh.say("check", recalling({ ref })))).toMatch(/^From session "rig"[\s\S]*RAW-BULK/m)
   })
 
-  test("if the summariser fails, an extract serves; with no goal or no history, it is refused", async () => {
+  test("if the summariser fails, the rest serves; with no goal or no history, it is refused", async () => {
     const old = await host.session()
     expect(await dcp(host, old, "handoff go on")).toContain("nothing to hand off")
     await turn(host, old, "A")
     expect(await dcp(host, old, "handoff")).toContain("Say what the new session is to do")
     summaryIs({ status: 400 })
     const report = await dcp(host, old, "handoff go on")
-    expect(report).toContain("It has an extract")
-    expect((await (await host.session(idIn(report))).say("go")).text).toMatch(/ASK-A[\s\S]*SAID-A/)
+    expect(report).toContain("No model wrote a summary")
+    expect((await (await host.session(idIn(report))).say("go")).text).toMatch(/SAID-A[\s\S]*ASK-A/)
   })
 
   test.runIf(version === 1)("opencode run prints the new session's id", async () => {

@@ -153,3 +153,15 @@ test("folding leaves every earlier ledger as it was", () => {
     expect(before, entry.type).toEqual(copy)
   }
 })
+
+test("a line that another process is still writing is read once it is whole", async () => {
+  const { path } = await compressed()
+  const journal = opened(path)
+  const line = `${JSON.stringify({ v: 4, at: 1, type: "note", text: "é".repeat(9) })}\n`
+  const bytes = Buffer.from(line)
+  for (const byte of bytes) {
+    fs.appendFileSync(path, Buffer.of(byte))
+    journal.refresh()
+  }
+  expect([journal.damaged, journal.ledger.notes]).toEqual([0, [{ text: "é".repeat(9) }]])
+})

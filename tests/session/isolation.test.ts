@@ -54,7 +54,7 @@ test("a session that waits on its summariser holds up no other, nor its own repo
 
 test.each([
   ["interrupted, as by an undo or a compaction", (_, session) => session.state.interrupt()],
-  ["deleted", (world, session) => world.runtime.sessions.remove(session.id)],
+  ["deleted", (world, session) => world.runtime.sessions.remove(session.id, "test")],
 ])("a summary for a session that was %s is discarded", async (name, change) => {
   const { world, session } = setUp(LIMITED)
   const summary = gate("## Goal\nLATE-SUMMARY")

@@ -25,7 +25,11 @@ test.each([
   ["stays when its forks cannot be listed", { list: fails, get: isGone }, true],
 ])("a session's folder %s", async (_, session, stays) => {
   const store = storeWith("1.json")
-  const storage = { scan: async () => ({ entries: [{ key: "sessions/ses_a" }] }), remove: async () => undefined }
+  const storage = {
+    scan: async () => ({ entries: [{ key: "sessions/ses_a" }] }),
+    get: async () => "me",
+    remove: async () => undefined,
+  }
   const leftovers = new Leftovers({ session, storage }, { store, sessions: new Sessions(store) })
   await Promise.allSettled([leftovers.catchUp()])
   expect(existsSync(store.originals("ses_a"))).toBe(stays)
@@ -35,4 +39,14 @@ test("a fork that is noticed late gets no originals of its parent's later compac
   const store = storeWith("10.json", "10.tail", "30.json")
   store.inherit("ses_b", "ses_a", { forkedAt: 20, hasMessage: () => true })
   expect(readdirSync(store.originals("ses_b"))).toEqual(["10.json", "10.tail"])
+})
+
+test("a session that two opencodes have goes only once both have deleted it", () => {
+  const store = storeWith("1.json")
+  for (const owner of ["one", "two"]) store.claim("ses_a", owner)
+  const left = ["one", "one", "two"].map((owner) => {
+    store.remove("ses_a", owner)
+    return store.hasJournal("ses_a")
+  })
+  expect(left).toEqual([true, true, false])
 })

@@ -11,6 +11,8 @@ export interface Rule {
 export interface HostSession {
   id: string
   parentID?: string
+  projectID: string
+  directory: string
   agent?: string
   model?: { providerID: string; id: string; variant?: string }
   title: string
@@ -18,7 +20,8 @@ export interface HostSession {
   tokens?: unknown
   /** Rules of its own, which come after its agent's. */
   permission?: Rule[]
-  revert?: unknown
+  /** Set while an undo is pending. */
+  revert?: { messageID: string; partID?: string }
   metadata?: { dcp?: { session?: unknown } }
 }
 

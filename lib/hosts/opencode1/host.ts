@@ -27,6 +27,21 @@ export async function stamp(api: Api, sessionID: string, status?: Status): Promi
   await api("patch", `/session/${sessionID}`, { metadata: { ...metadata, dcp: { session: sessionID, status } } })
 }
 
+/** Undone messages are still stored, with no mark, until the next prompt. */
+function withoutUndone(stored: HostMessage[], { revert }: HostSession): HostMessage[] {
+  const at = stored.findIndex(({ info }) => info.id === revert?.messageID)
+  const cut = stored[at]
+  if (!cut) return stored
+  const parts = cut.parts.slice(
+    0,
+    Math.max(
+      0,
+      cut.parts.findIndex(({ id }) => id === revert?.partID),
+    ),
+  )
+  return [...stored.slice(0, at), ...(parts.length ? [{ ...cut, parts }] : [])]
+}
+
 export const createHost = (
   api: Api,
   catalog: ModelCatalog,
@@ -41,7 +56,10 @@ export const createHost = (
       api<HostSession>("get", path),
       api<HostMessage[]>("get", `${path}/message`),
     ])
-    return readHistory(stored, rows, readSessionInfo(session))
+    return {
+      ...readHistory(withoutUndone(stored, session), rows, readSessionInfo(session)),
+      isUndoPending: Boolean(session.revert),
+    }
   },
   model: (name) => catalog.model(name),
   complete: (completion) => summarizers.complete(completion),
@@ -49,3 +67,6 @@ export const createHost = (
   publish: (id, status) => stamp(api, id, status),
   project: createProject(api),
 })
+
+/** Tells this opencode from others that share our data folder, by its database. */
+export const ownerName = (): string => `opencode 1 ${process.env.OPENCODE_DB ?? ""}`

@@ -1,14 +1,13 @@
 // The stored sessions, for the report: the same routes serve inside opencode and from the command line.
 import type { Library, Origins, SessionFilter } from "../../report/sources.ts"
 import { readExportFile } from "../export.ts"
+import { NO_PROJECT } from "../project.ts"
 import type { Api, HostSession } from "./api.ts"
 import { readExport } from "./export.ts"
 import { ModelCatalog } from "./models.ts"
 
 /** The host lists 100 unless told. */
 const NO_LIMIT = 1_000_000
-/** Every folder outside a repository belongs to this one project. */
-const NO_PROJECT = "global"
 
 async function listRoute(api: Api, allProjects: boolean): Promise<string> {
   if (allProjects) return "/experimental/session?archived=true"
@@ -38,5 +37,5 @@ export const reportOrigins = async (api: Api): Promise<Origins> => ({
   readFile: readExportFile,
 })
 
-const workingDirectory = async (api: Api): Promise<string> =>
+export const workingDirectory = async (api: Api): Promise<string> =>
   (await api<{ directory: string }>("get", "/path")).directory

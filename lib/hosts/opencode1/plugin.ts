@@ -8,7 +8,7 @@ import { createApi, type HostSession } from "./api.ts"
 import { ChatNotices } from "./chat-notices.ts"
 import { commandHooks, commandNames } from "./commands.ts"
 import { type HostConfig, registerAgentAndPermissions, registerCommands } from "./configure.ts"
-import { createHost, readSessionInfo, stamp } from "./host.ts"
+import { createHost, ownerName, readSessionInfo, stamp } from "./host.ts"
 import { McpTools } from "./mcp.ts"
 import { ModelCatalog } from "./models.ts"
 import { Permissions } from "./permissions.ts"
@@ -88,7 +88,7 @@ async function follow({ runtime, api, summarizers, mcp }: Adapter, event: HostEv
     }
     case "session.deleted":
       runtime.texts.forget(event.properties.info.id)
-      return runtime.sessions.remove(event.properties.info.id)
+      return runtime.sessions.remove(event.properties.info.id, ownerName())
     case "session.status": {
       const { sessionID, status } = event.properties
       if (status.type === "retry") summarizers.fail(sessionID, status.message)
@@ -104,6 +104,11 @@ async function follow({ runtime, api, summarizers, mcp }: Adapter, event: HostEv
       return isAborted ? session?.interrupt() : undefined
     }
     case "message.removed":
-      return runtime.sessions.peek(event.properties.sessionID)?.interrupt()
+    case "message.part.removed": {
+      const { sessionID } = event.properties
+      runtime.texts.forget(sessionID)
+      runtime.sessions.peek(sessionID)?.interrupt()
+      return runtime.sessions.peek(sessionID)?.forgetHistory()
+    }
   }
 }

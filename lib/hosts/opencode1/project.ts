@@ -1,11 +1,12 @@
 import type { Project } from "../../session/host.ts"
 import { describeSessions, TURN_IS_RUNNING, UNDO_IS_PENDING } from "../project.ts"
 import { type Api, type HostSession, isBusy } from "./api.ts"
-import { listSessions } from "./library.ts"
+import { listSessions, workingDirectory } from "./library.ts"
 import { postWithNoReply } from "./transcript.ts"
 
 export const createProject = (api: Api): Project => ({
-  sessions: async () => describeSessions(await listSessions(api, { allProjects: false, since: 0 })),
+  sessions: async () =>
+    describeSessions(await workingDirectory(api), await listSessions(api, { allProjects: true, since: 0 })),
 
   async create(like, title) {
     const { agent, model, permission } = await api<HostSession>("get", `/session/${like}`)

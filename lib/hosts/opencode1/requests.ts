@@ -20,6 +20,7 @@ import { viewForSideRequest } from "../../session/side-request.ts"
 import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
 import { splitFrame } from "../reading/frame.ts"
 import type { Api } from "./api.ts"
+import { ownerName } from "./host.ts"
 import type { McpTools } from "./mcp.ts"
 import type { ModelCatalog } from "./models.ts"
 import type { Permissions } from "./permissions.ts"
@@ -90,6 +91,7 @@ export function requestHooks(adapter: Adapter): Hooks {
       if (runtime.legacyPlugin) return warnAboutSetup(runtime, sessionID)
       const session = runtime.sessions.get(sessionID)
       try {
+        if (!session.lastGood) runtime.store.claim(sessionID, ownerName())
         await loadInfo(runtime, session).catch(() => undefined)
         const reading = read(messages, runtime.config.toolActions, session)
         const refusal = latestRefusal(messages)

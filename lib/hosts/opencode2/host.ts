@@ -8,6 +8,7 @@ import { listMcpTools } from "./mcp.ts"
 import { findModel } from "./models.ts"
 import { isNative, revive } from "./native.ts"
 import { createProject } from "./project.ts"
+import type { Row } from "./read.ts"
 import { isCheckpoint, readRows } from "./read.ts"
 import type { Rpc } from "./rpc.ts"
 import type { Summarizer } from "./summarizer.ts"
@@ -32,6 +33,18 @@ const readSessionInfo = ({ parentID, fork, time, model, agent }: StoredSession):
   agent,
 })
 
+function readHistory(session: StoredSession, rows: readonly Row[], archive: Archive, tools: ToolRows): History {
+  const stored = readRows(rows, tools, readSessionInfo(session))
+  const checkpoint = rows.find(isCheckpoint)
+  if (!checkpoint) return { all: stored, current: stored }
+  const earlier = archive.before(checkpoint, tools)
+  const all = [...earlier.messages, ...stored]
+  if (!isNative(checkpoint) || isSameModel(checkpoint.model, session.model))
+    return { all, current: withTail(stored, keptTail(earlier, hostTailText(checkpoint), tools)) }
+  const { messages, checkpoint: own } = revive(all)
+  return { all, current: withTail(messages, own ? keptTail(archive.before(own, tools), "", tools) : []) }
+}
+
 export const createHost = (
   context: PluginContext,
   store: Store,
@@ -45,17 +58,21 @@ export const createHost = (
       context.session.get(sessionRef(id)),
       context.session.context(sessionRef(id)),
     ])
-    const stored = readRows(rows, tools, readSessionInfo(session))
-    const checkpoint = rows.find(isCheckpoint)
-    if (!checkpoint) return { all: stored, current: stored }
     const archive = new Archive(store.originals(id))
-    const earlier = archive.before(checkpoint, tools)
-    const all = [...earlier.messages, ...stored]
-    if (!isNative(checkpoint) || isSameModel(checkpoint.model, session.model)) {
-      return { all, current: withTail(stored, keptTail(earlier, hostTailText(checkpoint), tools)) }
-    }
-    const { messages, checkpoint: own } = revive(all)
-    return { all, current: withTail(messages, own ? keptTail(archive.before(own, tools), "", tools) : []) }
+    if (!session.revert) return readHistory(session, rows, archive, tools)
+    // Undone rows are still stored, with no mark, until the next prompt.
+    const cut = rows.findIndex((row) => row.id === session.revert?.messageID)
+    if (cut >= 0) return { ...readHistory(session, rows.slice(0, cut), archive, tools), isUndoPending: true }
+    // The undo reaches past a compaction. A fork's archive has its parent's ids, so there nothing is known to stand.
+    const { all } = readHistory(session, rows, archive, tools)
+    const standing = all.slice(
+      0,
+      Math.max(
+        0,
+        all.findIndex((message) => message.id === session.revert?.messageID),
+      ),
+    )
+    return { all: standing, current: revive(standing).messages, isUndoPending: true }
   },
 
   model: (name) => findModel(context, name),

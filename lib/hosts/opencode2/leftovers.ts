@@ -1,4 +1,5 @@
 // Catches up with what happened while the plugin was not loaded, which on this host is whenever a project is not in use.
+import { randomUUID } from "node:crypto"
 
 import { inherit } from "../../session/open.ts"
 import type { Runtime } from "../../session/runtime.ts"
@@ -14,12 +15,14 @@ import { removeIfAbandoned } from "./summarizer.ts"
  */
 const OWN = "sessions/"
 
+const OWNER = "owner"
 const ignore = (): undefined => undefined
 
 export class Leftovers {
   readonly #context: PluginContext
   readonly #runtime: Runtime
   readonly #claimed = new Set<string>()
+  #owner?: Promise<string>
 
   constructor(context: PluginContext, runtime: Runtime) {
     this.#context = context
@@ -29,10 +32,26 @@ export class Leftovers {
   /** Notes that the session is this opencode's. Never rejects: the next request tries again. */
   async claim(id: string): Promise<void> {
     if (this.#claimed.has(id)) return
-    await withTimeout(TIMEOUT_MS.lookup, this.#context.storage.set(OWN + id, true)).then(
-      () => this.#claimed.add(id),
-      ignore,
-    )
+    const claim = async (): Promise<void> => {
+      await this.#context.storage.set(OWN + id, true)
+      this.#runtime.store.claim(id, await this.#ownerName())
+      this.#claimed.add(id)
+    }
+    await withTimeout(TIMEOUT_MS.lookup, claim()).catch(ignore)
+  }
+
+  /** A name that is kept in this opencode's own database, and so tells it from the others. */
+  #ownerName(): Promise<string> {
+    const { storage } = this.#context
+    const load = async (): Promise<string> => {
+      if (!(await storage.get(OWNER))) await storage.set(OWNER, randomUUID())
+      return `${await storage.get(OWNER)} ${process.env.OPENCODE_DB ?? ""}`
+    }
+    this.#owner ??= load().catch((error: unknown) => {
+      this.#owner = undefined
+      throw error
+    })
+    return this.#owner
   }
 
   /** The host has deleted the session. If its forks cannot be given their copy, its folder waits for the next start. */
@@ -48,8 +67,7 @@ export class Leftovers {
     const sessions = await this.#list()
     for (const session of sessions) {
       await removeIfAbandoned(this.#context, session).catch(ignore)
-      // Only opencode 2 writes originals, so these are not the files of an opencode 1 that has the same session.
-      if (!claims.has(session.id) && this.#runtime.store.hasOriginals(session.id)) await this.claim(session.id)
+      if (this.#runtime.store.hasJournal(session.id)) await this.claim(session.id)
     }
     await this.#equipForks(sessions)
     for (const { id } of sessions) claims.delete(id)
@@ -67,7 +85,7 @@ export class Leftovers {
   }
 
   async #forget(id: string): Promise<void> {
-    await this.#runtime.sessions.remove(id)
+    await this.#runtime.sessions.remove(id, await this.#ownerName())
     this.#claimed.delete(id)
     await this.#context.storage.remove(OWN + id)
   }

@@ -78,6 +78,9 @@ interface Followers {
 async function follow({ runtime, transcript, background, leftovers }: Followers, event: HostEvent): Promise<void> {
   const { sessions, store } = runtime
   switch (event.type) {
+    case "session.created":
+      // An import keeps its id, and so shares the folder of the session that it came from.
+      return store.hasJournal(event.data.sessionID) ? leftovers.claim(event.data.sessionID) : undefined
     case "session.forked":
       store.inherit(event.data.sessionID, event.data.parentID)
       return leftovers.claim(event.data.sessionID)

@@ -6,8 +6,11 @@ import type { Transcript } from "./transcript.ts"
 
 export const createProject = (context: PluginContext, transcript: Transcript): Project => ({
   async sessions() {
-    const project = context.location.project.id
-    return describeSessions(await listSessions<StoredSession>((query) => context.session.list(query), { project }))
+    const all = await listSessions<StoredSession>((query) => context.session.list(query))
+    return describeSessions(
+      context.location.directory,
+      all.map((one) => ({ ...one, directory: one.location.directory })),
+    )
   },
 
   async create(like, title) {

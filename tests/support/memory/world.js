@@ -284,6 +284,7 @@ class FakeSession {
   delete(message) {
     this.stored.splice(this.stored.indexOf(message), 1)
     this.deletedIDs.push(message.info.id)
+    this.state.forgetHistory()
   }
 
   /** Deletes the message at `index` and all after it. */

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline"
 
-/** Serves these tools over MCP on stdio. `answer` gives the text of a call's result. */
+/** Serves these tools over MCP on stdio. `answer` gives the text of a call's result, or an `Error` for one that fails. */
 export async function serveTools(name, tools, answer) {
   const methods = {
     initialize: ({ protocolVersion }) => ({
@@ -9,7 +9,10 @@ export async function serveTools(name, tools, answer) {
       serverInfo: { name, version: "1" },
     }),
     "tools/list": () => ({ tools }),
-    "tools/call": (call) => ({ content: [{ type: "text", text: answer(call) }] }),
+    "tools/call": (call) => {
+      const result = answer(call)
+      return { isError: result instanceof Error, content: [{ type: "text", text: result.message ?? result }] }
+    },
   }
   for await (const line of createInterface({ input: process.stdin })) {
     const { id, method, params } = JSON.parse(line)

@@ -9,15 +9,15 @@ export async function prompts(host, { id }) {
 }
 
 /** Waits for a prompt, gives it "once", "always" or "reject", and returns it as JSON. */
-export async function answerPrompt(host, session, reply) {
+export async function answerPrompt(host, session, reply, message) {
   const [prompt] = await eventually(async () => {
     const waiting = await prompts(host, session)
     expect(waiting).toHaveLength(1)
     return waiting
   })
   const { status } = await (host.version === 1
-    ? host.api("POST", `/permission/${prompt.id}/reply`, { reply })
-    : host.api("POST", `/api/session/${session.id}/permission/${prompt.id}/reply`, { decision: reply }))
+    ? host.api("POST", `/permission/${prompt.id}/reply`, { reply, message })
+    : host.api("POST", `/api/session/${session.id}/permission/${prompt.id}/reply`, { decision: reply, message }))
   expect(status).toBeLessThan(300)
   return JSON.stringify(prompt)
 }
