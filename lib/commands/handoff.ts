@@ -57,7 +57,7 @@ export async function handOff(runtime: Runtime, session: Session, goal: string):
     try {
       const { journal } = runtime.sessions.get(id)
       for (const pattern of ledger.pinnedFiles) journal.append({ type: "pinFile", pattern, pinned: true })
-      if (ledger.mcp.onDemand) journal.append({ type: "tools", loaded: [...ledger.mcp.loaded], usd: 0, starts: true })
+      if (ledger.mcp.onDemand) journal.append({ type: "tools", loaded: [...ledger.mcp.loaded.keys()], starts: true })
       const { spentUsd: usd, saved } = drafting.ledger
       if (saved.tokens) journal.append({ type: "spend", usd, tokens: -saved.tokens })
       journal.append({ type: "handoff", from: [...ledger.handedFrom, session.id] })

@@ -48,12 +48,13 @@ export function frameRows({ session, snapshot }: CommandContext): Row[] {
         note: "the next request shows its parts",
       },
     ]
-  const estimate = sum(parts, ({ tokens }) => tokens)
+  const { tokens: mcp } = session.ledger.mcp
+  const estimate = sum(parts, ({ tokens }) => tokens) + mcp
   const unseen = seen === "all" ? 0 : Math.max(0, calibration.frame - toProviderTokens(calibration, estimate))
   const scale = (calibration.frame - unseen) / Math.max(1, estimate)
   return [
     ...parts.map(({ kind, tokens, path }) =>
-      frameRow(kind, tokens * scale, path?.replace(`${workspace.directory}/`, "")),
+      frameRow(kind, (tokens + (kind === "tools" ? mcp : 0)) * scale, path?.replace(`${workspace.directory}/`, "")),
     ),
     frameRow("other", unseen),
   ].filter(({ tokens }) => tokens > 0)

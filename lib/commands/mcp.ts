@@ -1,9 +1,8 @@
 // What /dcp context and /dcp stats say of MCP tools.
 
 import type { McpTool } from "../conversation/mcp-tool.ts"
-import { toProviderTokens } from "../cost/calibration.ts"
 import type { Ledger } from "../ledger/ledger.ts"
-import { callsTo, deferrable, schemaTokens } from "../policy/mcp.ts"
+import { hiddenAmong, namesCalled, sizeOf } from "../policy/mcp.ts"
 import { TIMEOUT_MS, withTimeout } from "../session/timeouts.ts"
 import { oneLine } from "../text/clip.ts"
 import { formatMoney, formatTokens, plural } from "../text/format.ts"
@@ -14,11 +13,9 @@ import type { CommandContext } from "./command.ts"
 export async function serverLines({ runtime, session, history, snapshot }: CommandContext): Promise<string[]> {
   const asked = runtime.host.mcpTools?.(session.id, session.seen?.agent ?? session.info?.agent)
   const all = (asked && (await withTimeout(TIMEOUT_MS.lookup, asked).catch(() => undefined))) ?? []
-  const { config, calibration, ledger, off } = snapshot()
-  // Once this process has made a request, we know whether its agent could load tools at all.
-  const isDeferring = ledger.mcp.onDemand && config.mcp.onDemand && !off && (!session.seen || session.toolOffer)
-  const hidden = isDeferring ? deferrable(config, all).filter(({ name }) => !ledger.mcp.loaded.has(name)) : []
-  const size = (tools: McpTool[]): string => formatTokens(toProviderTokens(calibration, schemaTokens(tools)))
+  const hidden = hiddenAmong(session.ledger, all)
+  const called = namesCalled(history)
+  const size = (tools: McpTool[]): string => formatTokens(sizeOf(snapshot(), tools))
 
   const servers = new Map<string, McpTool[]>()
   for (const tool of all) addUnder(servers, tool.server, tool)
@@ -29,7 +26,8 @@ export async function serverLines({ runtime, session, history, snapshot }: Comma
       : tools.some(({ tokens }) => tokens === undefined)
         ? `${sent.length} of ${plural(tools.length, "tool")} sent, size not known yet`
         : `${sent.length} of ${plural(tools.length, "tool")} sent, about ${size(sent)} of ${size(tools)}`
-    return `  ${oneLine(server, 20).padEnd(21)}${state}; ${plural(callsTo(history, tools), "call")}`
+    const calls = called.filter((one) => tools.some(({ name }) => name === one))
+    return `  ${oneLine(server, 20).padEnd(21)}${state}; ${plural(calls.length, "call")}`
   })
   return rows.length ? ["MCP servers:", ...rows] : []
 }

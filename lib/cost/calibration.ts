@@ -1,10 +1,10 @@
 import type { EstimatedTokens, ProviderTokens } from "../conversation/tokens.ts"
 import type { RequestRecord } from "../ledger/entries.ts"
 
-/** The estimated size of the system prompt and the tool schemas. */
+/** The estimated size of the system prompt and the tool schemas, but for those of MCP servers. The ledger has their size. */
 export interface Frame {
   tokens: EstimatedTokens
-  /** "part" when the host sends more than it shows us, as opencode 1 does MCP tools; "none" for a mere guess. */
+  /** "part" when the host sends more than it shows us, such as MCP tools of unknown size; "none" for a mere guess. */
   seen: "all" | "part" | "none"
   /** Known from the first request after a start. */
   parts?: readonly FramePart[]
@@ -66,17 +66,19 @@ export function calibrate(
   latestCount: ProviderTokens | undefined,
   model: string,
   frame: Frame,
+  mcp: EstimatedTokens = 0,
 ): Calibration {
   const counted = requests.flatMap((request, index): Sample[] => {
     const count = index + 1 < requests.length ? requests[index + 1]?.previousCount : latestCount
-    return request.model === model && count ? [{ view: request.view, frame: request.frame ?? frame.tokens, count }] : []
+    const sent = (request.frame ?? frame.tokens) + (request.mcp ?? 0)
+    return request.model === model && count ? [{ view: request.view, frame: sent, count }] : []
   })
   const samples = counted.filter((_, index) => isBelievable(counted, index, frame))
   const last = samples.at(-1)
   if (!last) {
     const silent = !counted.length && requests.filter((request) => request.model === model).length >= SILENT_REQUESTS
     const guess = silent ? CAUTIOUS : UNCALIBRATED
-    return { ...guess, frame: toProviderTokens(guess, frame.tokens) }
+    return { ...guess, frame: toProviderTokens(guess, frame.tokens + mcp) }
   }
 
   const measured = slope(samples) ?? (frame.seen === "all" ? last.count / sampleEstimate(last) : 1)
@@ -84,7 +86,7 @@ export function calibrate(
   const most = Math.min(TOKEN_RATIO.most, (last.count - TOKEN_RATIO.least * last.frame) / Math.max(1, last.view))
   const tokenRatio = Math.max(TOKEN_RATIO.least, Math.min(most, measured))
   const unseen = last.count - tokenRatio * sampleEstimate(last)
-  return { tokenRatio, frame: Math.max(0, Math.round(tokenRatio * frame.tokens + unseen)), measured: true }
+  return { tokenRatio, frame: Math.max(0, Math.round(tokenRatio * (frame.tokens + mcp) + unseen)), measured: true }
 }
 
 /** One odd count, as when a provider adds up the rounds of a tool that it runs itself, must change nothing. */

@@ -7,7 +7,7 @@ import { blocksOver, NO_BLOCKS } from "../ledger/ledger.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { type Item, isShown, viewTokens } from "../pipeline/view.ts"
 import { type Cache, describeCache, isInReach } from "./cache.ts"
-import type { Calibration } from "./calibration.ts"
+import { type Calibration, requestSize } from "./calibration.ts"
 import type { Model } from "./model.ts"
 
 /** A request that is about to go out. */
@@ -35,7 +35,15 @@ export function coldCause(request: PendingRequest, now: number): Forecast["cold"
   if (!last) return "first"
   if (last.model !== request.model.name) return "model"
   if (last.forecast && last.forecast.checkpoint !== latestCheckpoint(request.conversation)) return "compaction"
+  if (request.ledger.frameChangedBy === "host") return "tools"
   return idleMs(request, now) > cacheFor(request).lifetimeMs ? "expired" : undefined
+}
+
+/** What the cache holds of the whole request, frame included. */
+export function stillCached(request: PendingRequest, now: number): ProviderTokens {
+  const { calibration, ledger } = request
+  if (ledger.frameChangedBy || coldCause(request, now)) return 0
+  return requestSize(calibration, cachedTokens(request, ledger.rewritten).cached)
 }
 
 /** As Anthropic counts them: parallel calls are one block, and so are their results. */

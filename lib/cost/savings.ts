@@ -37,11 +37,13 @@ export function priceRequest(request: PendingRequest, circumstances: Circumstanc
   const { now, frame, ownFrame, usage, refetched } = circumstances
   const plain = withoutPlugin(request, ownFrame, refetched)
   const { cached, unchanged, farChange } = cachedTokens(request, ledger.rewritten)
+  const cold = coldCause(request, now)
+  const isOwnMiss = !cold && ledger.frameChangedBy !== undefined
   const forecast: Forecast = {
-    cold: coldCause(request, now),
+    cold,
     idleMs: idleMs(request, now),
     frame: calibration.frame,
-    cached: requestSize(calibration, cached),
+    cached: isOwnMiss ? 0 : requestSize(calibration, cached),
     unchanged: requestSize(calibration, unchanged),
     farChange,
     plainSize: Math.round(plain.size),
@@ -68,6 +70,7 @@ export function priceRequest(request: PendingRequest, circumstances: Circumstanc
     induced: plain.induced,
     view: request.viewTokens,
     frame: frame.seen === "none" ? undefined : frame.tokens,
+    mcp: ledger.mcp.tokens || undefined,
     previousCount: usage?.input,
     previousCached: usage?.cached,
     previousWritten: usage?.written,
@@ -103,6 +106,8 @@ function expectedMiss(request: PendingRequest, last: Usage | undefined): Usage |
 function correctPrevious(request: PendingRequest, usage: Usage | undefined): Costs {
   const { model, size, forecast, expected } = request.ledger.requests.at(-1) ?? {}
   if (usage?.cached === undefined || model !== request.model.name || !size || !forecast || !expected) return NO_COSTS
+  // A miss of our own making says nothing of the bill without us, and its price was known.
+  if (!forecast.cached && !forecast.cold) return NO_COSTS
   const real = costsOf(request, size, forecast, usage)
   return eachCost((name) => real[name] - expected[name])
 }

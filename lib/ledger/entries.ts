@@ -9,6 +9,7 @@ const key = z.string()
 const id = z.int().positive()
 const amount = z.number()
 const ranges = z.array(z.tuple([amount, amount]))
+const names = z.array(z.string())
 
 export const blockSchema = z.object({
   id,
@@ -87,7 +88,7 @@ const preparedSummary = z.object({
 /** What we expected of the provider's cache, kept so that its own count can correct us. In the provider's tokens. */
 const forecast = z.object({
   /** Why nothing should be cached, and the pause since the last request. */
-  cold: z.enum(["first", "model", "compaction", "expired"]).optional(),
+  cold: z.enum(["first", "model", "compaction", "tools", "expired"]).optional(),
   idleMs: amount,
   frame: amount,
   /** What a warm cache should hold, and what it would if it kept all that precedes a change. */
@@ -125,6 +126,8 @@ const request = z.object({
   view: amount,
   /** Unset when it had not been seen yet. */
   frame: amount.optional(),
+  /** What MCP tools added to that. */
+  mcp: amount.optional(),
   /** The provider's count of the request before this one. */
   previousCount: amount.optional(),
   /** The parts of that count that the provider read from its cache, and wrote to it. */
@@ -207,10 +210,20 @@ export const entrySchema = z.discriminatedUnion("type", [
   /** The work was handed off from these sessions, so their refs open here without asking. */
   entry("handoff", { from: z.array(z.string()) }),
   /**
-   * These MCP tools are sent from here on; with `starts`, no others are until they are loaded. `usd` is for writing the
-   * system prompt and tools to the cache again, which the request's own bill leaves out.
+   * The model has loaded these MCP tools, or with `starts` a handoff has brought them. The next request's bill has the
+   * rewrite, of which `frameUsd` is for the system prompt and tools. Up to format 3 it had not, and that part was `usd`.
    */
-  entry("tools", { loaded: z.array(z.string()), usd: amount, starts: z.boolean().optional() }),
+  entry("tools", {
+    loaded: names,
+    usd: amount.optional(),
+    frameUsd: amount.optional(),
+    starts: z.boolean().optional(),
+  }),
+  /**
+   * The MCP tools from the next request on: a hash of those that the host has, those that are `hidden` until they are
+   * loaded, and the size of what is sent. With `late`, of the request that has just gone out, as opencode 1 then shows it.
+   */
+  entry("offer", { host: z.string(), hidden: names.optional(), tokens: amount, late: z.boolean().optional() }),
   entry("told", { topic: z.string() }),
   entry("fork", { parent: z.string() }),
 ])

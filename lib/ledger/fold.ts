@@ -105,12 +105,11 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
       return
     case "whole":
       decisions.whole = entry.whole
-      if (ledger.requestCount > 0) ledger.rewritten = new Set(ledger.messages.keys())
+      changeFrame(ledger, "plugin")
       return
     case "system":
       // A session that has made requests with no text noted was sent this same one.
-      if (ledger.systemText !== undefined || ledger.requestCount === 0)
-        ledger.rewritten = new Set(ledger.messages.keys())
+      if (ledger.systemText !== undefined || ledger.requestCount === 0) changeFrame(ledger, "plugin")
       ledger.systemText = entry.text
       return
     case "manual":
@@ -141,7 +140,10 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
       ledger.handedFrom = entry.from
       return
     case "tools":
-      changeTools(ledger, entry)
+      loadTools(ledger, entry)
+      return
+    case "offer":
+      changeOffer(ledger, entry)
       return
     case "told":
       ledger.warned.add(entry.topic)
@@ -174,17 +176,32 @@ function setMember(set: Set<string>, item: string, isMember: boolean): void {
   else set.delete(item)
 }
 
-/** The tools come first in a request, so a change to them loses all of the cache. */
-function changeTools(ledger: Draft<Ledger>, { loaded, usd, starts }: Extract<Entry, { type: "tools" }>): void {
+/** The host's change counts before ours, since it would have come without the plugin too. */
+function changeFrame(ledger: Draft<Ledger>, by: Ledger["frameChangedBy"]): void {
+  if (ledger.frameChangedBy !== "host") ledger.frameChangedBy = by
+  ledger.rewritten = new Set(ledger.messages.keys())
+}
+
+function loadTools(ledger: Draft<Ledger>, entry: Extract<Entry, { type: "tools" }>): void {
+  const { loaded, usd = 0, frameUsd = usd, starts } = entry
   const { mcp, requestCount } = ledger
-  for (const name of loaded) mcp.loaded.add(name)
-  if (starts) mcp.onDemand = true
-  else if (mcp.changedAfter !== requestCount) mcp.loads++
-  mcp.changedAfter = requestCount
-  mcp.usd += usd
+  for (const name of loaded) mcp.loaded.set(name, requestCount)
+  mcp.hidden = mcp.hidden?.filter((name) => !mcp.loaded.has(name))
+  mcp.onDemand = true
+  // Loads in one step share one rewrite.
+  if (!ledger.frameChangedBy) Object.assign(mcp, { loads: mcp.loads + (starts ? 0 : 1), usd: mcp.usd + frameUsd })
   ledger.saved.usd -= usd
   ledger.bill.cost += usd * 1e6
-  if (requestCount > 0) ledger.rewritten = new Set(ledger.messages.keys())
+  changeFrame(ledger, "plugin")
+}
+
+function changeOffer(ledger: Draft<Ledger>, { host, hidden, tokens, late }: Extract<Entry, { type: "offer" }>): void {
+  const { mcp } = ledger
+  if (late) Object.assign(ledger.requests.at(-1) ?? {}, { mcp: tokens })
+  else if (host !== mcp.host) changeFrame(ledger, "host")
+  else if (hidden?.join() !== mcp.hidden?.join()) changeFrame(ledger, "plugin")
+  for (const name of hidden ?? []) mcp.loaded.delete(name)
+  Object.assign(mcp, { host, hidden, tokens, onDemand: mcp.onDemand || hidden !== undefined })
 }
 
 function addRequest(ledger: Draft<Ledger>, request: RequestRecord): void {
@@ -204,6 +221,7 @@ function addRequest(ledger: Draft<Ledger>, request: RequestRecord): void {
   if (request.bill) ledger.bill = addBills(ledger.bill, request.bill)
   for (const id of request.subagents ?? []) ledger.subagents.add(id)
   ledger.rewritten.clear()
+  ledger.frameChangedBy = undefined
 }
 
 function addBatch(ledger: Draft<Ledger>, batch: BatchEntry): void {

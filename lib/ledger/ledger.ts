@@ -44,14 +44,19 @@ export interface Savings {
 }
 
 export interface McpState {
-  /** Only the `loaded` MCP tools are sent. */
+  /** The host's MCP tools, as a hash. Empty if it has none. */
+  host: string
+  /** Those that requests go without. Unset, they go without `dcp_tools` instead. */
+  hidden?: readonly string[]
+  /** The size of what is sent of them, and of what stands for the rest. */
+  tokens: number
+  /** Some have been hidden, in this session or before it was forked. */
   onDemand: boolean
-  loaded: Set<string>
+  /** Each with how many requests there had been when it was loaded. */
+  loaded: Map<string, number>
   /** The steps that loaded some, and what writing the system prompt and tools again has cost. */
   loads: number
   usd: number
-  /** How many requests there had been when the tools last changed. */
-  changedAfter?: number
 }
 
 /** All that decides how a message is shown. While this is the same object, so is the view of every message sent. */
@@ -106,6 +111,8 @@ export interface Ledger {
   firstUnsentRef: number
   /** The messages whose view has changed since the last request. From the first of them on, the cache is lost. */
   rewritten: Set<string>
+  /** Who has changed the tools or the system prompt since the last request. They come first, so all the cache is lost. */
+  frameChangedBy?: "host" | "plugin"
   /** The latest requests, oldest first, and how many there have been. */
   requests: RequestRecord[]
   requestCount: number
@@ -183,7 +190,7 @@ export const emptyLedger = (): Ledger => ({
   cacheEvidence: new Map(),
   imageCaps: new Map(),
   prefixFailed: new Set(),
-  mcp: { onDemand: false, loaded: new Set(), loads: 0, usd: 0 },
+  mcp: { host: "", tokens: 0, onDemand: false, loaded: new Map(), loads: 0, usd: 0 },
   handedFrom: [],
   warned: new Set(),
 })

@@ -32,6 +32,7 @@ const COLD: Record<NonNullable<Forecast["cold"]>, string> = {
   first: "nothing is cached yet, so it costs nothing",
   model: "the model has changed, so it costs nothing",
   compaction: "the session was just compacted, so it costs nothing",
+  tools: "opencode has changed its tools, so it costs nothing",
   expired: "the cache has expired, so it costs nothing",
 }
 

@@ -4,6 +4,7 @@
 export const STEPS_NEEDED = {
   result: 6,
   file: 30,
+  tool: 30,
   report: 40,
   fetchedBackAtLimit: 30,
   fetchedBack: 50,
@@ -152,10 +153,15 @@ export const HANDOFF = {
 
 /**
  * MCP tools are loaded on demand once their schemas take more than `onDemandAbove`; under that, a load or two would cost
- * more than they do. A session that is under way changes over if that pays within `paybackRequests`. A load brings up to
- * `relatedTokens` of other tools with it.
+ * more than they do. A session is expected to go on for as many requests as it has had, and at least `requestsAhead`.
+ * A load may take `shareOfRoom` of what no batch needs of the window, so that there is room left to work.
  */
-export const MCP_TOOLS = { onDemandAbove: 10_000, paybackRequests: 20, relatedTokens: 4000 }
+export const MCP_TOOLS = { onDemandAbove: 10_000, requestsAhead: 20, shareOfRoom: 0.75 }
+/**
+ * Whatever is loaded next, a session may cost this share more than with no plugin, or this many tokens of plain input if
+ * that is more. To break a warm cache and still hide tools, it must stay within `shareToRaise` of that.
+ */
+export const MCP_STAKE = { shareOfBill: 0.3, tokens: 60_000, shareToRaise: 0.5 }
 
 /** A model that has passed over this many nudges in a row is not going to follow the next. */
 export const NUDGES_IGNORED = 3

@@ -1,4 +1,4 @@
-import { coldCause } from "../cost/forecast.ts"
+import { stillCached } from "../cost/forecast.ts"
 import { planSummary } from "../policy/blocks.ts"
 import { floorReport } from "../policy/breakdown.ts"
 import { preparedBatch, preparedItems } from "../policy/emergency/ahead.ts"
@@ -26,7 +26,8 @@ export async function runDueBatch(
   signal: AbortSignal,
 ): Promise<void> {
   // A summary that is paid for is used. It goes in whenever the cache is lost, and no other batch comes between.
-  if (isOverLimit(current()) || coldCause(current(), now)) await usePreparedSummary(runtime, session, current, signal)
+  if (isOverLimit(current()) || !stillCached(current(), now))
+    await usePreparedSummary(runtime, session, current, signal)
   const snapshot = current()
   if (isOverLimit(snapshot) && (await runEmergencyBatch(runtime, session, current, signal))) return
   if (session.preparing || preparedItems(snapshot)) return

@@ -1,7 +1,6 @@
 // Adds one request's entries to the ledger.
 
 import { type Message, sharedLength } from "../conversation/message.ts"
-import { coldCause } from "../cost/forecast.ts"
 import { withMediaSizes } from "../cost/media-sizes.ts"
 import { priceRequest } from "../cost/savings.ts"
 import { hasPruned, isUnsent, refFor } from "../ledger/ledger.ts"
@@ -15,8 +14,8 @@ import { COMPRESS, nudgeText, promptsFor, type ToolSpec } from "../prompts.ts"
 import { listSome } from "../text/format.ts"
 import { keepUnderMediaCaps, runDueBatch } from "./batches.ts"
 import { renewCopies } from "./carry.ts"
+import { changeFrame, noteTools, tokensLeftOut } from "./frame.ts"
 import { assignRefs } from "./history.ts"
-import { tokensLeftOut, withoutOwnMiss } from "./mcp.ts"
 import { warnOnce } from "./notices.ts"
 import { mayCompress, type Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
@@ -40,11 +39,13 @@ export async function decide(
   const now = runtime.now()
   const sent = sharedLength(session.lastGood?.conversation ?? [], conversation)
   const fresh = conversation.slice(sent).filter((message) => isUnsent(session.ledger, message))
-  const usage = withoutOwnMiss(session.ledger, usageOfLastRequest(session, fresh))
+  const usage = usageOfLastRequest(session, fresh)
   assignRefs(session, fresh)
+  noteTools(session, session.ledger.mcp.hidden)
   const current = snapshotGetter(runtime, session, { ...input, conversation, usage })
 
   followOffSwitch(session, current())
+  changeFrame(runtime, session, current, now)
   if (!current().off) {
     noteRefetches(runtime, session, current, fresh)
     renewCopies(runtime, session, current())
@@ -52,9 +53,10 @@ export async function decide(
     releasePinsThatFillWindow(runtime, session, current)
     await runDueBatch(runtime, session, current, now, signal)
     renewCopies(runtime, session, current())
+    // What a batch has broken already, a change to the frame need not pay for.
+    if (session.ledger.rewritten.size) changeFrame(runtime, session, current, now)
     await nudge(runtime, session, current(), offers, fresh)
   }
-  renewSystemText(runtime, session, current(), now)
   dropStaleReasoning(session, current())
 
   const snapshot = current()
@@ -89,20 +91,6 @@ export function followOffSwitch({ journal }: Session, snapshot: Snapshot): void 
   const whole = shouldSendWhole(snapshot)
   if (whole !== snapshot.ledger.decisions.whole) journal.append({ type: "whole", whole })
 }
-
-/** For changes that can wait until the cache is lost anyway. */
-const isCacheLost = (snapshot: Snapshot, now: number): boolean =>
-  snapshot.ledger.rewritten.size > 0 || coldCause(snapshot, now) !== undefined
-
-function renewSystemText({ prompts }: Runtime, { journal }: Session, snapshot: Snapshot, now: number): void {
-  const { systemText, decisions } = snapshot.ledger
-  if (decisions.whole || prompts.system === systemText) return
-  if (systemText === undefined || isCacheLost(snapshot, now)) journal.append({ type: "system", text: prompts.system })
-}
-
-/** What we add to the system prompt of the request that has just been decided. */
-export const systemText = ({ prompts }: Runtime, { ledger }: Session): string | undefined =>
-  ledger.decisions.whole ? undefined : (ledger.systemText ?? prompts.system)
 
 export function dropStaleReasoning({ journal }: Session, snapshot: Snapshot): void {
   const messages = staleReasoning(snapshot).map(({ key }) => key)

@@ -64,7 +64,7 @@ export interface Host {
   notify(sessionID: string, notice: Notice, where: "chat" | "toast"): Promise<void>
   publish(sessionID: string, status: Status): Promise<void>
   /** Those that are known, of the servers that are connected. */
-  mcpTools?(sessionID: string, agent?: string): Promise<McpTool[]>
+  mcpTools?(sessionID: string, agent?: string): Promise<readonly McpTool[]>
   /** A replay has only the one session. */
   project?: Project
 }

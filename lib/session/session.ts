@@ -1,3 +1,4 @@
+import type { HostTools } from "../conversation/mcp-tool.ts"
 import type { Conversation } from "../conversation/message.ts"
 import type { Frame } from "../cost/calibration.ts"
 import type { Model } from "../cost/model.ts"
@@ -7,7 +8,6 @@ import type { Store } from "../ledger/store.ts"
 import type { Earlier } from "../pipeline/copies.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import type { SessionInfo } from "./host.ts"
-import type { ToolOffer } from "./mcp.ts"
 import type { SentRequest } from "./prefix-summary.ts"
 
 /** All that the plugin holds in memory for one session. Only caches: it can be dropped between any two tasks. */
@@ -31,8 +31,8 @@ export class Session {
   lastSent?: SentRequest
   /** The size of the pages of the original that is being recalled. */
   pageBytes?: number
-  /** The MCP tools of the latest request, if they are loaded on demand. */
-  toolOffer?: ToolOffer
+  /** The adapter sets these before each request. Unset if the host has not said, and then the tools stay as they were. */
+  hostTools?: HostTools
   /** The searches of other sessions that the user has allowed, and the refs that those showed or that they allowed. */
   readonly allowed = { queries: new Set<string>(), refs: new Set<string>() }
   /** The summary that is being written ahead of need. It goes on after its turn has ended. */

@@ -50,7 +50,7 @@ export function takeSnapshot(
   const { agent, frame, usage, exists, canRecall, earlier } = subject
   const model = info?.subagent ? unwarmed(subject.model) : subject.model
   const conversation = withMediaSizes(subject.conversation, model)
-  const calibration = calibrate(ledger.requests, usage?.input, model.name, frame)
+  const calibration = calibrate(ledger.requests, usage?.input, model.name, frame, ledger.mcp.tokens)
   return createSnapshot(render(conversation, ledger, { stages, exists, earlier, previous: lastGood }), {
     config: configFor(config, { model: model.name, agent }),
     workspace,

@@ -1,13 +1,17 @@
 // dcp_tools: finds the MCP tools that a request goes without, and loads them.
 
 import { nearest } from "../config/nearest.ts"
-import type { McpTool } from "../conversation/mcp-tool.ts"
-import { frameRewriteUsd, matchingTools, relatedTools } from "../policy/mcp.ts"
+import type { HostTools, McpTool } from "../conversation/mcp-tool.ts"
+import { hiddenAmong, planLoad, rewriteCost, sizeOf } from "../policy/mcp.ts"
+import type { Snapshot } from "../policy/snapshot.ts"
+import { findTools, toolsNamed } from "../policy/tool-search.ts"
 import type { Session } from "../session/session.ts"
 import { oneLine } from "../text/clip.ts"
+import { formatTokens, listSome } from "../text/format.ts"
 import { readLoadArguments } from "./arguments.ts"
 
 const MOST_MATCHES = 12
+const MOST_LISTED = 40
 const DESCRIPTION_LENGTH = 160
 
 const names = (tools: readonly McpTool[]): string[] => tools.map(({ name }) => name)
@@ -16,56 +20,63 @@ const names = (tools: readonly McpTool[]): string[] => tools.map(({ name }) => n
 export function loadTools(session: Session, raw: unknown): Promise<string> {
   return session.run(async () => {
     const { load, query } = readLoadArguments(raw)
-    if (!session.toolOffer) return "Every tool is loaded already."
-    const { tools, hidden } = session.toolOffer
-    // Another call of this same step may have loaded some.
-    const unloaded = (): McpTool[] => hidden.filter(({ name }) => !session.ledger.mcp.loaded.has(name))
-    const loading = load.length ? [await loadNamed(session, load, tools, unloaded())] : []
-    return [...loading, ...(query ? [listMatches(query, tools, unloaded())] : [])].join("\n")
+    const { hostTools, lastGood } = session
+    if (!session.ledger.mcp.hidden) return "Every tool is loaded already."
+    if (!hostTools || !lastGood)
+      throw new Error("opencode has not said which tools it has. Try again in your next step.")
+    const loading = load.length ? [await loadNamed(session, lastGood, load, hostTools)] : []
+    return [...loading, ...(query ? [listMatches(session, query, hostTools.mcp)] : [])].join("\n")
   })
 }
 
 async function loadNamed(
   session: Session,
-  asked: readonly string[],
-  tools: readonly McpTool[],
-  unloaded: readonly McpTool[],
+  last: Snapshot,
+  asked: string[],
+  { mcp, others }: HostTools,
 ): Promise<string> {
-  const named = (name: string): McpTool[] => tools.filter((tool) => tool.name === name || tool.server === name)
-  const faults = asked.flatMap((name) => {
-    if (named(name).length) return []
-    const guess = names(tools).find((one) => one.endsWith(`_${name}`)) ?? nearest(name.slice(0, 200), names(tools))
+  const { ledger, journal } = session
+  const builtIn = asked.filter((name) => others.includes(name))
+  const named = asked.filter((name) => !builtIn.includes(name)).map((name) => ({ name, tools: toolsNamed(name, mcp) }))
+  const faults = named.flatMap(({ name, tools }) => {
+    if (tools.length) return []
+    const guess = nearest(name.slice(0, 200), names(mcp))
     return `There is no tool "${oneLine(name, 80)}".${guess ? ` Did you mean ${guess}?` : ""}`
   })
   if (faults.length === asked.length) throw new Error(faults.join(" "))
-  const found = [...new Set(asked.flatMap(named))]
-  const wanted = found.filter((tool) => unloaded.includes(tool))
-  const related = relatedTools(wanted, unloaded)
-  if (wanted.length) {
-    const { ledger, lastGood, journal } = session
-    // Loads in one step share one rewrite.
-    const usd = ledger.mcp.changedAfter === ledger.requestCount ? 0 : frameRewriteUsd(lastGood)
-    await journal.commit({ type: "tools", loaded: names([...wanted, ...related]), usd })
+
+  const found = [...new Set(named.flatMap(({ tools }) => tools))]
+  const wanted = hiddenAmong(ledger, found)
+  // Another call of this same step may have loaded some.
+  const hidden = hiddenAmong(ledger, mcp)
+  const added = sizeOf(last, hiddenAmong(last.ledger, mcp)) - sizeOf(last, hidden)
+  const snapshot = { ...last, ledger, requestTokens: last.requestTokens + added }
+  const { fitting, more } = wanted.length ? planLoad(snapshot, wanted, hidden) : { fitting: [], more: [] }
+  if (fitting.length) {
+    const frameUsd = last.model.prices.input ? rewriteCost(last, last.calibration.frame) / 1e6 : 0
+    await journal.commit({ type: "tools", loaded: names([...fitting, ...more]), frameUsd })
   }
-  const lists: [label: string, some: McpTool[]][] = [
-    ["Loaded, for your next step on", wanted],
-    ["With them", related],
-    ["Loaded already", found.filter((tool) => !wanted.includes(tool))],
+
+  const left = wanted.filter((tool) => !fitting.includes(tool))
+  const lists: [label: string, some: string[]][] = [
+    ["Loaded, for your next step on", names(fitting)],
+    ["With them", names(more)],
+    ["Loaded already", [...builtIn, ...names(found.filter((tool) => !wanted.includes(tool) && !tool.hostDefers))]],
+    ["These need no loading, and are called through execute", names(found.filter(({ hostDefers }) => hostDefers))],
+    [`Not loaded, since the context has no room for their ${formatTokens(sizeOf(last, left))} tokens`, names(left)],
   ]
-  return [
-    ...lists.flatMap(([label, some]) => (some.length ? `${label}: ${names(some).join(", ")}.` : [])),
-    ...faults,
-  ].join("\n")
+  const lines = lists.flatMap(([label, some]) => (some.length ? `${label}: ${listSome(some, MOST_LISTED)}.` : []))
+  return [...lines, ...faults].join("\n")
 }
 
-function listMatches(query: string, tools: readonly McpTool[], unloaded: readonly McpTool[]): string {
-  const matches = matchingTools(query, tools)
-  const where = tools.some(({ description }) => description) ? "name or description" : "name"
-  if (!matches.length) return `No tool has any of those words in its ${where}.`
-  const lines = matches.slice(0, MOST_MATCHES).map((tool) => {
-    const about = tool.description ? `: ${oneLine(tool.description, DESCRIPTION_LENGTH)}` : ""
-    return `${tool.name}${unloaded.includes(tool) ? "" : " (loaded)"}${about}`
+function listMatches({ ledger }: Session, query: string, tools: readonly McpTool[]): string {
+  const { matches, named } = findTools(query, tools)
+  if (!matches.length) return "No MCP tool has any of those words in its name or description."
+  const shown = matches.slice(0, Math.max(named, MOST_MATCHES))
+  const lines = shown.map(({ name, description, hostDefers }) => {
+    const state = hostDefers ? " (called through execute)" : ledger.mcp.hidden?.includes(name) ? "" : " (loaded)"
+    return `${name}${state}${description ? `: ${oneLine(description, DESCRIPTION_LENGTH)}` : ""}`
   })
-  const best = matches.length > MOST_MATCHES ? `The best ${MOST_MATCHES} of ${matches.length} matches` : "Matches"
-  return [`${best} by ${where}. Load those that you need:`, ...lines].join("\n")
+  const best = matches.length > shown.length ? `The best ${shown.length} of ${matches.length} matches` : "Matches"
+  return [`${best}. Load those that you need:`, ...lines].join("\n")
 }

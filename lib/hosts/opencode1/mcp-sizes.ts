@@ -5,13 +5,15 @@ import { isDeepStrictEqual } from "node:util"
 import * as z from "zod"
 import { writeWhole } from "../../ledger/store.ts"
 
-/** By tool, its size in tokens, or null until a request has shown it. */
-const sizesSchema = z.record(z.string(), z.number().nonnegative().nullable())
+/** By tool. One that no request has shown yet has only its name. */
+const sizesSchema = z.record(
+  z.string(),
+  z.object({ tokens: z.number().nonnegative(), description: z.string() }).partial(),
+)
 export type Sizes = z.infer<typeof sizesSchema>
 
 /** What identifies a server in the host's config. */
 export interface ServerConfig {
-  enabled?: boolean
   command?: unknown
   url?: unknown
 }
@@ -19,15 +21,20 @@ export interface ServerConfig {
 /** What has been learnt of each MCP server's tools. It is kept on disk, so that a new session knows it from the start. */
 export class McpSizes {
   readonly #folder: string
-  readonly #servers: Record<string, ServerConfig>
-  readonly #known = new Map<string, Sizes>()
+  readonly #servers: () => Record<string, ServerConfig>
+  readonly #known = new Map<string, Sizes | undefined>()
 
-  constructor(folder: string, servers: Record<string, ServerConfig>) {
+  constructor(folder: string, servers: () => Record<string, ServerConfig>) {
     this.#folder = folder
     this.#servers = servers
   }
 
-  get(server: string): Sizes {
+  get hasServers(): boolean {
+    return Object.keys(this.#servers()).length > 0
+  }
+
+  /** Undefined for a server that no request has had. */
+  get(server: string): Sizes | undefined {
     const sizes = this.#known.get(server) ?? this.#read(server)
     this.#known.set(server, sizes)
     return sizes
@@ -43,17 +50,17 @@ export class McpSizes {
     }
   }
 
-  #read(server: string): Sizes {
+  #read(server: string): Sizes | undefined {
     try {
       return sizesSchema.parse(JSON.parse(readFileSync(this.#path(server), "utf8")))
     } catch {
-      return {}
+      return undefined
     }
   }
 
   /** Two projects may give one name to different servers. */
   #path(server: string): string {
-    const { command, url } = this.#servers[server] ?? {}
+    const { command, url } = this.#servers()[server] ?? {}
     const hash = createHash("sha256").update(JSON.stringify([server, command, url]))
     return join(this.#folder, `${hash.digest("hex").slice(0, 24)}.json`)
   }

@@ -14,20 +14,19 @@ export class Permissions {
 
   /** By the agent's rules alone, which takes no call to the host after the first. */
   async agentAllows(agent: string | undefined, tool: string): Promise<boolean> {
-    return decidingRule(await lookUp(this.#rulesOf(agent)), tool)?.action !== "deny"
+    return isOffered(await lookUp(this.#rulesOf(agent)), tool)
   }
 
-  /** Gives the rule that decides a permission. */
-  async rulesFor(sessionID: string, agent?: string): Promise<(permission: string) => Rule | undefined> {
+  async rulesFor(sessionID: string, agent?: string): Promise<Rule[]> {
     const agents = await lookUp(this.#rulesOf(agent))
     const { permission: own = [] } = await lookUp(this.#api<HostSession>("get", `/session/${sessionID}`))
-    const rules = [...agents, ...own]
-    return (wanted) => decidingRule(rules, wanted)
+    return [...agents, ...own]
   }
 
   /** Throws if the host would say yes without asking, only because some rule allows everything. */
   async requireAsking(sessionID: string, agent: string, permission: string): Promise<void> {
-    const rule = (await this.rulesFor(sessionID, agent))(permission)
+    const rules = (await this.rulesFor(sessionID, agent)).filter(({ pattern }) => pattern === "*")
+    const rule = decidingRule(rules, permission)
     if (rule?.action === "allow" && rule.permission !== permission)
       throw new Error(`opencode cannot ask the user here, since its rule "${rule.permission}" allows everything.`)
   }
@@ -42,5 +41,11 @@ export class Permissions {
 /** The last that matches. */
 const decidingRule = (rules: readonly Rule[], wanted: string): Rule | undefined =>
   rules.findLast(({ permission }) => matchesName(permission, wanted))
+
+/** The host takes a tool away only for a rule that denies all of its uses. */
+export function isOffered(rules: readonly Rule[], tool: string): boolean {
+  const rule = decidingRule(rules, tool)
+  return rule?.action !== "deny" || rule.pattern !== "*"
+}
 
 const lookUp = <Reply>(call: Promise<Reply>): Promise<Reply> => withTimeout(TIMEOUT_MS.lookup, call)

@@ -1,8 +1,8 @@
+import { join } from "node:path"
 import type { Hooks, Plugin } from "@opencode-ai/plugin"
 import { findLegacyPlugin } from "../../legacy/detect.ts"
 import type { Stages } from "../../pipeline/render.ts"
 import { LOAD } from "../../prompts.ts"
-import { readReply } from "../reading/conversation.ts"
 import { start } from "../start.ts"
 import { createApi, type HostSession } from "./api.ts"
 import { ChatNotices } from "./chat-notices.ts"
@@ -10,6 +10,7 @@ import { commandHooks, commandNames } from "./commands.ts"
 import { type HostConfig, registerAgentAndPermissions, registerCommands } from "./configure.ts"
 import { createHost, ownerName, readSessionInfo, stamp } from "./host.ts"
 import { McpTools } from "./mcp.ts"
+import { McpSizes } from "./mcp-sizes.ts"
 import { ModelCatalog } from "./models.ts"
 import { Permissions } from "./permissions.ts"
 import { type Adapter, requestHooks } from "./requests.ts"
@@ -17,7 +18,8 @@ import { sidebarUpdates } from "./sidebar-updates.ts"
 import { SummarizerSessions } from "./summarizer.ts"
 import { loadTool, toolHooks } from "./tools.ts"
 
-type HostEvent = Parameters<NonNullable<Hooks["event"]>>[0]["event"]
+type HostEvent =
+  Parameters<NonNullable<Hooks["event"]>>[0]["event"] | { type: "mcp.tools.changed"; properties: { server: string } }
 
 /** The plugin as opencode 1 loads it. */
 export const createServer =
@@ -39,30 +41,31 @@ export const createServer =
     )
     if (!runtime) return {}
 
-    const adapter: Adapter = { runtime, api, catalog, summarizers, mcp, permissions, hasMcp: false }
+    const adapter: Adapter = { runtime, api, catalog, summarizers, mcp, permissions }
     let outputLimits: HostConfig["tool_output"]
     const updateSidebar = sidebarUpdates(runtime)
+    const ownTools = toolHooks(runtime, permissions, () => outputLimits)
     const hooks: Hooks = {
       ...requestHooks(adapter),
-      ...toolHooks(runtime, permissions, () => outputLimits),
+      ...ownTools,
+      // The host reads this once every plugin has had its turn at the config, and a later one may add a server.
+      get tool() {
+        if (runtime.legacyPlugin) return {}
+        return { ...ownTools.tool, ...(mcp.sizes?.hasServers && { [LOAD]: loadTool(runtime) }) }
+      },
       ...commandHooks(runtime, api, notices),
       config: async (typed) => {
         const config = typed as HostConfig
         outputLimits = config.tool_output
         catalog.reserved = config.compaction?.reserved
         adapter.compactionModel = config.agent?.compaction?.model
-        adapter.hasMcp = Object.values(config.mcp ?? {}).some(({ enabled }) => enabled !== false)
         runtime.legacyPlugin = findLegacyPlugin(
           (config.plugin ?? []).map((entry) => (Array.isArray(entry) ? entry[0] : entry)),
         )
         registerCommands(config, commandNames(runtime))
-        if (runtime.legacyPlugin) {
-          hooks.tool = {}
-          return
-        }
+        if (runtime.legacyPlugin) return
         registerAgentAndPermissions(config, runtime.config)
-        mcp.configure(runtime, config.mcp ?? {})
-        if (mcp.hasServers) hooks.tool = { ...hooks.tool, [LOAD]: loadTool(runtime) }
+        mcp.sizes = new McpSizes(join(runtime.store.root, "mcp"), () => config.mcp ?? {})
       },
       event: ({ event }) => {
         updateSidebar(event)
@@ -98,11 +101,11 @@ async function follow({ runtime, api, summarizers, mcp }: Adapter, event: HostEv
     case "message.updated": {
       const { info } = event.properties
       const session = runtime.sessions.peek(info.sessionID)
-      if (session && info.role === "assistant" && info.finish && !info.summary)
-        mcp.learn(session, info.parentID, readReply("", info.tokens)?.input ?? 0)
       const isAborted = info.role === "assistant" && info.error?.name === "MessageAbortedError"
       return isAborted ? session?.interrupt() : undefined
     }
+    case "mcp.tools.changed":
+      return mcp.toolsChanged(event.properties.server)
     case "message.removed":
     case "message.part.removed": {
       const { sessionID } = event.properties

@@ -9,7 +9,7 @@ import type { Frame } from "../../cost/calibration.ts"
 import { RESULT_LENGTH } from "../../cost/compaction.ts"
 import type { View } from "../../pipeline/view.ts"
 import { LOAD, SUMMARIZER_SYSTEM } from "../../prompts.ts"
-import { systemText } from "../../session/decide.ts"
+import { offerText, systemText } from "../../session/frame.ts"
 import { warnAboutSetup } from "../../session/notices.ts"
 import { loadInfo } from "../../session/open.ts"
 import { learnFromRefusal } from "../../session/refusal.ts"
@@ -37,8 +37,6 @@ export interface Adapter {
   summarizers: SummarizerSessions
   mcp: McpTools
   permissions: Permissions
-  /** MCP tools are in the frame, but pass through no hook. */
-  hasMcp: boolean
   /** Set if the user has given native compaction a model of its own. */
   compactionModel?: string
 }
@@ -48,7 +46,6 @@ const SCHEMA_TOKENS = 130
 
 export function requestHooks(adapter: Adapter): Hooks {
   const { runtime, catalog, summarizers, mcp, permissions } = adapter
-  const toolTokens = new Map<string, number>()
   const systemPrompts = new WeakMap<Session, readonly string[]>()
   const compacting = new WeakSet<Session>()
 
@@ -58,9 +55,11 @@ export function requestHooks(adapter: Adapter): Hooks {
     if (system === undefined) return undefined
     const parts = splitFrame(
       system,
-      sum(toolTokens, ([name, tokens]) => (name === LOAD && !session.toolOffer ? 0 : tokens)),
+      sum(mcp.builtIn, ([name, tokens]) => (name === LOAD ? 0 : tokens)),
     )
-    return { tokens: sum(parts, ({ tokens }) => tokens), seen: adapter.hasMcp ? "part" : "all", parts }
+    const hasUnseen =
+      session.hostTools?.mcp.some(({ tokens, hostDefers }) => tokens === undefined || hostDefers) ?? true
+    return { tokens: sum(parts, ({ tokens }) => tokens), seen: hasUnseen ? "part" : "all", parts }
   }
 
   async function buildView(session: Session, conversation: Conversation, user?: UserInfo): Promise<View> {
@@ -73,7 +72,7 @@ export function requestHooks(adapter: Adapter): Hooks {
         resultLength: RESULT_LENGTH,
       })
     }
-    if (user) await mcp.beforeRequest(runtime, session, user)
+    if (user) await mcp.beforeRequest(session, user)
     return viewForRequest(runtime, session, {
       conversation,
       model: user ? `${user.model.providerID}/${user.model.modelID}` : (session.seen?.model.name ?? ""),
@@ -113,9 +112,8 @@ export function requestHooks(adapter: Adapter): Hooks {
       const session = runtime.sessions.peek(sessionID)
       if (session && agent === "compaction") compacting.delete(session)
       // A title or a compaction has another agent than its prompt, and no tools.
-      if (agent !== message.agent || summarizers.has(sessionID) || !mcp.hasServers) return
-      const asking = session ?? runtime.sessions.get(sessionID)
-      mcp.switchTools(asking, message, currentFrame(asking)?.tokens, (name) => toolTokens.has(name))
+      if (agent !== message.agent || summarizers.has(sessionID) || !mcp.sizes?.hasServers) return
+      mcp.switchTools(session ?? runtime.sessions.get(sessionID), message)
     },
 
     "experimental.chat.system.transform": async ({ sessionID, model }, { system }) => {
@@ -128,13 +126,13 @@ export function requestHooks(adapter: Adapter): Hooks {
       const ours = systemText(runtime, session)
       // A second entry would be a second system message, which some servers refuse.
       if (ours) system[0] += `\n\n${ours}`
-      if (session.toolOffer?.text) system[0] += `\n\n${session.toolOffer.text}`
       systemPrompts.set(session, [...system])
+      if (offerText(session)) system[0] += `\n\n${offerText(session)}`
       catalog.learn(model)
     },
 
     "tool.definition": async ({ toolID }, { description }) => {
-      if (toolID !== "invalid") toolTokens.set(toolID, estimateTokens(description) + SCHEMA_TOKENS)
+      if (toolID !== "invalid") mcp.builtIn.set(toolID, estimateTokens(description) + SCHEMA_TOKENS)
     },
 
     "experimental.text.complete": async (_input, output) => {

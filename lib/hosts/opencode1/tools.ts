@@ -1,6 +1,6 @@
 import type { Hooks, ToolDefinition } from "@opencode-ai/plugin"
 import { COMPRESS, LOAD_SPEC, OTHER_SESSIONS } from "../../prompts.ts"
-import { notLoaded } from "../../session/mcp.ts"
+import { notLoaded } from "../../session/frame.ts"
 import type { Runtime } from "../../session/runtime.ts"
 import type { ToolOutputLimits } from "../../text/pages.ts"
 import { compress } from "../../tools/compress.ts"

@@ -42,7 +42,7 @@ export const createSetup =
     for (const hook of ["context", "compaction"] as const) {
       await context.session.hook(hook, ({ sessionID }) => leftovers.claim(sessionID))
     }
-    await hookMcpTools(context, runtime, summarizer)
+    await hookMcpTools(context, runtime)
     await hookRequests(context, runtime, summarizer, background)
     await hookResponses(context, runtime, summarizer, background)
     await registerTools(context, runtime)

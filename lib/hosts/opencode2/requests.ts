@@ -6,8 +6,8 @@ import type { Frame } from "../../cost/calibration.ts"
 import { identify } from "../../ledger/identity.ts"
 import { withoutClosingNote } from "../../pipeline/check.ts"
 import type { View } from "../../pipeline/view.ts"
-import { COMPRESS, RECALL } from "../../prompts.ts"
-import { systemText } from "../../session/decide.ts"
+import { COMPRESS, LOAD, RECALL } from "../../prompts.ts"
+import { offerText, systemText, toolsLeftOut } from "../../session/frame.ts"
 import { loadInfo } from "../../session/open.ts"
 import { buildView, reportFault, viewForRequest } from "../../session/request.ts"
 import { mayCompress, type Runtime } from "../../session/runtime.ts"
@@ -20,6 +20,7 @@ import type { Checkpoint } from "./archive.ts"
 import type { BackgroundCompactions } from "./background.ts"
 import { hostTailText, withTail } from "./checkpoint.ts"
 import { keepOriginals, knownTail, loadRevived, loadTail, trimmer } from "./compaction.ts"
+import { readHostTools } from "./mcp.ts"
 import { isNative, lacksNativeCheckpoint, withArchivedIDs } from "./native.ts"
 import { keepForSummary } from "./prefix.ts"
 import { isCheckpoint, isCompacting, onlyReportsAreNew, type Row, readRows } from "./read.ts"
@@ -120,7 +121,8 @@ export async function hookRequests(
 
     const unreadTail = checkpoint && !tail.length ? estimateTokens(recent.trim(hostTailText(checkpoint))) : 0
     const ownSystem = estimateTokens(systemText(runtime, session) ?? "")
-    const frame = readFrame(event, conversation)
+    session.hostTools = await readHostTools(context, Object.keys(event.tools))
+    const frame = readFrame(event, conversation, session)
     const view = await viewForRequest(runtime, session, {
       conversation,
       model,
@@ -145,7 +147,7 @@ export async function hookRequests(
       // A throw would fail the user's turn.
       try {
         event.messages = sendable(event.messages)
-        const { messages, sent } = await prepare(event, session, purpose)
+        const { messages, sent } = await prepare(event, session, purpose).finally(() => offerTools(event, session))
         event.messages = messages
         const text = systemText(runtime, session)
         if (text) event.system.push({ type: "text", text })
@@ -159,19 +161,27 @@ export async function hookRequests(
   }
 }
 
+function offerTools({ system, tools }: HookEvent, session: Session): void {
+  for (const name of toolsLeftOut(session)) delete tools[name]
+  if (offerText(session)) system.push({ type: "text", text: offerText(session) })
+}
+
 function listedIn({ messages }: HookEvent, stored: Conversation): Conversation {
   const listed = new Set(messages.map(({ id }) => id))
   return stored.filter(({ id }) => listed.has(id))
 }
 
 /** Messages that only pass through, such as changed instructions, are as fixed as the system prompt. */
-function readFrame({ system, tools, messages }: HookEvent, conversation: Conversation): Frame {
+function readFrame({ system, tools, messages }: HookEvent, conversation: Conversation, session: Session): Frame {
+  const isOwn = (name: string): boolean =>
+    session.hostTools?.others.includes(name) ?? !toolsLeftOut(session).includes(name)
+  const ownTools = Object.entries(tools).filter(([name]) => name !== LOAD && isOwn(name))
   const known = new Set<string | undefined>(conversation.map(({ id }) => id))
   const passing = messages.filter(({ id, role }) => role !== "tool" && !known.has(id))
   const texts = [...system, ...passing.flatMap(({ content }) => content)]
   const parts = splitFrame(
     texts.map(({ text }) => text ?? ""),
-    estimateTokens(JSON.stringify(tools)),
+    estimateTokens(JSON.stringify(Object.fromEntries(ownTools))),
   )
   return { tokens: sum(parts, ({ tokens }) => tokens), seen: "all", parts }
 }

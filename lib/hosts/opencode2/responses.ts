@@ -63,9 +63,10 @@ export async function hookResponses(
  */
 function sizeToReport({ lastGood, seen }: Session): ProviderTokens | undefined {
   if (!lastGood || !seen) return undefined
-  const stored = toProviderTokens(CAUTIOUS, seen.frame.tokens + sum(lastGood.conversation, ({ tokens }) => tokens))
+  const frame = seen.frame.tokens + lastGood.ledger.mcp.tokens
+  const stored = toProviderTokens(CAUTIOUS, frame + sum(lastGood.conversation, ({ tokens }) => tokens))
   const isNear = hasPruned(lastGood.ledger) && stored > lastGood.limits.ceiling / 2
-  return isNear ? Math.round(toProviderTokens(CAUTIOUS, seen.frame.tokens + lastGood.viewTokens)) : undefined
+  return isNear ? Math.round(toProviderTokens(CAUTIOUS, frame + lastGood.viewTokens)) : undefined
 }
 
 /** Adds a count to a Chat Completions stream that ends without one. */
