@@ -41,6 +41,7 @@ const STUB_REASONS: Record<StubReason | "pasted" | typeof COPIED, string> = {
   swept: "you ran /dcp sweep",
   copied: "opencode's compaction had cut it, and a whole copy is in view",
   oversized: "it was too large to send",
+  crowded: "its step had too many results to send",
   pasted: "the paste was filling the window",
 }
 

@@ -16,7 +16,8 @@ import type { Outdated } from "./retention/outdated.ts"
 import type { Snapshot } from "./snapshot.ts"
 import { WORTH_A_STUB } from "./tuning.ts"
 
-export type StubReason = Outdated | "media" | "large" | "old" | "swept" | "oversized" | "changed" | "deleted"
+export type StubReason =
+  Outdated | "media" | "large" | "old" | "swept" | "oversized" | "crowded" | "changed" | "deleted"
 
 const WHY: Partial<Record<StubReason, string>> = {
   duplicate: "repeated later",
@@ -27,6 +28,7 @@ const WHY: Partial<Record<StubReason, string>> = {
   changed: "and the file has changed since",
   deleted: "and the file has been deleted or moved since",
   oversized: "too large for the context",
+  crowded: "no room",
 }
 /** For the other reasons the same content is in view later on, or the user or the model asked for it to go. */
 const FINDING_KEPT: ReadonlySet<StubReason> = new Set(["old", "large", "oversized", "rerun"])
@@ -84,7 +86,7 @@ function stubTexts(
   }
   const finding = FINDING_KEPT.has(reason)
     ? callFinding(call)
-    : call.effect === "local"
+    : call.effect === "local" || reason === "crowded"
       ? NO_FINDING
       : shortFinding(call)
   const stub = line(is(call, "change") ? call.inputTokens : call.outputTokens) + outcomeOf(finding, call, briefTitle)

@@ -13,7 +13,7 @@ import { either, only, PROTECTED, REACH, type Reach, upTo } from "../retention/l
 import { planPasteStub } from "../retention/pastes.ts"
 import { minimalTail } from "../retention/tail.ts"
 import type { Snapshot } from "../snapshot.ts"
-import { planStubs } from "../stubs.ts"
+import { planStubs, type StubReason } from "../stubs.ts"
 import { SUMMARY_SIZE, WORTH_COMPACTING_SHARE } from "../tuning.ts"
 import { newestTokens, smallestRequest } from "./cut.ts"
 
@@ -89,21 +89,25 @@ function protectedFillsWindow(snapshot: Snapshot): boolean {
 
 /**
  * The newest results and pastes go only if the model could not be sent them, the largest first. It can read them in
- * pages.
+ * pages. A step may have so many that even their findings are too much, and then the stubs go without.
  */
 function planOversized(snapshot: Snapshot, floor: ProviderTokens): Plan {
   const { view, calibration, limits } = snapshot
   const newest = view.slice(minimalTail(snapshot)).filter(isShown)
-  const candidates = newest.flatMap((item) => [
-    planPasteStub(snapshot, item),
-    ...item.message.calls.map((one) => planStubs(snapshot, item, (call) => (call === one ? "oversized" : undefined))),
-  ])
-  const plan = emptyPlan()
-  const isUnder = (limit: ProviderTokens): boolean => floor - toProviderTokens(calibration, plan.freed) < limit
-  for (const largest of candidates.sort((a, b) => b.freed - a.freed)) {
-    if (!isUnder(limits.hardLimit)) addTo(plan, largest)
+  const isUnder = (limit: ProviderTokens, { freed }: Plan): boolean =>
+    floor - toProviderTokens(calibration, freed) < limit
+  const planWith = (reason: StubReason): Plan => {
+    const candidates = newest.flatMap((item) => [
+      planPasteStub(snapshot, item),
+      ...item.message.calls.map((one) => planStubs(snapshot, item, (call) => (call === one ? reason : undefined))),
+    ])
+    const plan = emptyPlan()
+    for (const largest of candidates.sort((a, b) => b.freed - a.freed)) {
+      if (!isUnder(limits.hardLimit, plan)) addTo(plan, largest)
+    }
+    return plan
   }
-  return isUnder(limits.ceiling) ? plan : emptyPlan()
+  return [planWith("oversized"), planWith("crowded")].find((plan) => isUnder(limits.ceiling, plan)) ?? emptyPlan()
 }
 
 /** The oldest pin, if pins are what fills the window and all else would not make room. A compaction would only bring them back. */
