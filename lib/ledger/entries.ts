@@ -146,8 +146,16 @@ const request = z.object({
   subagents: z.array(z.string()).optional(),
 })
 
-/** How many images a provider takes in one request, and whether each page of a PDF counts as one, by a refusal at `time`. */
-const imageCap = z.object({ most: z.int().min(0), countsPages: z.boolean(), time: amount })
+/**
+ * How many images a provider takes in one request, and whether each page of a PDF counts as one, by a refusal at `time`.
+ * With `of`, it is a cap on those instead.
+ */
+const imageCap = z.object({
+  most: z.int().min(0),
+  countsPages: z.boolean(),
+  of: z.enum(["documents", "pages"]).optional(),
+  time: amount,
+})
 
 const entry = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ type: z.literal(type), ...shape })

@@ -3,7 +3,7 @@ import { memoize } from "../text/memo.ts"
 import { addUnder, distinct } from "../text/values.ts"
 import { addEvidence, NO_EVIDENCE } from "./cache-evidence.ts"
 import type { BatchEntry, CarryEntry, Copy, Entry, RequestRecord, StoredBlock, Stub } from "./entries.ts"
-import { addBills, emptyBill, type Ledger, NO_BLOCKS, type StoredStub } from "./ledger.ts"
+import { addBills, capKey, emptyBill, type Ledger, NO_BLOCKS, type StoredStub } from "./ledger.ts"
 import { areSameCopies, copyID, isSameCopy, slotID } from "./places.ts"
 
 enableMapSet()
@@ -125,7 +125,7 @@ function apply(ledger: Draft<Ledger>, entry: Entry): void {
       addRequest(ledger, entry.request)
       return
     case "imageCap":
-      ledger.imageCaps.set(entry.model, entry.cap)
+      ledger.imageCaps.set(capKey(entry.model, entry.cap.of), entry.cap)
       return
     case "prefixFailed":
       ledger.prefixFailed.add(entry.model)

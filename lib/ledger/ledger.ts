@@ -127,7 +127,7 @@ export interface Ledger {
   subagents: Set<string>
   /** By model, what the provider's counts have shown of its cache. */
   cacheEvidence: Map<string, CacheEvidence>
-  /** By model, the cap on images that a refusal has shown. */
+  /** By `capKey`, the caps on media that refusals have shown. */
   imageCaps: Map<string, ImageCap>
   /** The models that are no longer asked for a summary on top of their cached prefix. */
   prefixFailed: Set<string>
@@ -139,6 +139,8 @@ export interface Ledger {
   /** The topics of the warnings that need not be given again. */
   warned: Set<string>
 }
+
+export const capKey = (model: string, of: ImageCap["of"]): string => (of ? `${model} ${of}` : model)
 
 export const emptyBill = (): Bill => ({
   cost: 0,

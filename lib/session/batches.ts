@@ -1,10 +1,11 @@
 import { stillCached } from "../cost/forecast.ts"
+import { mediaShown } from "../pipeline/view.ts"
 import { planSummary } from "../policy/blocks.ts"
 import { floorReport } from "../policy/breakdown.ts"
 import { preparedBatch, preparedItems } from "../policy/emergency/ahead.ts"
-import { byteCapBatch, imageCapBatch } from "../policy/emergency/bytes.ts"
+import { batchUnder, mediaCaps } from "../policy/emergency/bytes.ts"
 import { isStalled } from "../policy/emergency/cooldown.ts"
-import { isOverImageCap } from "../policy/emergency/image-cap.ts"
+import { capsOf, countFor } from "../policy/emergency/image-cap.ts"
 import { isOverLimit, planEmergency, planOverLimit } from "../policy/emergency/plan.ts"
 import { resolveLimits } from "../policy/limits.ts"
 import { addTo, emptyPlan, isEmpty } from "../policy/plan.ts"
@@ -95,11 +96,12 @@ async function usePreparedSummary(
 }
 
 export async function keepUnderMediaCaps(runtime: Runtime, session: Session, current: () => Snapshot): Promise<void> {
-  for (const batchFor of [imageCapBatch, byteCapBatch]) {
-    const batch = batchFor(current())
+  for (const cap of mediaCaps(current())) {
+    const batch = batchUnder(current(), cap)
     if (batch) await commitBatch(runtime, session, current(), batch)
   }
-  if (!isOverImageCap(current())) return
-  const text = `pinned or restored messages hold more images than ${current().model.name} takes. /dcp unpin or /dcp recompress lets them go.`
+  const over = capsOf(current()).find((cap) => countFor(cap, current().view.flatMap(mediaShown)) > cap.most)
+  if (!over) return
+  const text = `pinned or restored messages hold more ${over.of ?? "images"} than ${current().model.name} takes. /dcp unpin or /dcp recompress lets them go.`
   warnOnce(runtime, session, "held images", text)
 }

@@ -26,7 +26,7 @@ export async function hookResponses(
 
   await context.session.hook("http.request", ({ sessionID }) => summarizer.beforeRequest(sessionID))
 
-  // The host builds the request anew for a retry, so the turn goes on with fewer images.
+  // The host builds the request anew for a retry, so the turn goes on with fewer images, or without stale thinking.
   await context.session.hook("retry", async (event) => {
     const { sessionID, model, error } = event
     const session = runtime.sessions.peek(sessionID)

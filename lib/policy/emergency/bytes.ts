@@ -1,17 +1,16 @@
-// Keeps a request under the provider's caps on bytes and on images, which screenshots reach long before any limit in
+// Keeps a request under the provider's caps on bytes and on media, which screenshots reach long before any limit in
 // tokens.
 
 import { type Media, mediaBytes } from "../../conversation/media.ts"
 import { toEstimatedTokens } from "../../cost/calibration.ts"
 import { isShown, mediaShown } from "../../pipeline/view.ts"
-import { plural } from "../../text/format.ts"
 import { maxRequestBytes, WIRE_BYTES_PER_TOKEN } from "../limits.ts"
 import { addTo, type Batch, emptyPlan, isEmpty, type Plan } from "../plan.ts"
 import { minimalTail } from "../retention/tail.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { planAttachmentStub, planStubs } from "../stubs.ts"
 import { MEDIA_CAP_AIM } from "../tuning.ts"
-import { countImages } from "./image-cap.ts"
+import { capsOf, countFor, describeCap } from "./image-cap.ts"
 
 interface Cap {
   most: number
@@ -21,29 +20,25 @@ interface Cap {
   reason: string
 }
 
-export function byteCapBatch(snapshot: Snapshot): Batch | undefined {
+export function mediaCaps(snapshot: Snapshot): Cap[] {
   const { config, calibration, requestTokens } = snapshot
-  return batchUnder(snapshot, {
+  const learnt = capsOf(snapshot).map((cap) => ({
+    most: cap.most,
+    base: 0,
+    measure: (media: readonly Media[]) => countFor(cap, media),
+    reason: `the request had more than ${describeCap(cap)}`,
+  }))
+  const bytes = {
     most: maxRequestBytes(config),
     base: toEstimatedTokens(calibration, requestTokens) * WIRE_BYTES_PER_TOKEN,
     measure: mediaBytes,
     reason: `the request was over ${config.provider.maxRequestMegabytes} MB`,
-  })
-}
-
-export function imageCapBatch(snapshot: Snapshot): Batch | undefined {
-  const cap = snapshot.ledger.imageCaps.get(snapshot.model.name)
-  if (!cap) return undefined
-  return batchUnder(snapshot, {
-    most: cap.most,
-    base: 0,
-    measure: (media) => countImages(media, cap.countsPages),
-    reason: `the request had more than ${plural(cap.most, "image")}`,
-  })
+  }
+  return [...learnt, bytes]
 }
 
 /** Stubs for the oldest media, if the request is over the cap. What the model has yet to see goes only if it must. */
-function batchUnder(snapshot: Snapshot, { most, base, measure, reason }: Cap): Batch | undefined {
+export function batchUnder(snapshot: Snapshot, { most, base, measure, reason }: Cap): Batch | undefined {
   const { view } = snapshot
   let size = base + measure(view.flatMap(mediaShown))
   if (size <= most) return undefined
