@@ -68,7 +68,7 @@ export const TABS = ["pruned", "inView", "fetchedBack"] as const
 export const PROJECT_FLAG = "--project"
 
 export function readQuery(query: string): { text: string; inProject: boolean } {
-  const text = query.replace(new RegExp(`^${PROJECT_FLAG}(\\s+|$)|\\s+${PROJECT_FLAG}$`), "")
+  const text = query.replace(new RegExp(`^${PROJECT_FLAG}(\\s+|$)|(?<!\\s)\\s+${PROJECT_FLAG}$`), "")
   return { text, inProject: text !== query }
 }
 

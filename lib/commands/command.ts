@@ -12,6 +12,7 @@ import type { Session } from "../session/session.ts"
 import { loadStoredInput, snapshotGetter } from "../session/snapshot.ts"
 import { publishSoon } from "../session/status.ts"
 import { formatTokens } from "../text/format.ts"
+import { LIMITS } from "../tools/arguments.ts"
 import { describeRewrite } from "./rewrite.ts"
 
 export interface CommandContext {
@@ -94,6 +95,12 @@ export async function commitIfFits(
       ? ` That does not fit the limit of ${formatTokens(limits.max)}, so other messages may be pruned.`
       : ""
   return `The next request is ${size}.${warning}${describeRewrite(before, after, runtime.now())}`
+}
+
+/** For text to find, refs and paths. Each may be searched for, or said back. */
+export function requireShort(argument = ""): void {
+  if (argument.length > LIMITS.queryLength)
+    throw new Error(`That has ${argument.length} characters, and this command takes ${LIMITS.queryLength} at most.`)
 }
 
 /** Splits at spaces outside quotes. A backslash stays, as Windows paths need. */

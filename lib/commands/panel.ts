@@ -3,7 +3,7 @@ import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
 import { printable } from "../text/clip.ts"
 import { errorMessage } from "../text/format.ts"
-import { type CommandContext, type Handler, inContext } from "./command.ts"
+import { type CommandContext, type Handler, inContext, requireShort } from "./command.ts"
 import { fetchedBackRows } from "./fetched-back.ts"
 import { inViewRows } from "./in-view.ts"
 import { note } from "./note.ts"
@@ -43,6 +43,7 @@ export async function servePanel(runtime: Runtime, session: Session, raw: unknow
   if (!request) return refusal("The panel's request was not understood. Are both sides the same release?")
   const { action, ref = "", text: typed, query, tab } = request
   return inContext(runtime, session, { writes: !["list", "show", "attach"].includes(action) }, async (context) => {
+    for (const argument of [ref, query]) requireShort(argument)
     const answer = async (): Promise<string> =>
       action === "attach"
         ? attachHit(context, ref, readQuery(query ?? "").text)

@@ -7,7 +7,7 @@ import type { Session } from "../session/session.ts"
 import { oneLine, printable } from "../text/clip.ts"
 import { errorMessage } from "../text/format.ts"
 import { listBlocks } from "./blocks.ts"
-import { type Handler, inContext, requireOn } from "./command.ts"
+import { type Handler, inContext, requireOn, requireShort } from "./command.ts"
 import { context, statusLine } from "./context.ts"
 import { doctor } from "./doctor.ts"
 import { find } from "./find.ts"
@@ -39,6 +39,8 @@ const reporting =
   (handler: Handler): Action =>
   async (runtime, session, argument) => {
     if (runtime.legacyPlugin) return { report: legacyPluginWarning(runtime.legacyPlugin) }
+    // A note has a limit of its own.
+    if (handler !== note) requireShort(argument)
     return { report: await inContext(runtime, session, { writes }, (found) => handler(found, argument)) }
   }
 const [reads, writes] = [reporting(false), reporting(true)]

@@ -34,7 +34,7 @@ export function pathsInText(text: string): string[] {
   const words = text.replaceAll("\\", "/").split(/[\s"'`,;:!?<>|=#*，。、；：！？（）「」“”]+/)
   // Some scripts put no spaces around a path, and some paths are in those scripts, so both readings count.
   return distinct(words.flatMap((word) => [word, ...word.split(/[^\p{ASCII}\p{Script=Latin}]+/u)]))
-    .map((word) => word.replace(/^[@([{]+|[.)\]}]+$/g, ""))
+    .map((word) => word.replace(/^[@([{]+|(?<![.)\]}])[.)\]}]+$/g, ""))
     .filter((word) => word.length < 400 && /[./][\p{L}\d]|^[A-Z]\w+$/u.test(word))
 }
 

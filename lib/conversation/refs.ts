@@ -27,7 +27,8 @@ export function parseRef(value: unknown, bare: Ref["kind"] = "message"): Ref | u
 export function splitRefs(list: string): [first: string, last?: string][] {
   if (parseRef(list) && !/\d\s+\d/.test(list)) return [[list]]
   return list
-    .replace(/\s*(?:[-–]|\.\.+|\sto\s)\s*/g, "-")
+    .replace(/\s+/g, " ")
+    .replace(/ ?(?:[-–]|\.\.+| to ) ?/g, "-")
     .split(/[\s,;]+/)
     .filter(Boolean)
     .map((item) => {

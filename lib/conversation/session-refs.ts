@@ -18,7 +18,7 @@ export interface TaggedRefs {
 
 const REF = String.raw`[mb]\d+(?:\.\d+)?`
 /** The end of a range may repeat the tag. */
-const TAGGED = new RegExp(String.raw`(\w+)/(${REF})(?:\s*(?:[-–]|\.\.+|\sto\s)\s*(?:\1/)?(${REF}))?`, "gi")
+const TAGGED = new RegExp(String.raw`\b(\w+)/(${REF})(?:\s*(?:[-–]|\.\.+|\sto\s)\s*(?:\1/)?(${REF}))?`, "gi")
 
 /** Splits a list of refs by their sessions, and keeps their order. */
 export function splitBySession(list: string): TaggedRefs[] {

@@ -6,7 +6,14 @@ import type { CompressArguments } from "../policy/compress.ts"
 import { oneLine } from "../text/clip.ts"
 import { isRecord } from "../text/values.ts"
 
-export const LIMITS = { ranges: 200, summaryLength: 200_000, queryLength: 1000, refListLength: 1000, tools: 200 }
+export const LIMITS = {
+  ranges: 200,
+  summaryLength: 200_000,
+  queryLength: 1000,
+  refListLength: 1000,
+  tools: 200,
+  nameLength: 100,
+}
 
 export interface RecallArguments {
   ref?: string
@@ -20,9 +27,11 @@ export interface RecallArguments {
 const TOPIC_LENGTH = 80
 const SHAPE = 'Send {"topic": "…", "content": [{"startId": "<ref>", "endId": "<ref>", "summary": "…"}]}.'
 
+const looksLikeJson = (value: unknown): value is string => typeof value === "string" && /^\s*[[{]/.test(value)
+
 /** Some models send a nested value as a string of JSON, and not always strict JSON. */
 function unwrapped(value: unknown): unknown {
-  if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value
+  if (!looksLikeJson(value)) return value
   try {
     return JSON.parse(value)
   } catch {
@@ -33,8 +42,9 @@ function unwrapped(value: unknown): unknown {
   }
 }
 
+/** A string that was cut off matches too, or the search would start again at each quote inside it. */
 const escapeNewlines = (json: string): string =>
-  json.replace(/"(?:[^"\\]|\\.)*"/gs, (text) => text.replaceAll("\n", "\\n"))
+  json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"?/gs, (text) => text.replaceAll("\n", "\\n"))
 
 /** The first of `names` that is set, whatever its case and separators. */
 function field(value: unknown, ...names: string[]): unknown {
@@ -55,6 +65,7 @@ export function readCompressArguments(raw: unknown): CompressArguments {
   const flat = field(args, "startid", "messageid") !== undefined
   const list = flat ? args : (unwrapped(field(args, "content", "ranges", "items", "messages")) ?? args)
   const items = (Array.isArray(list) ? list : [list]).map(unwrapped)
+  if (items.some(looksLikeJson)) throw new Error(`The arguments are cut off, or are not valid JSON. ${SHAPE}`)
   if (!items.length) throw new Error(`content is empty. ${SHAPE}`)
   if (items.length > LIMITS.ranges) throw new Error(`Too many ranges: send at most ${LIMITS.ranges} in a call.`)
 
@@ -105,7 +116,7 @@ export function readRecallArguments(raw: unknown): RecallArguments {
   const lines = listed(field(args, "lines", "line", "range"), "-")
   if (lines) parseLines(lines)
   const page = Math.max(1, Math.floor(Number(text(field(args, "page")))) || 1)
-  return { ref, query, lines, scope: readScope(text(field(args, "scope"))), page }
+  return { ref, query, lines, scope: readScope(text(field(args, "scope"))?.trim()), page }
 }
 
 export function readLoadArguments(raw: unknown): { load: string[]; query?: string } {
@@ -115,13 +126,14 @@ export function readLoadArguments(raw: unknown): { load: string[]; query?: strin
   const query = text(field(args, "query", "search"))?.trim() || undefined
   if (!load.length && !query)
     throw new Error('Send {"load": ["<tool>"]} to load tools, or {"query": "words"} to find some.')
-  if (load.length > LIMITS.tools) throw new Error(`Too many names: send at most ${LIMITS.tools}, or a server's name.`)
+  if (load.length > LIMITS.tools || names.length > LIMITS.tools * LIMITS.nameLength)
+    throw new Error(`Too many names: send at most ${LIMITS.tools}, or a server's name.`)
   if (query && query.length > LIMITS.queryLength) throw new Error(`The query is over ${LIMITS.queryLength} characters.`)
   return { load, query }
 }
 
 function readScope(scope = ""): RecallArguments["scope"] {
-  if (/^\s*project\s*$/i.test(scope)) return "project"
-  if (/^\s*((this |current )?session|this|current|null|none)?\s*$/i.test(scope)) return undefined
+  if (/^project$/i.test(scope)) return "project"
+  if (/^((this |current )?session|this|current|null|none)?$/i.test(scope)) return undefined
   throw new Error(`There is no scope "${oneLine(scope, 40)}". Send "project" for other sessions, or leave it out.`)
 }

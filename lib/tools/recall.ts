@@ -1,6 +1,7 @@
 import { subagentOf } from "../conversation/call.ts"
 import { closedAtCuts, defuse } from "../conversation/markers.ts"
 import type { Media } from "../conversation/media.ts"
+import { splitRefs } from "../conversation/refs.ts"
 import { refIn, splitBySession } from "../conversation/session-refs.ts"
 import { render } from "../pipeline/render.ts"
 import { existsIn } from "../pipeline/sync.ts"
@@ -32,6 +33,8 @@ export interface Recalled {
   text: string
   media: Media[]
 }
+
+const MOST_REPEATS = 2
 
 /** One call of the tool. */
 interface Job {
@@ -73,7 +76,9 @@ export async function recall(
 async function openRefs(job: Job, list: string, range?: string): Promise<Recalled> {
   const { runtime, session, history, page, size } = job
   const lines = range ? parseLines(range) : undefined
-  const parts = splitBySession(list)
+  const parts = splitBySession(list).flatMap(({ tag, refs }) =>
+    splitRefs(refs).map((ends) => ({ tag, refs: ends.filter(Boolean).join("-") })),
+  )
   const sessions = parts.some(({ tag }) => tag) ? await listProject(runtime) : []
   const wanted = parts.map(({ tag, refs }) => ({ refs, other: tag ? sessionTagged(tag, sessions) : undefined }))
   for (const { other, refs } of wanted) if (other) await requireAccess(job, other, refs, sessions)
@@ -87,6 +92,9 @@ async function openRefs(job: Job, list: string, range?: string): Promise<Recalle
     if (sessions.length) texts.push(`From ${defuse(found.origin)}:`)
     texts.push(quotedText(found.originals))
     originals.push(...found.originals)
+    // Ranges may overlap a little, but a list must not multiply the history.
+    if (originals.length > MOST_REPEATS * new Set(originals.map(({ text }) => text)).size)
+      throw new Error("The list names the same messages again and again. Give each ref once.")
   }
   const pages = closedAtCuts(paginate(texts.join("\n"), PAGE_LENGTH * Math.max(1, originals.length), size))
   const more = page < pages.length ? `; ask for page ${page + 1} to go on` : ""

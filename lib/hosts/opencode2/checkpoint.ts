@@ -77,7 +77,7 @@ export function uncoveredTail(hostText: string, clean: CleanTail | undefined): s
   const latest = prompts.at(-1) ?? text.length
   const prompt =
     latest < start && !(clean && start < text.length)
-      ? text.slice(latest).split(/\n+(?=\[(?:Assistant|Synthetic|Shell))/)[0]
+      ? text.slice(latest).split(/\n(?=\[(?:Assistant|Synthetic|Shell))/)[0]
       : ""
   return [noteElement("Earlier recent messages are left out here."), prompt?.trim(), text.slice(start).trim()]
     .filter(Boolean)
