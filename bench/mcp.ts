@@ -5,35 +5,43 @@ import { InputError } from "../lib/report/options.ts"
 import { ProgressLine } from "../lib/report/progress.ts"
 import { alignColumns } from "../lib/report/table.ts"
 import { formatTokens } from "../lib/text/format.ts"
-import { filler } from "../tests/support/script.js"
+import { writeFiles } from "../tests/support/real/home.js"
+import { filler, times } from "../tests/support/script.js"
 import { parseCommand, runCommand } from "./command-line.ts"
-import { type Answer, startRig, type WireRequest } from "./host.ts"
+import { type Answer, type Rig, startRig, type WireRequest } from "./host.ts"
 import { CACHES, piecesOf } from "./measure.ts"
 import { wholeNumber } from "./whole-number.ts"
 
 const USAGE = `Usage: npm run bench:mcp -- [--steps 100] [--tokens 800]
 
-Plays a session with 80 MCP tools on the real opencode 1, with every tool sent and with them loaded on demand. It calls
-three of them, a quarter, a half and three quarters of the way through. Each other step prints a file of --tokens and
-writes another, and every twentieth has a new prompt. The model is scripted, and the cache stays warm.`
+Plays sessions with 80 MCP tools on the real opencode 1, with no plugin and with it. The model is scripted, and loads a
+tool only when it is not on offer. The cache stays warm.
+
+In the first, each of --steps prints a file of --tokens and writes another, and every twentieth has a new prompt. Three
+tools are called, a quarter, a half and three quarters of the way through. The others have sizes of their own.`
 
 const SERVER = fileURLToPath(new URL("../tests/hosts/plugins/desk-server.js", import.meta.url))
-const USED = ["desk_load_memory", "desk_start_job", "desk_create_card"]
+const EARLY = ["desk_load_memory", "desk_start_job", "desk_create_card"]
 const STEPS_PER_TURN = 20
 
-interface Size {
-  steps: number
-  tokens: number
+/** A step calls an MCP tool, or prints files of these sizes. */
+type Step = string | number[]
+type Turns = Step[][]
+
+const op = (n: number): string => `desk_op${n}`
+
+function patterns(steps: number, tokens: number): [name: string, turns: Turns][] {
+  const early = times(steps, (n: number) => EARLY.find((_, i) => n === Math.floor((steps * (i + 1)) / 4)) ?? [tokens])
+  const study: Step[] = times(3, () => [5000, 5000, 5000, 5000])
+  const turnsOf = (all: Step[]): Turns =>
+    times(Math.ceil(steps / STEPS_PER_TURN), (n: number) => all.slice(n * STEPS_PER_TURN, (n + 1) * STEPS_PER_TURN))
+  return [
+    ["three tools, loaded early", turnsOf(early)],
+    ["six tools after 60K of history", [study, times(12, (n: number) => op(n >> 1))]],
+    ["a new tool in each of 12 turns", times(12, (n: number) => [[4000, 4000], op(n)])],
+    ["no tool after 60K of history", [study, times(12, () => [50])]],
+  ]
 }
-
-/** What the model loads when it first wants a tool; unset, every tool is sent. */
-type Loading = ((wanted: string) => string[]) | undefined
-
-const RUNS: [name: string, loading: Loading][] = [
-  ["every tool sent", undefined],
-  ["a load for each tool", (wanted) => [wanted]],
-  ["one load for all three", () => USED],
-]
 
 /** A change to the tools or to the system prompt loses the whole cache. */
 function pieces(request: WireRequest): Piece[] {
@@ -41,46 +49,40 @@ function pieces(request: WireRequest): Piece[] {
   return piecesOf(request).map((piece, index) => (index ? piece : { ...piece, id }))
 }
 
-function stepsFor(step: number, { steps }: Size, loading: Loading, loaded: Set<string>): Answer[] {
-  const tool = USED.find((_, index) => step === Math.floor((steps * (index + 1)) / 4))
-  if (!tool) {
-    const write = { tool: "write", args: { filePath: `out/${step}.txt`, content: "done" } }
-    return [() => ({ calls: [{ tool: "bash", args: { command: `awk 1 logs/${step}.txt` } }, write] })]
+/** One answer serves the whole turn, since it cannot be told beforehand how many loads that will take. */
+function model(steps: readonly Step[], turn: number, project: string): Answer {
+  let next = 0
+  return ({ body }) => {
+    const step = steps[next]
+    if (step === undefined) return { text: "Done." }
+    if (typeof step === "string" && !JSON.stringify(body.tools).includes(`"${step}"`))
+      return { calls: [{ tool: "dcp_tools", args: { load: [step] } }] }
+    const name = `${turn}-${next++}`
+    if (typeof step === "string") return { calls: [{ tool: step, args: { text: "hello" } }] }
+    const prints = step.map((tokens, n) => {
+      writeFiles(project, { [`logs/${name}-${n}.txt`]: filler(`LOG-${name}-${n}`, tokens) })
+      return { tool: "bash", args: { command: `awk 1 logs/${name}-${n}.txt` } }
+    })
+    // A single file is a job that is finished at once. Several are study, which stays in view.
+    const write = { tool: "write", args: { filePath: `out/${name}.txt`, content: "done" } }
+    return { calls: step.length > 1 ? prints : [...prints, write] }
   }
-  const load = loading && !loaded.has(tool) ? loading(tool) : []
-  for (const name of load) loaded.add(name)
-  const call: Answer = () => ({ calls: [{ tool, args: { text: "hello" } }] })
-  return load.length ? [() => ({ calls: [{ tool: "dcp_tools", args: { load } }] }), call] : [call]
 }
 
-async function play(size: Size, loading: Loading): Promise<WireRequest[]> {
-  const host = await startRig({
-    config: { mcp: { desk: { type: "local", command: [process.execPath, SERVER, "77"] } } },
-    dcp: { mcp: { onDemand: loading !== undefined } },
-    files: Object.fromEntries(
-      Array.from({ length: size.steps }, (_, n) => [`logs/${n}.txt`, filler(`LOG-${n}`, size.tokens)]),
-    ),
-  })
-  try {
-    // The one request from which the plugin learns how large the tools are.
-    await (await host.session()).say("hello")
-    const meter = new Meter()
-    host.provider.usage = (request) => {
-      const { cached = 0 } = meter.send(pieces(request), { model: CACHES.breakpoint, output: 0 }, 0)
-      return { input: request.tokens, cached: Math.min(request.tokens, Math.floor(cached)) }
-    }
-    const session = await host.session()
-    const loaded = new Set<string>()
-    for (let first = 0; first < size.steps; first += STEPS_PER_TURN) {
-      const turn = Array.from({ length: Math.min(STEPS_PER_TURN, size.steps - first) }, (_, index) => first + index)
-      await session.say(`Do task ${first}.`, ...turn.flatMap((step) => stepsFor(step, size, loading, loaded)))
-    }
-    const missed = USED.find((tool) => !session.sent().some(({ text }) => text.includes(tool.replace("desk_", "RAN-"))))
-    if (missed) throw new Error(`${missed} did not run`)
-    return session.sent()
-  } finally {
-    await host.close()
+async function play(host: Rig, turns: Turns): Promise<WireRequest[]> {
+  const meter = new Meter()
+  host.provider.usage = (request) => {
+    const { cached = 0 } = meter.send(pieces(request), { model: CACHES.breakpoint, output: 0 }, 0)
+    return { input: request.tokens, cached: Math.min(request.tokens, Math.floor(cached)) }
   }
+  const session = await host.session()
+  for (const [turn, steps] of turns.entries())
+    await session.say(`Do task ${turn}.`, ...Array(2 * steps.length + 1).fill(model(steps, turn, host.project)))
+  const hasRun = (tool: string): boolean =>
+    session.sent().some(({ text }) => text.includes(`${tool.replace("desk_", "RAN-")} `))
+  const missed = turns.flat().find((step) => typeof step === "string" && !hasRun(step))
+  if (missed) throw new Error(`${missed} did not run`)
+  return session.sent()
 }
 
 function bill(requests: readonly WireRequest[], cache: keyof typeof CACHES): number {
@@ -92,19 +94,29 @@ function bill(requests: readonly WireRequest[], cache: keyof typeof CACHES): num
 await runCommand(async () => {
   const flags = { steps: { type: "string", default: "100" }, tokens: { type: "string", default: "800" } } as const
   const { values, positionals } = parseCommand(USAGE, flags)
-  const size = { steps: wholeNumber("steps", values.steps), tokens: wholeNumber("tokens", values.tokens) }
+  const [steps, tokens] = [wholeNumber("steps", values.steps), wholeNumber("tokens", values.tokens)]
   if (positionals.length) throw new InputError(USAGE)
-  if (size.steps <= USED.length) throw new InputError(`--steps must be more than ${USED.length}`)
+  if (steps <= EARLY.length) throw new InputError(`--steps must be more than ${EARLY.length}`)
   const line = new ProgressLine()
-  const rows = [["", "requests", "first request", "breakpoint", "prefix"]]
-  let whole: WireRequest[] | undefined
-  for (const [name, loading] of RUNS) {
-    line.show(`Playing ${size.steps} steps with ${name}`)
-    const sent = await play(size, loading).finally(() => line.clear())
-    whole ??= sent
-    const ratio = (cache: keyof typeof CACHES): string => (bill(sent, cache) / bill(whole ?? [], cache)).toFixed(3)
-    rows.push([name, `${sent.length}`, formatTokens(sent[0]?.tokens ?? 0), ratio("breakpoint"), ratio("prefix")])
+  const rows = [["", "requests", "first request", "with no plugin", "breakpoint", "prefix"]]
+  const config = { mcp: { desk: { type: "local", command: [process.execPath, SERVER, "77"] } } }
+  const [plain, host] = [await startRig({ config, plugin: "none" }), await startRig({ config })]
+  try {
+    // The one request from which the plugin learns how large the tools are.
+    await (await host.session()).say("hello")
+    for (const [name, turns] of patterns(steps, tokens)) {
+      line.show(`Playing ${name}`)
+      const [whole, sent] = [await play(plain, turns), await play(host, turns)]
+      const ratio = (cache: keyof typeof CACHES): string => (bill(sent, cache) / bill(whole, cache)).toFixed(3)
+      const first = [sent, whole].map(([request]) => formatTokens(request?.tokens ?? 0))
+      rows.push([name, `${sent.length}`, ...first, ratio("breakpoint"), ratio("prefix")])
+    }
+  } finally {
+    line.clear()
+    await Promise.all([plain.close(), host.close()])
   }
   console.log(alignColumns(rows, 0))
-  console.log("\nThe ratios are of the input bill, under an Anthropic-style cache and under an OpenAI-style one.")
+  console.log(
+    "\nThe ratios are of the input bill to that with no plugin, under an Anthropic-style cache and an OpenAI-style one.",
+  )
 })
