@@ -37,6 +37,9 @@ test.each([
   ["Too much media: 0 document pages + 24 images > 20", 20],
   ['{"message":"too many images and documents: 24 + 0 \\u003e 20"}', 20],
   ["image dimensions exceed max allowed size for many-image requests: 2000 pixels", 20],
+  ["too many images: maximum allowed for model gemini-3.1-pro-preview is 10, got 24", 10],
+  ["too many images: the limit for gpt-5 is 4, got 24", 4],
+  ["The model returned the following errors: Too many input images: 24, max allowed: 3", 3],
   ["too many images", 12],
   ["image exceeds 5 MB maximum: 5316852 bytes > 5242880 bytes", undefined],
   ["prompt is too long: 24 tokens > 20 maximum", undefined],
@@ -56,6 +59,17 @@ test("a document stays under a cap on images, and goes under one that counts its
   await refuse(pages, "Too much media: 8 document pages + 4 images > 10")
   expect(await sent(images)).toEqual([pdf(8).url, image(3).url])
   expect(await sent(pages)).toEqual(times(4, (n) => image(n).url))
+})
+
+test.each([
+  ["messages.0.content.1.pdf.source.base64.data: A maximum of 100 PDF pages may be provided.", [20, 10]],
+  ["The document contains 160 pages which exceeds the supported page limit of 150.", [20, 10]],
+  ["You can't include more than 4 documents in a request.", [20, 10]],
+  ["Too many documents: 5, max allowed: 2", [10]],
+])("of five documents, %j leaves those of %j pages, and the images", async (message, left) => {
+  const session = await withFiles([image(0), ...[22, 58, 50, 20, 10].map(pdf)])
+  expect(await refuse(session, message)).toBe(true)
+  expect(await sent(session)).toEqual([image(0), ...left.map(pdf)].map(({ url }) => url))
 })
 
 test("a refusal teaches once, and only of its own model", async () => {

@@ -6,6 +6,7 @@ import { toProviderTokens } from "../../cost/calibration.ts"
 import type { Entry } from "../../ledger/entries.ts"
 import { sourceRef } from "../../pipeline/copies.ts"
 import { isShown } from "../../pipeline/view.ts"
+import { planBlock } from "../blocks.ts"
 import { carriedList } from "../carried/list.ts"
 import { PINNED_FILE, unpinning } from "../carried/pins.ts"
 import { addTo, emptyPlan, type Plan } from "../plan.ts"
@@ -89,10 +90,11 @@ function protectedFillsWindow(snapshot: Snapshot): boolean {
 
 /**
  * The newest results and pastes go only if the model could not be sent them, the largest first. It can read them in
- * pages. A step may have so many that even their findings are too much, and then the stubs go without.
+ * pages. A step may have so many that even their findings are too much, and then the stubs go without. If those
+ * are too many still, a line stands for the step.
  */
 function planOversized(snapshot: Snapshot, floor: ProviderTokens): Plan {
-  const { view, calibration, limits } = snapshot
+  const { view, ledger, calibration, limits } = snapshot
   const newest = view.slice(minimalTail(snapshot)).filter(isShown)
   const isUnder = (limit: ProviderTokens, { freed }: Plan): boolean =>
     floor - toProviderTokens(calibration, freed) < limit
@@ -107,7 +109,14 @@ function planOversized(snapshot: Snapshot, floor: ProviderTokens): Plan {
     }
     return plan
   }
-  return [planWith("oversized"), planWith("crowded")].find((plan) => isUnder(limits.ceiling, plan)) ?? emptyPlan()
+  const summary = "This step's results were too many to send. Ask for fewer at a time."
+  const step = newest.filter(({ message }) => message.calls.length > 0)
+  const asLine = !step.length
+    ? emptyPlan()
+    : planBlock(snapshot, step, { id: ledger.nextBlock, origin: "extract", topic: "one large step", summary })
+  return (
+    [planWith("oversized"), planWith("crowded"), asLine].find((plan) => isUnder(limits.ceiling, plan)) ?? emptyPlan()
+  )
 }
 
 /** The oldest pin, if pins are what fills the window and all else would not make room. A compaction would only bring them back. */
