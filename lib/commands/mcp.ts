@@ -14,13 +14,15 @@ export async function serverLines({ runtime, session, history, snapshot }: Comma
   const asked = runtime.host.mcpTools?.(session.id, session.seen?.agent ?? session.info?.agent)
   const all = (asked && (await withTimeout(TIMEOUT_MS.lookup, asked).catch(() => undefined))) ?? []
   const hidden = hiddenAmong(session.ledger, all)
+  // The list may have tools that the agent is denied.
+  const isOffered = ({ name }: McpTool): boolean => session.hostTools?.mcp.some((tool) => tool.name === name) ?? true
   const called = namesCalled(history)
   const size = (tools: McpTool[]): string => formatTokens(sizeOf(snapshot(), tools))
 
   const servers = new Map<string, McpTool[]>()
   for (const tool of all) addUnder(servers, tool.server, tool)
   const rows = [...servers].map(([server, tools]) => {
-    const sent = tools.filter((tool) => !hidden.includes(tool))
+    const sent = tools.filter((tool) => !hidden.includes(tool) && isOffered(tool))
     const state = tools.every(({ hostDefers }) => hostDefers)
       ? `${plural(tools.length, "tool")}, deferred by opencode`
       : tools.some(({ tokens }) => tokens === undefined)

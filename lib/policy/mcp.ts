@@ -5,12 +5,12 @@
 // after which nothing more can be lost. A session takes it when growing, or one more load, would make it too dear.
 
 import type { Config } from "../config/schema.ts"
-import type { McpTool } from "../conversation/mcp-tool.ts"
+import { is } from "../conversation/call.ts"
+import type { HostTools, McpTool } from "../conversation/mcp-tool.ts"
 import { type Conversation, isStep } from "../conversation/message.ts"
 import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
-import { inputRate } from "../cost/cache.ts"
-import { toProviderTokens } from "../cost/calibration.ts"
-import { coldCause, stillCached } from "../cost/forecast.ts"
+import { requestSize, toProviderTokens } from "../cost/calibration.ts"
+import { cachedTokens, coldCause, stillCached } from "../cost/forecast.ts"
 import { requestCost } from "../cost/savings.ts"
 import { LOAD } from "../prompts.ts"
 import { matchesName } from "../text/wildcard.ts"
@@ -43,63 +43,65 @@ export function hiddenAmong({ mcp }: Snapshot["ledger"], tools: Tools): McpTool[
 export const namesCalled = (messages: Conversation): string[] =>
   messages.flatMap(({ calls }) => calls.flatMap(({ aliases }) => aliases))
 
-/** What a request of this size costs more when none of it is cached. */
-export const rewriteCost = (snapshot: Snapshot, size: ProviderTokens): number =>
-  requestCost(snapshot, size, 0) - requestCost(snapshot, size, size)
-
 const requestsAhead = ({ ledger }: Snapshot): number => Math.max(MCP_TOOLS.requestsAhead, ledger.requestCount)
-
-/** The share of its stake that the session has lost, once it has paid `cost` more and would have paid `plain` with no plugin. */
-function stakeLost({ ledger: { bill }, model, requestTokens }: Snapshot, cost: number, plain: number): number {
-  const plainCost = bill.plainCost + plain
-  const stake = Math.max(plainCost * MCP_STAKE.shareOfBill, MCP_STAKE.tokens * inputRate(model, requestTokens))
-  return (bill.cost + cost - plainCost) / stake
-}
 
 /** What is left of the window beside all that no batch would take. A result that is too large to send is not counted. */
 const freeRoom = (snapshot: Snapshot): ProviderTokens =>
   snapshot.limits.hardLimit - smallestRequest(snapshot, REACH.emergency) + newestTokens(snapshot)
 
 /** The tools that the next request is to go without. Undefined if it is to have all of them, and no `dcp_tools`. */
-export function toolsToHide(
-  snapshot: Snapshot,
-  tools: Tools,
-  others: readonly string[],
-  now: number,
-): Tools | undefined {
+export function toolsToHide(snapshot: Snapshot, { mcp, others }: HostTools, now: number): Tools | undefined {
   const { config, ledger, limits, requestTokens, off } = snapshot
-  const candidates = deferrable(config, tools)
+  const candidates = deferrable(config, mcp)
+  const least = ledger.mcp.onDemand ? 0 : MCP_TOOLS.onDemandAbove
+  if (!config.mcp.onDemand || !others.includes(LOAD) || schemaTokens(candidates) <= least) return undefined
   const hidden = hiddenAmong(ledger, candidates)
-  const whole = requestTokens + sizeOf(snapshot, hidden)
-  if (!config.mcp.onDemand || !others.includes(LOAD) || !candidates.length) return undefined
-  if (off) return hidden.length && whole > limits.ceiling ? hidden : undefined
-  const isWorthIt = ledger.mcp.onDemand || schemaTokens(candidates) > MCP_TOOLS.onDemandAbove
-  if (!isWorthIt) return undefined
-
-  const cold = coldCause(snapshot, now)
-  const cached = stillCached(snapshot, now)
-  const plain = requestCost(snapshot, whole, cold ? 0 : (ledger.requests.at(-1)?.size ?? 0) + sizeOf(snapshot, hidden))
-  const usual = requestCost(snapshot, requestTokens, cached)
-  const sendingAll = requestCost(snapshot, whole, 0)
+  if (off) return hidden.length && requestTokens + sizeOf(snapshot, hidden) > limits.ceiling ? hidden : undefined
 
   const sent = candidates.filter((tool) => !hidden.includes(tool))
   const called = new Set(sent.length ? namesCalled(historyOf(snapshot)) : [])
-  const unasked = sent.filter(({ name }) => !ledger.mcp.loaded.has(name) && !called.has(name))
-  const freed = sizeOf(snapshot, unasked)
-  const hiding = requestCost(snapshot, Math.max(0, requestTokens - freed), 0)
-  const pays = hiding - usual <= requestCost(snapshot, freed, freed) * requestsAhead(snapshot)
-  const isSafe =
-    cold === "tools" || stakeLost(snapshot, hiding + sendingAll, plain) <= (cold ? 1 : MCP_STAKE.shareToRaise)
+  const wasAskedFor = ({ name }: McpTool): boolean => ledger.mcp.loaded.has(name) || called.has(name)
+  const unasked = sent.filter((tool) => !wasAskedFor(tool))
+  const bet = weighBet(snapshot, sizeOf(snapshot, hidden), sizeOf(snapshot, unasked), now)
   // Over the limit a batch is due, which takes the cache anyway.
   const isOver = requestTokens > limits.max
   const isShort = isOver || (ledger.rewritten.size > 0 && requestTokens > limits.max * LIMIT_IN_SIGHT)
-  const idle = isShort ? longUnused(snapshot, sent) : []
-  const leaving = new Set([...hidden, ...(isOver || (pays && isSafe) ? unasked : [])])
-  for (const tool of idle) if (!unasked.includes(tool)) leaving.add(tool)
-  if (leaving.size > hidden.length) return candidates.filter((tool) => leaving.has(tool))
+  const leaving = [
+    ...(isOver || bet === "raise" ? unasked : []),
+    ...(isShort ? longUnused(snapshot, sent.filter(wasAskedFor)) : []),
+  ]
+  if (leaving.length) return candidates.filter((tool) => hidden.includes(tool) || leaving.includes(tool))
+  return ledger.mcp.hidden && (bet === "end" ? [] : hidden)
+}
 
-  const isLastWayOut = stakeLost(snapshot, sendingAll, plain) <= 1 && stakeLost(snapshot, usual + sendingAll, plain) > 1
-  return ledger.mcp.hidden && (isLastWayOut && cold !== "tools" && whole <= limits.max ? [] : hidden)
+/** Whether to hide `more` tools as well, to keep those `hidden`, or to send them all. */
+function weighBet(
+  snapshot: Snapshot,
+  hidden: ProviderTokens,
+  more: ProviderTokens,
+  now: number,
+): "raise" | "keep" | "end" {
+  const { calibration, conversation, ledger, limits, requestTokens } = snapshot
+  const cold = coldCause(snapshot, now)
+  // The host has just had all of the cache written again, so next to that a load is no great loss.
+  if (cold === "tools") return "raise"
+  const whole = requestTokens + hidden
+  const plainCached = cold ? 0 : requestSize(calibration, cachedTokens(snapshot, new Set()).cached) + hidden
+  // With no plugin there would have been no load, and so one request fewer.
+  const isAfterLoad = conversation.at(-1)?.calls.some((call) => is(call, "load"))
+  const plainBill = ledger.bill.plainCost + (isAfterLoad ? 0 : requestCost(snapshot, whole, plainCached))
+  const least = requestCost(snapshot, requestSize(calibration, -ledger.mcp.tokens) + MCP_STAKE.tokens, 0)
+  const stake = Math.max(plainBill * MCP_STAKE.shareOfBill, least)
+  // The share of the stake that is lost if the session pays `cost`, and then sends every tool.
+  const lostAfter = (cost: number): number =>
+    (ledger.bill.cost + cost + requestCost(snapshot, whole, 0) - plainBill) / stake
+  const cached = stillCached(snapshot, now)
+  const keeping = requestCost(snapshot, requestTokens, cached)
+  const raising = requestCost(snapshot, Math.max(0, requestTokens - more), 0)
+  const pays = more > 0 && raising - keeping <= requestCost(snapshot, more, more) * requestsAhead(snapshot)
+  if (pays && lostAfter(raising) <= (cold ? 1 : MCP_STAKE.shareToRaise)) return "raise"
+  // Once the way out is beyond the stake, to take it would only make the loss certain, unless the cache is lost anyway.
+  return (!cached || lostAfter(0) <= 1) && lostAfter(keeping) > 1 && whole <= limits.max ? "end" : "keep"
 }
 
 /** A tool that was loaded lately is yet to be used, unless the request cannot be sent with it. */
@@ -132,14 +134,12 @@ export function planLoad(snapshot: Snapshot, wanted: Tools, hidden: Tools): { fi
   if (fitting.length < wanted.length) return { fitting, more: [] }
 
   const rest = hidden.filter((tool) => !wanted.includes(tool))
-  const size = requestTokens + sizeOf(snapshot, wanted)
-  const thisAndNext = rewriteCost(snapshot, size) + requestCost(snapshot, size + sizeOf(snapshot, rest), 0)
-  const carrying = requestCost(snapshot, size, 0) + requestCost(snapshot, size, size) * requestsAhead(snapshot)
-  const worth = (size * requestCost(snapshot, requestTokens, 0) * (ledger.mcp.loads + 1)) / carrying
-  const isLastLoad = stakeLost(snapshot, thisAndNext, 0) > MCP_STAKE.shareToRaise
-  const budget = Math.min(room - sizeOf(snapshot, wanted), isLastLoad ? room : worth)
+  const rewrite = requestCost(snapshot, requestTokens, 0)
+  const carrying = rewrite + requestCost(snapshot, requestTokens, requestTokens) * requestsAhead(snapshot)
+  const worth = (requestTokens * rewrite * (ledger.mcp.loads + 1)) / carrying
+  const budget = Math.min(room - sizeOf(snapshot, wanted), worth)
   const ofServers = rest.filter((tool) => wanted.some(({ server }) => server === tool.server))
   const likely = onSameSubject(wanted, ofServers)
-  const group = [rest, ofServers].find((tools) => isLastLoad || sizeOf(snapshot, tools) <= budget) ?? []
+  const group = [rest, ofServers].find((tools) => sizeOf(snapshot, tools) <= budget) ?? []
   return { fitting, more: within(snapshot, budget, [...new Set([...likely, ...group])]) }
 }

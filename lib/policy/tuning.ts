@@ -158,10 +158,11 @@ export const HANDOFF = {
  */
 export const MCP_TOOLS = { onDemandAbove: 10_000, requestsAhead: 20, shareOfRoom: 0.75 }
 /**
- * Whatever is loaded next, a session may cost this share more than with no plugin, or this many tokens of plain input if
- * that is more. To break a warm cache and still hide tools, it must stay within `shareToRaise` of that.
+ * Whatever is loaded next, a session may cost this share more than with no plugin. A short one may cost a rewrite of its
+ * frame and of this many `tokens`, or no load could be risked at all. To hide more while the cache is warm, it must stay
+ * within `shareToRaise` of that.
  */
-export const MCP_STAKE = { shareOfBill: 0.3, tokens: 60_000, shareToRaise: 0.5 }
+export const MCP_STAKE = { shareOfBill: 0.3, tokens: 40_000, shareToRaise: 0.5 }
 
 /** A model that has passed over this many nudges in a row is not going to follow the next. */
 export const NUDGES_IGNORED = 3

@@ -32,13 +32,8 @@ export function noteTools({ journal, ledger, hostTools }: Session, hidden?: read
 /** Makes the changes that are due or that pay, and with them those that were waiting. */
 export function changeFrame({ prompts }: Runtime, session: Session, current: () => Snapshot, now: number): void {
   const { hostTools, journal } = session
-  if (hostTools) {
-    const hidden = toolsToHide(current(), hostTools.mcp, hostTools.others, now)
-    noteTools(
-      session,
-      hidden?.map(({ name }) => name),
-    )
-  }
+  const hidden = hostTools && toolsToHide(current(), hostTools, now)?.map(({ name }) => name)
+  noteTools(session, hidden)
   const { ledger, calibration, requestTokens } = current()
   if (ledger.decisions.whole || prompts.system === ledger.systemText) return
   // New words save nothing, so they wait until most of the conversation has to be cached again anyway.

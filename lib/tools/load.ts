@@ -2,7 +2,8 @@
 
 import { nearest } from "../config/nearest.ts"
 import type { HostTools, McpTool } from "../conversation/mcp-tool.ts"
-import { hiddenAmong, planLoad, rewriteCost, sizeOf } from "../policy/mcp.ts"
+import { requestCost } from "../cost/savings.ts"
+import { hiddenAmong, planLoad, sizeOf } from "../policy/mcp.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import { findTools, toolsNamed } from "../policy/tool-search.ts"
 import type { Session } from "../session/session.ts"
@@ -53,7 +54,8 @@ async function loadNamed(
   const snapshot = { ...last, ledger, requestTokens: last.requestTokens + added }
   const { fitting, more } = wanted.length ? planLoad(snapshot, wanted, hidden) : { fitting: [], more: [] }
   if (fitting.length) {
-    const frameUsd = last.model.prices.input ? rewriteCost(last, last.calibration.frame) / 1e6 : 0
+    const { frame } = last.calibration
+    const frameUsd = last.model.prices.input ? (requestCost(last, frame, 0) - requestCost(last, frame, frame)) / 1e6 : 0
     await journal.commit({ type: "tools", loaded: names([...fitting, ...more]), frameUsd })
   }
 

@@ -84,7 +84,7 @@ describe.each(HOSTS)("MCP tools on $name", ({ start, version }) => {
 
   test("a query finds tools and loads none", async () => {
     const request = await (await host.session()).say("find", { tool: "dcp_tools", args: { query: "memory" } })
-    expect(lastText(request)).toContain(version === 1 ? "desk_load_memory" : "desk_load_memory: Recalls")
+    expect(lastText(request)).toContain("desk_load_memory: Recalls")
     expect(deskTools(request)).toEqual([])
   })
 

@@ -1,85 +1,211 @@
-import { expect, test } from "vitest"
-import { relatedTools } from "../../lib/policy/mcp.ts"
-import { offerTools } from "../../lib/session/mcp.ts"
-import { loadTools } from "../../lib/tools/load.ts"
-import { setUp, shell } from "../support/memory/setup.js"
+import fc from "fast-check"
+import { describe, expect, test } from "vitest"
+import { runs, setUp, shell, work } from "../support/memory/setup.js"
 import { times } from "../support/script.js"
 
 const toolsOf = (server: string, names: string[], tokens = 500) =>
   names.map((name) => ({ name: `${server}_${name}`, server, tokens }))
+const ops = (server: string, length: number) =>
+  toolsOf(
+    server,
+    times(length, (n) => `op${n}`),
+  )
 const namesOf = (tools) => tools.map(({ name }) => name)
 
-const HUB = toolsOf("hub", ["get_issue", "listIssues", "add_issue_comment", "get_file", ...times(20, (n) => `op${n}`)])
+const HUB = [...toolsOf("hub", ["get_issue", "listIssues", "add_issue_comment", "get_file"]), ...ops("hub", 56)]
 const DOCS = toolsOf("docs", ["find", "fetch"])
+/** Keeps pruning out of the figures. */
+const NO_PRUNING = { contextMode: "max" }
 
-function withTools(options?) {
-  const { world, session } = setUp(options)
-  async function hidden(tools = [...HUB, ...DOCS]) {
-    await offerTools(world.runtime, session.state, { tools, model: session.model, canLoad: true })
-    return session.state.toolOffer && namesOf(session.state.toolOffer.hidden)
+const loading = (...load: string[]) => ({ tool: "dcp_tools", args: { load } })
+
+function withTools(mcp = [...HUB, ...DOCS], options = {}) {
+  const { world, session } = setUp({ frame: 8000, ...options })
+  session.mcp = mcp
+  const sent = async () => (await session.say("go on")).tools
+  const answer = async (args) => {
+    await session.say("ask", { tool: "dcp_tools", args })
+    return session.lastResult
   }
-  const load = (args) => loadTools(session.state, args).catch(({ message }) => message)
-  return { world, session, hidden, load }
+  return { world, session, sent, answer }
 }
 
-test("a load brings the rest of a small server, or of a large one what is about the same thing, within a bound", () => {
-  const all = [...HUB, ...DOCS]
-  expect(namesOf(relatedTools([DOCS[0]], all))).toEqual(["docs_fetch"])
-  expect(namesOf(relatedTools([HUB[0]], all))).toEqual(["hub_listIssues", "hub_add_issue_comment"])
-  const alike = toolsOf(
-    "x",
-    times(30, (n) => `card_${n}`),
-  )
-  expect(relatedTools([alike[0]], alike)).toHaveLength(8)
-})
-
-test("up to 10,000 tokens nothing is hidden, and a tool of unknown size neither counts nor is hidden", async () => {
-  const { hidden } = withTools()
-  const unknown = { name: "new_tool", server: "new" }
-  expect(await hidden([...HUB.slice(0, 20), unknown])).toBeUndefined()
-  expect(await hidden([...HUB, unknown])).toEqual(namesOf(HUB))
-})
-
-test("a long session changes over only once its cache is cold, and keeps what it has called", async () => {
-  const { world, session, hidden } = withTools({ frame: 20_000, dcp: { contextMode: "max" } })
-  await session.say("work", { tool: "hub_op3", output: "ok" }, ...times(4, (n) => shell(`RAW-${n}`, 20_000)))
-  expect(await hidden()).toBeUndefined()
-  world.pause(90)
-  expect(await hidden()).toEqual(namesOf([...HUB, ...DOCS]).filter((name) => name !== "hub_op3"))
-})
-
-test("loads in one step count once, and their rewrite comes off what the hidden tools save", async () => {
-  const { session, hidden, load } = withTools()
-  await hidden()
-  await session.say("hello", shell("RAW"))
-  const { usd } = session.ledger.saved
-  expect(usd).toBeGreaterThan((12_000 * 3.75) / 1e6)
-  await Promise.all([load({ load: ["hub_op1"] }), load({ load: "docs" })])
-  expect(session.ledger.mcp.usd).toBeCloseTo((session.state.lastGood.calibration.frame * (3.75 - 0.3)) / 1e6)
-  expect(session.ledger.saved.usd).toBeCloseTo(usd - session.ledger.mcp.usd)
-  expect(await session.command("stats")).toMatch(
-    /% saved on input[\s\S]*MCP tools +on demand; 1 load rewrote the cache, \$0\.00\d+ of it/,
-  )
-  expect(await hidden()).toHaveLength(HUB.length - 1)
-})
-
-test("a wrong name gets the likely one, and loads nothing; a repeat changes nothing", async () => {
-  const { session, hidden, load } = withTools()
-  await hidden()
-  expect(await load({})).toContain('Send {"load"')
-  expect(await load({ load: ["get_file"] })).toBe('There is no tool "get_file". Did you mean hub_get_file?')
-  expect(await load({ query: "weather" })).toBe("No tool has any of those words in its name.")
-  expect(session.ledger.mcp.loaded.size).toBe(0)
-  expect(await load({ load: '["hub_op1", "nonsense"]' })).toMatch(/hub_op1\.\nThere is no tool "nonsense"/)
-  const { entries } = session.state.journal
-  expect(await load({ load: ["hub_op1"] })).toBe("Loaded already: hub_op1.")
-  expect(session.state.journal.entries).toBe(entries)
-})
-
-test("if the journal cannot be written, everything is sent", async () => {
-  const { session, hidden } = withTools()
-  session.state.journal.append = () => {
-    throw new Error("the disk is full")
+/** A step that is a number prints that many tokens. One that is a name calls that tool, after a load if it needs one. */
+async function play(session, steps) {
+  session.user("Do the work.")
+  for (const [n, step] of steps.entries()) {
+    const call = typeof step === "number" ? shell(`RAW-${n}`, step) : { tool: step, output: "ok" }
+    const isMissing = ({ tools }) => typeof step === "string" && !tools.includes(step)
+    await session.step((request) => (isMissing(request) ? loading(step) : call))
+    if (isMissing(session.requests.at(-1))) await session.step(call)
   }
-  expect(await hidden()).toBeUndefined()
+  await session.step()
+}
+
+/** In tokens of plain input, by the provider's own counts. */
+const billOf = ({ stored }) =>
+  stored.reduce(
+    (sum, { info: { tokens } }) => sum + (tokens ? tokens.cache.read * 0.1 + tokens.cache.write * 1.25 : 0),
+    0,
+  )
+
+async function bills(mcp, steps, options = {}) {
+  const [plain, { session }] = [{ enabled: false }, NO_PRUNING].map((dcp) =>
+    withTools(mcp, { window: 1_000_000, ...options, dcp }),
+  )
+  for (const one of [plain.session, session]) await play(one, steps)
+  return { plain: billOf(plain.session), bill: billOf(session), shown: (session.ledger.saved.usd * 1e6) / 3, session }
+}
+
+describe("the bet", () => {
+  test("in any order of work and calls the loss keeps to the stake, and the saving that is shown is the real one", async () => {
+    const step = fc.oneof(fc.constantFrom(300, 2000, 12_000, 30_000), fc.nat(119))
+    const property = fc.asyncProperty(
+      fc.integer({ min: 11, max: 60 }),
+      fc.array(step, { minLength: 3, maxLength: 24, size: "max" }),
+      fc.constantFrom(1, 1.6),
+      async (size, picks, tokenRatio) => {
+        const mcp = [...ops("a", size), ...ops("b", size)]
+        const steps = picks.map((pick) => (pick < 120 ? mcp[pick % mcp.length].name : pick))
+        const { plain, bill, shown } = await bills(mcp, steps, { tokenRatio })
+        expect(bill - plain).toBeLessThanOrEqual(Math.max(plain * 0.35, 1.25 * (44_000 + 8000 * tokenRatio)))
+        expect(Math.abs(shown - (plain - bill))).toBeLessThanOrEqual(plain * 0.05)
+      },
+    )
+    await fc.assert(property, runs(25))
+  })
+
+  test.each([
+    ["six tools after 60K", [20_000, 20_000, 20_000, ...times(12, (n) => `hub_op${n >> 1}`)], 1.2],
+    ["one tool after 150K, and then the end", [...times(5, () => 30_000), "hub_op1"], 1.2],
+    ["a new tool after each 8K", times(12, (n) => [8000, `hub_op${n}`]).flat(), 1.2],
+    ["three tools in slow work", times(60, (n) => (n % 20 === 10 ? `hub_op${n - 10}` : 500)), 0.8],
+    ["no tool in slow work", times(60, () => 500), 0.5],
+  ])("%s", async (_name, steps, most) => {
+    const { plain, bill } = await bills(HUB, steps)
+    expect(bill / plain).toBeLessThan(most)
+  })
+
+  test("tools that were sent to end the bet are hidden again once that is cheap, but for those in use", async () => {
+    const { session } = withTools()
+    await play(session, [30_000, 30_000, "hub_op3"])
+    expect(session.requests.at(-1).tools).toHaveLength(62)
+    expect((await session.say("TASK", ...work(70))).tools).toEqual(["hub_op3"])
+  })
+
+  test("a load brings what is on the same subject, or a small server; late in a session, everything", async () => {
+    const { session, answer } = withTools(undefined, { dcp: NO_PRUNING })
+    expect(await answer({ load: ["hub_get_issue"] })).toContain("With them: hub_listIssues, hub_add_issue_comment.")
+    expect(await answer({ load: ["docs_find"] })).toContain("With them: docs_fetch.")
+    await play(session, [...times(12, () => 2500), "hub_op1"])
+    expect(session.requests.at(-1).tools).toHaveLength(62)
+  })
+
+  test("loads in one step count once", async () => {
+    const { session } = withTools()
+    await session.say("load", { calls: [loading("hub_op1"), loading("docs")] })
+    expect(await session.command("stats")).toMatch(/MCP tools +on demand; 1 load rewrote the cache, \$0\.02\d+ of it/)
+  })
+})
+
+describe("the gate", () => {
+  test("up to 10,000 tokens nothing is hidden, and a tool of unknown size neither counts nor is hidden", async () => {
+    const unknown = { name: "new_tool", server: "new" }
+    expect(await withTools([...HUB.slice(0, 20), unknown]).sent()).toHaveLength(21)
+    expect(await withTools([...HUB, unknown]).sent()).toEqual(["new_tool"])
+  })
+
+  test("a session under way changes over only once its cache is cold, and keeps what it has called", async () => {
+    const dcp = { ...NO_PRUNING, mcp: { onDemand: false } }
+    const { world, session, sent } = withTools(undefined, { dcp })
+    await play(session, ["hub_op3", 20_000, 10_000])
+    dcp.mcp.onDemand = true
+    world.restart()
+    expect(await sent()).toHaveLength(62)
+    world.pause(90)
+    expect(await sent()).toEqual(["hub_op3"])
+  })
+
+  test("a change of the host's makes ours free, and takes the waiting batch and the stale thinking with it", async () => {
+    const { session } = withTools([], { bindsReasoning: true })
+    await session.say("TASK", ...work(20).map((step) => ({ ...step, reasoning: "THOUGHT" })))
+    const before = session.requests.at(-1).tokens
+    session.mcp = HUB
+    const { tools, tokens, messages } = await session.say("go on")
+    expect([tools, tokens > before * 0.9, JSON.stringify(messages).includes("THOUGHT")]).toEqual([[], false, false])
+  })
+
+  test("if the journal cannot be written, the tools stay as it has them", async () => {
+    const [fresh, begun] = [withTools(), withTools()]
+    await begun.sent()
+    for (const { session } of [fresh, begun])
+      session.state.journal.append = () => {
+        throw new Error("the disk is full")
+      }
+    expect([(await fresh.sent()).length, (await begun.sent()).length]).toEqual([62, 0])
+  })
+})
+
+describe("room", () => {
+  const DESK = ops("desk", 500)
+
+  test("a load that would overflow is cut down with the reason, however often it is made", async () => {
+    const { session, answer } = withTools(DESK)
+    expect(await answer({ load: ["desk"] })).toMatch(/^Loaded, .* more\.\nNot loaded, since the context has no room/)
+    for (const _ of times(6, () => 0)) await answer({ load: ["desk"] })
+    await session.command("off")
+    await session.say("hello")
+    expect(Math.max(...session.requests.map(({ tokens }) => tokens))).toBeLessThan(196_000)
+  })
+
+  test("when room is short, tools that have long gone unused leave, and one in use stays", async () => {
+    const { session, answer } = withTools(DESK)
+    await answer({ load: ["desk"] })
+    for (const n of times(5, (n) => n))
+      await session.say("TASK", { tool: "desk_op7", output: "ok" }, ...work(9, 2500, `W${n}`))
+    expect(session.requests.at(-1).tools).toEqual(["desk_op7"])
+    expect(session.requests.slice(1).every(({ tools }) => tools.includes("desk_op7"))).toBe(true)
+  })
+
+  test("what an earlier release loaded beyond the window leaves at once, in the session, a fork and a handoff", async () => {
+    const { world, session, sent } = withTools(DESK)
+    await sent()
+    session.state.journal.append({ type: "tools", loaded: namesOf(DESK), usd: 0 })
+    await session.command("handoff start again")
+    for (const one of [[...world.sessions.values()].at(-1), session.fork(), session])
+      expect((await Object.assign(one, { mcp: DESK }).say("hello")).tokens).toBeLessThan(20_000)
+  })
+})
+
+describe("finding a tool", () => {
+  const SHIP = toolsOf("ship-hub", ["get_parcel", "resolve-carrier-id", "stockCountRow_append", "GitHub_sync"])
+  const FAR = { name: "far_away", server: "far", tokens: 100, hostDefers: true }
+  const asking = (args) => withTools([...HUB, ...SHIP, FAR]).answer(args)
+
+  test.each([
+    ["ship_hub_get_parcel", "get_parcel"],
+    ["getParcel", "get_parcel"],
+    ["parcel_get", "get_parcel"],
+    ["resolve_carrier_id", "resolve-carrier-id"],
+    ["append-stock-count-row", "stockCountRow_append"],
+    ["github_sync", "GitHub_sync"],
+  ])("%s is found and loaded", async (spelling, name) => {
+    for (const query of [spelling, spelling.replace(/[-_]/g, " ")])
+      expect((await asking({ query })).split("\n")[1]).toBe(`ship-hub_${name}`)
+    expect(await asking({ load: [spelling] })).toContain(`step on: ship-hub_${name}.`)
+  })
+
+  test("every exact name in a query is listed, however many", async () => {
+    const wanted = times(20, (n) => `hub_op${55 - n}`)
+    expect((await asking({ query: wanted.join(", ") })).split("\n").slice(1)).toEqual(wanted)
+  })
+
+  test("a tool that needs no loading is not said to be missing, and a wrong name gets the likely one", async () => {
+    expect(await asking({ load: ["bash"] })).toBe("Loaded already: bash.")
+    expect(await asking({ load: ["far_away"] })).toContain("called through execute: far_away")
+    expect(await asking({ load: ["hub_get_fiel"] })).toBe('There is no tool "hub_get_fiel". Did you mean hub_get_file?')
+    expect(await asking({ load: '["hub_op1", "nonsense"]' })).toMatch(/hub_op1\.\nThere is no tool "nonsense"/)
+    expect(await asking({ query: "weather" })).toContain("No MCP tool has any of those words")
+    expect(await asking({})).toContain('Send {"load"')
+  })
 })

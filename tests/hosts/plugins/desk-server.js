@@ -13,6 +13,6 @@ const tools = [
   })),
 ].map((tool) => ({ ...tool, inputSchema }))
 
-await serveTools("desk", tools, ({ name, arguments: args }) =>
+serveTools("desk", tools, ({ name, arguments: args }) =>
   args?.text?.startsWith("fail: ") ? new Error(args.text.slice(6)) : `RAN-${name} ${args?.text ?? ""}`,
 )

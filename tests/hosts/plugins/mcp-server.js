@@ -8,4 +8,4 @@ const tools = ["find_spec", "weather"].map((name) => ({
   inputSchema: { type: "object", properties: {} },
 }))
 
-await serveTools("docs", tools, ({ name }) => filler(`FROM-${name}`, 600))
+serveTools("docs", tools, ({ name }) => filler(`FROM-${name}`, 600))

@@ -11,11 +11,12 @@ import { read, readHistory } from "../../../lib/hosts/opencode1/read.ts"
 import { write } from "../../../lib/hosts/opencode1/write.ts"
 import { Store } from "../../../lib/ledger/store.ts"
 import { PromptCache } from "../../../lib/replay/prompt-cache.ts"
-import { systemText } from "../../../lib/session/frame.ts"
+import { offerText, systemText, toolsLeftOut } from "../../../lib/session/frame.ts"
 import { viewForRequest } from "../../../lib/session/request.ts"
 import { createRuntime } from "../../../lib/session/runtime.ts"
 import { viewForSideRequest } from "../../../lib/session/side-request.ts"
 import { compress } from "../../../lib/tools/compress.ts"
+import { loadTools } from "../../../lib/tools/load.ts"
 import { recall } from "../../../lib/tools/recall.ts"
 import { cachePieces } from "../real/chat.js"
 import { requestOf } from "./wire.js"
@@ -72,7 +73,7 @@ export function createWorld({
     },
     /** How many of a request's tokens the provider read from its cache. By default, what one with breakpoints would hold. */
     cached(request, _before, { cache }) {
-      const pieces = cachePieces(world.frame, request.messages, world.tokenRatio)
+      const pieces = cachePieces(request.frame, request.messages, world.tokenRatio)
       return Math.min(request.tokens, Math.floor(cache.send(pieces, { breakpoints: true, lifetimeMs: Infinity }, 0)))
     },
     host: {
@@ -146,6 +147,8 @@ class FakeSession {
   agent = "build"
   /** Our tools that the agent may not use. */
   denied = []
+  /** The host's MCP tools, each with its size. */
+  mcp = []
   /** The ids of the messages that an undo, or the fork that made this session, has cut off. */
   undoneIDs = new Set()
   deletedIDs = []
@@ -200,9 +203,15 @@ class FakeSession {
       frame: this.frame,
       offers: async (tool) => !this.denied.includes(tool),
     }
-    const view = await viewForRequest(runtime, runtime.sessions.get(this.id), input)
+    const state = runtime.sessions.get(this.id)
+    state.hostTools = { mcp: this.mcp, others: ["bash", "dcp_tools"], version: "" }
+    const view = await viewForRequest(runtime, state, input)
+    const tools = this.mcp.filter(({ name, hostDefers }) => !hostDefers && !toolsLeftOut(state).includes(name))
+    const frame = tools.reduce((all, { tokens = 0 }) => all + tokens, this.world.frame + offerText(state).length / 4)
     const request = {
-      ...requestOf(write(view, { conversation, sourceOf }), this.world),
+      ...requestOf(write(view, { conversation, sourceOf }), { ...this.world, frame }),
+      frame,
+      tools: tools.map(({ name }) => name),
       view,
       system: systemText(runtime, runtime.sessions.get(this.id)),
     }
@@ -253,6 +262,7 @@ class FakeSession {
           state.metadata = { dcp: carried }
           return text
         },
+        dcp_tools: () => loadTools(this.state, args),
         dcp_recall: async () => (await recall(runtime, this.state, args)).text,
       }
       Object.assign(state, { status: "completed", output: (await ours[tool]?.()) ?? output, attachments })
