@@ -90,7 +90,7 @@ function weighBet(
   // With no plugin there would have been no load, and so one request fewer.
   const isAfterLoad = conversation.at(-1)?.calls.some((call) => is(call, "load"))
   const plainBill = ledger.bill.plainCost + (isAfterLoad ? 0 : requestCost(snapshot, whole, plainCached))
-  const least = requestCost(snapshot, requestSize(calibration, -ledger.mcp.tokens) + MCP_STAKE.tokens, 0)
+  const least = requestCost(snapshot, requestSize(calibration, MCP_STAKE.tokens - ledger.mcp.tokens), 0)
   const stake = Math.max(plainBill * MCP_STAKE.shareOfBill, least)
   // The share of the stake that is lost if the session pays `cost`, and then sends every tool.
   const lostAfter = (cost: number): number =>

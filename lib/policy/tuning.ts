@@ -162,7 +162,7 @@ export const MCP_TOOLS = { onDemandAbove: 10_000, requestsAhead: 20, shareOfRoom
  * frame and of this many `tokens`, or no load could be risked at all. To hide more while the cache is warm, it must stay
  * within `shareToRaise` of that.
  */
-export const MCP_STAKE = { shareOfBill: 0.3, tokens: 40_000, shareToRaise: 0.5 }
+export const MCP_STAKE = { shareOfBill: 0.3, tokens: 50_000, shareToRaise: 0.5 }
 
 /** A model that has passed over this many nudges in a row is not going to follow the next. */
 export const NUDGES_IGNORED = 3

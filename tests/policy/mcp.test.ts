@@ -68,7 +68,7 @@ describe("the bet", () => {
         const mcp = [...ops("a", size), ...ops("b", size)]
         const steps = picks.map((pick) => (pick < 120 ? mcp[pick % mcp.length].name : pick))
         const { plain, bill, shown } = await bills(mcp, steps, { tokenRatio })
-        expect(bill - plain).toBeLessThanOrEqual(Math.max(plain * 0.35, 1.25 * (44_000 + 8000 * tokenRatio)))
+        expect(bill - plain).toBeLessThanOrEqual(Math.max(plain * 0.35, 1.25 * tokenRatio * (8000 + 54_000)))
         expect(Math.abs(shown - (plain - bill))).toBeLessThanOrEqual(plain * 0.05)
       },
     )
@@ -80,9 +80,10 @@ describe("the bet", () => {
     ["one tool after 150K, and then the end", [...times(5, () => 30_000), "hub_op1"], 1.2],
     ["a new tool after each 8K", times(12, (n) => [8000, `hub_op${n}`]).flat(), 1.2],
     ["three tools in slow work", times(60, (n) => (n % 20 === 10 ? `hub_op${n - 10}` : 500)), 0.8],
+    ["three tools at the start", ["hub_get_issue", "hub_op1", "docs_find", ...times(60, () => 500)], 0.7],
     ["no tool in slow work", times(60, () => 500), 0.5],
   ])("%s", async (_name, steps, most) => {
-    const { plain, bill } = await bills(HUB, steps)
+    const { plain, bill } = await bills([...HUB, ...DOCS], steps)
     expect(bill / plain).toBeLessThan(most)
   })
 
