@@ -107,9 +107,9 @@ function weighBet(
 /** A tool that was loaded lately is yet to be used, unless the request cannot be sent with it. */
 function longUnused(snapshot: Snapshot, tools: Tools): McpTool[] {
   const { mcp, requestCount } = snapshot.ledger
-  const inUse = new Set(namesCalled(historyOf(snapshot).filter(isStep).slice(-STEPS_NEEDED.tool)))
+  const inUse = new Set(namesCalled(historyOf(snapshot).filter(isStep).slice(-STEPS_NEEDED.mcpTool)))
   const unused = tools.filter(({ name }) => !inUse.has(name))
-  const isNew = ({ name }: McpTool): boolean => requestCount - (mcp.loaded.get(name) ?? 0) < STEPS_NEEDED.tool
+  const isNew = ({ name }: McpTool): boolean => requestCount - (mcp.loaded.get(name) ?? 0) < STEPS_NEEDED.mcpTool
   return unused.some(isNew) && freeRoom(snapshot) > 0 ? unused.filter((tool) => !isNew(tool)) : unused
 }
 

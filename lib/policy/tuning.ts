@@ -4,7 +4,7 @@
 export const STEPS_NEEDED = {
   result: 6,
   file: 30,
-  tool: 30,
+  mcpTool: 30,
   report: 40,
   fetchedBackAtLimit: 30,
   fetchedBack: 50,

@@ -93,7 +93,8 @@ async function openRefs(job: Job, list: string, range?: string): Promise<Recalle
     texts.push(quotedText(found.originals))
     originals.push(...found.originals)
     // Ranges may overlap a little, but a list must not multiply the history.
-    if (originals.length > MOST_REPEATS * new Set(originals.map(({ text }) => text)).size)
+    const named = new Set(originals.map(({ sections }) => sections.map(({ heading }) => heading).join()))
+    if (originals.length > MOST_REPEATS * named.size)
       throw new Error("The list names the same messages again and again. Give each ref once.")
   }
   const pages = closedAtCuts(paginate(texts.join("\n"), PAGE_LENGTH * Math.max(1, originals.length), size))

@@ -121,7 +121,7 @@ test("a journal of format 3, with every kind of entry that it adds, opens whole"
   ])
   const { ledger } = session
   expect(await session.command("context")).toMatch(/Briefs.*\nm0002 +spec\.md.*\n.*\nThe largest/)
-  expect([ledger.handedFrom, [...ledger.mcp.loaded], [...ledger.prefixFailed]]).toEqual([
+  expect([ledger.handedFrom, [...ledger.mcp.loaded.keys()], [...ledger.prefixFailed]]).toEqual([
     ["ses_earlier"],
     ["hub_op1"],
     ["mock/m"],

@@ -105,7 +105,8 @@ export class McpTools {
       for (const name of Object.keys(read)) this.#measured.add(name)
       session.hostTools = this.#known(survey)
       try {
-        noteTools(session, session.ledger.mcp.hidden, true)
+        // A fork that has not been opened yet must find its journal empty.
+        if (session.lastGood && !session.deleted) noteTools(session, session.ledger.mcp.hidden, true)
       } catch {
         // The next request takes it for a change of the host's.
       }
