@@ -49,6 +49,11 @@ describe.each(HOSTS)("on $name", ({ start, version }) => {
 
   test("late loads rewrite the cache once", async () => {
     const session = await host.session()
+    // With no cache to lose, a load would be no loss.
+    host.provider.usage = ({ tokens, tools }) => {
+      const before = session.sent().at(-2)
+      return { input: tokens, cached: before?.tools.join() === tools.join() ? before.tokens : 0 }
+    }
     await session.say(
       "study",
       ...times(3, (n) => thinking({ calls: times(3, (k) => printing(host, `S${n}${k}`, 7000)) })),
