@@ -12,6 +12,7 @@ import { describeWork } from "../summary/work.ts"
 import { messagesOf, planBlock } from "./blocks.ts"
 import { briefTitles } from "./briefs/standing.ts"
 import { planDropCopy } from "./carried/copies.ts"
+import { editsToTextsInPlace } from "./carried/in-view.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
 import { assess } from "./retention/assess.ts"
 import { type Reach, upTo } from "./retention/levels.ts"
@@ -45,9 +46,15 @@ export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
       .filter(isShown)
       .flatMap(({ calls }) => calls.flatMap(({ call, output }) => (output === undefined ? call : []))),
   )
-  // An edit says as much in a digest, at half the size.
+  // Where a text stays, so does each edit that replaced a line of it, as the call that it was.
+  const amends = new Set(editsToTextsInPlace(snapshot).flatMap(([text, edits]) => (isNeeded(text) ? edits : [])))
+  // Any other edit says as much in a digest, at half the size.
   const isQuoted = (call: Call): boolean =>
-    digests && whole.has(call) && upTo("fetchedBack")(retention.result(call)) && isQuotedWhole(call)
+    digests &&
+    whole.has(call) &&
+    upTo("fetchedBack")(retention.result(call)) &&
+    isQuotedWhole(call) &&
+    !amends.has(call)
   const stays = (call: Call): boolean => isNeeded(call) && !isQuoted(call)
   const isShownLater = (call: Call): boolean => IN_VIEW_LATER.has(retention.result(call).outdated)
 

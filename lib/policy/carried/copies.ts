@@ -5,15 +5,15 @@ import { stubLine } from "../../conversation/markers.ts"
 import type { Message } from "../../conversation/message.ts"
 import { isPrompt } from "../../conversation/message.ts"
 import type { Source } from "../../conversation/passages.ts"
-import { filesIn, sourcesAt } from "../../conversation/passages.ts"
+import { filesIn } from "../../conversation/passages.ts"
 import { resolvePath } from "../../conversation/paths.ts"
 import { sum } from "../../conversation/tokens.ts"
 import { toEstimatedTokens } from "../../cost/calibration.ts"
 import { coldCause, firstChange } from "../../cost/forecast.ts"
 import type { CarryEntry, Copy, Stub } from "../../ledger/entries.ts"
 import { COPIED, hasPruned, isUnsent, refNumber, stubAt } from "../../ledger/ledger.ts"
-import { allCopies, placeRef, placesIn, slotOf, sourceID } from "../../ledger/places.ts"
-import { originalsOf, sourceRef } from "../../pipeline/copies.ts"
+import { allCopies, placeRef, slotOf, sourceID } from "../../ledger/places.ts"
+import { sourceRef } from "../../pipeline/copies.ts"
 import { existsIn } from "../../pipeline/sync.ts"
 import type { Item, Piece, Shown } from "../../pipeline/view.ts"
 import { isShown, viewTokens } from "../../pipeline/view.ts"
@@ -30,7 +30,7 @@ import type { StubReason } from "../stubs.ts"
 import { planStubs } from "../stubs.ts"
 import type { Disk } from "./amendments.ts"
 import { amended, amendmentsTo, isChange, isFileText, whatReplaced, withAmendments } from "./amendments.ts"
-import { inViewOf, looseLines } from "./in-view.ts"
+import { inViewOf, looseLines, textsInPlace } from "./in-view.ts"
 import { inOrder, pieceTokens } from "./item.ts"
 import { carriedList, leftOutLines, replacedIn } from "./list.ts"
 
@@ -54,12 +54,6 @@ export function areCopiesDue(snapshot: Snapshot, now: number): boolean {
   const isCalledFor = ({ since, pieces }: Brief): boolean =>
     since === last && pieces.some(({ message }) => message !== last)
   return last !== undefined && isPrompt(last) && !isNewest(last) && findBriefs(historyOf(snapshot)).some(isCalledFor)
-}
-
-const textsInPlace = (snapshot: Snapshot): Source[] => {
-  const originals = originalsOf(snapshot.conversation, snapshot.earlier)
-  const messages = snapshot.view.filter(isShown).map(({ message }) => originals(message.key) ?? message)
-  return messages.flatMap(placesIn).flatMap(sourcesAt).filter(isFileText).filter(inViewOf(snapshot))
 }
 
 /** The files whose text the view has, or may get. */

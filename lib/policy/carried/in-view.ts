@@ -1,5 +1,6 @@
 // Whether the model can read a passage where it is, with no copy of it.
 
+import type { Call } from "../../conversation/call.ts"
 import { NUMBERED } from "../../conversation/lines.ts"
 import type { Message } from "../../conversation/message.ts"
 import type { Source } from "../../conversation/passages.ts"
@@ -15,7 +16,7 @@ import { callFinding, indented } from "../../summary/findings.ts"
 import { memoize } from "../../text/memo.ts"
 import { messagesOf } from "../blocks.ts"
 import type { Snapshot } from "../snapshot.ts"
-import { isChange, linesAdded } from "./amendments.ts"
+import { amendmentsTo, isChange, isFileText, linesAdded, whatReplaced } from "./amendments.ts"
 
 export const inViewOf = memoize((snapshot: Snapshot): ((source: Source) => boolean) => {
   const shown = new Map(snapshot.view.filter(isShown).map((item) => [item.message.key, item]))
@@ -70,3 +71,20 @@ function isQuotedIn({ summary, shrunken }: Block, { call }: Source): boolean {
   if (!call) return !shrunken
   return isQuotedWhole(call) && summary.includes(indented(changeFinding(call).lines).join("\n"))
 }
+
+/** The texts of files that are whole where they were first shown. */
+export const textsInPlace = memoize((snapshot: Snapshot): Source[] => {
+  const originals = originalsOf(snapshot.conversation, snapshot.earlier)
+  const messages = snapshot.view.filter(isShown).map(({ message }) => originals(message.key) ?? message)
+  return messages.flatMap(placesIn).flatMap(sourcesAt).filter(isFileText).filter(inViewOf(snapshot))
+})
+
+/** For each call that shows such a text, the later calls that replaced one of its lines. */
+export const editsToTextsInPlace = memoize((snapshot: Snapshot): [text: Call, edits: Call[]][] =>
+  textsInPlace(snapshot).flatMap((text) => {
+    const { changes } = amendmentsTo(snapshot, text, () => false, new Map())
+    if (!text.call || !changes.length) return []
+    const lines = text.passage.text.split("\n").map((line) => line.replace(NUMBERED, ""))
+    return [[text.call, whatReplaced(lines, changes).flatMap(({ call }) => call ?? [])]]
+  }),
+)
