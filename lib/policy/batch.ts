@@ -15,7 +15,7 @@ import { planDropCopy } from "./carried/copies.ts"
 import { editsToTextsInPlace } from "./carried/in-view.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
 import { assess } from "./retention/assess.ts"
-import { type Reach, upTo } from "./retention/levels.ts"
+import { REACH, type Reach } from "./retention/classes.ts"
 import { planPasteStub } from "./retention/pastes.ts"
 import type { Snapshot } from "./snapshot.ts"
 import { IN_VIEW_LATER, planAttachmentStub, planStubs, type StubReason, untilNewestStep } from "./stubs.ts"
@@ -52,7 +52,7 @@ export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
   const isQuoted = (call: Call): boolean =>
     digests &&
     whole.has(call) &&
-    upTo("fetchedBack")(retention.result(call)) &&
+    REACH.withFetchedBack(retention.result(call)) &&
     isQuotedWhole(call) &&
     !amends.has(call)
   const stays = (call: Call): boolean => isNeeded(call) && !isQuoted(call)
@@ -111,7 +111,7 @@ function decideFates(
     const { message } = item
     const own = assessMessage(message)
     // A digest quotes prose whole, so it takes none.
-    if (message.calls.some(stays) || !(reach(own) || own.level === "prose")) return "stays"
+    if (message.calls.some(stays) || !(reach(own) || REACH.gentle(own))) return "stays"
     if (hasTextBy(message, "skill")) return message.texts.length === 1 ? "shrunken" : "stays"
     // Without its closing answer, a turn that keeps some of its steps would seem unfinished.
     if (isPrompt(message) || (isStep(message) && !message.calls.length && stepStays)) return "stays"

@@ -14,7 +14,7 @@ import { addUnder, distinct } from "../text/values.ts"
 import { messageIndex, planBlock } from "./blocks.ts"
 import { addTo, emptyPlan, type Plan } from "./plan.ts"
 import { assess } from "./retention/assess.ts"
-import { REACH } from "./retention/levels.ts"
+import { REACH } from "./retention/classes.ts"
 import type { Snapshot } from "./snapshot.ts"
 import { planStubs, type StubReason } from "./stubs.ts"
 
@@ -53,12 +53,10 @@ export function planCompress(snapshot: Snapshot, { content }: CompressArguments)
 }
 
 function whatStays(snapshot: Snapshot, items: readonly Item[]): string[] {
-  const { message: ofMessage, result } = assess(snapshot)
   const byReason = new Map<string, string[]>()
   for (const place of items.filter(isShown).flatMap(({ message }) => placesIn(message))) {
-    const { all = [] } = place.call ? result(place.call) : ofMessage(place.message)
-    const need = all.find((one) => !REACH.compress(one))
-    if (need) addUnder(byReason, need.reason, placeRef(snapshot.ledger, place))
+    const reason = assess(snapshot).whyKeptFromCompress(place)
+    if (reason) addUnder(byReason, reason, placeRef(snapshot.ledger, place))
   }
   // The reasons are worded for the user.
   const forModel = (reason: string): string => reason.replace(/\byour\b/g, "the user's").replace(/\byou\b/g, "the user")
@@ -127,8 +125,8 @@ function planRange(snapshot: Snapshot, range: Range, within: readonly Item[], id
   // The task in hand goes only if the model names it, not because a range happens to run across it.
   const prompt = conversation.findLast(isPrompt)
   const task = prompt !== conversation[range.from] && prompt !== conversation[range.to] ? prompt : undefined
-  const { mayTake, result } = assess(snapshot)
-  const stays = (item: Item): boolean => (isShown(item) && item.message === task) || !mayTake(item, REACH.compress)
+  const { mayCompress, result } = assess(snapshot)
+  const stays = (item: Item): boolean => (isShown(item) && item.message === task) || !mayCompress(item)
   const staying = within.filter(stays).filter(isShown)
   const items = within.filter((item) => !stays(item))
   const inner = blocksIn(items)

@@ -13,7 +13,7 @@ import { oneLine } from "../text/clip.ts"
 import { formatTokens } from "../text/format.ts"
 import type { Plan } from "./plan.ts"
 import { assess } from "./retention/assess.ts"
-import { REACH } from "./retention/levels.ts"
+import { REACH } from "./retention/classes.ts"
 import { routineTail } from "./retention/tail.ts"
 import type { Snapshot } from "./snapshot.ts"
 import type { StubReason } from "./stubs.ts"
@@ -144,7 +144,8 @@ export function whyItStays(snapshot: Snapshot, item: Item, call?: Call): string 
   const retention = assess(snapshot)
   const own = call ? retention.result(call) : retention.message(message)
   if (!REACH.routine(own)) return own.reason
-  if (!call && !retention.mayTake(item, REACH.routine)) return "a result of the same step is still needed"
+  if (!call && !message.calls.map(retention.result).every(REACH.routine))
+    return "a result of the same step is still needed"
   return view.indexOf(item) >= routineTail(snapshot)
     ? "it is recent"
     : "it is waiting for the next pruning: see /dcp plan"

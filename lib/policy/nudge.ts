@@ -7,7 +7,7 @@ import { isShown, type Shown, viewTokens } from "../pipeline/view.ts"
 import { describePart, largest, splitIntoParts } from "./breakdown.ts"
 import { type Plan, touchedBy } from "./plan.ts"
 import { assess } from "./retention/assess.ts"
-import { REACH } from "./retention/levels.ts"
+import { REACH } from "./retention/classes.ts"
 import { routineTail } from "./retention/tail.ts"
 import type { Snapshot } from "./snapshot.ts"
 import { NUDGE_NEAR_LIMIT, NUDGES_IGNORED, WORTH_A_NUDGE } from "./tuning.ts"
@@ -79,10 +79,11 @@ function cadenceAllows({ conversation, ledger, config }: Snapshot): boolean {
 
 /** A nudge must not invite the model to give up what we would keep for it. */
 function compressible(snapshot: Snapshot): Shown[] {
+  const { message: ofMessage, result } = assess(snapshot)
   return snapshot.view
     .slice(0, routineTail(snapshot))
     .filter(isShown)
-    .filter((item) => assess(snapshot).mayTake(item, REACH.nudge))
+    .filter(({ message }) => REACH.gentle(ofMessage(message)) && message.calls.map(result).every(REACH.routine))
 }
 
 /** The nudges from a plan's first change on, which cost nothing to drop. An earlier one names nothing that it takes. */

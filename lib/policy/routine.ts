@@ -8,13 +8,12 @@ import type { Forecast } from "../ledger/entries.ts"
 import { formatTokens, plural } from "../text/format.ts"
 import { planBatch } from "./batch.ts"
 import { type Plan, touchedBy } from "./plan.ts"
-import { REACH } from "./retention/levels.ts"
+import { REACH } from "./retention/classes.ts"
 import { routineTail } from "./retention/tail.ts"
 import type { Snapshot } from "./snapshot.ts"
 import {
   GROWTH_OVER_REQUESTS,
   LIMIT_IN_SIGHT,
-  PAYBACK_BEFORE_LIMIT,
   PAYBACK_SHARE,
   PLAN_EVERY_REQUESTS,
   SHRINK_UNDER_PRESSURE,
@@ -80,12 +79,12 @@ export function planRoutine(snapshot: Snapshot, now: number): Plan {
 }
 
 /** At the rate at which the last few requests grew. */
-export function requestsUntilLimit({ ledger, limits, requestTokens }: Snapshot, size = requestTokens): number {
+export function requestsUntilLimit({ ledger, limits, requestTokens }: Snapshot): number {
   const recent = ledger.requests.slice(-GROWTH_OVER_REQUESTS)
   const growth = sum(recent.entries(), ([index, one]) =>
     Math.max(0, (recent[index + 1]?.size ?? requestTokens) - one.size),
   )
-  return growth ? ((limits.max - size) * recent.length) / growth : Number.POSITIVE_INFINITY
+  return growth ? ((limits.max - requestTokens) * recent.length) / growth : Number.POSITIVE_INFINITY
 }
 
 export function shouldRunBatch(snapshot: Snapshot, plan: Plan, now: number): Verdict {
@@ -115,10 +114,8 @@ export function shouldRunBatch(snapshot: Snapshot, plan: Plan, now: number): Ver
   const affordable = Math.max(0, plainCost - cost) + plainCost * STAKE.shareOfBill
   const paysInTime = extra / gain <= (ledger.requestCount - ledger.lastBatchRequest) * PAYBACK_SHARE
   const isSafe = (extra - affordable) / gain <= requestsLeftInTurn(conversation)
-  // The limit forces a rewrite anyway, and one shortly before it would not have the time to pay.
-  const paysBeforeLimit = extra / gain <= requestsUntilLimit(snapshot, after) * PAYBACK_BEFORE_LIMIT
   const payback = plural(Math.ceil(extra / gain), "request")
-  return paysInTime && isSafe && paysBeforeLimit
+  return paysInTime && isSafe
     ? { run: true, reason: `it pays for itself within ${payback}` }
     : {
         run: false,

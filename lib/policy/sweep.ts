@@ -4,7 +4,7 @@ import { isShown } from "../pipeline/view.ts"
 import { planDropCopy } from "./carried/copies.ts"
 import { combine, type Plan } from "./plan.ts"
 import { assess } from "./retention/assess.ts"
-import { REACH } from "./retention/levels.ts"
+import { REACH } from "./retention/classes.ts"
 import { planPasteStub } from "./retention/pastes.ts"
 import type { Snapshot } from "./snapshot.ts"
 import { planAttachmentStub, planStubs } from "./stubs.ts"
@@ -20,7 +20,7 @@ export function planSweep(snapshot: Snapshot, count?: number): Plan {
 
 /** Takes one of a message's results, by its slot, or else all that it has: results, a paste, attachments and copies. */
 export function planSweepOf(snapshot: Snapshot, { key }: Message, slot?: number): Plan {
-  const { message: ofMessage } = assess(snapshot)
+  const { paste } = assess(snapshot)
   const plans = snapshot.view.flatMap((item) => {
     if (!isShown(item)) {
       const isNamed = item.copy?.message === key && (slot ?? item.copy.call) === item.copy.call
@@ -28,7 +28,7 @@ export function planSweepOf(snapshot: Snapshot, { key }: Message, slot?: number)
     }
     if (item.message.key !== key) return []
     if (slot) return sweepResults(snapshot, item.message.calls.slice(slot - 1, slot))
-    const own = REACH.sweep(ofMessage(item.message)) ? [planPasteStub, planAttachmentStub] : []
+    const own = REACH.sweep(paste(item.message)) ? [planPasteStub, planAttachmentStub] : []
     return [sweepResults(snapshot, item.message.calls), ...own.map((planStub) => planStub(snapshot, item))]
   })
   const plan = combine(plans)

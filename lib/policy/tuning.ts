@@ -95,8 +95,7 @@ export const PAYBACK_SHARE = 0.4
 export const STAKE = { shareOfBill: 0.015, shareOfTurn: 0.25, recentTurns: 3 }
 /** How fast a session grows is judged by this many requests. */
 export const GROWTH_OVER_REQUESTS = 8
-/** A routine batch puts off the emergency too, so it may take this many times the requests left until then to pay. */
-export const PAYBACK_BEFORE_LIMIT = 1
+
 /** To count as reaching a cheaper price tier, a batch must land under this share of its edge, or it is soon back over. */
 export const UNDER_PRICE_EDGE = 0.9
 

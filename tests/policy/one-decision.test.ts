@@ -1,11 +1,13 @@
 // A reason that is added to reasons.ts, and nowhere else, holds against every way of pruning.
+
 import { expect, test, vi } from "vitest"
+import { firmNeed } from "../../lib/policy/retention/classes.ts"
 import { afterBatch, moveOn, setUp, shell, work } from "../support/memory/setup.js"
 import { compressing, filler, times } from "../support/script.js"
 
 vi.mock("../../lib/policy/retention/reasons.ts", async (original) => {
   const real = await original()
-  const added = ({ call }) => call?.output.includes("DEAR") && { level: "protected", reason: "it is dear", rank: 0 }
+  const added = ({ call }) => call?.output.includes("DEAR") && firmNeed("protected", "it is dear")
   return { ...real, REASONS: [...real.REASONS, added] }
 })
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest"
 import { assess } from "../../lib/policy/retention/assess.ts"
-import { REACH } from "../../lib/policy/retention/levels.ts"
+import { REACH } from "../../lib/policy/retention/classes.ts"
 import { afterBatch, editing, moveOn, reading, readOf, setUp, shell, work, writing } from "../support/memory/setup.js"
 import { compressing, filler, lastText, recalling, times, unquoted } from "../support/script.js"
 

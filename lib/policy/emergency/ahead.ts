@@ -1,10 +1,12 @@
 // A summary that is written before it is needed, so that no turn waits for it.
 
 import type { Item } from "../../pipeline/view.ts"
+import { isShown } from "../../pipeline/view.ts"
 import { messagesOf, planSummary } from "../blocks.ts"
 import type { Batch } from "../plan.ts"
 import { assess } from "../retention/assess.ts"
-import { upTo } from "../retention/levels.ts"
+import { REACH } from "../retention/classes.ts"
+
 import { requestsUntilLimit } from "../routine.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { SUMMARY_AHEAD } from "../tuning.ts"
@@ -28,8 +30,11 @@ export function preparedItems(snapshot: Snapshot): Item[] | undefined {
   const keys = new Set(prepared.messages)
   const items = snapshot.view.filter((item) => messagesOf(snapshot, item).some(({ key }) => keys.has(key)))
   const found = new Set(items.flatMap((item) => messagesOf(snapshot, item)).map(({ key }) => key))
-  const isHeld = items.some((item) => !assess(snapshot).mayTake(item, upTo("fetchedBack")))
-  return !isHeld && found.size === keys.size && [...found].every((key) => keys.has(key)) ? items : undefined
+  const { message: ofMessage, result } = assess(snapshot)
+  const needs = items.filter(isShown).flatMap(({ message }) => [ofMessage(message), ...message.calls.map(result)])
+  return needs.every(REACH.withFetchedBack) && found.size === keys.size && [...found].every((key) => keys.has(key))
+    ? items
+    : undefined
 }
 
 export function preparedBatch(snapshot: Snapshot): Batch | undefined {

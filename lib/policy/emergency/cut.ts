@@ -8,7 +8,8 @@ import { newlyCarried } from "../blocks.ts"
 import { planDropCopy } from "../carried/copies.ts"
 import { addTo, emptyPlan, type Plan } from "../plan.ts"
 import { assess } from "../retention/assess.ts"
-import type { Reach } from "../retention/levels.ts"
+import type { Reach } from "../retention/classes.ts"
+import { need } from "../retention/classes.ts"
 import { planPasteStub } from "../retention/pastes.ts"
 import { minimalTail } from "../retention/tail.ts"
 import type { Snapshot } from "../snapshot.ts"
@@ -40,7 +41,7 @@ export function deepestCut(snapshot: Snapshot, reach: Reach, tail: number): Cut 
     }
   }
   // With no room for the list, its copies are cut to fit.
-  const carried = reach({ level: "brief", reason: "", rank: 0 }) ? 0 : newlyCarried(snapshot, items)
+  const carried = reach(need("carried")) ? 0 : newlyCarried(snapshot, items)
   return {
     items,
     tokens: viewTokens(items) - carried,

@@ -11,7 +11,7 @@ import { isShown, type Shown } from "../../pipeline/view.ts"
 import { planBatch } from "../batch.ts"
 import { combine, emptyPlan, type Plan } from "../plan.ts"
 import { assess } from "../retention/assess.ts"
-import { byNeed, either, PROTECTED, type Reach, upTo } from "../retention/levels.ts"
+import { byNeed, REACH, type Reach } from "../retention/classes.ts"
 import { planPasteStub } from "../retention/pastes.ts"
 import { minimalTail, routineTail, shrinkingTails } from "../retention/tail.ts"
 import type { Snapshot } from "../snapshot.ts"
@@ -47,15 +47,19 @@ export const tokensFreed = ({ plan, summary }: Option): EstimatedTokens =>
 /** `deepest` is all that this batch may take. */
 export function escalate(snapshot: Snapshot, deepest: Reach, aim: Aim): Option {
   // Protected content is within reach only when it is what fills the window, and then it goes first.
-  const reachTo: ReachTo = (level, rank) => (one) => deepest(one) && either(upTo(level, rank), PROTECTED)(one)
-  const gentle = firstToFree(aim.toFree, finishedWork(snapshot, reachTo))
+  const within: Within = (reach) => (need) => deepest(need) && (reach(need) || need.class === "protected")
+  const gentle = firstToFree(aim.toFree, finishedWork(snapshot, within))
   if (tokensFreed(gentle) >= aim.toFree) return gentle
-  const [summarised] = summaryOption(deepestCut(snapshot, reachTo("prose"), routineTail(snapshot)), aim.summaryBudget)
+  const [summarised] = summaryOption(
+    deepestCut(snapshot, within(REACH.gentle), routineTail(snapshot)),
+    aim.summaryBudget,
+  )
   if (summarised && paysForItsCall(snapshot, summarised, gentle)) return summarised
-  return tokensFreed(gentle) >= aim.atLeast ? gentle : firstToFree(aim.atLeast, workInHand(snapshot, reachTo, aim))
+  return tokensFreed(gentle) >= aim.atLeast ? gentle : firstToFree(aim.atLeast, workInHand(snapshot, within, aim))
 }
 
-type ReachTo = typeof upTo
+/** Narrows a reach to what this batch may take. */
+type Within = (reach: Reach) => Reach
 
 /** Or else the one that frees most. */
 function firstToFree(tokens: EstimatedTokens, options: Iterable<Option>): Option {
@@ -70,13 +74,12 @@ function firstToFree(tokens: EstimatedTokens, options: Iterable<Option>): Option
 const [SHRINK_EARLY, SHRINK_EARLIEST] = SHRINK_UNDER_PRESSURE
 
 /** What needs no model, and takes nothing that the model is working from: finished work, recent work, old pastes. */
-function* finishedWork(snapshot: Snapshot, reachTo: ReachTo): Generator<Option> {
+function* finishedWork(snapshot: Snapshot, within: Within): Generator<Option> {
   const tail = routineTail(snapshot)
-  yield { plan: planBatch(snapshot, { tail, reach: reachTo("finished"), digests: true, shrinkAfter: SHRINK_EARLY }) }
-  yield { plan: planBatch(snapshot, { tail, reach: reachTo("recent"), digests: true, shrinkAfter: SHRINK_EARLY }) }
-  yield { plan: deepBatch(snapshot, reachTo("recent"), tail) }
-  yield { plan: deepBatch(snapshot, reachTo("changedLately"), tail) }
-  yield { plan: deepBatch(snapshot, reachTo("prose"), tail) }
+  const spareEdits: Reach = (need) => REACH.gentle(need) && REACH.compress(need)
+  for (const reach of [REACH.routine, spareEdits])
+    yield { plan: planBatch(snapshot, { tail, reach: within(reach), digests: true, shrinkAfter: SHRINK_EARLY }) }
+  for (const reach of [spareEdits, REACH.gentle]) yield { plan: deepBatch(snapshot, within(reach), tail) }
 }
 
 /** Shrinks all but the latest digests. What the last job has left in the tail goes too, as do pastes there. */
@@ -85,7 +88,7 @@ function deepBatch(snapshot: Snapshot, reach: Reach, tail: number): Plan {
   const inTail = snapshot.view.slice(tail, minimalTail(snapshot)).filter(isShown)
   const turn = new Set(currentTurn(snapshot.conversation))
   const isLeftover = (item: Shown, call: Call): boolean =>
-    !turn.has(item.message) && !call.failed && upTo("changedLately")(result(call))
+    !turn.has(item.message) && !call.failed && REACH.gentle(result(call))
   return combine([
     planBatch(snapshot, { tail, reach, digests: true, shrinkAfter: SHRINK_EARLIEST }),
     ...inTail.map((item) => (reach(paste(item.message)) ? planPasteStub(snapshot, item) : emptyPlan())),
@@ -110,13 +113,16 @@ function paysForItsCall(snapshot: Snapshot, option: Option, instead: Option): bo
  * The current prompt's paste, which one call gets back; then the least needed results, as few as will do; then a
  * shorter tail; then a summary of everything.
  */
-function* workInHand(snapshot: Snapshot, reachTo: ReachTo, { atLeast, summaryBudget }: Aim): Generator<Option> {
+function* workInHand(snapshot: Snapshot, within: Within, { atLeast, summaryBudget }: Aim): Generator<Option> {
   const tails = shrinkingTails(snapshot)
-  const all = reachTo("protected")
-  const { result } = assess(snapshot)
-  const needs = snapshot.view.filter(isShown).flatMap(({ calls }) => calls.map(({ call }) => result(call)))
-  const inOrder = needs.filter((need) => !upTo("paste")(need)).sort(byNeed)
-  const reaches = [reachTo("paste"), ...inOrder.map(({ level, rank }) => reachTo(level, rank))]
+  const all = within(REACH.lastResort)
+  const { result, paste } = assess(snapshot)
+  const reaches = snapshot.view
+    .filter(isShown)
+    .flatMap(({ message }) => (message.role === "user" ? paste(message) : message.calls.map(result)))
+    .filter((need) => !REACH.gentle(need))
+    .sort(byNeed)
+    .map((last) => within((need) => byNeed(need, last) <= 0))
   for (const tail of tails) {
     const batch = (reach: Reach): Plan => deepBatch(snapshot, reach, tail)
     const deepest = batch(all)

@@ -10,7 +10,7 @@ import { planBlock } from "../blocks.ts"
 import { carriedList } from "../carried/list.ts"
 import { PINNED_FILE, unpinning } from "../carried/pins.ts"
 import { addTo, emptyPlan, type Plan } from "../plan.ts"
-import { either, only, PROTECTED, REACH, type Reach, upTo } from "../retention/levels.ts"
+import { isPin, REACH, type Reach } from "../retention/classes.ts"
 import { planPasteStub } from "../retention/pastes.ts"
 import { minimalTail } from "../retention/tail.ts"
 import type { Snapshot } from "../snapshot.ts"
@@ -31,8 +31,9 @@ export interface Floor {
 export const fitsUnder = (floor: ProviderTokens, limit: ProviderTokens): boolean =>
   floor + SUMMARY_SIZE.leastTokens < limit
 
-const UNPROTECTED = upTo("brief")
-const EVERYTHING = either(UNPROTECTED, PROTECTED)
+/** Only for measuring: no batch takes a pin. */
+const floorWithoutPins = (snapshot: Snapshot, reach: Reach): ProviderTokens =>
+  smallestRequest(snapshot, (need) => reach(need) || isPin(need))
 
 /** `urgent` is when the host is about to compact. Until then nothing protected goes, nor what the model has fetched back. */
 export function findFloor(snapshot: Snapshot, urgent: boolean): Floor {
@@ -46,8 +47,8 @@ export function findFloor(snapshot: Snapshot, urgent: boolean): Floor {
   if (!urgent || fitsUnder(usual.floor, limits.hardLimit)) return usual
 
   // To take again what the model has fetched back would start a loop, so anything else comes first.
-  if (smallestRequest(snapshot, upTo("fetchedBack")) < usual.floor) {
-    const unprotected = floorWith(either(REACH.emergency, PROTECTED))
+  if (smallestRequest(snapshot, REACH.withFetchedBack) < usual.floor) {
+    const unprotected = floorWith(REACH.withProtected)
     if (fitsUnder(unprotected.floor, limits.hardLimit)) return unprotected
     if (hostWouldMakeRoom(snapshot)) return { ...usual, leftToHost: true }
     // A request that only just fits the window is better than that loop.
@@ -57,9 +58,9 @@ export function findFloor(snapshot: Snapshot, urgent: boolean): Floor {
   }
 
   // A brief goes only if nothing less will do.
-  const withBriefs = floorWith(upTo("fetchedBack"))
+  const withBriefs = floorWith(REACH.withFetchedBack)
   if (fitsUnder(withBriefs.floor, limits.hardLimit)) return withBriefs
-  const { reach, floor } = floorWith(protectedFillsWindow(snapshot) ? EVERYTHING : UNPROTECTED)
+  const { reach, floor } = floorWith(protectedFillsWindow(snapshot) ? REACH.lastResort : REACH.withCarried)
   const oversized = floor >= limits.ceiling ? planOversized(snapshot, floor) : emptyPlan()
   return { reach, oversized, floor: floor - toProviderTokens(calibration, oversized.freed) }
 }
@@ -67,22 +68,24 @@ export function findFloor(snapshot: Snapshot, urgent: boolean): Floor {
 /** What an earlier compaction left, only another can take.  */
 function hostWouldMakeRoom(snapshot: Snapshot): boolean {
   const { calibration, limits, model, requestTokens } = snapshot
-  const stuck =
-    smallestRequest(snapshot, either(EVERYTHING, only("pinned"))) - newestTokens(snapshot) - calibration.frame
+  const stuck = floorWithoutPins(snapshot, REACH.lastResort) - newestTokens(snapshot) - calibration.frame
   return requestTokens < model.window && stuck > (limits.hardLimit - calibration.frame) * WORTH_COMPACTING_SHARE
 }
 
 /** The work would fit but for the pins, which give way last. So a request that the model can still take goes out whole. */
 function onlyPinsAreInTheWay(snapshot: Snapshot): boolean {
   const { limits, model, requestTokens } = snapshot
-  const floor = smallestRequest(snapshot, either(REACH.emergency, PROTECTED, only("pinned")))
+  const floor = floorWithoutPins(snapshot, REACH.withProtected)
   return requestTokens < model.window && floor < limits.ceiling
 }
 
 /** Protection gives way only where it is what fills the window, and not for one large new result. */
 function protectedFillsWindow(snapshot: Snapshot): boolean {
   const { hardLimit } = snapshot.limits
-  const [floor, unprotected] = [smallestRequest(snapshot, UNPROTECTED), smallestRequest(snapshot, EVERYTHING)]
+  const [floor, unprotected] = [
+    smallestRequest(snapshot, REACH.withCarried),
+    smallestRequest(snapshot, REACH.lastResort),
+  ]
   return (
     !fitsUnder(floor, hardLimit) && fitsUnder(unprotected, hardLimit) && floor - unprotected > newestTokens(snapshot)
   )
@@ -123,8 +126,8 @@ function planOversized(snapshot: Snapshot, floor: ProviderTokens): Plan {
 export function pinToRelease(snapshot: Snapshot): { name: string; release: Entry } | undefined {
   const { ledger, limits, requestTokens } = snapshot
   if (requestTokens < limits.hardLimit) return undefined
-  const floor = smallestRequest(snapshot, EVERYTHING)
-  const pinned = floor - smallestRequest(snapshot, either(EVERYTHING, only("pinned")))
+  const floor = smallestRequest(snapshot, REACH.lastResort)
+  const pinned = floor - floorWithoutPins(snapshot, REACH.lastResort)
   if (fitsUnder(floor, limits.hardLimit) || pinned <= newestTokens(snapshot)) return undefined
   const [[message], [pattern]] = [ledger.decisions.pins, ledger.pinnedFiles]
   const [piece] = carriedList(snapshot).kept.flatMap(({ kind, why, pieces }) =>

@@ -3,7 +3,7 @@ import { type Calibration, toEstimatedTokens, toProviderTokens } from "../../cos
 import type { EmergencyRecord } from "../../ledger/entries.ts"
 import { planBatch } from "../batch.ts"
 import { addTo, emptyPlan, type Plan } from "../plan.ts"
-import { REACH } from "../retention/levels.ts"
+import { need, REACH } from "../retention/classes.ts"
 import { routineTail } from "../retention/tail.ts"
 import type { Snapshot } from "../snapshot.ts"
 import {
@@ -64,7 +64,7 @@ export function planEmergency(snapshot: Snapshot): Emergency {
     floor,
     limit: limits.max,
   }
-  return { kind: "batch", plan, summary, record, takesProtected: reach({ level: "protected", reason: "", rank: 0 }) }
+  return { kind: "batch", plan, summary, record, takesProtected: reach(need("protected")) }
 }
 
 export function highestLanding(limit: ProviderTokens, calibration: Calibration): ProviderTokens {
@@ -82,7 +82,7 @@ const summaryBudget = ({ config, calibration }: Snapshot, room: ProviderTokens):
 
 /** For a request that no batch can get under the limit. */
 export function planOverLimit(snapshot: Snapshot): Plan {
-  const plan = planBatch(snapshot, { tail: routineTail(snapshot), reach: REACH.overLimit, digests: true })
+  const plan = planBatch(snapshot, { tail: routineTail(snapshot), reach: REACH.gentle, digests: true })
   return toProviderTokens(snapshot.calibration, plan.freed) >= snapshot.requestTokens * OVER_LIMIT_BATCH_SHARE
     ? plan
     : emptyPlan()

@@ -8,7 +8,9 @@ import { isRefetch } from "../../ledger/ledger.ts"
 import { placeID } from "../../ledger/places.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { IN_HAND_SHARE, RESEARCH_USED_AFTER, STEPS_NEEDED, STEPS_PER_SHIFT, TASK_SHIFTS } from "../tuning.ts"
-import type { Assessment, Level } from "./levels.ts"
+import type { Need } from "./classes.ts"
+import { FIXED, firmNeed, need } from "./classes.ts"
+
 import type { Progress, Timeline } from "./timeline.ts"
 
 /** What the reasons go by. assess.ts gathers it. */
@@ -17,18 +19,14 @@ export interface Facts {
   timeline: Timeline
   protectedCalls: ReadonlySet<Call>
   /** By `placeID`, why the list of what is carried keeps something where it is. */
-  carried: ReadonlyMap<string, Assessment[]>
-  /** The prompts at the level "instruction". */
-  instructions: ReadonlySet<Message | undefined>
+  carried: ReadonlyMap<string, Need[]>
   /** Of identical copies of a skill, the latest. */
   skills: ReadonlySet<Message>
   /** 1, and more once the model has had to fetch things back. */
   caution: number
 }
 
-export type Reason = (place: Place, facts: Facts) => Assessment | Assessment[] | false | undefined
-
-const keep = (level: Level, reason: string, rank = 0): Assessment => ({ level, reason, rank })
+export type Reason = (place: Place, facts: Facts) => Need | Need[] | false | undefined
 
 const ageOf = (since: Progress, { timeline: { now } }: Facts): number =>
   1 + now.steps - since.steps + STEPS_PER_SHIFT * (now.shift - since.shift)
@@ -36,18 +34,11 @@ const ageOf = (since: Progress, { timeline: { now } }: Facts): number =>
 export const hasExpired = (steps: number, since: Progress, facts: Facts): boolean =>
   ageOf(since, facts) > steps * facts.caution
 
-/** For a reason that wears off: it gives `level` at first, then `later`, and nothing after `steps`. */
-function fading(
-  level: Level,
-  reason: string,
-  steps: number,
-  since: Progress,
-  facts: Facts,
-  later: Level = "recent",
-): Assessment[] {
+/** For a reason that wears off: it is "working" at first, then "recent", and nothing after `steps`. */
+function fading(reason: string, steps: number, since: Progress, facts: Facts, make = need): Need[] {
   if (hasExpired(steps, since, facts)) return []
   const isFresh = !hasExpired(steps * IN_HAND_SHARE, since, facts)
-  return [keep(isFresh ? level : later, reason, -ageOf(since, facts) / steps)]
+  return [make(isFresh ? "working" : "recent", reason, -ageOf(since, facts) / steps)]
 }
 
 export const taskGoesOn = (shift: number | undefined, { timeline }: Facts): boolean =>
@@ -60,64 +51,66 @@ const isMaterial = (call: Call | undefined): call is Call =>
   call !== undefined && !call.failed && !is(call, "compress", "todo")
 
 const usersChoices: Reason[] = [
-  ({ message }, { snapshot }) => snapshot.ledger.decisions.pins.has(message.key) && keep("pinned", "you pinned it"),
+  ({ message }, { snapshot }) => snapshot.ledger.decisions.pins.has(message.key) && firmNeed("pinned", "you pinned it"),
 
-  ({ message }, { snapshot }) => snapshot.coverage.held.has(message.key) && keep("restored", "you restored it"),
-  ({ call }, { protectedCalls }) => call && protectedCalls.has(call) && keep("protected", "your settings protect it"),
-  ({ call }) => call && isUsersReply(call) && keep("protected", "it holds your words"),
+  ({ message }, { snapshot }) => snapshot.coverage.held.has(message.key) && need("protected", "you restored it"),
+  ({ call }, { protectedCalls }) =>
+    call && protectedCalls.has(call) && firmNeed("protected", "your settings protect it"),
+  ({ call }) => call && isUsersReply(call) && firmNeed("protected", "it holds your words"),
   ({ message }, { snapshot }) =>
     snapshot.config.compress.protectUserMessages &&
     message.role === "user" &&
     !hasTextBy(message, "skill") &&
-    keep("protected", "your settings protect it"),
+    firmNeed("protected", "your settings protect it"),
 ]
 
 const words: Reason[] = [
   (place, { carried }) => carried.get(placeID(place)),
-  ({ message }) => message.checkpoint && keep("fixed", "it is what opencode's own compaction left"),
+  ({ message }) => message.checkpoint && firmNeed("pinned", "it is what opencode's own compaction left", FIXED),
   ({ message, call }, { skills }) =>
     !call &&
     (hasTextBy(message, "folderRules") || skills.has(message) || message.calls.some(instructionsIn)) &&
-    keep("protected", "it holds instructions for the model"),
-  ({ message }, { instructions }) =>
-    isPrompt(message) && keep(instructions.has(message) ? "instruction" : "prose", "it holds your words"),
+    firmNeed("protected", "it holds instructions for the model"),
+  ({ message }) => isPrompt(message) && need("recent", "it holds your words"),
   ({ message }, facts) =>
     !message.calls.length &&
     !hasExpired(STEPS_NEEDED.answer, facts.timeline.at(message), facts) &&
-    keep("prose", "answers stay until their work is long past"),
+    need("recent", "answers stay until their work is long past"),
 ]
 
 const work: Reason[] = [
-  ({ message, call }, facts) =>
-    call && fading("research", "it is recent", STEPS_NEEDED.result, facts.timeline.at(message), facts),
+  ({ message, call }, facts) => call && fading("it is recent", STEPS_NEEDED.result, facts.timeline.at(message), facts),
   ({ call }, facts) =>
     call &&
     filesOf(call).flatMap((path) => {
       const { at, changed } = facts.timeline.lastUse(path)
       return changed
-        ? fading("inHand", "its file is being changed", STEPS_NEEDED.file, at, facts, "changedLately")
-        : fading("research", "its file is being read", STEPS_NEEDED.file, at, facts)
+        ? fading("its file is being changed", STEPS_NEEDED.file, at, facts, firmNeed)
+        : fading("its file is being read", STEPS_NEEDED.file, at, facts)
     }),
   ({ call }, facts) =>
     call &&
     filesOf(call).some((path) => taskGoesOn(facts.timeline.lastNamed(path), facts)) &&
-    keep("research", "your prompt names its file", Number.POSITIVE_INFINITY),
+    need("working", "your prompt names its file", Number.POSITIVE_INFINITY),
   ({ message, call }, facts) => {
     const at = facts.timeline.at(message)
     const isFetchedBack = isMaterial(call) && isRefetch(facts.snapshot.ledger, message, message.calls.indexOf(call))
     if (!isFetchedBack || hasExpired(STEPS_NEEDED.fetchedBack, at, facts)) return undefined
     const reason = "the model fetched it back"
-    if (hasExpired(STEPS_NEEDED.fetchedBackAtLimit, at, facts)) return keep("recent", reason, -1)
+    if (hasExpired(STEPS_NEEDED.fetchedBackAtLimit, at, facts)) return need("recent", reason, -1)
     const { now } = facts.timeline
-    if (at.shift !== now.shift) return keep("research", reason, at.steps)
+    if (at.shift !== now.shift) return need("working", reason, at.steps)
     // Once work has been written from it, taking it again can start no loop.
-    return keep(now.writes - at.writes < RESEARCH_USED_AFTER.writes ? "fetchedBack" : "inHand", reason, at.steps)
+    return now.writes - at.writes < RESEARCH_USED_AFTER.writes
+      ? need("fetchedBack", reason, at.steps)
+      : firmNeed("working", reason, at.steps)
   },
   ({ message, call }, facts) =>
     isMaterial(call) &&
     is(call, "subagent") &&
-    fading("inHand", "it is a subagent's report", STEPS_NEEDED.report, facts.timeline.at(message), facts),
-  ({ message, call }, { timeline, caution }) => {
+    fading("it is a subagent's report", STEPS_NEEDED.report, facts.timeline.at(message), facts, firmNeed),
+  ({ message, call }, facts) => {
+    const { timeline, caution } = facts
     const [at, { now }] = [timeline.at(message), timeline]
     const isUnused =
       now.writes - at.writes < RESEARCH_USED_AFTER.writes * caution &&
@@ -126,8 +119,8 @@ const work: Reason[] = [
     // Source code that was read for this very prompt is most often about to be edited, from those very lines.
     const isSource = at.requests.at(-1) === now.requests.at(-1) && filesShown(call).some((path) => !isDocument(path))
     return isSource
-      ? keep("inHand", "it was read for work that is still to be done", -1 - 1 / at.steps)
-      : keep("research", "it is research that has not been used yet", at.steps)
+      ? firmNeed("working", "it was read for work that is still to be done", -ageOf(at, facts))
+      : need("working", "it is research that has not been used yet", at.steps)
   },
 ]
 
