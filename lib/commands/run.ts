@@ -46,8 +46,9 @@ const reporting =
 const [reads, writes] = [reporting(false), reporting(true)]
 
 const help: Handler = (found) => {
-  const rows = [...COMMANDS].map(([name, [takes, about]]) => `  ${`/dcp ${name} ${takes}`.padEnd(26)}${about}`)
-  return [statusLine(found), "", ...rows].join("\n")
+  const row = ([name, takes, about]: Command): string => `  ${`/dcp ${name} ${takes}`.padEnd(26)}${about}`
+  const groups = Object.entries(GROUPS).flatMap(([title, commands]) => ["", title, ...commands.map(row)])
+  return [statusLine(found), ...groups].join("\n")
 }
 
 const askToCompress: Action = async (runtime, session, focus) => {
@@ -70,29 +71,41 @@ const runHandoff: Action = async (runtime, session, goal) => {
 const runReport: Action = async (...args) => ({ report: await report(...args) })
 const runDoctor: Action = async (runtime, session) => ({ report: await doctor(runtime, session) })
 
-const COMMANDS = new Map<string, [takes: string, about: string, action: Action]>([
-  ["context", ["", "What the next request holds, and why", reads(context)]],
-  ["stats", ["", "What the plugin has saved", reads(stats)]],
-  ["report", ["[--help]", "What it would have saved on past sessions", runReport]],
-  ["blocks", ["[all]", "What was pruned, when and why", reads(listBlocks)]],
-  ["plan", ["[now]", "What is pruned next; now does it", runPlan]],
-  ["find", ["<text>", "Search this session; --project, the others", reads(find)]],
-  ["show", ["<ref>", "Read a summary (b3) or a message (m0042)", reads(show)]],
-  ["attach", ["<ref>", "Add another session's message to this one", reads(attach)]],
-  ["off", ["", "Send this session's whole history", writes(turnOff)]],
-  ["on", ["", "Prune it again", writes(turnOn)]],
-  ["pin", ["<path or ref>", "Keep a file or a message in view", writes(pin)]],
-  ["unpin", ["<path or ref>", "Let it be pruned again", writes(unpin)]],
-  ["note", ["[block] <text>", "Add a standing note, or correct a summary", writes(note)]],
-  ["decompress", ["<blocks>", "Bring back b3, 1-5 or all", writes(decompress)]],
-  ["recompress", ["<blocks>", "Prune them again", writes(recompress)]],
-  ["sweep", ["[n or ref]", "Prune this turn's results, or those", writes(sweep)]],
-  ["compress", ["[focus]", "Have the model summarise finished work", askToCompress]],
-  ["handoff", ["<goal>", "Carry the work on in a fresh session", runHandoff]],
-  ["manual", ["[on|off]", "Summarise only when you ask", writes(manual)]],
-  ["doctor", ["", "Check the settings, limits and prices", runDoctor]],
-  ["help", ["", "This list", reads(help)]],
-])
+type Command = [name: string, takes: string, about: string, action: Action]
+
+const GROUPS: Record<string, Command[]> = {
+  "Every day": [
+    ["context", "", "What the next request holds, and why", reads(context)],
+    ["find", "<text>", "Search this session; --project, the others", reads(find)],
+    ["pin", "<path or ref>", "Keep a file or a message in view", writes(pin)],
+    ["note", "[block] <text>", "Add a standing note, or correct a summary", writes(note)],
+    ["handoff", "<goal>", "Carry the work on in a fresh session", runHandoff],
+  ],
+  "See more": [
+    ["stats", "", "What the plugin has saved", reads(stats)],
+    ["blocks", "[all]", "What was pruned, when and why", reads(listBlocks)],
+    ["plan", "[now]", "What is pruned next; now does it", runPlan],
+    ["show", "<ref>", "Read a summary (b3) or a message (m0042)", reads(show)],
+    ["report", "[--help]", "What it would have saved on past sessions", runReport],
+    ["doctor", "", "Check the settings, limits and prices", runDoctor],
+    ["help", "", "This list", reads(help)],
+  ],
+  "Overrule it": [
+    ["off", "", "Send this session's whole history", writes(turnOff)],
+    ["on", "", "Prune it again", writes(turnOn)],
+    ["unpin", "<path or ref>", "Let it be pruned again", writes(unpin)],
+    ["decompress", "<blocks>", "Bring back b3, 1-5 or all", writes(decompress)],
+    ["recompress", "<blocks>", "Prune them again", writes(recompress)],
+    ["sweep", "[n or ref]", "Prune this turn's results, or those", writes(sweep)],
+    ["compress", "[focus]", "Have the model summarise finished work", askToCompress],
+    ["attach", "<ref>", "Add another session's message to this one", reads(attach)],
+    ["manual", "[on|off]", "Summarise only when you ask", writes(manual)],
+  ],
+}
+
+const COMMANDS = new Map(
+  Object.values(GROUPS).flatMap((group) => group.map(([name, , , action]) => [name, action] as const)),
+)
 
 /** Never rejects: a failure is a report too. */
 export async function runCommand(
@@ -104,7 +117,7 @@ export async function runCommand(
   // `opencode run` wraps an argument that holds a space in quotes.
   const text = line.trim().replace(/^"(.*)"$/s, "$1")
   const [word = ""] = text.split(/\s/, 1)
-  const action = COMMANDS.get(word.toLowerCase() || "help")?.[2]
+  const action = COMMANDS.get(word.toLowerCase() || "help")
   if (!action) {
     const guess = nearest(word.toLowerCase().slice(0, 40), [...COMMANDS.keys()])
     return {
