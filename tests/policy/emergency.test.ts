@@ -299,3 +299,18 @@ test("the host's compaction gets a list that fits a smaller model, and the journ
   expect(text).toMatch(/question 0[\s\S]*MODEL-SUMMARY[\s\S]*PROSE-14/)
   expect(session.ledger.decisions.blocks.size).toBe(0)
 })
+
+test.each([
+  [15, 1],
+  [15_000, 0],
+])("where digests are enough, at an output price of %i there are %i summaries", async (output, summaries) => {
+  const { world, session } = setUp({
+    dcp: limitedTo(50_000),
+    prices: { input: 3, output, cacheRead: 0.3, cacheWrite: 3.75 },
+  })
+  for (const n of times(6, (n) => n)) await session.say("go on", { text: filler(`PROSE-${n}.`, 2500) })
+  session.user("go on")
+  for (const step of work(40, 1000)) if (!rewrites(session.requests.slice(-2))) await session.step(step)
+  expect(world.completions).toHaveLength(summaries)
+  expect(session.requests.at(-1).tokens).toBeLessThan(32_000)
+})
