@@ -1,10 +1,13 @@
-// /dcp handoff: a fresh session that can carry on this one's work. This one is only read.
+// /dcp handoff: a fresh session that can carry on this one's work.
 
 import { handoffText } from "../conversation/handoff.ts"
+import type { EstimatedTokens } from "../conversation/tokens.ts"
 import { estimateTokens } from "../conversation/tokens.ts"
 import { requestSize } from "../cost/calibration.ts"
+import type { PreparedSummary } from "../ledger/entries.ts"
 import { handoffParts, handoffSummaryBudget } from "../policy/handoff/compose.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
+import { SUMMARY_SIZE } from "../policy/tuning.ts"
 import { handoffInstructions } from "../prompts.ts"
 import type { Handoff } from "../protocol.ts"
 import { originOf } from "../recall/other-hits.ts"
@@ -18,6 +21,8 @@ import { TIMEOUT_MS, withTimeout } from "../session/timeouts.ts"
 import { oneLine } from "../text/clip.ts"
 import { errorMessage, formatTokens } from "../text/format.ts"
 import { inContext } from "./command.ts"
+
+type Summary = Pick<PreparedSummary, "text" | "origin">
 
 const TITLE_LENGTH = 60
 const LONGEST_GOAL = 4000
@@ -38,15 +43,18 @@ export async function handOff(runtime: Runtime, session: Session, goal: string):
     const origin = originOf(sessionTagged(session.id, await listProject(runtime)), history.at(-1)?.time)
     // Its cost is the new session's, which does not exist yet.
     const drafting = new Session(session.id, new MemoryStore())
-    const summary = await summarize(runtime, drafting, snapshot, goal)
+
     const introduction =
       `Handed off from ${origin}. This is a record, not a new request; its refs are in the order of time, and the later ` +
       "overrules the earlier. dcp_recall opens and searches that session. Read a file again before you change it."
-    const text = handoffText(
-      goal,
-      introduction,
-      handoffParts(snapshot, checkFiles(runtime, snapshot), session.id, summary),
-    )
+    const disk = checkFiles(runtime, snapshot)
+    const draftWith = (summary: Summary): string =>
+      handoffText(goal, introduction, handoffParts(snapshot, disk, session.id, summary))
+    // The summary gets no more than leaves the draft smaller than the session that it replaces.
+    const room = snapshot.viewTokens - estimateTokens(draftWith({ text: "", origin: "summarizer" }))
+    const budget = Math.min(handoffSummaryBudget(snapshot), Math.max(room, SUMMARY_SIZE.leastTokens))
+    const summary = await summarize(runtime, drafting, snapshot, goal, budget)
+    const text = draftWith(summary)
 
     // The session is made last, so that a handoff that is stopped half way leaves none behind.
     const project = projectOf(runtime)
@@ -78,13 +86,14 @@ function summarize(
   session: Session,
   snapshot: Snapshot,
   goal: string,
-): ReturnType<typeof writeSummary> {
+  budget: EstimatedTokens,
+): Promise<Summary> {
   if (snapshot.config.summarizer.enabled)
     runtime.host
       .notify(session.id, { text: "DCP: writing the handoff…", level: "info" }, "toast")
       .catch(() => undefined)
   const prompts = { ...runtime.prompts, summarizer: handoffInstructions(runtime.prompts, goal) }
-  const request = { items: [...snapshot.view], tokens: snapshot.viewTokens, budget: handoffSummaryBudget(snapshot) }
+  const request = { items: [...snapshot.view], tokens: snapshot.viewTokens, budget }
   // The user has asked, so a cooldown after the old session's own summaries does not hold.
   const rested = { ...snapshot, ledger: { ...snapshot.ledger, emergencies: [] } }
   return writeSummary({ ...runtime, prompts }, session, rested, request, session.signal)

@@ -98,10 +98,10 @@ function decideFates(
   { reach, shrinkAfter = STEPS_NEEDED.digest }: BatchScope,
   stays: (call: Call) => boolean,
 ): Fate[] {
-  const { message: assessMessage, isOlderThan } = assess(snapshot)
+  const { message: assessMessage, isOlderThan, isTalkedOut } = assess(snapshot)
   // Only a summary may shorten prose early: a few lines cannot stand for a discussion.
   const isLongPast = (message: Message): boolean =>
-    isOlderThan(message.calls.length ? shrinkAfter : STEPS_NEEDED.answer, message)
+    message.calls.length ? isOlderThan(shrinkAfter, message) : isTalkedOut(message)
   let stepStays = false
 
   function fateOf(item: Item): Fate {
@@ -160,7 +160,7 @@ function planDigest(
   { id, shrunken, shrinkAfter = STEPS_NEEDED.digest, isShownLater }: DigestOptions,
 ): Plan {
   const { ledger } = snapshot
-  // A model that returns to a file mostly returns to its own edits, so those stay quoted for longer than the rest.
+  // A model that returns to a file mostly returns to its own edits, even committed ones, so those stay quoted for longer.
   const isQuoted = ({ message, call }: Required<Place>): boolean =>
     isQuotedWhole(call) &&
     !assess(snapshot).isOlderThan((shrinkAfter * STEPS_NEEDED.quotedEdit) / STEPS_NEEDED.digest, message)
@@ -168,7 +168,11 @@ function planDigest(
 
   const summary = shrunken
     ? shrunkenDigest(messages, snapshot, briefTitles(snapshot), isQuoted)
-    : digestLines(run, ledger, { isShownLater, briefTitles: briefTitles(snapshot) }).join("\n")
+    : digestLines(run, ledger, {
+        isShownLater,
+        briefTitles: briefTitles(snapshot),
+        workspace: snapshot.workspace,
+      }).join("\n")
   const plan = planBlock(snapshot, run, {
     id,
     origin: "digest",

@@ -1,4 +1,4 @@
-import { type Conversation, currentTurn, isPrompt, isStep } from "../conversation/message.ts"
+import { currentTurn, isStep } from "../conversation/message.ts"
 import { type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { inputRate } from "../cost/cache.ts"
 import { requestSize, toProviderTokens } from "../cost/calibration.ts"
@@ -88,7 +88,7 @@ export function requestsUntilLimit({ ledger, limits, requestTokens }: Snapshot):
 }
 
 export function shouldRunBatch(snapshot: Snapshot, plan: Plan, now: number): Verdict {
-  const { ledger, calibration, requestTokens, conversation } = snapshot
+  const { ledger, calibration, requestTokens } = snapshot
   const freed = toProviderTokens(calibration, plan.freed)
   if (freed < Math.max(WORTH_A_BATCH.tokens, requestTokens * WORTH_A_BATCH.shareOfRequest)) {
     return { run: false, reason: "there is too little to prune" }
@@ -113,7 +113,7 @@ export function shouldRunBatch(snapshot: Snapshot, plan: Plan, now: number): Ver
   const { cost, plainCost } = ledger.bill
   const affordable = Math.max(0, plainCost - cost) + plainCost * STAKE.shareOfBill
   const paysInTime = extra / gain <= (ledger.requestCount - ledger.lastBatchRequest) * PAYBACK_SHARE
-  const isSafe = (extra - affordable) / gain <= requestsLeftInTurn(conversation)
+  const isSafe = (extra - affordable) / gain <= requestsLeft(snapshot)
   const payback = plural(Math.ceil(extra / gain), "request")
   return paysInTime && isSafe
     ? { run: true, reason: `it pays for itself within ${payback}` }
@@ -123,14 +123,9 @@ export function shouldRunBatch(snapshot: Snapshot, plan: Plan, now: number): Ver
       }
 }
 
-/** A cautious guess: a share of the steps that this turn has had, or what it lacks of the shortest of the last few. */
-function requestsLeftInTurn(conversation: Conversation): number {
-  const lengths: number[] = []
-  for (const message of conversation) {
-    if (isPrompt(message)) lengths.push(0)
-    else if (isStep(message)) lengths.push((lengths.pop() ?? 0) + 1)
-  }
-  const steps = lengths.pop() ?? 0
-  const shortest = lengths.length < STAKE.recentTurns ? 0 : Math.min(...lengths.slice(-STAKE.recentTurns))
-  return Math.max(steps * STAKE.shareOfTurn, shortest - steps - 1)
-}
+/** A cautious guess. A turn or a session that has gone on for long is unlikely to end at once. */
+const requestsLeft = ({ conversation, ledger }: Snapshot): number =>
+  Math.max(
+    currentTurn(conversation).filter(isStep).length * STAKE.shareOfTurn,
+    ledger.requestCount * STAKE.shareOfSession,
+  )

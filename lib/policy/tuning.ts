@@ -8,9 +8,9 @@ export const STEPS_NEEDED = {
   report: 40,
   fetchedBackAtLimit: 30,
   fetchedBack: 50,
-  digest: 64,
+  digest: 56,
   quotedEdit: 150,
-  answer: 120,
+  discussion: 120,
 }
 /** For this first share of those steps a thing is in hand, and not merely recent: reuse is densest just after a use. */
 export const IN_HAND_SHARE = 0.25
@@ -31,13 +31,24 @@ export const CAUTION_PER_DOUBLING = 0.1
 /** A file that is named further into a prompt than this many characters is part of a paste, and not pointed at. */
 export const POINTING_LENGTH = 4000
 
+/** A brief is over once its work has been committed, and prompts have then shifted the work this far. */
+export const BRIEF_SHIFTS = 4
+/** A plan or a review that was only said is over after this many shifts, commit or none. */
+export const SAID_BRIEF_SHIFTS = 8
 /** A skill or a command is being followed until later prompts have shifted the work this far. */
 export const PROCEDURE_SHIFTS = 3
 /**
  * What is carried may take this share of the room under the upper limit, and no more than `mostTokens`, since every
  * request pays for it. Lines on deeds, and what only looks like a brief, each get at most a share of that.
+ * Calls that only may have acted, or were routine, get a few lines.
  */
-export const CARRIED = { shareOfRoom: 0.25, mostTokens: 20_000, shareForDeeds: 0.15, shareForGuesses: 0.4 }
+export const CARRIED = {
+  shareOfRoom: 0.25,
+  mostTokens: 20_000,
+  shareForDeeds: 0.15,
+  shareForGuesses: 0.4,
+  forMinorDeeds: 400,
+}
 /** This many characters stay of an option that a short answer picks. */
 export const OPTION_LENGTH = 400
 /** What a prompt points at may be fetched as late as this many pointing prompts on. */
@@ -90,9 +101,9 @@ export const WORTH_A_BATCH = { tokens: 1000, shareOfRequest: 0.05 }
 export const PAYBACK_SHARE = 0.4
 /**
  * Any turn may be the session's last. So a batch may cost what the session has saved and this share of its bill; the
- * rest must be won back within this share of the turn's steps so far, or within the shortest of the last few turns.
+ * rest must be won back within a share of the steps that the turn has had, or of the requests that the session has.
  */
-export const STAKE = { shareOfBill: 0.015, shareOfTurn: 0.25, recentTurns: 3 }
+export const STAKE = { shareOfBill: 0.015, shareOfTurn: 0.25, shareOfSession: 0.08 }
 /** How fast a session grows is judged by this many requests. */
 export const GROWTH_OVER_REQUESTS = 8
 
@@ -108,7 +119,7 @@ export const EMERGENCY_AIM = 0.25
  */
 export const ENOUGH_UNDER_LIMIT = { share: 0.5, tokens: 30_000, mostShare: 0.6 }
 /** The ages, in steps, from which it shrinks digests, the gentlest first. A routine batch waits for `STEPS_NEEDED.digest`. */
-export const SHRINK_UNDER_PRESSURE = [40, 10] as const
+export const SHRINK_UNDER_PRESSURE = [36, 10] as const
 /** A batch that is free, since the cache is cold, goes as deep into finished work from this share of the limit on. */
 export const LIMIT_IN_SIGHT = 0.7
 /** One that would free less than this share of the limit is not worth its rewrite. */
@@ -147,7 +158,9 @@ export const HANDOFF = {
   latestCalls: 5,
   latestChecks: 3,
   files: 25,
-  summaryTokens: 1600,
+  linesOfWords: 40,
+  twinsDifferBy: 0.03,
+  summaryTokens: 1100,
 }
 
 /**

@@ -1,5 +1,6 @@
 // What to quote of a command's output and of a search's.
 
+import { firstThatFit } from "../text/fit.ts"
 import { andMore, budgetFor, choose, isDeclaration, quotable, type Rows, type RowTest } from "./quoting.ts"
 
 /** A test that passed, whatever its name says. */
@@ -20,13 +21,21 @@ const LAST_LINES = 3
 /** A failure is worth this many characters, however short the output. */
 const FOR_A_FAILURE = 640
 
-export function commandLines(output: Rows): string[] {
+/** How git names a new commit: "[main 3f2a1c9] Fix the parser". A hook's output may come first. */
+const NEW_COMMIT = /^\[\S+ .*[\da-f]{7,}\] /
+
+/** The row in which a command that acted says what it did. Most say that first. */
+export const deedRow = (rows: readonly string[]): string | undefined =>
+  rows.find((row) => NEW_COMMIT.test(row)) ?? rows[0]
+
+export function commandLines(output: Rows, hasActed: boolean): string[] {
   const { rows } = output
   const matching = (pattern: RegExp) => (row: string) => pattern.test(row) && !PASSED.test(row)
   const tallies = rows.filter(matching(TALLY)).slice(-2)
   const isLast: RowTest = (_, index) => index >= rows.length - LAST_LINES
+  const deed = hasActed ? deedRow(rows) : undefined
   const tests = [
-    (row: string) => tallies.includes(row),
+    (row: string) => row === deed || tallies.includes(row),
     isLast,
     ...[FAILED, CAUSE, TROUBLE, LOCATION].map(matching),
     isDeclaration,
@@ -36,12 +45,7 @@ export function commandLines(output: Rows): string[] {
 
 /** The first hits, as far as the budget goes. A file's name is never left with no hit under it. */
 export function searchLines({ rows, total }: Rows): string[] {
-  let room = budgetFor(rows)
-  const lines = rows.map(quotable).filter((line) => {
-    const fits = room > 0
-    room -= line.length + 1
-    return fits
-  })
+  const lines = firstThatFit(rows.map(quotable), budgetFor(rows), ({ length }) => length + 1)
   if (lines.length === rows.length) return lines
   return andMore(lines.at(-1)?.endsWith(":") ? lines.slice(0, -1) : lines, total)
 }

@@ -4,6 +4,8 @@ import { type Call, is } from "../conversation/call.ts"
 import { defuse, quote } from "../conversation/markers.ts"
 import type { Message } from "../conversation/message.ts"
 import { passagesOf } from "../conversation/passages.ts"
+import type { Workspace } from "../conversation/paths.ts"
+import { NO_WORKSPACE, shortPaths } from "../conversation/paths.ts"
 import { type Ledger, refFor } from "../ledger/ledger.ts"
 import { placeID } from "../ledger/places.ts"
 import { summaryMarkup } from "../pipeline/inject.ts"
@@ -19,19 +21,20 @@ const INTENT_LENGTH = 200
 export interface Surrounding {
   /** The call's content stays in view elsewhere. */
   isShownLater(call: Call): boolean
-
   briefTitles: BriefTitles
+  workspace: Workspace
 }
 
 /** As markup: all the prose, and each call with its finding. A digest among the items is taken over as it is. */
 export function digestLines(items: readonly Item[], ledger: Ledger, surrounding?: Surrounding): string[] {
+  const short = (text: string): string => shortPaths(surrounding?.workspace ?? NO_WORKSPACE, text)
   let lastPath: string | undefined
   function subject(call: Call): string {
     const [path, other] = call.paths
     const isAboutFile = other === undefined && (is(call, "read") || is(call, "change"))
     const repeats = isAboutFile && path !== undefined && path === lastPath
     lastPath = isAboutFile ? path : undefined
-    return repeats ? `${call.label} of the same file` : call.title
+    return repeats ? `${call.label} of the same file` : short(call.title)
   }
 
   return items.flatMap((item) => {
@@ -43,9 +46,11 @@ export function digestLines(items: readonly Item[], ledger: Ledger, surrounding?
     const said = proseLines(item, refFor(ledger, message))
     const calls = views.flatMap(({ call }, index) => {
       const finding = surrounding?.isShownLater(call) ? shortFinding(call) : callFinding(call)
+      // A file's own lines stay as they are, since an edit may have to quote them.
+      const lines = is(call, "search") ? finding.lines.map(short) : finding.lines
       const title = surrounding?.briefTitles.get(placeID({ message, call }))
       const ref = refFor(ledger, message, index)
-      return [defuse(`${ref} ${subject(call)}${outcomeOf(finding, call, title)}`), ...findingMarkup(finding, call, ref)]
+      return [defuse(`${ref} ${subject(call)}${outcomeOf(finding, call, title)}`), ...findingMarkup(lines, call, ref)]
     })
     return [...said, ...calls]
   })

@@ -51,7 +51,7 @@ function quotedFrom(call: Call, output: Rows): string[] {
   if (is(call, "search")) return searchLines(output)
   if (filesShown(call).length && !exitCode(call) && call.effect === "local" && !isCheck(call))
     return choose(output, [(row) => isDeclaration(row.replace(/^\s*\d+\t/, ""))])
-  return is(call, "shell") ? commandLines(output) : choose(output, [isDeclaration])
+  return is(call, "shell") ? commandLines(output, call.effect === "outside") : choose(output, [isDeclaration])
 }
 
 export const isOwnFinding = ({ output }: Call): boolean => output.length <= SHORT_RESULT
@@ -74,7 +74,7 @@ function outline(excerpt: Excerpt): string[] {
 export const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${defuse(line)}`)
 
 /** For a text of ours. An edit's lines are the model's own, and any others come from outside. */
-export function findingMarkup({ lines }: Finding, call: Call, ref: string): string[] {
+export function findingMarkup(lines: readonly string[], call: Call, ref: string): string[] {
   if (!lines.length || fileChanges(call).length) return indented(lines)
   return [quote(writtenBy("tool", lines.join("\n")), { of: ref })]
 }

@@ -10,6 +10,8 @@ const UUID = "[\\da-f]{8}(?:-[\\da-f]{4}){3}-[\\da-f]{12}"
 const PREFIXED = "\\b(?:ses_\\w+|[a-z]{2,10}[_-](?=[a-z]*\\d)[a-z\\d]{5,}\\b(?![./-]\\w))"
 const LABELLED = "(?:\\b(?:p?id|job|handle|session)|_id|(?<=[a-z])Id)\\b[\"']?\\s?[:=# ]\\s?[\"']?[\\w-]*\\d[\\w-]*"
 const HANDLE = new RegExp([LABELLED, UUID, PREFIXED].join("|"), "gi")
+/** One digit, as in "tabId: tab-1", only counts things off. */
+const COUNTED_OFF = /^\w+\W+[a-z-]*\d$/i
 const URL_PATTERN = /https?:\/\/[^\s"'<>)]+/g
 
 /** A call that starts something says so in a few lines, or at one end of a longer result. */
@@ -25,5 +27,8 @@ export const handlesOf = memoize((call: Call): string[] => {
   const found = is(call, "subagent") && !isShort ? ends.match(/\bses_\w+/g) : ends.match(HANDLE)
   const urls = (isShort || call.effect === "outside") && !is(call, "subagent") ? ends.match(URL_PATTERN) : []
   const handles = distinct([...(found ?? []), ...(urls ?? [])]).map((handle) => handle.replace(/["']/g, ""))
-  return handles.filter((handle) => !call.strings.some((text) => text.includes(handle))).slice(0, MOST_HANDLES)
+
+  const isNew = (handle: string): boolean =>
+    !COUNTED_OFF.test(handle) && !call.strings.some((text) => text.includes(handle))
+  return handles.filter(isNew).slice(0, MOST_HANDLES)
 })

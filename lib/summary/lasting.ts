@@ -8,6 +8,7 @@ import { soleAuthor } from "../conversation/passages.ts"
 import { placeID, placesIn } from "../ledger/places.ts"
 import { clipMiddle, oneLine } from "../text/clip.ts"
 import { memoize } from "../text/memo.ts"
+import { deedRow } from "./command-finding.ts"
 import { handlesOf } from "./handles.ts"
 import { rowsOf } from "./quoting.ts"
 
@@ -58,11 +59,11 @@ const mayHaveActed = ({ effect }: Call): boolean => effect === "outside" || effe
 
 const certaintyOf = ({ effect }: Call): "certain" | "possible" => (effect === "outside" ? "certain" : "possible")
 
-/** Git and most other tools say first what they did. Of a long output from an unknown one, no line is telling. */
+/** Of a long output from an unknown one, no line is telling. */
 const said = memoize((call: Call): string => {
   const { rows } = rowsOf(call.output)
   const isTelling = call.failed || certaintyOf(call) === "certain" || (mayHaveActed(call) && rows.length === 1)
-  return isTelling ? oneLine((exitCode(call) ? rows.at(-1) : rows[0]) ?? "", SAID_LENGTH[certaintyOf(call)]) : ""
+  return isTelling ? oneLine((exitCode(call) ? rows.at(-1) : deedRow(rows)) ?? "", SAID_LENGTH[certaintyOf(call)]) : ""
 })
 
 /** For a line that has no room for the host's own note on where the rest is. */

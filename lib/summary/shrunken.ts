@@ -7,6 +7,8 @@ import type { Conversation } from "../conversation/message.ts"
 import { hasTextBy, isStep, type Message, messageProse } from "../conversation/message.ts"
 import type { Place } from "../conversation/passages.ts"
 import { soleAuthor } from "../conversation/passages.ts"
+import type { Workspace } from "../conversation/paths.ts"
+import { shortPaths } from "../conversation/paths.ts"
 import { placeRef, placesIn } from "../ledger/places.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { clipMiddle, oneLine } from "../text/clip.ts"
@@ -23,10 +25,11 @@ const SHRUNKEN = { textLength: 400, files: 12, outcomes: 2, outcomeLength: 160 }
 /** A long-past stretch in a few lines: its files, how its answers began, its last checks, and what it did beyond the files. */
 export function shrunkenDigest(
   messages: readonly Message[],
-  { conversation: history, ledger }: Rendering,
+  { conversation: history, ledger, workspace }: Rendering & { workspace: Workspace },
   titles: BriefTitles,
   isQuoted: (edit: Required<Place>) => boolean,
 ): string {
+  const short = (text: string): string => shortPaths(workspace, text)
   const calls = messages.flatMap(({ calls }) => calls)
   // A file's last change says what became of it.
   const fates = new Map(
@@ -50,7 +53,8 @@ export function shrunkenDigest(
         ? `${ref} Assistant: ${defuse(opening)}`
         : quote(writtenBy(author, opening), { of: ref })
     }
-    if (isQuoted({ message, call })) return [`${ref} ${defuse(call.title)}`, ...indented(changeFinding(call).lines)]
+    if (isQuoted({ message, call }))
+      return [`${ref} ${defuse(short(call.title))}`, ...indented(changeFinding(call).lines)]
     if (is(call, "subagent") && !call.failed) {
       const opening = oneLine(call.output, SHRUNKEN.textLength)
       const handles = handlesOf(call).filter((handle) => !opening.includes(handle))
@@ -61,11 +65,13 @@ export function shrunkenDigest(
         ? checkLine({ message, call }, history)
         : outcomeLine(call)
       : lasting.get(call)
-    return line ? quoteCall(ref, line) : []
+    return line ? quoteCall(ref, short(line)) : []
   })
   return [
     `${plural(messages.filter(isStep).length, "step")}, long past.`,
-    ...files.flatMap(([label, some]) => (some.length ? defuse(`${label}: ${listSome(some, SHRUNKEN.files)}`) : [])),
+    ...files.flatMap(([label, some]) =>
+      some.length ? defuse(`${label}: ${listSome(some.map(short), SHRUNKEN.files)}`) : [],
+    ),
     ...lines,
   ].join("\n")
 }

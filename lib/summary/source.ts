@@ -1,10 +1,12 @@
 import { closedAtCuts, correctionElement, markupLines } from "../conversation/markers.ts"
 import { requestIn } from "../conversation/passages.ts"
+import type { EstimatedTokens } from "../conversation/tokens.ts"
 import { estimateTokens, lengthFor } from "../conversation/tokens.ts"
 import { summaryMarkup } from "../pipeline/inject.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { blocksIn, type Item, isShown } from "../pipeline/view.ts"
 import { clip, clipMiddle, oneLine, slice } from "../text/clip.ts"
+import { firstThatFit } from "../text/fit.ts"
 import { digestLines } from "./digest.ts"
 import { rankOriginals } from "./originals.ts"
 
@@ -56,6 +58,8 @@ export function split(entries: readonly string[], tokens: number): string[] {
   return closedAtCuts(pieces)
 }
 
+export const lineTokens = (line: string): EstimatedTokens => estimateTokens(line) + 1
+
 const ENTRY_LENGTH = 400
 /** Room for all that a model wrote last time, which is worth more than any extract. */
 const PREVIOUS_SHARE = 0.85
@@ -63,14 +67,8 @@ const PREVIOUS_SHARE = 0.85
 /** A summary with no model: the previous one, and both ends of as many of the latest entries as fit. */
 export function extract({ previous, entries }: Pick<SummarySource, "previous" | "entries">, budget: number): string {
   const [earlier = ""] = closedAtCuts([clip(previous, lengthFor(previous, budget * PREVIOUS_SHARE))])
-  const kept: string[] = []
-  let room = budget - estimateTokens(earlier)
-  for (const entry of entries.toReversed()) {
-    const line = clipMiddle(entry, ENTRY_LENGTH)
-    room -= estimateTokens(line) + 1
-    if (room < 0) break
-    kept.unshift(line)
-  }
+  const latestFirst = entries.map((entry) => clipMiddle(entry, ENTRY_LENGTH)).reverse()
+  const kept = firstThatFit(latestFirst, budget - estimateTokens(earlier), lineTokens).reverse()
   const gap = kept.length < entries.length ? "[…]" : ""
   return [earlier, gap, ...kept].filter(Boolean).join("\n")
 }

@@ -4,14 +4,14 @@ import { type Calibration, toEstimatedTokens } from "../cost/calibration.ts"
 import type { Model } from "../cost/model.ts"
 import { type SummarizerInput, summarizerPrompt } from "../prompts.ts"
 import { clip, oneLine } from "../text/clip.ts"
+import { thoseThatFit } from "../text/fit.ts"
 import { errorMessage } from "../text/format.ts"
 import { isSummary } from "./acceptance.ts"
-import { withDroppedFacts } from "./facts.ts"
-import { extract, type SummarySource, split } from "./source.ts"
+import { extract, lineTokens, type SummarySource, split } from "./source.ts"
 
 export interface SummaryJob {
   source: SummarySource
-  /** For the summary and the facts added back to it. */
+
   budget: EstimatedTokens
   /** What to write, and how much of the originals one call may be given. */
   instructions: string
@@ -30,10 +30,8 @@ export interface Summary {
   errors: string[]
 }
 
-/** The rest of the budget is for the facts that the text dropped. */
+/** A model gets less than the budget, so that an extract can hold all that it wrote and the latest entries too. */
 const TEXT_SHARE = 0.7
-/** An extract holds a whole summary and the latest entries too. */
-const EXTRACT_SHARE = 0.9
 /** For the element that wraps a summary. */
 const WRAPPER_TOKENS = 50
 /** Of the model's window. The rest holds the instructions, the previous summary and the reply. */
@@ -45,23 +43,16 @@ const MOST_CALLS = 8
 export const textBudgetOf = ({ budget }: SummaryJob): EstimatedTokens => budget * TEXT_SHARE
 
 export async function summarize(job: SummaryJob): Promise<Summary> {
-  const { source, budget } = job
   const errors: string[] = []
-  const finish = (text: string, origin: Summary["origin"]): Summary => ({ text: withFacts(job, text), origin, errors })
   for (const model of job.models) {
     try {
-      return finish(await update(job, model), "summarizer")
+      return { text: await update(job, model), origin: "summarizer", errors }
     } catch (error) {
       job.signal.throwIfAborted()
       errors.push(`${model.name}: ${errorMessage(error)}`)
     }
   }
-  return finish(extract(source, Math.max(budget * TEXT_SHARE, budget * EXTRACT_SHARE - WRAPPER_TOKENS)), "extract")
-}
-
-function withFacts({ source, budget }: SummaryJob, text: string): string {
-  const room = Math.min(budget * (1 - TEXT_SHARE), budget - estimateTokens(text)) - WRAPPER_TOKENS
-  return withDroppedFacts(text, [source.previous, ...source.entries].join("\n"), room)
+  return { text: extract(job.source, job.budget - WRAPPER_TOKENS), origin: "extract", errors }
 }
 
 const wholeInput = ({ source, mostOriginals }: SummaryJob): SummarizerInput => ({
@@ -77,7 +68,7 @@ export const recordTokens = (job: SummaryJob): EstimatedTokens =>
 
 /** For a reply that a model wrote from the whole source, which it had some other way. Throws if that is no summary. */
 export const summaryFrom = (job: SummaryJob, reply: string): Summary => ({
-  text: withFacts(job, accepted(job, wholeInput(job), reply)),
+  text: accepted(job, wholeInput(job), reply),
   origin: "summarizer",
   errors: [],
 })
@@ -110,16 +101,8 @@ async function update(job: SummaryJob, model: Model): Promise<string> {
   return summary
 }
 
-export function asManyAsFit(texts: readonly string[], tokens: EstimatedTokens): string {
-  let room = tokens
-  const fitting = texts.filter((text) => {
-    const size = estimateTokens(text) + 1
-    if (size > room) return false
-    room -= size
-    return true
-  })
-  return fitting.join("\n")
-}
+export const asManyAsFit = (texts: readonly string[], tokens: EstimatedTokens): string =>
+  thoseThatFit(texts, tokens, lineTokens).join("\n")
 
 /** Shortens the longest sections, so that the last, which says what is open, is not the one to go. */
 function clipSections(text: string, length: number): string {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import { editing, readOf, setUp, shell, work, writing } from "../support/memory/setup.js"
+import { editing, moveOn, readOf, setUp, shell, work, writing } from "../support/memory/setup.js"
 import { compressing, count, filler, recalling, times, unquoted } from "../support/script.js"
 
 const NO_MODEL = { dcp: { summarizer: { enabled: false } }, workspace: { directory: "/repo", root: "/repo" } }
@@ -98,7 +98,10 @@ test("a long session's handoff is bounded, and names the words that it leaves ou
   for (const n of times(60, (n) => n)) await session.say(`PROMPT-${n}. ${filler("", 200)}`, { text: "Done." })
   const { text, part } = await handOff(world, session)
   expect(text.length / 4).toBeLessThan(8000)
-  expect(part("What the user said")).toMatch(/^(?![\s\S]*PROMPT-0\.)[\s\S]*PROMPT-39\.[\s\S]*PROMPT-59\./)
+  expect(part("What the user said")).toContain("PROMPT-59.")
+  expect(part("What else the user said")).toContain("PROMPT-39.")
+  expect(text).not.toContain("PROMPT-0.")
+  expect(text.slice(0, text.indexOf("What else the user said")).split("\n").length).toBeLessThan(80)
   expect(text).toMatch(/Left out.*what the user said, in ses_1\/m0001 to ses_1\/m\d+/)
 })
 
@@ -123,4 +126,26 @@ test.each([
 ])("a goal that is none is refused at once (%#)", async (goal, answer) => {
   const { world, session } = await midTask()
   expect([await session.command(`handoff ${goal}`), world.sessions.size]).toEqual([expect.stringContaining(answer), 1])
+})
+
+test("a plan that was said, written and approved is there once", async () => {
+  const { world, session } = setUp(NO_MODEL)
+  const plan = times(12, (n) => `${n + 1}. STEP-${n}. Move the handlers of this area.`).join("\n")
+  await session.say("Plan the move.", { text: plan })
+  await session.say("ok", writing("/repo/PLAN.md", plan), { tool: "plan_exit", args: { plan }, output: "Approved." })
+  const { part } = await handOff(world, session)
+  expect(count(part("Briefs"), "STEP-7.")).toBe(1)
+})
+
+test("of routine deeds in finished work a few are named, and a rare one always", async () => {
+  const { world, session } = setUp(NO_MODEL)
+  const commits = times(30, (n) =>
+    command(`git commit -m "Change number ${n}"`, `[main 3f2a1c${n}] Change number ${n}`),
+  )
+  await session.say("Do the changes.", command("helm upgrade shop ./chart", "upgraded"), ...commits)
+  await moveOn(session, 3)
+  const { text, part } = await handOff(world, session)
+  expect(part("What was or may")).toMatch(/helm upgrade[\s\S]*Change number 29/)
+  expect(count(part("What was or may"), "git commit")).toBeLessThan(15)
+  expect(text).toMatch(/Left out: \d+ calls that may have acted/)
 })

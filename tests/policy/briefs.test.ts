@@ -110,7 +110,7 @@ describe("the budget", () => {
 
   test("keeps the rules and the newest tickets, and one that left says what it was", async () => {
     const { text } = await manyTickets()
-    expect(text.match(/RULES|TICKET-\d+/g)).toEqual(["RULES", ...times(8, (n) => `TICKET-${112 + n}`)])
+    expect(text.match(/RULES|TICKET-\d+/g)).toEqual(["RULES", ...times(9, (n) => `TICKET-${111 + n}`)])
     expect(text).toMatch(/m\d+\W+bash "gh issue view 102".*"Exports time out"/)
   })
 
@@ -243,4 +243,35 @@ test("a build's output is not taken for the ticket, however early it comes", asy
   const { session } = start()
   await session.say("Please carry on.", run("cargo clean; cargo build", filler("", 600)))
   expect(await session.command("context")).not.toContain("Briefs")
+})
+
+describe("a brief whose work is committed", () => {
+  const commit = run('git commit -m "Ship it"', "[main 3f2a1c9] Ship it")
+  const boxes = (mark) =>
+    list(
+      "BRIEF",
+      (n) => `- [${mark}] Move the handlers of area ${n} behind the new interface. ${"And so on. ".repeat(16)}`,
+    )
+  const plan = readOf("/p/PLAN.md", boxes(" "))
+
+  test.each([
+    ["leaves once the prompts have moved on", [ticket(77), writing("/p/a.ts"), commit], 0],
+    ["stays if the commit failed", [ticket(77), writing("/p/a.ts"), { ...commit, metadata: { exit: 1 } }], 1],
+    ["stays while it has boxes to tick", [plan, writing("/p/a.ts"), commit], 1],
+    ["leaves once those are ticked", [plan, editing("/p/PLAN.md", boxes(" "), boxes("x")), commit], 0],
+  ])("%s", async (_, steps, copies) => {
+    const { session } = start()
+    await session.say("Implement issue 77, by PLAN.md.", ...steps)
+    expect(count(await muchLater(session), "BRIEF")).toBe(copies)
+  })
+})
+
+test.each([
+  ["stays while prompts name its steps", (n) => `Now go on with phase ${n + 2} of that.`, 1],
+  ["leaves after many other prompts", (n) => `Please tidy up the ${"very ".repeat(n)}old logging module.`, 0],
+])("a plan that was only said %s", async (_, prompt, copies) => {
+  const { session } = start()
+  await session.say("Plan the move.", { text: list("BRIEF") })
+  for (const n of times(12, (n) => n)) await session.say(prompt(n), ...work(1, 900, `JOB${n}`))
+  expect(count((await afterBatch(session)).text, "BRIEF")).toBe(copies)
 })

@@ -223,8 +223,8 @@ describe("long past", () => {
       writing("/p/b.ts"),
       { text: `All done. ${filler("ANSWER", 1000)}` },
     )
-    await moveOn(session)
-    expect(await kept(session, /OLD-PROMPT|function parse|ANSWER/g)).toEqual(["OLD-PROMPT", "function parse", "ANSWER"])
+    await moveOn(session, 4)
+expect(await kept(session, /OLD-PROMPT|function parse|ANSWER/g)).toEqual(["OLD-PROMPT", "function parse", "ANSWER"])
     await moveOn(session, 15)
     const { text } = await afterBatch(session)
     expect(text.match(/OLD-PROMPT|function parse|REPORT|ANSWER/g)).toEqual(["OLD-PROMPT"])

@@ -34,11 +34,11 @@ describe("stubs", () => {
     ["supersedeWrites", [written, reading("/a.ts", "NEW")]],
     ["purgeErrors", [failed]],
     ["oldImages", [image]],
-    ["largeOutputs", [shell("OLD", 4500), failed]],
+    ["largeOutputs", [shell("OLD", 4500)]],
   ]
   const withoutDigests = (more) => ({ strategies: { digest: { enabled: false }, ...more } })
 
-  test.each(cases.slice(0, -1))("%s takes its result, and not when it is off", async (name, steps) => {
+  test.each(cases)("%s takes its result, and not when it is off", async (name, steps) => {
     const on = (await afterSteps(steps, withoutDigests())).request
     const copies = name === "deduplication" ? 1 : 0
     expect(count(on.text, "OLD")).toBe(copies)
@@ -86,7 +86,7 @@ describe("stubs", () => {
       for (const step of [writing(`/${words}`), { text: "done" }]) await session.step(step)
     }
     session.user("go on")
-    const prompts = (await afterBatch(session)).messages.filter(({ content }) => /^(FIRST|SECOND)/.test(content))
+    const prompts = (await afterBatch(session)).messages.filter(({ content }) => /^(FIRST|SECOND)/m.test(content))
     expect(prompts.map(({ files }) => files)).toEqual([undefined, 1])
   })
 })
@@ -181,10 +181,22 @@ describe("timing", () => {
     await session.say("Look into the importer.", ...times(39, (n) => shell(`FOUND-${n}.`, 3000)), {
       text: "x".repeat(120_000),
     })
+    await session.say("ok")
     await session.say(`Now something else. ${"Words. ".repeat(40)}`)
     for (const n of times(4, (n) => n)) await session.say(`question ${n}?`)
     expect(rewrites(session.requests)).toBe(0)
     expect(await session.command("plan")).toContain("to win that cost back")
+  })
+
+  test("a long session of one-step turns does not wait for a pause", async () => {
+    const { session } = setUp({ window: 1e6, prices: priced(0.05, 1.25) })
+    await session.say("TASK", { text: "x".repeat(160_000) })
+    session.user("next")
+    for (const [n, step] of work(150, 450).entries()) {
+      await session.step(step)
+      session.user(`and ${n}`)
+    }
+    expect(rewrites(session.requests)).toBeGreaterThan(0)
   })
 
   test("a compress call carries the waiting batch with it, in one rewrite", async () => {

@@ -9,7 +9,7 @@ async function digestOf(...steps) {
     prices: { input: 1, output: 5, cacheRead: 0.0001, cacheWrite: 9 },
   })
   await session.say("TASK", ...steps, shell("BALLAST", 5000))
-  await moveOn(session, 4)
+  await moveOn(session, 3)
   await afterBatch(session)
   const { summary } = session.ledger.decisions.blocks.get(1)
   return summary.slice(0, summary.search(/\nm\d+ bash "job/)).split("\n")
@@ -86,4 +86,33 @@ test("a step with reasoning and no prose leaves its intent", async () => {
     tool: "glob",
   })
   expect(line).toBe("Intent: The cache is suspect. I will check its key.")
+})
+
+test("a commit that prints the log after it keeps the new commit", async () => {
+  const log = times(30, (n) => `${n}abcdef0 An older change to the importer, number ${n}`).join("\n")
+  const output = `Running the hooks\n[main 3f2a1c9] Round half up\n${log}`
+  const lines = await digestOf({ tool: "bash", args: { command: 'git commit -m "x" && git log --oneline' }, output })
+  expect(lines).toContain("[main 3f2a1c9] Round half up")
+})
+
+test("a long commit message does not hide the push after it", async () => {
+  const command = `git add -A && git commit -m "${"Say why at length. ".repeat(12)}" && git push origin main`
+  const [line] = await digestOf({ tool: "bash", args: { command }, output: "done" })
+  expect(line).toMatch(/git commit -m "Say why.*…; git push origin main"/)
+})
+
+test("a number that only counts things off is no handle", async () => {
+  const output = `${noise}\ntabId: tab-1, jobId: 48213\n${"the end of the page\n".repeat(4)}`
+  const [line] = await digestOf({ tool: "browser_open", args: { url: "x" }, output })
+  expect(line).toMatch(/-> Id: 48213$/)
+})
+
+test("paths in the session's folder are given from there", async () => {
+  const { session } = setUp({
+    dcp: { compress: { minContextLimit: 0 } },
+    workspace: { directory: "/repo", root: "/repo" },
+  })
+  await session.say("TASK", readOf("/repo/src/a.ts", filler("", 3000)), readOf("/etc/b.conf", filler("", 3000)))
+  await moveOn(session, 4)
+  expect((await afterBatch(session)).text).toMatch(/m0002 read src\/a.ts[\s\S]*m0003 read \/etc\/b.conf/)
 })

@@ -30,18 +30,6 @@ test("input too large for the model is split, each call updating the last summar
   expect(text).toBe(`# A\nSUMMARY-${prompts.length}`)
 })
 
-test("paths, identifiers and errors that the model dropped are added back", async () => {
-  const entries = [
-    "m0002 read /p/src/kept.ts",
-    "m0003 edit /p/src/lost.ts -> FAILED: no match",
-    "Assistant: I renamed parseHeader and MAX_SIZE.",
-  ]
-  const { text } = await job(entries, async () => "# A\nRead /p/src/kept.ts.")
-  expect(text).toBe(
-    "# A\nRead /p/src/kept.ts.\n\nAlso came up:\nFAILED: no match\n/p/src/lost.ts\nMAX_SIZE\nparseHeader",
-  )
-})
-
 test.each([
   ["a long reply", async () => `# A\n${"語".repeat(50_000)}`, "summarizer"],
   ["an empty reply", async () => " \n", "extract"],
@@ -86,12 +74,6 @@ test("a reply that is too long loses from its longest section, and keeps its las
     async () => `## Goal\nShip it.\n## Decisions\n${"word ".repeat(5000)}\n## What is open\nThe tests.`,
   )
   expect(text).toMatch(/^## Goal\nShip it\.\n## Decisions\nword[^#]*…\n## What is open\nThe tests\.$/)
-})
-
-test("a fact is never cut within a character", async () => {
-  const { text } = await job([`FAILED: x${"😀".repeat(200)}`], async () => "# A\nSummary.")
-  expect(text).toContain("😀")
-  expect(text.isWellFormed()).toBe(true)
 })
 
 const TALK = times(

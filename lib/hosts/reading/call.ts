@@ -10,7 +10,7 @@ import { CALL_OVERHEAD, estimateJsonTokens, estimateTokens } from "../../convers
 import { clipMiddle, oneLine } from "../../text/clip.ts"
 import { isRecord, stringsIn } from "../../text/values.ts"
 import { type Arguments, parseChanges, parseRead, pathIn, stringAt } from "./files.ts"
-import { readCommand } from "./shell.ts"
+import { actingPart, readCommand } from "./shell.ts"
 import { actionOf, effectOfTool, namesOf, type ToolRows } from "./tools.ts"
 
 export function readCall(raw: RawCall, rows: ToolRows = {}): Call {
@@ -42,7 +42,7 @@ export function readCall(raw: RawCall, rows: ToolRows = {}): Call {
     aliases: [raw, ...inner].flatMap(({ tool }) => namesOf(tool)),
     title: [
       meant.tool,
-      ...describe(input, paths),
+      ...describe(input, paths, action),
       ...(action.kind === "shell" && action.folder ? ["in", oneLine(action.folder, TITLE.pathLength)] : []),
       ...inner.flatMap((one) =>
         Boolean(one.failed) === failed ? [] : `(${one.tool} ${failed ? "went through" : "FAILED"})`,
@@ -121,8 +121,10 @@ const SUBJECTS = ["command", "pattern", "url", "query", "ref", "topic", "descrip
 const TITLE = { subjectLength: 120, paths: 12, pathLength: 400 }
 
 /** Paths are whole, since a cut one would look usable. */
-function describe(input: Arguments, paths: readonly string[]): string[] {
-  const subject = stringAt(input, ...SUBJECTS, ...(paths.length ? [] : Object.keys(input)))
+function describe(input: Arguments, paths: readonly string[], action: Action): string[] {
+  const isLong = action.kind === "shell" && action.command.length > TITLE.subjectLength && action.effect !== "local"
+  const acting = isLong && actingPart(action.command)
+  const subject = acting ? `… ${acting}` : stringAt(input, ...SUBJECTS, ...(paths.length ? [] : Object.keys(input)))
   return [
     ...(subject === undefined ? [] : [`"${oneLine(subject, TITLE.subjectLength)}"`]),
     ...paths.slice(0, TITLE.paths).map((path) => oneLine(path, TITLE.pathLength)),

@@ -1,7 +1,9 @@
 // What a shell command does, by the programs that it runs. In doubt its effect is "unknown", which leaves a line.
+
 import { forEachChild, parse, type SyntaxNode } from "unbash"
 import type { Effect, Shell } from "../../conversation/action.ts"
 import { strongestEffect } from "../../conversation/action.ts"
+import { oneLine } from "../../text/clip.ts"
 import { withSlashes } from "./files.ts"
 
 const words = (list: string): string => `(?:${list.trim().split(/\s+/).join("|")})`
@@ -73,6 +75,8 @@ interface Program {
   /** Its name and arguments. One with a space in it is data, and stands as `''`. */
   line: string
   args: string[]
+  /** Its words as they were typed. */
+  typed: string[]
   /** Its output goes to a file, and so not to the model. */
   isDiverted: boolean
 }
@@ -95,8 +99,9 @@ function parseScript(command: string): Script {
     if (node.type === "Command" && node.name) {
       const args = node.args.flatMap((arg) => (arg.type === "Word" ? arg.value : []))
       const line = [node.name.value, ...args].map((word) => (/\s/.test(word) ? "''" : word)).join(" ")
+      const typed = [node.name, ...node.args].flatMap((word) => (word.type === "Word" ? word.text : []))
       const isDiverted = node.redirects.some(isToFile)
-      script.programs.push({ line: line.slice(0, LONGEST.program).replace(WRAPPER, ""), args, isDiverted })
+      script.programs.push({ line: line.slice(0, LONGEST.program).replace(WRAPPER, ""), args, typed, isDiverted })
     }
     forEachChild(node, visit)
   }
@@ -129,6 +134,16 @@ function printsOnly(programs: readonly Program[]): Shell["printsOnly"] {
   if (!only || other || filesPrinted(only).length !== 1) return undefined
   return /^cat \S+$/.test(only.line) ? "whole" : /^(head|tail|sed -n) /.test(only.line) ? "part" : undefined
 }
+
+/** Enough of an argument to know it by. */
+const WORD_LENGTH = 48
+
+/** The programs that may have acted outside the files. A long commit message must not hide the push after it. */
+export const actingPart = (command: string): string =>
+  parseScript(command)
+    .programs.filter((one) => ["outside", "unknown"].includes(effectOf(one)))
+    .map(({ typed }) => typed.map((word) => (/\s/.test(word) ? oneLine(word, WORD_LENGTH) : word)).join(" "))
+    .join("; ")
 
 type Reading = Pick<Shell, "isCheck" | "printsOnly" | "commits" | "mayWrite" | "printed" | "effect"> & {
   changesFolder: boolean

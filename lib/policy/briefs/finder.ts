@@ -1,4 +1,5 @@
 // Follows a session, and notes each text that says what its work must achieve.
+
 import { createHash } from "node:crypto"
 import type { Call } from "../../conversation/call.ts"
 import { exitCode, filesShown, is, isOurs } from "../../conversation/call.ts"
@@ -12,7 +13,14 @@ import { sourceID } from "../../ledger/places.ts"
 import { slice } from "../../text/clip.ts"
 import { isChange } from "../carried/amendments.ts"
 import { withText } from "../carried/pins.ts"
-import { FOLLOW_UP_LENGTH, GUESSES_PER_TURN, POINTING_LENGTH, POINTING_PROMPTS, RECENT_PROPOSALS } from "../tuning.ts"
+import {
+  FOLLOW_UP_LENGTH,
+  GUESSES_PER_TURN,
+  POINTING_LENGTH,
+  POINTING_PROMPTS,
+  RECENT_PROPOSALS,
+  SAID_BRIEF_SHIFTS,
+} from "../tuning.ts"
 import type { Pointers } from "./pointers.ts"
 import { namesIn, pointersIn, pointsAtFile, pointsAtFolderOf } from "./pointers.ts"
 import { isList, isNumbered, titleOf } from "./shapes.ts"
@@ -46,6 +54,8 @@ class BriefFinder {
   /** By what each is a copy of, the most recently called for last. */
   readonly briefs = new Map<string, Brief>()
   #pointers: Pointers[] = []
+  /** The last few. */
+  #prompts: Message[] = []
   #isBeforeWork = true
   /** The lists that the model has answered with, and that no work has followed yet. */
   #proposals: Source[] = []
@@ -77,15 +87,15 @@ class BriefFinder {
         : brief.names.some((name) => meant.names.includes(name))
       if (isMeant) this.#put(id, { ...brief, since: prompt })
     }
-    // "Fix 2 and 3" takes up the answer before it.
     const answer = this.#lastAnswer
     this.#lastAnswer = undefined
-    if (
-      answer &&
-      /(?<![\w.])\d(?!\w)/.test(slice(requestIn(prompt), 0, FOLLOW_UP_LENGTH)) &&
-      isNumbered(answer.passage.text)
-    )
-      this.#note(sourceID(answer), answer, FINDINGS, { since: prompt })
+    this.#prompts = [...this.#prompts, prompt].slice(-POINTING_PROMPTS - 1)
+    if (!/(?<![\w.])\d\d?(?!\w)/.test(slice(requestIn(prompt), 0, FOLLOW_UP_LENGTH))) return
+    // "Fix 2 and 3" takes up the answer before it, and "now phase 7" a numbered list that is still being gone through.
+    const [id, latest] = [...this.briefs].findLast(([, { kind }]) => kind === "brief") ?? []
+    if (id && latest?.lasts === SAID_BRIEF_SHIFTS && latest.since.time >= (this.#prompts[0]?.time ?? 0))
+      this.#put(id, { ...latest, since: prompt })
+    if (answer && isNumbered(answer.passage.text)) this.#note(sourceID(answer), answer, FINDINGS, { since: prompt })
   }
 
   /** A passage of a message in the user's role. */

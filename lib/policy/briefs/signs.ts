@@ -7,7 +7,7 @@ import { isDocument } from "../../conversation/paths.ts"
 import { slice } from "../../text/clip.ts"
 import { memoize } from "../../text/memo.ts"
 import type { Kind } from "../carried/item.ts"
-import { PASTE_KEEPS, PROCEDURE_SHIFTS, PROSE, TASK_SHIFTS } from "../tuning.ts"
+import { PASTE_KEEPS, PROCEDURE_SHIFTS, PROSE, SAID_BRIEF_SHIFTS, TASK_SHIFTS } from "../tuning.ts"
 import { hasOpenBoxes, isList, isNumbered, isProse, titleOf } from "./shapes.ts"
 
 export interface Sign {
@@ -21,7 +21,11 @@ export interface Sign {
 
 const POINTED_AT: Sign = { kind: "brief", why: "your prompt points at it" }
 const PLAN: Sign = { kind: "brief", why: "it is a plan that is being carried out" }
-export const FINDINGS: Sign = { kind: "brief", why: "it has findings that are being worked through" }
+export const FINDINGS: Sign = {
+  kind: "brief",
+  why: "it has findings that are being worked through",
+  lasts: SAID_BRIEF_SHIFTS,
+}
 export const HANDED_OFF: Sign = { kind: "brief", why: "the handoff that this session began with brought it" }
 const LIKE_A_PLAN: Sign = { kind: "guess", why: "it looks like a plan" }
 const RULES: Sign = { kind: "rules", why: "it has rules for this session" }
@@ -80,7 +84,10 @@ export const signOfWriting = (path: string, text: string, { isPointedAt, isBefor
 }
 
 /** An answer that work has followed. Most answers have bullets, but a plan has its phases in order. */
-export const signOfProposal = (text: string): Sign => (isNumbered(text) || hasOpenBoxes(text) ? PLAN : LIKE_A_PLAN)
+export const signOfProposal = (text: string): Sign => ({
+  ...(isNumbered(text) || hasOpenBoxes(text) ? PLAN : LIKE_A_PLAN),
+  lasts: SAID_BRIEF_SHIFTS,
+})
 
 /** Remembered, since this is the dearest test here and a report goes over each call several times. */
 const hasProseResult = memoize(({ output }: Call): boolean => isProse(output))

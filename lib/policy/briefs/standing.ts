@@ -1,13 +1,18 @@
 // Which briefs still govern the work.
+
 import type { Source } from "../../conversation/passages.ts"
+import { sum } from "../../conversation/tokens.ts"
 import type { Ledger } from "../../ledger/ledger.ts"
 import { blocksOver, COPIED, stubAt } from "../../ledger/ledger.ts"
 import { placeID, slotOf } from "../../ledger/places.ts"
+import type { Piece } from "../../pipeline/view.ts"
 import { memoize } from "../../text/memo.ts"
+import { isChange, withAmendments } from "../carried/amendments.ts"
 import type { CarriedItem } from "../carried/item.ts"
 import { timelineOf } from "../retention/timeline.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { historyOf } from "../snapshot.ts"
+import { BRIEF_SHIFTS } from "../tuning.ts"
 import type { Brief } from "./finder.ts"
 import { findBriefs } from "./finder.ts"
 
@@ -15,13 +20,23 @@ import { findBriefs } from "./finder.ts"
 export const standingBriefs = memoize((snapshot: Snapshot): { current: CarriedItem[]; over: CarriedItem[] } => {
   const history = historyOf(snapshot)
   const timeline = timelineOf(history)
-  const isOver = ({ lasts = Number.POSITIVE_INFINITY, since }: Brief): boolean =>
-    timeline.now.shift - timeline.at(since).shift >= lasts
+  function isOver({ kind, lasts = Number.POSITIVE_INFINITY, since, pieces }: Brief): boolean {
+    if (timeline.now.shift - timeline.at(since).shift >= lasts) return true
+    // A plan may be committed phase by phase, so one with boxes to tick is over only once they are all ticked.
+    const hasShipped = kind !== "rules" && (timeline.shiftSinceCommitted(since) ?? 0) >= BRIEF_SHIFTS
+    return hasShipped && openBoxes(withAmendments(snapshot, pieces, () => false, new Map())) <= 0
+  }
   const found = findBriefs(history)
     .filter((brief) => !brief.pieces.every((piece) => isPutAway(snapshot.ledger, brief, piece)))
     .sort((a, b) => Number(b.kind === "rules") - Number(a.kind === "rules"))
   return { current: found.filter((brief) => !isOver(brief)), over: found.filter(isOver) }
 })
+
+const openBoxes = (pieces: readonly Piece[]): number =>
+  sum(pieces, (piece) => {
+    const count = (box: RegExp): number => piece.passage.text.match(box)?.length ?? 0
+    return isChange(piece) ? count(/^\+.*[-*] \[ \]/gm) - count(/^-.*[-*] \[ \]/gm) : count(/[-*] \[ \]/g)
+  })
 
 /** By the user or by the model's own summary, and not called for since. A guess that has left the view stays out. */
 function isPutAway(ledger: Ledger, { kind, since }: Brief, piece: Source): boolean {

@@ -1,36 +1,53 @@
 // Handles, and what was done outside the files: a line for each.
 
 import type { Message } from "../../conversation/message.ts"
-import type { Source } from "../../conversation/passages.ts"
 import { sourcesAt } from "../../conversation/passages.ts"
+import { shortPaths } from "../../conversation/paths.ts"
 import type { Piece } from "../../pipeline/view.ts"
 import type { LastingLine } from "../../summary/lasting.ts"
 import { lastingLines } from "../../summary/lasting.ts"
 import { addUnder } from "../../text/values.ts"
+import { timelineOf } from "../retention/timeline.ts"
+import type { Snapshot } from "../snapshot.ts"
+import { historyOf } from "../snapshot.ts"
+import { TASK_SHIFTS } from "../tuning.ts"
 import type { CarriedItem } from "./item.ts"
 
 const WHY = "it says what was done outside the files"
-const SUREST_FIRST: readonly LastingLine["kind"][] = ["handle", "certain", "possible"]
+
+export interface Deeds {
+  /** Handles, and what surely acted, unless it was routine in work that is over. */
+  major: CarriedItem[]
+  minor: CarriedItem[]
+}
 
 /** Those in these messages and those that a handoff brought, the most worth keeping first. */
-export function deedsIn(messages: readonly Message[], handedOn: readonly Source[]): CarriedItem[] {
-  const lines = lastingLines(messages, new Map())
+export function deedsIn(snapshot: Snapshot, messages: readonly Message[], handedOn: readonly Piece[]): Deeds {
+  const timeline = timelineOf(historyOf(snapshot))
+  const lines = lastingLines(messages, new Map()).reverse()
   // One post among a hundred runs of a script is the line to keep.
-  const program = ({ place }: LastingLine): string => place.call?.title.replace(/\d+/g, "").split(" ", 3).join() ?? ""
+  const program = ({ place }: LastingLine): string =>
+    place.call?.title
+      .replace(/[\d…] ?/g, "")
+      .split(" ", 3)
+      .join() ?? ""
   const alike = new Map<string, LastingLine[]>()
   for (const line of lines) addUnder(alike, program(line), line)
-  const doubt = (line: LastingLine): number =>
-    SUREST_FIRST.indexOf(line.kind) + (line.kind === "possible" ? (alike.get(program(line))?.length ?? 0) : 0)
-  const own = lines.flatMap((line) =>
-    sourcesAt(line.place)
+  const times = (line: LastingLine): number => alike.get(program(line))?.length ?? 0
+  const isPast = ({ place }: LastingLine): boolean =>
+    timeline.now.shift - timeline.at(place.message).shift >= TASK_SHIFTS
+  const isMajor = (line: LastingLine): boolean => line.kind !== "possible" && !(times(line) > 2 && isPast(line))
+
+  const pieceOf = ({ place, text }: LastingLine): Piece[] =>
+    sourcesAt(place)
       .slice(0, 1)
-      .map((source) => ({
-        doubt: doubt(line),
-        piece: { ...source, line: { kind: "deed", text: line.text } } as Piece,
-      })),
-  )
-  return [...handedOn.map((piece) => ({ doubt: SUREST_FIRST.indexOf("certain"), piece })), ...own]
-    .reverse()
-    .sort((a, b) => a.doubt - b.doubt)
-    .map(({ piece }) => ({ kind: "deed", pieces: [piece], why: WHY }))
+      .map((source) => ({ ...source, line: { kind: "deed", text: shortPaths(snapshot.workspace, text) } }))
+  const itemOf = (piece: Piece): CarriedItem => ({ kind: "deed", pieces: [piece], why: WHY })
+  const isHandle = ({ kind }: LastingLine): number => Number(kind === "handle")
+  const major = lines.filter(isMajor).sort((a, b) => isHandle(b) - isHandle(a))
+  const minor = lines.filter((line) => !isMajor(line)).sort((a, b) => times(a) - times(b))
+  return {
+    major: [...major.flatMap(pieceOf), ...handedOn.toReversed()].map(itemOf),
+    minor: minor.flatMap(pieceOf).map(itemOf),
+  }
 }

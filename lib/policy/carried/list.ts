@@ -80,10 +80,12 @@ export function listFor(snapshot: Snapshot, replaced: Conversation, summaries: r
     firstThatFit,
   )
   const deeds = deedsIn(
+    snapshot,
     replaced,
     inherited("deed").flatMap(({ pieces }) => pieces),
   )
-  admit(wanted(deeds), thoseThatFit, budget * CARRIED.shareForDeeds)
+  admit(wanted(deeds.major), thoseThatFit, budget * CARRIED.shareForDeeds)
+  admit(wanted(deeds.minor), thoseThatFit, CARRIED.forMinorDeeds)
   const current = wanted(briefs.current)
   admit(
     current.filter(({ kind }) => kind !== "guess"),

@@ -7,6 +7,7 @@ import { noteElement, quote } from "../../conversation/markers.ts"
 import { messageProse } from "../../conversation/message.ts"
 import type { Source } from "../../conversation/passages.ts"
 import { filesIn } from "../../conversation/passages.ts"
+import { shortPaths } from "../../conversation/paths.ts"
 import { refIn } from "../../conversation/session-refs.ts"
 import type { EstimatedTokens } from "../../conversation/tokens.ts"
 import { estimateTokens, lengthFor } from "../../conversation/tokens.ts"
@@ -18,7 +19,7 @@ import { pieceMarkup } from "../../pipeline/copies.ts"
 import type { Piece } from "../../pipeline/view.ts"
 import { blocksIn } from "../../pipeline/view.ts"
 import { clipMiddle } from "../../text/clip.ts"
-import { firstThatFit } from "../../text/fit.ts"
+import { firstThatFit, thoseThatFit } from "../../text/fit.ts"
 import { fetchID } from "../briefs/finder.ts"
 import type { Disk } from "../carried/amendments.ts"
 import { withAmendments } from "../carried/amendments.ts"
@@ -45,6 +46,7 @@ export function handoffParts(
   const { ledger, workspace } = snapshot
   const history = historyOf(snapshot)
   const refOf: RefOf = (place) => refIn(sessionID, placeRef(ledger, place))
+  const short = (lines: readonly string[]): string[] => lines.map((line) => shortPaths(workspace, line))
   const refOfSource = (source: Source): string => source.passage.handedOn?.ref ?? refOf(source)
   const { kept, left } = listFor(snapshot, history, [])
   // The mode is the new session's own, and an earlier handoff's account of the work is out of date.
@@ -61,15 +63,21 @@ export function handoffParts(
   const kinds = new Map<string, string>()
   for (const { kind, why, pieces } of items) {
     // A text that has a protected span in it still has its tags, which protect it again.
-    const unnamed = pieces.filter((piece) => (kinds.get(sourceID(piece)) ?? "protected") === "protected")
+    const unnamed = pieces.filter((piece) => !piece.line && (kinds.get(sourceID(piece)) ?? "protected") === "protected")
     for (const piece of unnamed) kinds.set(sourceID(piece), why === PINNED_FILE ? "file" : kind)
   }
   const onList = items.flatMap(({ pieces }) => pieces)
   const isOnList = (source: Source): boolean => kinds.has(sourceID(source))
-  const pieces = inOrder(ledger, [
+  const all = inOrder(ledger, [
     ...withAmendments(snapshot, onList, isOnList, disk).filter(({ passage, line }) => line || passage.text.trim()),
-    ...leftOutLines(left.filter(isPassedOn), () => true, ledger, refOfSource),
+    ...leftOutLines(
+      left.filter(isPassedOn),
+      (piece) => piece.line !== undefined || !isOnList(piece),
+      ledger,
+      refOfSource,
+    ),
   ])
+  const pieces = onceEach(all, (piece) => kinds.get(sourceID(piece)) === "brief")
   const kindOf = (piece: Piece): string => {
     if (piece.line) return piece.line.kind === "correction" ? "note" : piece.line.kind
     return kinds.get(sourceID(piece)) ?? "change"
@@ -98,15 +106,22 @@ export function handoffParts(
   })
   const isOfKind = (kind: string) => (piece: Piece) => kindOf(piece) === kind
 
+  // A person reads the first screen, so it has the latest words that fit there.  The others come with the briefs.
+  const said = pieces.filter(isSaid)
+  const isNote = isOfKind("note")
+  const linesOf = (piece: Piece): number => (isNote(piece) ? 0 : markup(piece).split("\n").length)
+  const first = new Set(thoseThatFit(said.toReversed(), HANDOFF.linesOfWords, linesOf))
+
   const before = handedOnIn(history).find(({ passage }) => passage.title === FILES)?.passage.text ?? ""
   const text = summary.origin === "summarizer" ? summary.text : summariesIn(snapshot).join("\n\n")
   return [
-    { title: "Where the work stopped", lines: whereItStopped(history, refOf) },
+    { title: "Where the work stopped", lines: short(whereItStopped(history, refOf)) },
     part("Open to-dos; later steps may have done some", isOfKind("todos")),
-    part("What the user said", isSaid),
+    part("What the user said", (piece) => first.has(piece)),
     { title: FILES, lines: [...branch(history, refOf), ...changedFiles(history, workspace, before)] },
-    { title: "The latest checks", lines: checks(history, refOf) },
-    { title: "Calls that failed, and were not run again", lines: failures(history, refOf) },
+    { title: "The latest checks", lines: short(checks(history, refOf)) },
+    { title: "Calls that failed, and were not run again", lines: short(failures(history, refOf)) },
+    part("What else the user said: longer and earlier prompts", (piece) => isSaid(piece) && !first.has(piece)),
     part("Briefs and pins, word for word", (piece) => !isSaid(piece) && !["todos", "deed"].includes(kindOf(piece))),
     part("What was or may have been done outside the files", isOfKind("deed")),
     {
@@ -116,6 +131,22 @@ export function handoffParts(
         : [],
     },
   ]
+}
+
+/** A plan is often said, written to a file and then approved. Of such twins the file stays, since edits amend it, or else the last. */
+function onceEach(pieces: readonly Piece[], isBrief: (piece: Piece) => boolean): Piece[] {
+  // Without a read's line number, an argument's name or an edit's sign.
+  const rowsOf = ({ passage }: Piece): string[] =>
+    passage.text.split("\n").flatMap((row) => row.replace(/^(?:\w+: )?[+\s-]*/, "").trim() || [])
+  const kept = new Set(pieces)
+  const isWhole = ({ line, ranges }: Piece): boolean => !line && !ranges
+  for (const piece of pieces.filter((one) => isWhole(one) && isBrief(one) && !filesIn(one).length)) {
+    const others = new Set([...kept].filter((one) => one !== piece && isWhole(one)).flatMap(rowsOf))
+    const rows = rowsOf(piece)
+    const own = rows.filter((row) => !others.has(row))
+    if (own.length <= rows.length * HANDOFF.twinsDifferBy) kept.delete(piece)
+  }
+  return [...kept]
 }
 
 /** The new session has an m0001 of its own. */

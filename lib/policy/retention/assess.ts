@@ -19,7 +19,7 @@ import { CAUTION_PER_DOUBLING } from "../tuning.ts"
 import { byNeed, FIXED, firmNeed, type Need, need, REACH } from "./classes.ts"
 import { findOutdated, type Outdated } from "./outdated.ts"
 import { protectedCalls } from "./protected.ts"
-import { type Facts, hasExpired, REASONS, taskGoesOn } from "./reasons.ts"
+import { type Facts, hasExpired, isTalkedOut, REASONS, taskGoesOn } from "./reasons.ts"
 import { timelineOf } from "./timeline.ts"
 
 export interface Retention {
@@ -37,6 +37,7 @@ export interface Retention {
   mayCompress(item: Item): boolean
   /** Its work is at least this many steps back. */
   isOlderThan(steps: number, message: Message): boolean
+  isTalkedOut(answer: Message): boolean
 }
 
 const DONE = need("done", "the work has moved on")
@@ -109,6 +110,7 @@ export const assess = memoize((snapshot: Snapshot): Retention => {
       if (isShown(item)) return [message(item.message), ...item.message.calls.map(result)].every(REACH.compress)
       return item.block?.origin !== "digest" || !messagesOf(snapshot, item).flatMap(placesIn).some(isEditInHand)
     },
+    isTalkedOut: (answer) => isTalkedOut(answer, facts),
     isOlderThan: (steps, one) => hasExpired(steps, timeline.at(one), facts),
   }
 })

@@ -41,6 +41,12 @@ function fading(reason: string, steps: number, since: Progress, facts: Facts, ma
   return [make(isFresh ? "working" : "recent", reason, -ageOf(since, facts) / steps)]
 }
 
+/** An answer that work has followed is over as soon as that work is. One in a discussion is all that there is of it. */
+export function isTalkedOut(answer: Message, facts: Facts): boolean {
+  const at = facts.timeline.at(answer)
+  return hasExpired(facts.timeline.now.writes > at.writes ? STEPS_NEEDED.digest : STEPS_NEEDED.discussion, at, facts)
+}
+
 export const taskGoesOn = (shift: number | undefined, { timeline }: Facts): boolean =>
   shift !== undefined && timeline.now.shift - shift < TASK_SHIFTS
 
@@ -74,7 +80,7 @@ const words: Reason[] = [
   ({ message }) => isPrompt(message) && need("recent", "it holds your words"),
   ({ message }, facts) =>
     !message.calls.length &&
-    !hasExpired(STEPS_NEEDED.answer, facts.timeline.at(message), facts) &&
+    !isTalkedOut(message, facts) &&
     need("recent", "answers stay until their work is long past"),
 ]
 

@@ -1,5 +1,5 @@
 // What has happened since each message. Retention measures age by this, never by the clock.
-import { fileChanges } from "../../conversation/call.ts"
+import { exitCode, fileChanges } from "../../conversation/call.ts"
 import { following } from "../../conversation/follow.ts"
 import { isPrompt, isStep, type Message } from "../../conversation/message.ts"
 import type { Source } from "../../conversation/passages.ts"
@@ -16,6 +16,8 @@ export interface Progress {
   steps: number
   /** Steps that changed a file. */
   writes: number
+  /** Steps that made a commit. */
+  commits: number
   /** How far the user's prompts have moved the work on: see `promptWeight`. */
   shift: number
   /** The prompts that the work was being done for: the latest instruction, and the latest prompt. */
@@ -43,7 +45,7 @@ function promptWeight(text: string, answered: boolean, wrote: boolean): number {
 const pathsNamedBy = memoize((prompt: Message) => pathsInText(slice(requestIn(prompt), 0, POINTING_LENGTH)))
 
 export class Timeline {
-  now: Progress = { steps: 0, writes: 0, shift: 0, requests: [] }
+  now: Progress = { steps: 0, writes: 0, commits: 0, shift: 0, requests: [] }
   latestPrompt?: Message
   /** The latest prompt that is more than a go-ahead, and the last few since. */
   instruction?: Message
@@ -52,6 +54,7 @@ export class Timeline {
   /** Both are by file name. */
   readonly #uses = new Map<string, FileUse[]>()
   readonly #named = new Map<string, { path: string; shift: number }[]>()
+  readonly #shiftAtCommit: number[] = []
   #answered = false
   #writesAtPrompt = 0
 
@@ -76,10 +79,15 @@ export class Timeline {
   }
 
   #addStep({ calls }: Message): void {
-    const { steps, writes } = this.now
+    const { steps, writes, commits, shift } = this.now
+    const hasCommitted = calls.some(
+      (call) => call.action.kind === "shell" && call.action.commits && !call.failed && !exitCode(call),
+    )
+    if (hasCommitted) this.#shiftAtCommit.push(shift)
     this.now = {
       ...this.now,
       steps: steps + 1,
+      commits: commits + Number(hasCommitted),
       writes: writes + Number(calls.some((call) => fileChanges(call).length)),
     }
     this.#answered = !calls.length
@@ -88,6 +96,12 @@ export class Timeline {
   /** As it stood just after the message. */
   at(message: Message): Progress {
     return this.#moments.get(message) ?? this.now
+  }
+
+  /** How far prompts have shifted the work since the first commit after the message. Undefined if there was none. */
+  shiftSinceCommitted(message: Message): number | undefined {
+    const shift = this.#shiftAtCommit[this.at(message).commits]
+    return shift === undefined ? undefined : this.now.shift - shift
   }
 
   /** The latest step that showed or changed the file, and whether any has changed it. */
