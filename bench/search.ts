@@ -47,8 +47,15 @@ async function measure(host: ServerRig): Promise<void> {
     peak = Math.max(peak, megabytes(host.pid))
   }, SAMPLE_EVERY_MS)
   try {
-    for (const [index, query] of [QUERIES[0], ...QUERIES].entries())
-      console.log(`${index ? "Later" : "First"} ${`"${query}"`.padEnd(42)}${await timed({ query, scope: "project" })}`)
+    const report = async (label: string, query = ""): Promise<string> => {
+      const outcome = await timed({ query, scope: "project" })
+      console.log(`${label} ${`"${query}"`.padEnd(42)}${outcome}`)
+      return outcome
+    }
+    // On a slow machine one search does not reach every session, and the peak is that of reading them all.
+    let outcome = await report("First", QUERIES[0])
+    while (outcome.includes("Time ran out")) outcome = await report("Again", QUERIES[0])
+    for (const query of QUERIES) await report("Later", query)
   } finally {
     clearInterval(sampler)
   }

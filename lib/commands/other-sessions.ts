@@ -4,35 +4,13 @@ import { attachedElement, closedAtCuts } from "../conversation/markers.ts"
 import { splitBySession } from "../conversation/session-refs.ts"
 import { estimateTokens, sum } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
-import type { Row } from "../protocol.ts"
 import { plainText, quotedText } from "../recall/originals.ts"
-import { hitReader } from "../recall/other-hits.ts"
 import { anyCase } from "../recall/search.ts"
-import { listProject, originalsIn, projectOf, searchSessions, sessionTagged } from "../session/other-sessions.ts"
+import { listProject, originalsIn, projectOf, sessionTagged } from "../session/other-sessions.ts"
 import { TIMEOUT_MS, withTimeout } from "../session/timeouts.ts"
 import { formatTokens, plural } from "../text/format.ts"
 import { paginate } from "../text/pages.ts"
 import type { CommandContext, Handler } from "./command.ts"
-import { lineAround } from "./rows.ts"
-
-/** The best `most` hits, how many there are in all, and what was not searched. */
-export async function projectHitRows(
-  { runtime, session }: CommandContext,
-  query: string,
-  most: number,
-): Promise<{ rows: Row[]; count: number; shortfall: string }> {
-  const others = (await listProject(runtime)).filter(({ id }) => id !== session.id)
-  // The session's own signal fires when a turn ends, which is no reason to stop the user's search.
-  const { hits, shortfall } = await searchSessions(runtime, others, query, new AbortController().signal)
-  const rows = hits
-    .slice(0, most)
-    .map(hitReader())
-    .map(({ ref, origin, text, at }): Row => {
-      const sizes = { covered: 0, tokens: 0, position: 0 }
-      return { ref, topic: lineAround(text, at), note: origin, state: "elsewhere", pinned: false, ...sizes }
-    })
-  return { rows, count: hits.length, shortfall }
-}
 
 export const isOtherRef = (name: string): boolean => splitBySession(name).some(({ tag }) => tag)
 

@@ -1,22 +1,22 @@
-import { type PanelReply, type PanelRequest, panelRequestSchema, type Row, readQuery } from "../protocol.ts"
+import { type PanelReply, type PanelRequest, panelRequestSchema, readQuery } from "../protocol.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
 import { printable } from "../text/clip.ts"
 import { errorMessage } from "../text/format.ts"
-import { type CommandContext, type Handler, inContext, requireShort } from "./command.ts"
+import { type Handler, inContext, requireShort } from "./command.ts"
 import { fetchedBackRows } from "./fetched-back.ts"
+import { hitRows } from "./hit-rows.ts"
 import { inViewRows } from "./in-view.ts"
 import { note } from "./note.ts"
-import { attachHit, projectHitRows } from "./other-sessions.ts"
+import { attachHit } from "./other-sessions.ts"
 import { pin, unpin } from "./pin.ts"
 import { decompress, recompress } from "./restore.ts"
-import { blockRows, briefRows, groupSmall, hitRows, stubRows } from "./rows.ts"
+import { blockRows, briefRows, groupSmall, stubRows } from "./rows.ts"
 import { textFor } from "./show.ts"
 import { sweep } from "./sweep.ts"
 
-const MOST_HITS = 200
-/** Each takes unpacking its session. */
-const MOST_PROJECT_HITS = 50
+/** Each may take unpacking its session. */
+const MOST_HITS = { here: 200, inProject: 50 }
 
 const refusal = (text: string): PanelReply => ({ blocks: [], stubs: [], briefs: [], text: printable(text) })
 
@@ -31,12 +31,6 @@ const HANDLERS: Record<Exclude<PanelRequest["action"], "attach">, Handler> = {
   note,
 }
 
-async function search(context: CommandContext, query: string): Promise<{ rows: Row[]; shortfall: string }> {
-  const { text, inProject } = readQuery(query)
-  if (inProject) return projectHitRows(context, text, MOST_PROJECT_HITS)
-  return { rows: hitRows(context, query).slice(0, MOST_HITS), shortfall: "" }
-}
-
 /** Serves the terminal UI's panel. Never rejects. */
 export async function servePanel(runtime: Runtime, session: Session, raw: unknown): Promise<PanelReply> {
   const { data: request } = panelRequestSchema.safeParse(raw)
@@ -49,7 +43,9 @@ export async function servePanel(runtime: Runtime, session: Session, raw: unknow
         ? attachHit(context, ref, readQuery(query ?? "").text)
         : HANDLERS[action](context, typed ? `${ref} ${typed}` : ref)
     const text = printable(await answer().catch(errorMessage))
-    const { rows: hits, shortfall = "" } = query ? await search(context, query) : {}
+    const wanted = readQuery(query ?? "")
+    const most = wanted.inProject ? MOST_HITS.inProject : MOST_HITS.here
+    const { rows: hits, shortfall = "" } = query ? await hitRows(context, wanted, most) : {}
     return {
       text: text || shortfall,
       blocks: blockRows(context),

@@ -1,6 +1,5 @@
-// The blocks, stubs and search hits of a session, as the commands and the panel list them.
+// The blocks, stubs and briefs of a session, as the commands and the panel list them.
 
-import type { Author } from "../conversation/authors.ts"
 import { type EstimatedTokens, estimateTokens, sum } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { ATTACHMENTS_SLOT, refNumber } from "../ledger/ledger.ts"
@@ -11,15 +10,12 @@ import { showCall } from "../pipeline/prune.ts"
 import { existsIn, indexCoverage, stillStands } from "../pipeline/sync.ts"
 import { callTokens, isShown } from "../pipeline/view.ts"
 import { carriedList } from "../policy/carried/list.ts"
-import { describeForUser, explainBlock, explainStub, stubbedCall } from "../policy/explain.ts"
+import { explainBlock, explainStub, stubbedCall } from "../policy/explain.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import type { BlockRow, Row } from "../protocol.ts"
-import { search } from "../recall/search.ts"
-import { oneLine, slice } from "../text/clip.ts"
+import { oneLine } from "../text/clip.ts"
 import { formatAge } from "../text/format.ts"
 import type { CommandContext } from "./command.ts"
-
-const EXCERPT = { before: 24, after: 120 }
 
 const inProviderTokens = ({ calibration }: Snapshot, tokens: EstimatedTokens): number =>
   Math.round(toProviderTokens(calibration, tokens))
@@ -108,37 +104,6 @@ export function briefRows({ snapshot: current }: CommandContext): Row[] {
     ]
   })
 }
-
-/** Anywhere in the session, in view or not, the best first. */
-export function hitRows({ history, snapshot, runtime }: CommandContext, query: string): Row[] {
-  const { ledger, view, conversation } = snapshot()
-  const shown = new Map(view.filter(isShown).map((item) => [item.message.key, item]))
-  const inList = existsIn(conversation)
-  return search(query, history, ledger).map(({ ref, what, author, message, call, text, at }) => {
-    const item = message && shown.get(message.key)
-    const isWhole =
-      item && (call ? item.calls.some((one) => one.call.id === call.id && one.output === undefined) : !item.shortened)
-    return {
-      ref,
-      topic: lineAround(text, at),
-      note: call ? describeForUser(call, runtime.workspace) : message ? (SPEAKERS[author] ?? what) : "a summary",
-      state: isWhole || !message ? "shown" : inList(message.key) ? "active" : "compacted",
-      pinned: message !== undefined && isPinned(ledger, { message, call }),
-      covered: 0,
-      tokens: 0,
-      position: (message && refNumber(ledger, message)) ?? 0,
-    }
-  })
-}
-
-export function lineAround(text: string, at: number): string {
-  const lineStart = text.lastIndexOf("\n", at) + 1
-  const start = Math.max(lineStart, at - EXCERPT.before)
-  const [line = ""] = slice(text, start, at + EXCERPT.after).split("\n")
-  return (start > lineStart ? "…" : "") + oneLine(line, EXCERPT.before + EXCERPT.after)
-}
-
-const SPEAKERS: Partial<Record<Author, string>> = { user: "your message", model: "the model's words" }
 
 /** What fits a terminal of 80 columns beside the host's margins. */
 const WIDTH = 70

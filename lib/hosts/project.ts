@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs"
 import { dirname, join, resolve } from "node:path"
 
-import type { ListedSession } from "../recall/other-hits.ts"
+import type { ListedSession } from "../recall/listed-session.ts"
 import { distinct } from "../text/values.ts"
 
 interface StoredSession {

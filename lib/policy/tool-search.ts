@@ -1,7 +1,8 @@
 // Finds MCP tools by their names and descriptions, however the model spells them.
 
 import { type McpTool, toolPrefix } from "../conversation/mcp-tool.ts"
-import { sum } from "../conversation/tokens.ts"
+import { createIndex, rank } from "../recall/ranking.ts"
+import { distinct } from "../text/values.ts"
 
 type Tools = readonly McpTool[]
 
@@ -16,7 +17,7 @@ const partsOf = (text: string): string[] =>
 
 /** Without plurals. "GitHub" has "github" too. */
 const wordsIn = (text: string): string[] =>
-  [...partsOf(text), ...partsOf(text.toLowerCase())].map((word) => word.replace(/(?<=..)s$/, ""))
+  distinct([...partsOf(text), ...partsOf(text.toLowerCase())]).map((word) => word.replace(/(?<=..)s$/, ""))
 
 const ownName = ({ name, server }: McpTool): string => name.slice(toolPrefix(server).length)
 
@@ -37,18 +38,16 @@ export function toolsNamed(name: string, tools: Tools): McpTool[] {
   return []
 }
 
-/** Those that have any of the words, the best first. A word counts for more the fewer tools have it. */
-function byWords(words: readonly string[], tools: Tools, textOf: (tool: McpTool) => string[]): McpTool[] {
-  const texts = tools.map((tool) => textOf(tool).map((text) => new Set(wordsIn(text))))
-  const weights = [...new Set(words)].map((word) => {
-    const having = texts.filter((fields) => fields.some((field) => field.has(word))).length
-    return { word, weight: Math.log(1 + tools.length / (having || 1)) }
-  })
-  const score = (fields: Set<string>[] = []): number =>
-    sum(weights, ({ word, weight }) => weight * fields.filter((field) => field.has(word)).length)
-  return tools
-    .map((tool, index) => ({ tool, score: score(texts[index]) }))
-    .filter((one) => one.score > 0)
+/** Those that have any of the words, the best first. Each field is ranked apart, so a long description hides no name. */
+function byWords(words: readonly string[], tools: Tools, ...fields: ((tool: McpTool) => string)[]): McpTool[] {
+  const scores = tools.map((tool) => ({ tool, score: 0 }))
+  for (const field of fields) {
+    const index = createIndex(tools.map((tool) => ({ text: wordsIn(field(tool)).join(" ") })))
+    for (const { position, score, says } of rank([{ index }], distinct(words)).matches)
+      if (says && scores[position]) scores[position].score += score
+  }
+  return scores
+    .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score)
     .map(({ tool }) => tool)
 }
@@ -56,7 +55,12 @@ function byWords(words: readonly string[], tools: Tools, textOf: (tool: McpTool)
 /** The tools that the query names come first. `named` counts them. */
 export function findTools(query: string, tools: Tools): { matches: McpTool[]; named: number } {
   const named = new Set(query.split(/[\s,;|]+/).flatMap((term) => orNone(toolsNamed(term, tools))))
-  const ranked = byWords(wordsIn(query), tools, ({ name, description = "" }) => [name, `${name} ${description}`])
+  const ranked = byWords(
+    wordsIn(query),
+    tools,
+    ({ name }) => name,
+    ({ name, description = "" }) => `${name} ${description}`,
+  )
   return { matches: [...new Set([...named, ...ranked])], named: named.size }
 }
 
@@ -70,5 +74,5 @@ const VERBS = new Set(wordsIn("get list search find read create add update set e
 /** Those of `others` that are about the same thing, as "get_issue" and "add_issue_comment" are. */
 export function onSameSubject(wanted: Tools, others: Tools): McpTool[] {
   const nouns = wanted.flatMap((tool) => wordsIn(ownName(tool))).filter((word) => !VERBS.has(word))
-  return byWords(nouns, others, (tool) => [ownName(tool)])
+  return byWords(nouns, others, ownName)
 }

@@ -1,92 +1,115 @@
-// Ranks the passages of many sessions, by BM25 over a scan of their bytes.
+// The one ranking, for this session, other sessions and tools: BM25 over a scan of their bytes.
+//
+// A project can have 100 MB of text, too much to invert in the time that a search may take. A scan is quick enough, and
+// finds any literal text, where a search library finds only the words that its tokenizer made.
 
 import { sum } from "../conversation/tokens.ts"
-import { distinct } from "../text/values.ts"
-import { MOST_WORDS } from "./search.ts"
-import { type Packed, type SessionText, toSearchBytes } from "./session-text.ts"
 
-export interface Ranked<Source> {
+export interface Rankable {
+  text: string
+  /** What follows `text`, and only says what was being looked for. */
+  asking?: string
+}
+
+/** Some texts in lower case, end to end, and the offsets at which each one's asking begins and at which it ends. */
+export interface Index {
+  bytes: Buffer
+  askings: Uint32Array
+  ends: Uint32Array
+}
+
+export interface Match<Source> {
   source: Source
-  passage: Packed
-  /** What to show of it: the phrase, or the rarest of the words that it has. */
-  term: string
+  /** Which of the source's texts it is. */
+  position: number
+  score: number
+  /** The weight of the words that it says itself: whole, and outside its asking. */
+  says: number
+  /** It has every word, if only in passing. */
+  hasAll: boolean
 }
 
-/** BM25's usual constants: how soon repeats stop counting, and how much a long passage is marked down. */
+/** BM25's usual constants: how soon repeats stop counting, and how much a long text is marked down. */
 const BM25 = { saturation: 1.2, lengthWeight: 0.75 }
-/** What a term counts for inside a longer word, as "port" is in "import". */
-const WITHIN_WORD = 0.05
+/** What a term counts for in passing: in an asking, or inside a longer word, as "port" is in "import". */
+const IN_PASSING = 0.01
 /** Counting stops here, so that a huge log cannot take long. */
-const MOST_COUNTED = 40
+export const MOST_COUNTED = 40
 
-/** For each passage, how often it has a term. Under 1 if that is only ever part of a longer word. */
-type Counts = Float32Array
+/** `toLowerCase` alone gives a sigma two forms, by its place in the word. */
+const lowerCase = (text: string): string => text.toLowerCase().replaceAll("ς", "σ")
 
-/** Literal text, best first. Where the phrase occurs nowhere, its words are ranked. Among equals, the order stays. */
-export function rank<Source extends { text: SessionText }>(
-  query: string,
-  sources: readonly Source[],
-): Ranked<Source>[] {
-  const phrase = query.trim()
-  const exact = rankTerms([phrase], sources)
-  const words = distinct(phrase.split(/\s+/).map((word) => word.replace(/^["'(]+|["')?!.,;:]+$/g, "") || word))
-  return exact.length || words[0] === phrase ? exact : rankTerms(words.slice(0, MOST_WORDS), sources)
+export function createIndex(texts: readonly Rankable[]): Index {
+  const pieces = texts.flatMap(({ text, asking = "" }) => [lowerCase(text), lowerCase(asking)])
+  // A line break stays after each piece, so that no word runs on into the next.
+  const bytes = Buffer.alloc(
+    sum(pieces, (piece) => Buffer.byteLength(piece) + 1),
+    "\n",
+  )
+  let end = 0
+  const offsets = Uint32Array.from(pieces, (piece) => {
+    end += bytes.write(piece, end) + 1
+    return end
+  })
+  return { bytes, askings: offsets.filter((_, at) => at % 2 === 0), ends: offsets.filter((_, at) => at % 2 === 1) }
 }
 
-function rankTerms<Source extends { text: SessionText }>(
-  terms: string[],
+/**
+ * The texts that have any of the words, in the order given, and the words by their weight, the rarest first. The
+ * `phrase` counts as one more word, so that a text which has it gains, and one which lacks it is still found.
+ */
+export function rank<Source extends { index: Index }>(
   sources: readonly Source[],
-): Ranked<Source>[] {
-  const total = sum(sources, ({ text }) => text.passages.length)
-  const meanLength = sum(sources, ({ text }) => text.lowerCase.length) / total
-  const weighed = terms
-    .map((term) => {
-      const counts: Counts = new Float32Array(total)
-      const bytes = toSearchBytes(term)
-      let offset = 0
-      for (const { text } of bytes.length && !bytes.includes(0) ? sources : []) {
-        countIn(text, bytes, counts.subarray(offset))
-        offset += text.passages.length
-      }
-      const having = counts.reduce((all, count) => all + Math.min(1, count), 0)
-      return { term, counts, weight: Math.log(1 + (total - having + 0.5) / (having + 0.5)) }
-    })
-    .sort((a, b) => a.weight - b.weight)
+  words: readonly string[],
+  phrase?: string,
+): { matches: Match<Source>[]; weights: Map<string, number> } {
+  const total = sum(sources, ({ index }) => index.ends.length)
+  const meanLength = sum(sources, ({ index }) => index.bytes.length) / total
+  const terms = [...words, ...(phrase ? [phrase] : [])].map((term) => {
+    const counts = sources.map(({ index }) => countIn(index, Buffer.from(lowerCase(term))))
+    const having = sum(counts, (some) => sum(some, (count) => Math.min(1, count)))
+    return { term, counts, weight: Math.log(1 + (total - having + 0.5) / (having + 0.5)) }
+  })
 
   const { saturation, lengthWeight } = BM25
-  const matches: (Ranked<Source> & { score: number })[] = []
-  let index = 0
-  for (const source of sources) {
-    for (const passage of source.text.passages) {
-      const length = 1 - lengthWeight + (lengthWeight * (passage.end - passage.start)) / meanLength
-      const match = { source, passage, term: "", score: 0 }
-      for (const { term, counts, weight } of weighed) {
-        const count = counts[index] ?? 0
-        if (count >= 1 || (count && !match.term)) match.term = term
-        match.score += (weight * count * (saturation + 1)) / (count + saturation * length)
+  const matches: Match<Source>[] = []
+  for (const [sourceAt, source] of sources.entries()) {
+    const { ends } = source.index
+    for (const [position, end] of ends.entries()) {
+      const length = 1 - lengthWeight + (lengthWeight * (end - (ends[position - 1] ?? 0))) / meanLength
+      const match = { source, position, score: 0, says: 0, hasAll: true }
+      for (const { term, counts, weight } of terms) {
+        const count = counts[sourceAt]?.[position] ?? 0
+        match.score += weight * (count < 1 ? count : (count * (saturation + 1)) / (count + saturation * length))
+        if (term === phrase) continue
+        if (count >= 1) match.says += weight
+        if (!count) match.hasAll = false
       }
-      if (match.term) matches.push(match)
-      index++
+      if (match.score) matches.push(match)
     }
   }
-  return matches.sort((a, b) => b.score - a.score)
+  terms.sort((a, b) => b.weight - a.weight)
+  return { matches, weights: new Map(terms.map(({ term, weight }) => [term, weight])) }
 }
 
 const isLetterOrDigit = (byte = 0): boolean => (byte >= 48 && byte <= 57) || (byte >= 97 && byte <= 122)
 
-function countIn({ lowerCase, passages }: SessionText, term: Buffer, counts: Counts): void {
+/** For each text, how often it has the term. Under 1 if that is only ever in passing. */
+function countIn({ bytes, askings, ends }: Index, term: Buffer): Float32Array {
+  const counts = new Float32Array(ends.length)
   const [hasStart, hasEnd] = [isLetterOrDigit(term[0]), isLetterOrDigit(term.at(-1))]
-  let at = lowerCase.indexOf(term)
-  for (const [index, passage] of passages.entries()) {
-    if (at < 0) return
-    if (at >= passage.end) continue
-    let whole = 0
-    for (let seen = 1; at >= 0 && at < passage.end; seen++) {
+  let at = bytes.indexOf(term)
+  for (const [position, end] of ends.entries()) {
+    if (at < 0) break
+    if (at >= end) continue
+    let said = 0
+    for (let seen = 1; at >= 0 && at < end; seen++) {
       const isInside =
-        (hasStart && isLetterOrDigit(lowerCase[at - 1])) || (hasEnd && isLetterOrDigit(lowerCase[at + term.length]))
-      if (!isInside) whole++
-      at = lowerCase.indexOf(term, seen < MOST_COUNTED ? at + term.length : passage.end)
+        (hasStart && isLetterOrDigit(bytes[at - 1])) || (hasEnd && isLetterOrDigit(bytes[at + term.length]))
+      if (!isInside && at < (askings[position] ?? end)) said++
+      at = bytes.indexOf(term, seen < MOST_COUNTED ? at + term.length : end)
     }
-    counts[index] = whole || WITHIN_WORD
+    counts[position] = said || IN_PASSING
   }
+  return counts
 }

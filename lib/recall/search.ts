@@ -1,133 +1,124 @@
-import type { Text } from "../conversation/authors.ts"
-import { AUTHORS, writtenBy } from "../conversation/authors.ts"
-import { type Call, isOurs } from "../conversation/call.ts"
-import { type Conversation, type Message, messageProse } from "../conversation/message.ts"
-import { soleAuthor } from "../conversation/passages.ts"
-import { blockRef } from "../conversation/refs.ts"
+// Which of the ranked texts a search shows, in what order, and which part of each.
+
+import { refIn } from "../conversation/session-refs.ts"
 import { sum } from "../conversation/tokens.ts"
-import { type Ledger, refFor } from "../ledger/ledger.ts"
-import type { Rendering } from "../pipeline/render.ts"
-import { existsIn, stillStands } from "../pipeline/sync.ts"
-import { type CallView, isShown } from "../pipeline/view.ts"
-import { slice } from "../text/clip.ts"
+import { memoize } from "../text/memo.ts"
+import { distinct } from "../text/values.ts"
+import type { Document } from "./documents.ts"
+import type { ListedSession } from "./listed-session.ts"
+import { type Match, MOST_COUNTED, rank } from "./ranking.ts"
+import { type SessionText, unpack } from "./session-text.ts"
 
-export interface Document extends Text {
-  ref: string
-  what: string
-  /** Where the text is from. A summary has neither. */
-  message?: Message
-  call?: Call
-}
-
+/** Its text has the asking at its end, and its ref opens from the session that searched. */
 export interface Hit extends Document {
-  /** The index of the hit in `text`. */
+  /** Unset for the session that searched. */
+  session?: ListedSession
+  /** The index of the hit in `text`, and what was found there. */
   at: number
-  /** The text that was found there. */
   found: string
-  excerpt: string
+  /** It has its place as the newest word on what the hit before it says. */
+  mayOverrule: boolean
 }
 
-interface Match {
-  document: Document
-  score: number
-  /** Where in the text the excerpt is taken. */
-  at: number
-  length: number
+export interface Results {
+  /** The best first. Reading one may take unpacking its session, so it is for the few that are shown. */
+  hits: (() => Hit)[]
+  /** Some text says a word of the query itself, and has all the others. */
+  isAnswered: boolean
 }
 
-export const CONTEXT = 200
-export const MOST_WORDS = 12
-/** Counting stops here, so that a huge log cannot outrank everything or take long. */
-const MOST_COUNTED = 5
+type Found = Match<SessionText> & { time: number }
+
+export const HITS_PER_PAGE = 8
+const MOST_WORDS = 12
+/** A text that lacks a word is a hit only with this share of the best score. */
+const LEAST_SHARE = 0.25
+/** How many hits a session gives before the others have their turn. */
+const HITS_PER_TURN = 3
+/** Words within this many characters of each other make one place. */
+const NEAR = 200
+
+/** The query is literal text, in any case. Its words count wherever they stand, and for more as a phrase. */
+export function search(query: string, texts: readonly SessionText[]): Results {
+  const phrase = query.trim()
+  const bare = phrase.split(/\s+/).map((word) => word.replace(/^["'(]+|["')?!.,;:]+$/g, "") || word)
+  const words = distinct(bare).filter(Boolean).slice(0, MOST_WORDS)
+  const { matches, weights } = rank(texts, words, words.includes(phrase) ? undefined : phrase)
+  const best = matches.reduce((most, { score }) => Math.max(most, score), 0)
+  const newestFirst = withoutTwins(
+    matches
+      .filter(({ hasAll, score }) => hasAll || score >= best * LEAST_SHARE)
+      .map((match) => ({ ...match, time: match.source.times[match.position] ?? 0 })),
+  ).sort((a, b) => b.time - a.time)
+
+  const documentsOf = memoize(unpack)
+  const hits = [...withNewer(inTurns(newestFirst), newestFirst)].map(([{ source, position }, mayOverrule]) => () => {
+    const { session } = source
+    const document = documentsOf(source)[position] as Document
+    const text = [document.text, document.asking].filter(Boolean).join("\n")
+    const ref = session ? refIn(session.id, document.ref) : document.ref
+    return { ...document, ref, text, session, mayOverrule, ...bestPlace(text, weights) }
+  })
+  return { hits, isAnswered: matches.some(({ hasAll, says }) => hasAll && says > 0) }
+}
+
+/** A fork repeats the messages of its parent, with their times. Only the first of such twins stays. */
+function withoutTwins(found: readonly Found[]): Found[] {
+  const seen = new Set<string>()
+  return found.filter(({ source, position, time }) => {
+    const name = `${time} ${position} ${source.index.ends[position]}`
+    return !seen.has(name) && seen.add(name)
+  })
+}
+
+/** By score, but the sessions take turns, and what has the words only in passing comes last. */
+function inTurns(found: readonly Found[]): Found[] {
+  const given = new Map<SessionText, number>()
+  return found
+    .toSorted((a, b) => b.score - a.score)
+    .map((one) => {
+      const before = given.get(one.source) ?? 0
+      given.set(one.source, before + 1)
+      return { one, turn: one.says ? Math.floor(before / HITS_PER_TURN) : found.length }
+    })
+    .sort((a, b) => a.turn - b.turn)
+    .map(({ one }) => one)
+}
 
 /**
- * Finds literal text, best first. Where the phrase occurs nowhere, its words are ranked. With a rendering, only what
- * has left its view is searched.
+ * The best match is often a fact that has changed since. So each hit of the first page is followed by the newest text
+ * of its kind, words or a result, that says as much of the query. The value is true for those that were moved up so.
  */
-export function search(query: string, history: Conversation, ledger: Ledger, rendering?: Rendering): Hit[] {
-  const documents = listDocuments(history, ledger, rendering).reverse()
-  const exact = matchPhrase(query, documents)
-  // The sort is stable, so among equals the newest comes first.
-  return (exact.length ? exact : matchWords(query, documents))
-    .sort((a, b) => b.score - a.score)
-    .map(({ document, at, length }) => ({
-      ...document,
-      at,
-      found: document.text.slice(at, at + length),
-      excerpt: slice(document.text, at - CONTEXT, at + query.length + CONTEXT),
-    }))
+function withNewer(ordered: readonly Found[], newestFirst: readonly Found[]): Map<Found, boolean> {
+  const kind = ({ source, position }: Found): number | undefined => source.isResult[position]
+  const placed = new Map<Found, boolean>()
+  for (const hit of ordered) {
+    if (placed.has(hit)) continue
+    placed.set(hit, false)
+    if (placed.size >= HITS_PER_PAGE || !hit.says) continue
+    const newest = newestFirst.find((other) => kind(other) === kind(hit) && other.says >= hit.says)
+    if (newest && newest.time > hit.time && !placed.has(newest)) placed.set(newest, true)
+  }
+  return placed
 }
 
 /** Not `toLowerCase`, which changes the length of "İ" and so the place of every hit after it. */
 export const anyCase = (text: string): RegExp => new RegExp(text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"), "giu")
 
-function matchPhrase(query: string, documents: readonly Document[]): Match[] {
-  const phrase = anyCase(query)
-  return documents.flatMap((document) => {
-    const places: number[] = []
-    for (const { index } of document.text.matchAll(phrase)) if (places.push(index) === MOST_COUNTED) break
-    const [at] = places
-    const sameCase = at !== undefined && document.text.includes(query) ? MOST_COUNTED : 0
-    return at === undefined ? [] : { document, score: places.length + sameCase, at, length: query.length }
-  })
-}
-
-/** Those with every word, if any has them all. A word counts for more the fewer documents have it. */
-function matchWords(query: string, documents: readonly Document[]): Match[] {
-  const words = [...new Set(query.split(/\s+/).filter(Boolean))].slice(0, MOST_WORDS).map((word) => {
-    const pattern = anyCase(word)
-    const places = documents.map(({ text }) => text.search(pattern))
-    return { word, places, weight: Math.log(1 + documents.length / (places.filter((at) => at >= 0).length || 1)) }
-  })
-  words.sort((a, b) => b.weight - a.weight)
-  const matches = documents.flatMap((document, index) => {
-    const found = words.filter(({ places }) => (places[index] ?? -1) >= 0)
-    const at = found[0]?.places[index]
-    const hasAll = found.length === words.length
-    const length = found[0]?.word.length ?? 0
-    return at === undefined ? [] : { document, score: sum(found, ({ weight }) => weight), at, length, hasAll }
-  })
-  return matches.some(({ hasAll }) => hasAll) ? matches.filter(({ hasAll }) => hasAll) : matches
-}
-
-function isSentWhole(call: Call, sent: CallView | undefined): boolean {
-  if (!sent || sent.input || sent.output !== undefined || call.hostOwned) return false
-  // opencode 2 cuts the results in the tail that it keeps through a compaction.
-  return sent.call.outputTokens === call.outputTokens
-}
-
-export function listDocuments(history: Conversation, ledger: Ledger, rendering?: Rendering): Document[] {
-  const shown = new Map(rendering?.view.filter(isShown).map((item) => [item.message.key, item]))
-  const messages = history.flatMap((message) => {
-    const item = shown.get(message.key)
-    const calls = message.calls.flatMap((call, index) =>
-      isOurs(call) || isSentWhole(call, item?.calls[index])
-        ? []
-        : {
-            ref: refFor(ledger, message, index),
-            what: call.title,
-            author: "tool" as const,
-            text: `${call.output}\n${call.argumentsText}`,
-            message,
-            call,
-          },
-    )
-    const own = {
-      ref: refFor(ledger, message),
-      what: AUTHORS[soleAuthor(message)],
-      author: soleAuthor(message),
-      text: [messageProse(message), message.typed, message.reasoning].join("\n"),
-      message,
-    }
-    return item && item.shortened === undefined ? calls : [own, ...calls]
-  })
-  const exists = existsIn(history)
-  const summaries = [...ledger.decisions.blocks.values()]
-    .filter(
-      ({ id, origin }) =>
-        origin !== "digest" && origin !== "extract" && rendering?.coverage.states.get(id) !== "active",
-    )
-    .filter((block) => stillStands(block, ledger, exists))
-    .map(({ id, summary }) => ({ ref: blockRef(id), what: "summary", ...writtenBy("model", summary) }))
-  return [...summaries, ...messages]
+/** Where the most of the query stands together. Only if no term stands as a word does one inside another count. */
+function bestPlace(text: string, weights: ReadonlyMap<string, number>): Pick<Hit, "at" | "found"> {
+  const placesOf = (pattern: (term: string) => RegExp) =>
+    [...weights].map(([term, weight]) => {
+      const places: Pick<Hit, "at" | "found">[] = []
+      for (const { 0: found, index: at } of text.matchAll(pattern(term)))
+        if (places.push({ at, found }) === MOST_COUNTED) break
+      return { weight, places }
+    })
+  const whole = placesOf((term) => new RegExp(`(?<![a-z\\d])${anyCase(term).source}(?![a-z\\d])`, "giu"))
+  const terms = whole.some(({ places }) => places.length) ? whole : placesOf(anyCase)
+  const weightNear = (at: number): number =>
+    sum(terms, ({ weight, places }) => (places.some((place) => Math.abs(place.at - at) <= NEAR) ? weight : 0))
+  const all = terms.flatMap(({ places }) => places)
+  const nearby = all.map(({ at }) => weightNear(at))
+  return all[nearby.indexOf(Math.max(...nearby))] ?? { at: 0, found: "" }
 }

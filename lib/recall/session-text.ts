@@ -1,77 +1,36 @@
-// Another session's text, kept in memory in a form that is small and quick to search.
-//
-// A project can have 100 MB of it, too much to index in the time that a search may take. Scanning bytes is quick enough,
-// so it is kept in lower case as one buffer. The text as it was written is needed only for excerpts, and is compressed.
+// A session in the form in which it is searched.
 
 import { constants, deflateRawSync, inflateRawSync } from "node:zlib"
-import type { Author } from "../conversation/authors.ts"
-import type { Conversation } from "../conversation/message.ts"
-import { messageProse } from "../conversation/message.ts"
-import type { Ledger } from "../ledger/ledger.ts"
-import { linesOf } from "./originals.ts"
-import { type Document, listDocuments } from "./search.ts"
-
-/** A message's own text, a call with its result, or a summary. */
-export interface Packed {
-  ref: string
-  author: Author
-  what: string
-  /** Of its message. A summary has none. */
-  time?: number
-  /** Where it lies in the buffer. */
-  start: number
-  end: number
-  /** The first `length` characters are the text that a range of lines is taken from, and start at line `first`. */
-  numbered: { length: number; first: number }
-}
+import type { Document } from "./documents.ts"
+import type { ListedSession } from "./listed-session.ts"
+import { createIndex, type Index } from "./ranking.ts"
 
 export interface SessionText {
-  passages: Packed[]
-  lowerCase: Buffer
-  compressed: Buffer
+  /** Unset for the session that searches. */
+  session?: ListedSession
+  index: Index
+  /** What the order of the hits goes by, for each document. */
+  times: Float64Array
+  isResult: Uint8Array
+  /** Needed only for the few hits that are shown, so they may be compressed. */
+  documents: readonly Document[] | Buffer
 }
 
-/** No query holds this, so no hit runs from one passage into the next. */
-const SEPARATOR = "\0"
+export const sessionText = (documents: readonly Document[]): SessionText => ({
+  index: createIndex(documents),
+  times: Float64Array.from(documents, ({ time }) => time),
+  isResult: Uint8Array.from(documents, ({ call }) => (call ? 1 : 0)),
+  documents,
+})
 
-/** `toLowerCase` alone gives a sigma two forms, by its place in the word. */
-export const toSearchBytes = (text: string): Buffer => Buffer.from(text.toLowerCase().replaceAll("ς", "σ"))
-
-export function packSession(history: Conversation, ledger: Ledger): SessionText {
-  const documents = listDocuments(history, ledger)
-    .map((document) => ({ ...document, ...withNumberedTextFirst(document) }))
-    .filter(({ text }) => /\S/.test(text))
-  const whole = documents.map(({ text }) => text.replaceAll(SEPARATOR, " ") + SEPARATOR).join("")
-  const lowerCase = toSearchBytes(whole)
-  let end = 0
-  const passages = documents.map(({ ref, what, author, message, numbered }): Packed => {
-    const start = end
-    end = lowerCase.indexOf(0, start) + 1
-    // A title is cut from a longer string, which it would otherwise keep in memory.
-    return { ref, author, what: Buffer.from(what).toString(), time: message?.time, start, end, numbered }
-  })
-  return { passages, lowerCase, compressed: Buffer.from(deflateRawSync(whole, { level: constants.Z_BEST_SPEED })) }
+/** For keeping: it is small, and holds on to none of the history. */
+export function packSession(documents: readonly Document[]): SessionText {
+  const json = JSON.stringify(documents.map(({ message: _message, call: _call, ...kept }) => kept))
+  // The copy lets go of zlib's larger buffer.
+  return { ...sessionText(documents), documents: Buffer.from(deflateRawSync(json, { level: constants.Z_BEST_SPEED })) }
 }
 
-function withNumberedTextFirst({ text, message, call }: Document): Pick<Packed, "numbered"> & { text: string } {
-  if (!call) {
-    // A step's lines are those of its results, so its own text has none to ask for.
-    const length = message && !message.calls.length ? messageProse(message).length : 0
-    return { text, numbered: { length, first: 1 } }
-  }
-  const lines = linesOf(call)
-  const isArgument = call.strings.includes(lines.text)
-  return {
-    text: `${lines.text}\n${isArgument ? `${call.title}\n${call.output}` : call.argumentsText}`,
-    numbered: { length: lines.text.length, first: lines.first },
-  }
-}
+export const unpack = ({ documents }: SessionText): readonly Document[] =>
+  Buffer.isBuffer(documents) ? (JSON.parse(inflateRawSync(documents).toString()) as Document[]) : documents
 
-/** The text of each passage, as it was written. */
-export const unpack = ({ compressed }: SessionText): string[] => inflateRawSync(compressed).toString().split(SEPARATOR)
-
-/** About what a passage's record takes, beside its text. */
-const PASSAGE_BYTES = 250
-
-export const bytesOf = ({ passages, lowerCase, compressed }: SessionText): number =>
-  lowerCase.length + compressed.length + passages.length * PASSAGE_BYTES
+export const bytesOf = ({ index, documents }: SessionText): number => index.bytes.length + documents.length

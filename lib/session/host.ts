@@ -2,7 +2,7 @@ import type { McpTool } from "../conversation/mcp-tool.ts"
 import type { Conversation } from "../conversation/message.ts"
 import type { Model } from "../cost/model.ts"
 import type { Notice, Status } from "../protocol.ts"
-import type { ListedSession } from "../recall/other-hits.ts"
+import type { ListedSession } from "../recall/listed-session.ts"
 
 export interface Fork {
   parent: string

@@ -1,6 +1,7 @@
 // Reads and searches the project's other sessions. Nothing here writes, to them or to the disk.
 
 import { tryStat } from "../config/places.ts"
+import { subagentOf } from "../conversation/call.ts"
 import type { LineRange } from "../conversation/lines.ts"
 import type { Conversation } from "../conversation/message.ts"
 import { isTagOf, sessionTag } from "../conversation/session-refs.ts"
@@ -8,18 +9,20 @@ import { fold } from "../ledger/fold.ts"
 import { identify, matchIDs } from "../ledger/identity.ts"
 import { type Ledger, refNumber } from "../ledger/ledger.ts"
 import { readRefsOnly } from "../ledger/refs-only.ts"
+import { type Document, listDocuments } from "../recall/documents.ts"
+import { type ListedSession, originOf, sessionName } from "../recall/listed-session.ts"
 import { findOriginals, type Original } from "../recall/originals.ts"
-import { type ListedSession, originOf, type SearchedSession, sessionName, withoutTwins } from "../recall/other-hits.ts"
-import { type Ranked, rank } from "../recall/ranking.ts"
-import { packSession, type SessionText } from "../recall/session-text.ts"
+import { type Results, search } from "../recall/search.ts"
+import { packSession, type SessionText, sessionText } from "../recall/session-text.ts"
 import { oneLine } from "../text/clip.ts"
 import { errorMessage, formatDate, plural } from "../text/format.ts"
 import { loadStoredHistory } from "./history.ts"
 import type { Project } from "./host.ts"
 import type { Runtime } from "./runtime.ts"
+import type { Session } from "./session.ts"
 import { TIMEOUT_MS, withTimeout } from "./timeouts.ts"
 
-export interface SearchLimits {
+interface SearchLimits {
   /** A turn is waiting. What has been read by then stays in memory, so the next search gets further. */
   ms: number
   bytes: number
@@ -41,11 +44,11 @@ export async function listProject(runtime: Runtime): Promise<ListedSession[]> {
   return sessions.toSorted((a, b) => b.updated - a.updated)
 }
 
-/** With the subagents that those started in turn. */
-export function subagentsOf(sessionID: string, sessions: readonly ListedSession[]): ListedSession[] {
-  const family = new Set([sessionID])
+/** These sessions, their subagents, and the subagents that those started in turn. */
+export function withSubagents(ids: readonly string[], sessions: readonly ListedSession[]): ListedSession[] {
+  const family = new Set(ids)
   for (const member of family) for (const { id, parent } of sessions) if (parent === member) family.add(id)
-  return sessions.filter(({ id }) => id !== sessionID && family.has(id))
+  return sessions.filter(({ id }) => family.has(id))
 }
 
 export function sessionTagged(tag: string, sessions: readonly ListedSession[]): ListedSession {
@@ -82,25 +85,63 @@ export async function originalsIn(
   }
 }
 
-export interface Found {
-  hits: Ranked<SearchedSession>[]
+export interface Found extends Results {
   /** What was not searched, in a sentence or two; empty if all was. */
   shortfall: string
 }
 
-export async function searchSessions(
+/** What a plain search covers besides the session's own documents: its subagents, and those it was handed off from. */
+export async function searchSession(
   runtime: Runtime,
-  sessions: readonly ListedSession[],
+  { ledger }: Session,
+  own: { history: Conversation; documents: readonly Document[] },
   query: string,
-  signal: AbortSignal,
+  signal?: AbortSignal,
+): Promise<Found> {
+  // By their calls, so that the subagent of a turn that was undone is not among them.
+  const started = own.history.flatMap(({ calls }) => calls.flatMap((call) => subagentOf(call) ?? []))
+  const related = runtime.host.project ? [...started, ...ledger.handedFrom] : []
+  const loadRelated = async (): Promise<Loaded> => {
+    const sessions = related.length ? await listProject(runtime) : []
+    return loadTexts(runtime, withSubagents(related, sessions), signal)
+  }
+  const { texts, shortfall } = await loadRelated().catch((error: unknown) => ({
+    texts: [],
+    shortfall: `Subagents and earlier sessions were not searched (${errorMessage(error)}).`,
+  }))
+  return { ...search(query, [sessionText(own.documents), ...texts]), shortfall }
+}
+
+/** All the project's sessions but this one. */
+export async function searchProject(
+  runtime: Runtime,
+  session: Session,
+  query: string,
+  signal?: AbortSignal,
   limits = LIMITS,
 ): Promise<Found> {
+  const others = (await listProject(runtime)).filter(({ id }) => id !== session.id)
+  const { texts, shortfall } = await loadTexts(runtime, others, signal, limits)
+  return { ...search(query, texts), shortfall }
+}
+
+interface Loaded {
+  texts: SessionText[]
+  shortfall: string
+}
+
+async function loadTexts(
+  runtime: Runtime,
+  sessions: readonly ListedSession[],
+  signal?: AbortSignal,
+  limits = LIMITS,
+): Promise<Loaded> {
   const deadline = performance.now() + limits.ms
-  const searched: SearchedSession[] = []
+  const searched: SessionText[] = []
   const unread: ListedSession[] = []
   let stop: string | undefined
   for (const session of sessions) {
-    signal.throwIfAborted()
+    signal?.throwIfAborted()
     // The host's listing does not change with every step, but our journal does.
     const version = `${session.version} ${tryStat(runtime.store.journal(session.id).path)?.size}`
     let text = runtime.texts.get(session.id, version)
@@ -110,7 +151,7 @@ export async function searchSessions(
       if (stop) break
     }
     text ??= await loadText(runtime, session.id, version).catch(() => undefined)
-    if (text) searched.push({ session, text })
+    if (text) searched.push({ ...text, session })
     else unread.push(session)
   }
   const reached = searched.length + unread.length
@@ -119,12 +160,12 @@ export async function searchSessions(
     stop && `Only the latest ${reached} of ${sessions.length} sessions were searched, back to ${oldest}. ${stop}`,
     unread.length > 0 && `${plural(unread.length, "session")} could not be read.`,
   ]
-  return { hits: withoutTwins(rank(query, searched)), shortfall: shortfall.filter(Boolean).join(" ") }
+  return { texts: searched, shortfall: shortfall.filter(Boolean).join(" ") }
 }
 
 async function loadText(runtime: Runtime, id: string, version: string): Promise<SessionText> {
   const { history, ledger } = await readSession(runtime, id)
-  const text = packSession(history, ledger)
+  const text = packSession(listDocuments(history, ledger))
   runtime.texts.set(id, version, text)
   return text
 }

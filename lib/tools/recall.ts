@@ -1,4 +1,3 @@
-import { subagentOf } from "../conversation/call.ts"
 import { closedAtCuts, defuse } from "../conversation/markers.ts"
 import type { Media } from "../conversation/media.ts"
 import { splitRefs } from "../conversation/refs.ts"
@@ -6,10 +5,10 @@ import { refIn, splitBySession } from "../conversation/session-refs.ts"
 import { render } from "../pipeline/render.ts"
 import { existsIn } from "../pipeline/sync.ts"
 import { recallPageBytes } from "../policy/emergency/room.ts"
-import { describeHit, HITS_PER_PAGE, hitPages } from "../recall/hits.ts"
+import { listDocuments } from "../recall/documents.ts"
+import { hitPages } from "../recall/hits.ts"
+import { type ListedSession, sessionName } from "../recall/listed-session.ts"
 import { findOriginals, type Original, quotedText } from "../recall/originals.ts"
-import { describeOtherHit, hitReader, type ListedSession, sessionName } from "../recall/other-hits.ts"
-import { search } from "../recall/search.ts"
 import { assignRefs, findEarlier, loadHistory } from "../session/history.ts"
 import type { History } from "../session/host.ts"
 import { open } from "../session/open.ts"
@@ -17,17 +16,18 @@ import {
   type Found,
   listProject,
   originalsIn,
-  searchSessions,
+  searchProject,
+  searchSession,
   sessionTagged,
-  subagentsOf,
+  withSubagents,
 } from "../session/other-sessions.ts"
 import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
 import { oneLine } from "../text/clip.ts"
-import { errorMessage, plural } from "../text/format.ts"
+import { plural } from "../text/format.ts"
 import { PAGE_LENGTH, type PageSize, pageSize, paginate, type ToolOutputLimits } from "../text/pages.ts"
 import { parseLines, readRecallArguments } from "./arguments.ts"
-import { type AskUser, requirePermission } from "./permission.ts"
+import { type AskUser, accessFor, requirePermission } from "./permission.ts"
 
 export interface Recalled {
   text: string
@@ -70,7 +70,7 @@ export async function recall(
     return { runtime, session, history, page, size: pageSize(limits, session.pageBytes), ask }
   })
   if (ref) return openRefs(job, ref, lines)
-  return { text: await (scope === "project" ? searchProject(job, query) : searchHere(job, query)), media: [] }
+  return { text: await (scope === "project" ? searchElsewhere(job, query) : searchHere(job, query)), media: [] }
 }
 
 async function openRefs(job: Job, list: string, range?: string): Promise<Recalled> {
@@ -106,75 +106,55 @@ async function openRefs(job: Job, list: string, range?: string): Promise<Recalle
 /** A session's own subagents are part of it, and so is a session whose work the user has handed to it. */
 async function requireAccess(job: Job, other: ListedSession, refs: string, sessions: ListedSession[]): Promise<void> {
   const { runtime, session, ask } = job
-  const isOwn = [session.id, ...session.ledger.handedFrom].some(
-    (id) => id === other.id || subagentsOf(id, sessions).includes(other),
-  )
-  if (isOwn) return
+  if (withSubagents([session.id, ...session.ledger.handedFrom], sessions).includes(other)) return
   const ref = refIn(other.id, refs)
   const question = { what: `Read ${refs} of ${sessionName(other)}`, wasAllowed: session.allowed.refs.has(ref) }
   await requirePermission(runtime, session, question, ask)
   session.allowed.refs.add(ref)
 }
 
-async function searchProject(job: Job, query: string): Promise<string> {
+async function searchElsewhere(job: Job, query: string): Promise<string> {
   const { runtime, session, ask } = job
   const { allowed, signal } = session
   const what = `Search this project's other sessions for "${oneLine(query, 200)}"`
   await requirePermission(runtime, session, { what, wasAllowed: allowed.queries.has(query) }, ask)
   allowed.queries.add(query)
 
-  const others = (await listProject(runtime)).filter(({ id }) => id !== session.id)
-  const { hits, shortfall } = await searchSessions(runtime, others, query, signal)
-  const read = hitReader()
-  const described = hits.map((ranked) => () => {
-    const hit = read(ranked)
+  const found = await searchProject(runtime, session, query, signal)
+  const hits = found.hits.map((read) => () => {
+    const hit = read()
     allowed.refs.add(hit.ref)
-    return describeOtherHit(hit)
+    return hit
   })
-  return listHits(job, described, "That was not found in this project's other sessions.", shortfall)
+  const next = "With no scope, this session is searched."
+  return listHits(job, { ...found, hits }, "That was not found in this project's other sessions.", next)
 }
 
 async function searchHere(job: Job, query: string): Promise<string> {
-  const { session, history, size } = job
-  const { ledger } = session
-  const own = search(
-    query,
-    history.all,
-    ledger,
-    render(history.current, ledger, { earlier: findEarlier(history.all, history.current) }),
+  const { runtime, session, history } = job
+  const { ledger, signal } = session
+  const rendering = render(history.current, ledger, { earlier: findEarlier(history.all, history.current) })
+  const documents = listDocuments(history.all, ledger, rendering)
+  const found = await searchSession(runtime, session, { history: history.all, documents }, query, signal)
+  const mayWiden = runtime.host.project && accessFor(runtime, session) !== "deny"
+  const next = mayWiden ? 'With scope "project", other sessions are searched.' : ""
+  return listHits(job, found, "Nothing that has left the view contains that.", next)
+}
+
+/** `next` names the other search that there is, for when this one has no answer. */
+function listHits(job: Job, { hits, isAnswered, shortfall }: Found, ifNone: string, next: string): string {
+  const { session, history, size, page } = job
+  const sentences = (...some: (string | false)[]): string => some.filter(Boolean).join(" ")
+  if (!hits.length) return sentences(ifNone, shortfall, next)
+  const pages = hitPages(hits, { history: history.all, ledger: session.ledger, size }, page)
+  const heading = sentences(
+    `Found in ${plural(hits.length, "place")}${isAnswered ? "" : ", only in part"};`,
+    "recall a ref for all of it, or only the lines or page named.",
+    page < pages.length && `Page ${page + 1} has more.`,
+    shortfall,
+    !isAnswered && next,
   )
-  const { hits, shortfall } = await searchSubagents(job, query)
-  const read = hitReader()
-  const here = own.map((hit) => () => describeHit(hit, { history: history.all, ledger, size }))
-  const below = hits.map((ranked) => () => describeOtherHit(read(ranked)))
-  // The two are ranked apart, so the first page has the best of both.
-  const half = HITS_PER_PAGE / 2
-  const described = [here.slice(0, half), below.slice(0, half), here.slice(half), below.slice(half)].flat()
-  return listHits(job, described, "Nothing that has left the view contains that.", shortfall)
-}
-
-async function searchSubagents({ runtime, session, history }: Job, query: string): Promise<Found> {
-  // By their calls, so that the subagent of a turn that was undone is not among them.
-  const started = history.all.flatMap(({ calls }) => calls.flatMap((call) => subagentOf(call) ?? []))
-  if (!runtime.host.project || !started.length) return { hits: [], shortfall: "" }
-  try {
-    const sessions = await listProject(runtime)
-    const own = sessions
-      .filter(({ id }) => started.includes(id))
-      .flatMap((one) => [one, ...subagentsOf(one.id, sessions)])
-    return await searchSessions(runtime, own, query, session.signal)
-  } catch (error) {
-    return { hits: [], shortfall: `Subagents were not searched (${errorMessage(error)}).` }
-  }
-}
-
-function listHits({ size, page }: Job, hits: (() => string)[], ifNone: string, shortfall: string): string {
-  const note = shortfall && ` ${shortfall}`
-  if (!hits.length) return ifNone + note
-  const pages = hitPages(hits, size, page)
-  const more = page < pages.length ? ` Page ${page + 1} has more.` : ""
-  const heading = `Found in ${plural(hits.length, "place")}; recall a ref for all of it, or only the lines or page named.`
-  return `${heading}${more}${note}\n${pick(pages, page, "The search")}`
+  return `${heading}\n${pick(pages, page, "The search")}`
 }
 
 function pick(pages: readonly string[], page: number, subject: string): string {

@@ -79,7 +79,7 @@ test("find shows excerpts with refs, from what is in view and what is not", asyn
   await session.say("ASK-A", shell("the needle is here"))
   await session.say("another Needle", compressing("ASK-A", "the needle", "SUMMARY"))
   expect(await session.command("find needle")).toMatch(
-    /^Found in 2 places:\nm0002 +\(pruned\) ran job \d+\n +the needle is here\nm0004 +\(in view\) your message\n +another Needle\n/,
+    /^Found in 2 places:\nm0004 +\(in view\) [-\d]{10} [:\d]{5} your message\n +another Needle\nm0002 +\(pruned\) [-\d]{10} [:\d]{5} ran job \d+\n +the needle is here\n/,
   )
 })
 

@@ -25,7 +25,7 @@ const REPORTS = {
     /System prompt, tools .*█[\s\S]*why they stay:\nm\d+ +ran cat out.*\n +\d+: it is research that has not been used yet/,
   stats: /^This session: \d+% [\s\S]*Money +\$[\s\S]*Compactions +0 avoided\n +Fetched back +in 0 of/,
   blocks: /b1 +earlier work: read out-\d+\.txt\n.* just now: the model summarised it/,
-  "find raw-a": /m0002 +\(pruned\) ran cat out.*\n +RAW-A/,
+  "find raw-a": /m0002 +\(pruned\) [-\d]{10} [:\d]{5} ran cat out.*\n +RAW-A/,
   "show b1": /^SUMMARY-A$/,
   "show m0002": /RAW-A/,
   plan: /would free|nothing to prune/,

@@ -96,7 +96,7 @@ describe("the bet", () => {
 
   test("a load brings what is on the same subject, or a small server; late in a session, everything", async () => {
     const { session, answer } = withTools(undefined, { dcp: NO_PRUNING })
-    expect(await answer({ load: ["hub_get_issue"] })).toContain("With them: hub_listIssues, hub_add_issue_comment.")
+    expect(await answer({ load: ["hub_get_issue"] })).toContain("With them: hub_add_issue_comment, hub_listIssues.")
     expect(await answer({ load: ["docs_find"] })).toContain("With them: docs_fetch.")
     await play(session, [...times(12, () => 2500), "hub_op1"])
     expect(session.requests.at(-1).tools).toHaveLength(62)

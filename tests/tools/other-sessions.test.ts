@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest"
 import { splitBySession } from "../../lib/conversation/session-refs.ts"
-import { listProject, searchSessions } from "../../lib/session/other-sessions.ts"
+import { searchProject } from "../../lib/session/other-sessions.ts"
 import { IDLE } from "../../lib/session/sessions.ts"
 import { recall } from "../../lib/tools/recall.ts"
 import { readOf, setUp, shell, turn } from "../support/memory/setup.js"
@@ -63,7 +63,7 @@ test.each([
   ["cost is $5 (a+b)*", "(a+b)*"],
 ])("%j is found by %j", async (output, query) => {
   const { find } = await project([`${filler("", 300)}\n${output}`, "other"])
-  expect(await find(query)).toContain(output.replace("\0", " "))
+  expect(await find(query)).toContain(output)
 })
 
 test("a hit in a read names the file's own line, and a fork's copy of it is no second hit", async () => {
@@ -89,16 +89,9 @@ test.each([
   [{ ms: -1, bytes: 1e9 }, "the same search again looks further back"],
   [{ ms: 1e9, bytes: 1 }, "too much memory"],
 ])("a search that is cut short by %j says how far it looked", async (limits, why) => {
-  const { world } = await project(["NEEDLE old", "NEEDLE new"])
-  const sessions = (await listProject(world.runtime)).slice(1)
-  const { hits, shortfall } = await searchSessions(
-    world.runtime,
-    sessions,
-    "needle",
-    new AbortController().signal,
-    limits,
-  )
-  expect(hits.map(({ source }) => source.session)).toEqual(sessions.slice(0, 1))
+  const { world, session, others } = await project(["NEEDLE old", "NEEDLE new"])
+  const { hits, shortfall } = await searchProject(world.runtime, session.state, "needle", undefined, limits)
+  expect(hits.map((read) => read().session.id)).toEqual([others[1].id])
   expect(shortfall).toMatch(/^Only the latest 1 of 2 sessions were searched, back to \d{4}-/)
   expect(shortfall).toContain(why)
 })

@@ -187,14 +187,14 @@ test("a hit names the line that opens it: in a paste, a result, a read and a wri
   await session.compact()
   await session.say("go")
   const ask = async (args) => (await recall(world.runtime, session.state, args)).text
-  const hits = [...(await ask({ query: "needle" })).matchAll(/^--- (m\d+) .*, line (\d+)$/gm)]
+  const hits = [...(await ask({ query: "needle" })).matchAll(/^--- (m\d+) .*, line (\d+) \(/gm)]
   const opened = await Promise.all(hits.map(([, ref, lines]) => ask({ ref, lines })))
   expect(opened.map((line) => /Needle of (\w+)/.exec(line)?.[1]).sort()).toEqual(["paste", "read", "result", "write"])
 })
 
 test("a hit in one endless line names its page", async () => {
   const { ask } = await withOutputs(`${"x".repeat(40_000)}NEEDLE${"y".repeat(20_000)}`)
-  const [, page] = /, page (\d+)$/m.exec(await ask({ query: "NEEDLE" }))
+  const [, page] = /, page (\d+) \(/.exec(await ask({ query: "NEEDLE" }))
   expect(await ask({ ref: "m0002", page })).toContain("NEEDLE")
 })
 
