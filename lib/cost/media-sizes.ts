@@ -1,9 +1,9 @@
 // A message is read before its request's model is known, so its media are sized again for that model.
 
+import { imageDimensionsFromData } from "image-dimensions"
 import type { Call } from "../conversation/call.ts"
 import { isImage, isPDF, type Media, mediaTokens, pdfPages } from "../conversation/media.ts"
 import { type Conversation, createMessage, type Message } from "../conversation/message.ts"
-import { pixelsOf } from "../conversation/pixels.ts"
 import { memoize } from "../text/memo.ts"
 import type { MediaTokens } from "./families.ts"
 import type { Model } from "./model.ts"
@@ -44,4 +44,14 @@ function tokensOf(file: Media, { image, patch, pdfPage }: Partial<MediaTokens>):
   if (!isImage(file) || !image) return undefined
   const pixels = patch && pixelsOf(file.url)
   return pixels ? Math.min(image, Math.ceil(pixels.width / patch) * Math.ceil(pixels.height / patch)) : image
+}
+
+/** A JPEG's size comes after its metadata, which is seldom longer than this. In characters of base64. */
+const HEAD_LENGTH = 200_000
+
+/** Undefined for a format that is not known, and for a header that is damaged. */
+export function pixelsOf(url: string): { width: number; height: number } | undefined {
+  const start = url.indexOf(",") + 1
+  const pixels = imageDimensionsFromData(Buffer.from(url.slice(start, start + HEAD_LENGTH), "base64"))
+  return pixels?.width && pixels.height ? pixels : undefined
 }

@@ -20,7 +20,10 @@ const savingsSchema = z.object({ tokens: z.number(), usd: z.number() })
 
 const hostDataFolder = (): string => join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "opencode")
 
-/** Written beside its place and renamed, so that a reader finds all of it or none. */
+/**
+ * Written beside its place and renamed, so that a reader finds all of it or none. Not write-file-atomic or atomically:
+ * both bring exit and signal handlers, and this process is the host's.
+ */
 export function writeWhole(path: string, text: string): void {
   fs.mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER })
   const draft = join(dirname(path), `.${randomUUID()}.tmp`)

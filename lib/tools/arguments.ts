@@ -29,7 +29,10 @@ const SHAPE = 'Send {"topic": "…", "content": [{"startId": "<ref>", "endId": "
 
 const looksLikeJson = (value: unknown): value is string => typeof value === "string" && /^\s*[[{]/.test(value)
 
-/** Some models send a nested value as a string of JSON, and not always strict JSON. */
+/**
+ * Some models send a nested value as a string of JSON, and not always strict JSON. Not jsonrepair, which also closes
+ * what was cut off: half a summary would then replace the messages as if it were whole.
+ */
 function unwrapped(value: unknown): unknown {
   if (!looksLikeJson(value)) return value
   try {

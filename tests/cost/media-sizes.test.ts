@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import { pixelsOf } from "../../lib/conversation/pixels.ts"
+import { pixelsOf } from "../../lib/cost/media-sizes.ts"
 import { unknownModel } from "../../lib/cost/model.ts"
 import { setUp } from "../support/memory/setup.js"
 import { noisePng } from "../support/real/png.js"
@@ -24,6 +24,7 @@ test.each([
   ["a 1080p photograph", file("image/jpeg", JPEG), [2691, 1568, 1120, 2048, 1500]],
   ["a 4K screenshot", png(3840, 2160), [4784, 1568, 1120, 2048, 1500]],
   ["an icon", png(64, 64), [9, 9, 1120, 2048, 1500]],
+  ["a GIF of 64 by 64", file("image/gif", Buffer.from("47494638396140004000000000", "hex")), [9, 9, 1120, 2048, 1500]],
   ["an image of unknown size", file("image/webp", Buffer.alloc(40)), [4784, 1568, 1120, 2048, 1500]],
   ["a PDF of ten pages", PDF, [22_500, 22_500, 5600, 2580, 22_500]],
 ])("%s, attached or read, is sized for each model that the session switches to", async (_, media, expected) => {
