@@ -1,9 +1,9 @@
 // When opencode compacts a session by itself, and what that leaves. `/dcp stats` and the report both go by this.
 
-import type { Call } from "../conversation/call.ts"
-import { type Conversation, createMessage } from "../conversation/message.ts"
+import { type Conversation, createMessage, type Message } from "../conversation/message.ts"
 import { type EstimatedTokens, estimateTokens, type ProviderTokens } from "../conversation/tokens.ts"
 import { asIs, cutFromResults } from "../pipeline/view.ts"
+import { clip } from "../text/clip.ts"
 import type { Model } from "./model.ts"
 
 /** The newest messages that the host keeps: a share of the size at which it compacts, within these bounds. */
@@ -52,11 +52,14 @@ export function tailLength(conversation: Conversation, model: Model): number {
 }
 
 /** The tail as the host sends it after a compaction. */
-export function tailAsKept(tail: Conversation, { countsNewResults }: Model): Conversation {
-  if (!countsNewResults) return tail
-  const cut = (call: Call): Call => {
-    const output = call.output.slice(0, TAIL_RESULT_LENGTH)
+export const tailAsKept = (tail: Conversation, { countsNewResults }: Model): Conversation =>
+  countsNewResults ? tail.map(cutForTail) : tail
+
+/** opencode 2 keeps its tail as text: with no reasoning or media, and with each result cut. */
+export function cutForTail(message: Message): Message {
+  const calls = message.calls.map((call) => {
+    const output = clip(call.output, TAIL_RESULT_LENGTH)
     return { ...call, output, media: [], outputTokens: estimateTokens(output) }
-  }
-  return tail.map((message) => createMessage({ ...message, calls: message.calls.map(cut) }, message.key))
+  })
+  return createMessage({ ...message, reasoning: "", reasoningTokens: 0, media: [], calls }, message.key)
 }

@@ -6,7 +6,7 @@ import { writtenBy } from "../../conversation/authors.ts"
 import { defuse, noteElement, quote } from "../../conversation/markers.ts"
 import { type Conversation, hasTextBy, isPrompt, type Message } from "../../conversation/message.ts"
 import { sum } from "../../conversation/tokens.ts"
-import { TAIL_RESULT_LENGTH } from "../../cost/compaction.ts"
+import { cutForTail, TAIL_RESULT_LENGTH } from "../../cost/compaction.ts"
 import { blocksOver, type CleanTail, type Ledger } from "../../ledger/ledger.ts"
 import { type Item, isShown } from "../../pipeline/view.ts"
 import { COMPRESS } from "../../prompts.ts"
@@ -29,10 +29,11 @@ export function keptTail(
   tools: ToolRows,
 ): Message[] {
   const tail = kept ? messages.slice(-kept).filter(({ checkpoint }) => !checkpoint) : []
-  return tail.map((message) => {
-    const calls = message.calls.map(({ raw }) => ({ ...raw, output: clip(raw.output, TAIL_RESULT_LENGTH), media: [] }))
+  return tail.map(cutForTail).map((message) => {
+    // Read again, since a read that is cut shows fewer lines.
+    const calls = message.calls.map(({ raw, output, media }) => ({ ...raw, output, media }))
     const texts = message.role === "user" ? keptTexts(message, hostText) : message.texts
-    return readMessage({ ...message, texts, reasoning: "", reasoningTokens: 0, media: [], calls }, message.key, tools)
+    return readMessage({ ...message, texts, calls }, message.key, tools)
   })
 }
 
