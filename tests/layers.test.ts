@@ -32,15 +32,38 @@ const layer = (file) => LAYERS.indexOf(file.split(sep)[0])
 
 const files = readdirSync(LIB, { recursive: true }).filter((file) => file.endsWith(".ts"))
 
+/** Also those of types alone: a reader has to follow them all the same. */
+const imports = new Map(
+  files.map((file) => [
+    file,
+    [...readFileSync(join(LIB, file), "utf8").matchAll(/(?:from |import[ (])"(\.[^"]+)"/g)].map(([, path]) =>
+      relative(LIB, join(LIB, dirname(file), path)),
+    ),
+  ]),
+)
+
 test("imports point one way", () => {
-  const upward = files.flatMap((file) =>
-    [...readFileSync(join(LIB, file), "utf8").matchAll(/from "(\.[^"]+)"/g)]
-      .map(([, path]) => relative(LIB, join(LIB, dirname(file), path)))
+  const upward = [...imports].flatMap(([file, targets]) =>
+    targets
       .filter((target) => layer(target) > layer(file) || layer(target) < 0)
       .map((target) => `${file} -> ${target}`),
   )
   expect(files.filter((file) => layer(file) < 0)).toEqual([])
   expect(upward).toEqual([])
+})
+
+test("no file imports itself by way of others", () => {
+  const circles = []
+  const done = new Set()
+  function visit(file, path) {
+    if (path.includes(file)) circles.push([...path.slice(path.indexOf(file)), file].join(" -> "))
+    else if (!done.has(file)) {
+      for (const target of new Set(imports.get(file))) visit(target, [...path, file])
+      done.add(file)
+    }
+  }
+  for (const file of files) visit(file, [])
+  expect(circles).toEqual([])
 })
 
 test("past the adapters, nothing tests a tool's name or looks into raw arguments", () => {

@@ -26,4 +26,23 @@ export interface Text {
   path?: string
 }
 
+/** What a passage was in the session that it came from. */
+interface HandedOn {
+  ref?: string
+  /** Its kind on the list of what is carried. Unset for the account of where the work stood. */
+  kind?: string
+  /** Equal for a later fetch of the same thing. */
+  call?: string
+}
+
+/** One piece of a message or a call: see passages.ts. */
+export interface Passage extends Text {
+  /** Names its source more closely than the author does: `read /shop/cart.ts`. */
+  title?: string
+  /** What it does to the file at `path`. A text that `replaces` is all of the file, and one that `shows` a part. */
+  does?: "shows" | "replaces" | "changes" | "removes"
+  /** Set if it came from another session with a handoff. */
+  handedOn?: HandedOn
+}
+
 export const writtenBy = (author: Author, text: string): Text => ({ text, author })

@@ -1,16 +1,6 @@
 // The text of a handoff, and how the session that it begins reads it again, item by item.
-import { writtenBy } from "./authors.ts"
+import { type Passage, writtenBy } from "./authors.ts"
 import { cutElement, defuse, element, markupLines } from "./markers.ts"
-import type { Passage } from "./passages.ts"
-
-/** What a passage was in the session that it came from. */
-export interface HandedOn {
-  ref?: string
-  /** Its kind on the list of what is carried. Unset for the account of where the work stood. */
-  kind?: string
-  /** Equal for a later fetch of the same thing. */
-  call?: string
-}
 
 export interface HandoffPart {
   title: string

@@ -2,12 +2,11 @@
 
 import { memoize } from "../text/memo.ts"
 import { distinct } from "../text/values.ts"
-import type { Author, Text } from "./authors.ts"
+import type { Author, Passage, Text } from "./authors.ts"
 import { writtenBy } from "./authors.ts"
 import type { Call } from "./call.ts"
 import { fileChanges, filesShown, linesRead } from "./call.ts"
 import { changedLines } from "./diff.ts"
-import type { HandedOn } from "./handoff.ts"
 import { readHandoff } from "./handoff.ts"
 import { spans, WHOLE_FILE } from "./lines.ts"
 import { cutElement } from "./markers.ts"
@@ -17,15 +16,6 @@ import type { Message } from "./message.ts"
 export interface Place {
   message: Message
   call?: Call
-}
-
-export interface Passage extends Text {
-  /** Names its source more closely than the author does: `read /shop/cart.ts`. */
-  title?: string
-  /** What it does to the file at `path`. A text that `replaces` is all of the file, and one that `shows` a part. */
-  does?: "shows" | "replaces" | "changes" | "removes"
-  /** Set if it came from another session with a handoff. */
-  handedOn?: HandedOn
 }
 
 /** The journal names a passage by its index here, so new kinds go last. */

@@ -4,19 +4,8 @@
 import type { Usage } from "../conversation/message.ts"
 import type { ProviderTokens } from "../conversation/tokens.ts"
 import { type CacheEvidence, NO_EVIDENCE } from "../ledger/cache-evidence.ts"
-import { familyOf } from "./families.ts"
+import { type Cache, familyOf } from "./families.ts"
 import { type Model, pricesAt } from "./model.ts"
-
-/** Prices are multiples of plain input. With no cache, both are 1. */
-export interface Cache {
-  write: number
-  read: number
-  /** The cache holds only what earlier requests marked, so an edit far back loses every message before it too. */
-  breakpoints: boolean
-  /** How many of the latest marks it still finds. Unset where it goes by content blocks instead. */
-  lookbackMarks?: number
-  lifetimeMs: number
-}
 
 const MINUTE = 60_000
 const HOUR = 60 * MINUTE

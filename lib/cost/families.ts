@@ -1,7 +1,17 @@
 // What can be told of a model from its name and address.
 
 import type { ProviderTokens } from "../conversation/tokens.ts"
-import type { Cache } from "./cache.ts"
+
+/** Prices are multiples of plain input. With no cache, both are 1. */
+export interface Cache {
+  write: number
+  read: number
+  /** The cache holds only what earlier requests marked, so an edit far back loses every message before it too. */
+  breakpoints: boolean
+  /** How many of the latest marks it still finds. Unset where it goes by content blocks instead. */
+  lookbackMarks?: number
+  lifetimeMs: number
+}
 
 /** What a provider bills for the largest image that it takes, and for a page of a PDF. */
 export interface MediaTokens {

@@ -6,8 +6,9 @@ import type { Forecast } from "../ledger/entries.ts"
 import { blocksOver, NO_BLOCKS } from "../ledger/ledger.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { type Item, isShown, viewTokens } from "../pipeline/view.ts"
-import { type Cache, describeCache, isInReach } from "./cache.ts"
+import { describeCache, isInReach } from "./cache.ts"
 import { type Calibration, requestSize } from "./calibration.ts"
+import type { Cache } from "./families.ts"
 import type { Model } from "./model.ts"
 
 /** A request that is about to go out. */

@@ -1,5 +1,6 @@
 import { type ProviderTokens, sum } from "../conversation/tokens.ts"
-import { type Cache, isInReach } from "../cost/cache.ts"
+import { isInReach } from "../cost/cache.ts"
+import type { Cache } from "../cost/families.ts"
 
 /** A part of a request that is cached whole or not at all. The first is the system prompt with the tools. */
 export interface Piece {

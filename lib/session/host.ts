@@ -1,6 +1,8 @@
 import type { McpTool } from "../conversation/mcp-tool.ts"
 import type { Conversation } from "../conversation/message.ts"
+import type { ProviderTokens } from "../conversation/tokens.ts"
 import type { Model } from "../cost/model.ts"
+import type { SentView } from "../cost/prefix.ts"
 import type { Notice, Status } from "../protocol.ts"
 import type { ListedSession } from "../recall/listed-session.ts"
 
@@ -41,6 +43,22 @@ export interface Reply {
   /** It stopped at its output limit, or at a filter. */
   cutOff?: boolean
 }
+
+export interface PrefixReply extends Reply {
+  /** What the provider read from its cache, where it says. */
+  cached?: ProviderTokens
+  calledTool?: boolean
+}
+
+/** What a host that can repeat the start of a request keeps of the last one. */
+export interface Repeatable {
+  /** Differs whenever the cache would: by the model, its settings, the system prompt or the tools. */
+  frame: string
+  /** A call that begins with the view's first `length` items as they were sent. Undefined if it cannot end there. */
+  upTo(length: number): ((completion: Omit<Completion, "system">) => Promise<PrefixReply>) | undefined
+}
+
+export type SentRequest = SentView & Repeatable
 
 /** The project that the plugin is loaded for. Outside a repository, that is one folder. */
 export interface Project {

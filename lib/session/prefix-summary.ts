@@ -1,34 +1,18 @@
 // A summary that is asked for on top of the session's cached prefix, where its source costs a fraction to read.
 
-import { estimateTokens, type ProviderTokens } from "../conversation/tokens.ts"
+import { estimateTokens } from "../conversation/tokens.ts"
 import { toProviderTokens } from "../cost/calibration.ts"
 import { pricesAt } from "../cost/model.ts"
-import { afterSending, callOnPrefix, priceCall, type SentView, weighCall } from "../cost/prefix.ts"
+import { afterSending, callOnPrefix, priceCall, weighCall } from "../cost/prefix.ts"
 import type { Item, View } from "../pipeline/view.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import { ON_PREFIX } from "../policy/tuning.ts"
 import { promptInView } from "../summary/in-view.ts"
 import { recordTokens, type Summary, type SummaryJob, summaryFrom } from "../summary/summarizer.ts"
-import type { Completion, Reply } from "./host.ts"
+import type { PrefixReply, Repeatable, SentRequest } from "./host.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 import { withinPatience } from "./timeouts.ts"
-
-export interface PrefixReply extends Reply {
-  /** What the provider read from its cache, where it says. */
-  cached?: ProviderTokens
-  calledTool?: boolean
-}
-
-/** What a host that can repeat the start of a request keeps of the last one. */
-export interface Repeatable {
-  /** Differs whenever the cache would: by the model, its settings, the system prompt or the tools. */
-  frame: string
-  /** A call that begins with the view's first `length` items as they were sent. Undefined if it cannot end there. */
-  upTo(length: number): ((completion: Omit<Completion, "system">) => Promise<PrefixReply>) | undefined
-}
-
-export type SentRequest = SentView & Repeatable
 
 export function noteSent(session: Session, view: View, request: Repeatable): void {
   const { lastSent, ledger } = session

@@ -7,8 +7,7 @@ import type { Ledger } from "../ledger/ledger.ts"
 import type { Store } from "../ledger/store.ts"
 import type { Earlier } from "../pipeline/copies.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
-import type { SessionInfo } from "./host.ts"
-import type { SentRequest } from "./prefix-summary.ts"
+import type { SentRequest, SessionInfo } from "./host.ts"
 
 /** All that the plugin holds in memory for one session. Only caches: it can be dropped between any two tasks. */
 export class Session {

@@ -1,6 +1,5 @@
 import { splitModelName } from "../../cost/model.ts"
-import type { Completion } from "../../session/host.ts"
-import type { PrefixReply } from "../../session/prefix-summary.ts"
+import type { Completion, PrefixReply } from "../../session/host.ts"
 import { TIMEOUT_MS, withTimeout } from "../../session/timeouts.ts"
 import { isRecord } from "../../text/values.ts"
 import { SUMMARIZER_TITLE } from "../project.ts"

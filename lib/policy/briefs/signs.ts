@@ -1,8 +1,8 @@
 // The signs by which a result is known for a brief. Words are looked for only in paths, commands and tools' names,
 // which are much the same whatever language the user writes in.
 
+import type { Passage } from "../../conversation/authors.ts"
 import { type Call, exitCode, is, isCheck } from "../../conversation/call.ts"
-import type { Passage } from "../../conversation/passages.ts"
 import { isDocument } from "../../conversation/paths.ts"
 import { slice } from "../../text/clip.ts"
 import { memoize } from "../../text/memo.ts"
