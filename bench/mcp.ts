@@ -1,16 +1,13 @@
 import { fileURLToPath } from "node:url"
-import { Meter } from "../lib/replay/meter.ts"
-import type { Piece } from "../lib/replay/prompt-cache.ts"
 import { InputError } from "../lib/report/options.ts"
 import { ProgressLine } from "../lib/report/progress.ts"
 import { alignColumns } from "../lib/report/table.ts"
 import { formatTokens } from "../lib/text/format.ts"
 import { writeFiles } from "../tests/support/real/home.js"
 import { filler, times } from "../tests/support/script.js"
-import { parseCommand, runCommand } from "./command-line.ts"
+import { parseCommand, runCommand, wholeNumber } from "./command-line.ts"
 import { type Answer, type Rig, startRig, type WireRequest } from "./host.ts"
-import { CACHES, piecesOf } from "./measure.ts"
-import { wholeNumber } from "./whole-number.ts"
+import { bill, CACHES, reportCache } from "./measure.ts"
 
 const USAGE = `Usage: npm run bench:mcp -- [--steps 100] [--tokens 800]
 
@@ -43,12 +40,6 @@ function patterns(steps: number, tokens: number): [name: string, turns: Turns][]
   ]
 }
 
-/** A change to the tools or to the system prompt loses the whole cache. */
-function pieces(request: WireRequest): Piece[] {
-  const id = JSON.stringify([request.body.tools, request.messages[0]])
-  return piecesOf(request).map((piece, index) => (index ? piece : { ...piece, id }))
-}
-
 /** One answer serves the whole turn, since it cannot be told beforehand how many loads that will take. */
 function model(steps: readonly Step[], turn: number, project: string): Answer {
   let next = 0
@@ -70,11 +61,7 @@ function model(steps: readonly Step[], turn: number, project: string): Answer {
 }
 
 async function play(host: Rig, turns: Turns): Promise<WireRequest[]> {
-  const meter = new Meter()
-  host.provider.usage = (request) => {
-    const { cached = 0 } = meter.send(pieces(request), { model: CACHES.breakpoint, output: 0 }, 0)
-    return { input: request.tokens, cached: Math.min(request.tokens, Math.floor(cached)) }
-  }
+  reportCache(host)
   const session = await host.session()
   for (const [turn, steps] of turns.entries())
     await session.say(`Do task ${turn}.`, ...Array(2 * steps.length + 1).fill(model(steps, turn, host.project)))
@@ -83,12 +70,6 @@ async function play(host: Rig, turns: Turns): Promise<WireRequest[]> {
   const missed = turns.flat().find((step) => typeof step === "string" && !hasRun(step))
   if (missed) throw new Error(`${missed} did not run`)
   return session.sent()
-}
-
-function bill(requests: readonly WireRequest[], cache: keyof typeof CACHES): number {
-  const meter = new Meter()
-  for (const request of requests) meter.send(pieces(request), { model: CACHES[cache], output: 0 }, 0)
-  return meter.bill.usd
 }
 
 await runCommand(async () => {
@@ -107,7 +88,8 @@ await runCommand(async () => {
     for (const [name, turns] of patterns(steps, tokens)) {
       line.show(`Playing ${name}`)
       const [whole, sent] = [await play(plain, turns), await play(host, turns)]
-      const ratio = (cache: keyof typeof CACHES): string => (bill(sent, cache) / bill(whole, cache)).toFixed(3)
+      const ratio = (cache: keyof typeof CACHES): string =>
+        (bill(sent, CACHES[cache]).usd / bill(whole, CACHES[cache]).usd).toFixed(3)
       const first = [sent, whole].map(([request]) => formatTokens(request?.tokens ?? 0))
       rows.push([name, `${sent.length}`, ...first, ratio("breakpoint"), ratio("prefix")])
     }

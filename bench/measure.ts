@@ -6,9 +6,12 @@ import type { Piece } from "../lib/replay/prompt-cache.ts"
 import { cachePieces } from "../tests/support/real/chat.js"
 import type { Rig, WireRequest } from "./host.ts"
 
-/** A token is four characters. */
-export const piecesOf = ({ body, messages: [system, ...rest] }: WireRequest): Piece[] =>
-  cachePieces(JSON.stringify([body.tools, system]).length / 4, rest)
+/** A token is four characters. A change to the tools or to the system prompt loses the whole cache. */
+function piecesOf({ body, messages: [system, ...rest] }: WireRequest): Piece[] {
+  const id = JSON.stringify([body.tools, system])
+  const pieces: Piece[] = cachePieces(id.length / 4, rest)
+  return pieces.map((piece, index) => (index ? piece : { ...piece, id }))
+}
 
 const priced = (cacheWrite: number): Model => ({
   ...unknownModel("m"),

@@ -1,11 +1,10 @@
 import { execFileSync } from "node:child_process"
 import { InputError } from "../lib/report/options.ts"
 import { ProgressLine } from "../lib/report/progress.ts"
-import { parseCommand, runCommand } from "./command-line.ts"
+import { parseCommand, runCommand, wholeNumber } from "./command-line.ts"
 import { readPool } from "./exports.ts"
 import { messageText, startRig, type WireRequest } from "./host.ts"
 import { fillProject, type ServerRig } from "./project.ts"
-import { wholeNumber } from "./whole-number.ts"
 
 const USAGE = `Usage: npm run bench:search -- [--sessions 200] [--steps 150] EXPORT.json...
 

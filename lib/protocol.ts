@@ -3,7 +3,7 @@ import * as z from "zod/mini"
 
 export const blockOrigin = z.enum(["model", "digest", "summarizer", "extract", "import"])
 /** Only an active block can be restored, and only a restored one re-applied. */
-export const blockState = z.enum(["active", "restored", "replaced", "undone", "compacted"])
+const blockState = z.enum(["active", "restored", "replaced", "undone", "compacted"])
 
 const count = z.number().check(z.nonnegative())
 

@@ -4,7 +4,6 @@ import { type Call, filesShown, is } from "../conversation/call.ts"
 import type { Place } from "../conversation/passages.ts"
 import { fileName, resolvePath } from "../conversation/paths.ts"
 import { sum } from "../conversation/tokens.ts"
-import { toProviderTokens } from "../cost/calibration.ts"
 import { isRefetch } from "../ledger/ledger.ts"
 import { isPinned, placeRef } from "../ledger/places.ts"
 import { describeForUser } from "../policy/explain.ts"
@@ -13,10 +12,11 @@ import { oneLine } from "../text/clip.ts"
 import { addUnder } from "../text/values.ts"
 import { matchesPath } from "../text/wildcard.ts"
 import type { CommandContext } from "./command.ts"
+import { createRow, inProviderTokens } from "./rows.ts"
 
 /** The most often fetched first. What is no file goes by its call. */
 export function fetchedBackRows({ history, snapshot }: CommandContext): Row[] {
-  const { ledger, workspace, calibration } = snapshot()
+  const { ledger, workspace } = snapshot()
   const filesOf = (call: Call): string[] => filesShown(call).map((path) => resolvePath(workspace, path))
   const fetches = new Map<string, Required<Place>[]>()
   for (const message of history) {
@@ -36,28 +36,15 @@ export function fetchedBackRows({ history, snapshot }: CommandContext): Row[] {
         ? [...ledger.pinnedFiles].some((pattern) => matchesPath(pattern, path, workspace.root))
         : isPinned(ledger, latest)
       const size = (some: Required<Place>[]): number =>
-        Math.round(
-          toProviderTokens(
-            calibration,
-            sum(some, ({ call }) => call.outputTokens),
-          ),
+        inProviderTokens(
+          snapshot(),
+          sum(some, ({ call }) => call.outputTokens),
         )
       const topic = `${oneLine(path ? fileName(path) : name, 120)} ×${places.length}`
       const how = is(latest.call, "recall") ? "the model recalled it" : "the model ran it again"
       const note = path ? oneLine(path.replace(`${workspace.root}/`, ""), 200) : how
       const ref = placeRef(ledger, latest)
-      return [
-        {
-          ref,
-          path,
-          topic,
-          note,
-          state: "fetched",
-          pinned,
-          covered: size(places),
-          tokens: size([latest]),
-          position: 0,
-        },
-      ]
+      const sizes = { covered: size(places), tokens: size([latest]) }
+      return [createRow({ ref, path, topic, note, state: "fetched", pinned, ...sizes })]
     })
 }

@@ -12,6 +12,7 @@ import { whereAndWhen } from "../recall/hits.ts"
 import { searchProject, searchSession } from "../session/other-sessions.ts"
 import { oneLine, slice } from "../text/clip.ts"
 import type { CommandContext } from "./command.ts"
+import { createRow } from "./rows.ts"
 
 const EXCERPT = { before: 24, after: 120 }
 const SPEAKERS: Partial<Record<Author, string>> = { user: "your message", model: "the model's words" }
@@ -32,19 +33,19 @@ export async function hitRows(
   const rows = hits.slice(0, most).map((read): Row => {
     const hit = read()
     const { ref, what, author, message, call, text, at } = hit
-    const row = { ref, topic: lineAround(text, at), pinned: false, covered: 0, tokens: 0, position: 0 }
-    if (hit.session) return { ...row, state: "elsewhere", note: whereAndWhen(hit) }
-    if (!message) return { ...row, state: "shown", note: `${whereAndWhen(hit)} a summary` }
+    const row = { ref, topic: lineAround(text, at) }
+    if (hit.session) return createRow({ ...row, state: "elsewhere", note: whereAndWhen(hit) })
+    if (!message) return createRow({ ...row, state: "shown", note: `${whereAndWhen(hit)} a summary` })
     const item = shown.get(message.key)
     const isWhole =
       item && (call ? item.calls.some((one) => one.call.id === call.id && one.output === undefined) : !item.shortened)
-    return {
+    return createRow({
       ...row,
       note: `${whereAndWhen(hit)} ${call ? describeForUser(call, runtime.workspace) : (SPEAKERS[author] ?? what)}`,
       state: isWhole ? "shown" : inList(message.key) ? "active" : "compacted",
       pinned: isPinned(ledger, { message, call }),
       position: refNumber(ledger, message) ?? 0,
-    }
+    })
   })
   return { rows, count: hits.length, shortfall }
 }

@@ -10,6 +10,7 @@ import type { Row } from "../protocol.ts"
 import { currentFrame } from "../session/snapshot.ts"
 import { oneLine } from "../text/clip.ts"
 import type { CommandContext } from "./command.ts"
+import { createRow } from "./rows.ts"
 
 const MOST_ROWS = 200
 
@@ -23,21 +24,17 @@ const FRAME_PARTS: Record<FramePart["kind"] | "other", [topic: string, note: str
 
 function frameRow(kind: keyof typeof FRAME_PARTS, size: number, path?: string): Row {
   const [topic, note] = FRAME_PARTS[kind]
-  const tokens = Math.round(size)
-  return {
+  return createRow({
     ref: kind,
     topic: oneLine(`${topic} ${path ?? ""}`, 160),
     note,
     state: "frame",
-    pinned: false,
-    covered: tokens,
-    tokens,
-    position: 0,
-  }
+    tokens: Math.round(size),
+  })
 }
 
 /** They add up to the frame as the provider counts it. */
-export function frameRows({ session, snapshot }: CommandContext): Row[] {
+function frameRows({ session, snapshot }: CommandContext): Row[] {
   const { calibration, workspace } = snapshot()
   const { parts, seen } = currentFrame(session)
   if (!parts)
@@ -81,18 +78,8 @@ export function inViewRows(context: CommandContext): Row[] {
     const pinned = place !== undefined && isPinned(snapshot.ledger, place)
     const stub = isShown(item) ? item.calls.find((view) => view.call === call)?.output : undefined
     const state = ref.startsWith("b") || stub !== undefined ? "active" : "shown"
-    return [
-      {
-        ref,
-        topic: oneLine(what, 160),
-        note: whyItStays(snapshot, item, call),
-        state,
-        pinned,
-        covered: tokens,
-        tokens,
-        position: 0,
-      },
-    ]
+    const note = whyItStays(snapshot, item, call)
+    return [createRow({ ref, topic: oneLine(what, 160), note, state, pinned, tokens })]
   })
   return [...frameRows(context), ...rows].sort((a, b) => b.tokens - a.tokens)
 }

@@ -35,7 +35,7 @@ export const note: Handler = (context, argument) => {
 }
 
 /** Those that a handoff brought come first. */
-export const standingNotes = ({ snapshot }: CommandContext): Piece[] =>
+const standingNotes = ({ snapshot }: CommandContext): Piece[] =>
   inOrder(
     snapshot().ledger,
     carriedList(snapshot()).kept.flatMap(({ kind, pieces }) => (kind === "note" ? pieces : [])),

@@ -8,8 +8,8 @@ import { plainText, quotedText } from "../recall/originals.ts"
 import { anyCase } from "../recall/search.ts"
 import { listProject, originalsIn, projectOf, sessionTagged } from "../session/other-sessions.ts"
 import { TIMEOUT_MS, withTimeout } from "../session/timeouts.ts"
-import { formatTokens, plural } from "../text/format.ts"
-import { paginate } from "../text/pages.ts"
+import { formatTokens } from "../text/format.ts"
+import { pageAt, paginate } from "../text/pages.ts"
 import type { CommandContext, Handler } from "./command.ts"
 
 export const isOtherRef = (name: string): boolean => splitBySession(name).some(({ tag }) => tag)
@@ -44,8 +44,7 @@ async function attachPage(context: CommandContext, name: string, choose: (pages:
   const { origin, originals } = await readOther(context, name)
   const pages = closedAtCuts(paginate(quotedText(originals)))
   const index = choose(pages)
-  const body = pages[index]
-  if (body === undefined) throw new Error(`${name} has ${plural(pages.length, "page")}.`)
+  const body = pageAt(pages, index + 1, name)
   const what = pages.length > 1 ? `page ${index + 1} of ${pages.length} of ${name}` : name
   const message = attachedElement(`${origin} (${what})`, body)
   await withTimeout(TIMEOUT_MS.history, projectOf(context.runtime).post(context.session.id, message))

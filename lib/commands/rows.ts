@@ -17,8 +17,14 @@ import { oneLine } from "../text/clip.ts"
 import { formatAge } from "../text/format.ts"
 import type { CommandContext } from "./command.ts"
 
-const inProviderTokens = ({ calibration }: Snapshot, tokens: EstimatedTokens): number =>
+export const inProviderTokens = ({ calibration }: Snapshot, tokens: EstimatedTokens): number =>
   Math.round(toProviderTokens(calibration, tokens))
+
+/** Unless told, a row stands for no more than itself, is not pinned, and has no place in the list of what was pruned. */
+export function createRow(fields: Pick<Row, "ref" | "topic" | "note" | "state"> & Partial<Row>): Row {
+  const { tokens = 0 } = fields
+  return { pinned: false, covered: tokens, tokens, position: 0, ...fields }
+}
 
 const whenAndWhy = ({ runtime }: CommandContext, time = 0, why = ""): string =>
   `${formatAge(runtime.now() - time)}: ${why}`
@@ -91,16 +97,7 @@ export function briefRows({ snapshot: current }: CommandContext): Row[] {
     const pinned = isPinned(ledger, first)
     const position = refNumber(ledger, first.message) ?? 0
     return [
-      {
-        ref: sourceRef(ledger, first),
-        topic: title,
-        note: why,
-        state: "brief",
-        pinned,
-        covered: tokens,
-        tokens,
-        position,
-      },
+      createRow({ ref: sourceRef(ledger, first), topic: title, note: why, state: "brief", pinned, tokens, position }),
     ]
   })
 }

@@ -38,7 +38,6 @@ const reporting =
   (writes: boolean) =>
   (handler: Handler): Action =>
   async (runtime, session, argument) => {
-    if (runtime.legacyPlugin) return { report: legacyPluginWarning(runtime.legacyPlugin) }
     // A note has a limit of its own.
     if (handler !== note) requireShort(argument)
     return { report: await inContext(runtime, session, { writes }, (found) => handler(found, argument)) }
@@ -52,9 +51,7 @@ const help: Handler = (found) => {
 }
 
 const askToCompress: Action = async (runtime, session, focus) => {
-  const { config, legacyPlugin } = runtime
-  if (legacyPlugin) return { report: legacyPluginWarning(legacyPlugin) }
-  if (config.compress.permission === "deny")
+  if (runtime.config.compress.permission === "deny")
     return { report: 'compress.permission is "deny", so the model cannot compress.' }
   await inContext(runtime, session, { writes: false }, requireOn)
   return { prompt: compressRequest(focus) }
@@ -63,7 +60,6 @@ const askToCompress: Action = async (runtime, session, focus) => {
 const runPlan: Action = (runtime, session, argument, origins) =>
   (argument ? writes(planNow) : reads(plan))(runtime, session, argument, origins)
 const runHandoff: Action = async (runtime, session, goal) => {
-  if (runtime.legacyPlugin) return { report: legacyPluginWarning(runtime.legacyPlugin) }
   const handoff = await handOff(runtime, session, goal)
   return { report: handoff.report, handoff }
 }
@@ -124,6 +120,9 @@ export async function runCommand(
       report: `Unknown command "${oneLine(word, 40)}". ${guess ? `Did you mean /dcp ${guess}?` : "See /dcp help."}`,
     }
   }
+  // Those two change nothing, and help to choose between the plugins.
+  if (runtime.legacyPlugin && action !== runDoctor && action !== runReport)
+    return { report: legacyPluginWarning(runtime.legacyPlugin) }
   const outcome = await action(runtime, session, text.slice(word.length).trim(), origins).catch(
     (error: unknown): CommandResult => ({ report: errorMessage(error) }),
   )

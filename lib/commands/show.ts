@@ -1,8 +1,7 @@
 import { parseRef } from "../conversation/refs.ts"
 import type { Block } from "../ledger/ledger.ts"
 import { findOriginal, plainText } from "../recall/originals.ts"
-import { plural } from "../text/format.ts"
-import { paginate } from "../text/pages.ts"
+import { pageAt, paginate } from "../text/pages.ts"
 import { blockNamed } from "./blocks.ts"
 import type { CommandContext, Handler } from "./command.ts"
 import { isOtherRef, otherText } from "./other-sessions.ts"
@@ -22,7 +21,6 @@ export const show: Handler = async (context, argument) => {
   const [name = "", page = "1"] = argument.split(/\s+/)
   if (!name) throw new Error("Give a ref, as in /dcp show b3 or /dcp show m0042.")
   const pages = paginate(await textFor(context, name))
-  const body = pages[Number(page) - 1]
-  if (body === undefined) throw new Error(`${name} has ${plural(pages.length, "page")}.`)
+  const body = pageAt(pages, Number(page), name)
   return pages.length > 1 ? `${body}\n(page ${page} of ${pages.length}: /dcp show ${name} <page>)` : body
 }

@@ -1,4 +1,5 @@
 import { slice } from "./clip.ts"
+import { plural } from "./format.ts"
 
 /** Where a host cuts a tool's result, as both have it in their `tool_output` setting. */
 export interface ToolOutputLimits {
@@ -46,4 +47,11 @@ export function paginate(text: string, mostLength = PAGE_LENGTH, size = LARGEST_
     start += page.length
   }
   return pages.length ? pages : [""]
+}
+
+/** Counted from 1. Throws if `subject` has no such page. */
+export function pageAt(pages: readonly string[], page: number, subject: string): string {
+  const body = pages[page - 1]
+  if (body === undefined) throw new Error(`${subject} has ${plural(pages.length, "page")}.`)
+  return body
 }

@@ -25,7 +25,7 @@ import type { Runtime } from "../session/runtime.ts"
 import type { Session } from "../session/session.ts"
 import { oneLine } from "../text/clip.ts"
 import { plural } from "../text/format.ts"
-import { PAGE_LENGTH, type PageSize, pageSize, paginate, type ToolOutputLimits } from "../text/pages.ts"
+import { PAGE_LENGTH, type PageSize, pageAt, pageSize, paginate, type ToolOutputLimits } from "../text/pages.ts"
 import { parseLines, readRecallArguments } from "./arguments.ts"
 import { type AskUser, accessFor, requirePermission } from "./permission.ts"
 
@@ -100,7 +100,7 @@ async function openRefs(job: Job, list: string, range?: string): Promise<Recalle
   const pages = closedAtCuts(paginate(texts.join("\n"), PAGE_LENGTH * Math.max(1, originals.length), size))
   const more = page < pages.length ? `; ask for page ${page + 1} to go on` : ""
   const heading = pages.length > 1 ? `Page ${page} of ${pages.length}${more}:\n` : ""
-  return { text: heading + pick(pages, page, list), media: page === 1 ? originals.flatMap(({ media }) => media) : [] }
+  return { text: heading + pageAt(pages, page, list), media: page === 1 ? originals.flatMap(({ media }) => media) : [] }
 }
 
 /** A session's own subagents are part of it, and so is a session whose work the user has handed to it. */
@@ -154,11 +154,5 @@ function listHits(job: Job, { hits, isAnswered, shortfall }: Found, ifNone: stri
     shortfall,
     !isAnswered && next,
   )
-  return `${heading}\n${pick(pages, page, "The search")}`
-}
-
-function pick(pages: readonly string[], page: number, subject: string): string {
-  const body = pages[page - 1]
-  if (body === undefined) throw new Error(`${subject} has ${plural(pages.length, "page")}.`)
-  return body
+  return `${heading}\n${pageAt(pages, page, "The search")}`
 }

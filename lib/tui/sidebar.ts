@@ -18,21 +18,21 @@ export function sparkline(sizes: number[], width: number, limit: number): string
   return shown.map((size) => LEVELS.charAt(Math.round((size / top) * (LEVELS.length - 1)))).join("")
 }
 
+const muted = (text: string): Line => [span(text, "muted")]
+
 function usageTone(fraction: number): Tone {
   if (fraction > 1) return "bad"
   return fraction >= NEARLY_FULL ? "warning" : "accent"
 }
 
 function usage({ tokens, limit }: Status): Line[] {
-  if (limit === 0) return [[span(`${formatTokens(tokens)} tokens`, "muted")]]
+  if (limit === 0) return [muted(`${formatTokens(tokens)} tokens`)]
   const fraction = tokens / limit
   return [
-    [span(`${formatTokens(tokens)} of ${formatTokens(limit)} limit`, "muted")],
+    muted(`${formatTokens(tokens)} of ${formatTokens(limit)} limit`),
     [span(bar(fraction, CHART_WIDTH), usageTone(fraction)), span(` ${Math.round(fraction * 100)}%`, "muted")],
   ]
 }
-
-const muted = (text: string): Line => [span(text, "muted")]
 
 /** Tokens and money each get their own verdict: a cache rewrite can save the one and lose the other. */
 function savings(status: Status): Line[] {
@@ -66,19 +66,15 @@ function cacheLines({ cache, tokens }: Status, now: number): Line[] {
 }
 
 export function sidebarLines(status: Status | undefined, now = Date.now()): Line[] {
-  if (!status) return [[bold("DCP")], [span("No requests yet", "muted")]]
+  if (!status) return [[bold("DCP")], muted("No requests yet")]
   const { sizes, limit, blocks, stubs, manual, off } = status
-  if (off)
-    return [
-      [bold("DCP"), span(" off", "warning")],
-      [span(`${formatTokens(status.tokens)} tokens, not pruned`, "muted")],
-    ]
+  if (off) return [[bold("DCP"), span(" off", "warning")], muted(`${formatTokens(status.tokens)} tokens, not pruned`)]
   return [
     [bold("DCP"), ...(manual ? [span(" manual", "warning")] : [])],
     ...savings(status),
     ...usage(status),
     ...(sizes.length > 1 ? [[span(sparkline(sizes, CHART_WIDTH, limit), "accent")]] : []),
     ...cacheLines(status, now),
-    ...(blocks + stubs > 0 ? [[span(`${plural(blocks + stubs, "item")} pruned · /dcp-panel`, "muted")]] : []),
+    ...(blocks + stubs > 0 ? [muted(`${plural(blocks + stubs, "item")} pruned · /dcp-panel`)] : []),
   ]
 }
