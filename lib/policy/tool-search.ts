@@ -44,7 +44,7 @@ function byWords(words: readonly string[], tools: Tools, ...fields: ((tool: McpT
   for (const field of fields) {
     const index = createIndex(tools.map((tool) => ({ text: wordsIn(field(tool)).join(" ") })))
     for (const { position, score, says } of rank([{ index }], distinct(words)).matches)
-      if (says && scores[position]) scores[position].score += score
+      if (says.length && scores[position]) scores[position].score += score
   }
   return scores
     .filter(({ score }) => score > 0)

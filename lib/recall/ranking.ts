@@ -23,8 +23,8 @@ export interface Match<Source> {
   /** Which of the source's texts it is. */
   position: number
   score: number
-  /** The weight of the words that it says itself: whole, and outside its asking. */
-  says: number
+  /** The words that it says itself: whole, and outside its asking. */
+  says: string[]
   /** It has every word, if only in passing. */
   hasAll: boolean
 }
@@ -77,12 +77,12 @@ export function rank<Source extends { index: Index }>(
     const { ends } = source.index
     for (const [position, end] of ends.entries()) {
       const length = 1 - lengthWeight + (lengthWeight * (end - (ends[position - 1] ?? 0))) / meanLength
-      const match = { source, position, score: 0, says: 0, hasAll: true }
+      const match: Match<Source> = { source, position, score: 0, says: [], hasAll: true }
       for (const { term, counts, weight } of terms) {
         const count = counts[sourceAt]?.[position] ?? 0
         match.score += weight * (count < 1 ? count : (count * (saturation + 1)) / (count + saturation * length))
         if (term === phrase) continue
-        if (count >= 1) match.says += weight
+        if (count >= 1) match.says.push(term)
         if (!count) match.hasAll = false
       }
       if (match.score) matches.push(match)

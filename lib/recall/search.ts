@@ -27,12 +27,16 @@ export interface Results {
   isAnswered: boolean
 }
 
-type Found = Match<SessionText> & { time: number }
+interface Found extends Match<SessionText> {
+  time: number
+  /** It is likely to be on the query's subject, and does not just share a word with it. */
+  isClose: boolean
+}
 
 export const HITS_PER_PAGE = 8
 const MOST_WORDS = 12
-/** A text that lacks a word is a hit only with this share of the best score. */
-const LEAST_SHARE = 0.25
+/** The share of the best score that a text which lacks a word needs to be a hit, and to be a close one. */
+const LEAST_SHARE = { hit: 0.25, close: 0.5 }
 /** How many hits a session gives before the others have their turn. */
 const HITS_PER_TURN = 3
 /** Words within this many characters of each other make one place. */
@@ -45,11 +49,15 @@ export function search(query: string, texts: readonly SessionText[]): Results {
   const words = distinct(bare).filter(Boolean).slice(0, MOST_WORDS)
   const { matches, weights } = rank(texts, words, words.includes(phrase) ? undefined : phrase)
   const best = matches.reduce((most, { score }) => Math.max(most, score), 0)
-  const newestFirst = withoutTwins(
-    matches
-      .filter(({ hasAll, score }) => hasAll || score >= best * LEAST_SHARE)
-      .map((match) => ({ ...match, time: match.source.times[match.position] ?? 0 })),
-  ).sort((a, b) => b.time - a.time)
+  const reaches = ({ hasAll, score }: Match<SessionText>, share: number): boolean => hasAll || score >= best * share
+  const found = matches
+    .filter((match) => reaches(match, LEAST_SHARE.hit))
+    .map((match) => ({
+      ...match,
+      time: match.source.times[match.position] ?? 0,
+      isClose: match.says.length > 0 && reaches(match, LEAST_SHARE.close),
+    }))
+  const newestFirst = withoutTwins(found).sort((a, b) => b.time - a.time)
 
   const documentsOf = memoize(unpack)
   const hits = [...withNewer(inTurns(newestFirst), newestFirst)].map(([{ source, position }, mayOverrule]) => () => {
@@ -59,7 +67,7 @@ export function search(query: string, texts: readonly SessionText[]): Results {
     const ref = session ? refIn(session.id, document.ref) : document.ref
     return { ...document, ref, text, session, mayOverrule, ...bestPlace(text, weights) }
   })
-  return { hits, isAnswered: matches.some(({ hasAll, says }) => hasAll && says > 0) }
+  return { hits, isAnswered: matches.some(({ hasAll, says }) => hasAll && says.length > 0) }
 }
 
 /** A fork repeats the messages of its parent, with their times. Only the first of such twins stays. */
@@ -71,7 +79,7 @@ function withoutTwins(found: readonly Found[]): Found[] {
   })
 }
 
-/** By score, but the sessions take turns, and what has the words only in passing comes last. */
+/** By score, but the sessions take turns at their close hits, and those come first. */
 function inTurns(found: readonly Found[]): Found[] {
   const given = new Map<SessionText, number>()
   return found
@@ -79,15 +87,15 @@ function inTurns(found: readonly Found[]): Found[] {
     .map((one) => {
       const before = given.get(one.source) ?? 0
       given.set(one.source, before + 1)
-      return { one, turn: one.says ? Math.floor(before / HITS_PER_TURN) : found.length }
+      return { one, turn: one.isClose ? Math.floor(before / HITS_PER_TURN) : found.length }
     })
     .sort((a, b) => a.turn - b.turn)
     .map(({ one }) => one)
 }
 
 /**
- * The best match is often a fact that has changed since. So each hit of the first page is followed by the newest text
- * of its kind, words or a result, that says as much of the query. The value is true for those that were moved up so.
+ * The best match is often a fact that has changed since. So each close hit of the first page is followed by the newest text
+ * of its kind, words or a result, that says the same words of the query. The value is true for those that were moved up so.
  */
 function withNewer(ordered: readonly Found[], newestFirst: readonly Found[]): Map<Found, boolean> {
   const kind = ({ source, position }: Found): number | undefined => source.isResult[position]
@@ -95,8 +103,10 @@ function withNewer(ordered: readonly Found[], newestFirst: readonly Found[]): Ma
   for (const hit of ordered) {
     if (placed.has(hit)) continue
     placed.set(hit, false)
-    if (placed.size >= HITS_PER_PAGE || !hit.says) continue
-    const newest = newestFirst.find((other) => kind(other) === kind(hit) && other.says >= hit.says)
+    if (placed.size >= HITS_PER_PAGE || !hit.isClose) continue
+    const newest = newestFirst.find(
+      (other) => kind(other) === kind(hit) && hit.says.every((word) => other.says.includes(word)),
+    )
     if (newest && newest.time > hit.time && !placed.has(newest)) placed.set(newest, true)
   }
   return placed

@@ -66,6 +66,14 @@ describe.each([["this session"], ["other sessions"]])("in %s", (where) => {
     expect(hits[old + 1]).toMatch(new RegExp(`${DATE}\\), newer than the hit above\\n[^]*NEW`))
   })
 
+  test("a newer text that has other words of the query is not said to follow on", async () => {
+    const { say, find } = scene()
+    await say("one", { text: "The proxy is slow." })
+    await say("two", { text: "The timeout is rather long." })
+    const found = await find("proxy timeout")
+    expect([hitsIn(found).length, found.includes("newer than")]).toEqual([2, false])
+  })
+
   test("an excerpt is taken where the words stand together, and runs on to what qualifies them", async () => {
     const { say, find } = scene()
     const statement = `The cache lifetime is five minutes. ${"That was measured. ".repeat(20)}Except on QUALIFIER.`
@@ -83,6 +91,15 @@ test("no one session takes all the hits", async () => {
   await world.session().say("loud", ...times(20, (n) => run(`./job ${n}`, "deadlock, deadlock")))
   await session.say("hello")
   expect(await ask({ query: "deadlock", scope: "project" })).toContain("QUIET")
+})
+
+test("a session that only shares a common word gets no turn before the close hits", async () => {
+  const { world, session, ask } = project()
+  await world.session().say("near", ...times(4, (n) => run(`./job ${n}`, `version ${n} of duckdb`)))
+  await world.session().say("far", ...times(3, (n) => run(`./job ${n}`, `version ${n} of helm`)))
+  await session.say("hello")
+  const hits = hitsIn(await ask({ query: "duckdb version", scope: "project" }))
+  expect(hits.map((hit) => /of (duckdb|helm)/.exec(hit)[1]).join(" ")).toMatch(/^(duckdb ){4}helm/)
 })
 
 test("after two handoffs a plain search covers the sessions that they came from, and no other", async () => {
