@@ -40,6 +40,8 @@ describe.each(HOSTS)("other sessions on $name", ({ start, version }) => {
     await turn(host, old, "PORT")
     await old.say("tidy", compressing("ASK-PORT", "RAW-PORT", "gone"))
     await old.compact()
+    // The session journals its compaction in the background, which a turn waits for.
+    await old.say("go on")
     const journal = readFileSync(journalOf(host, old), "utf8")
 
     const session = await host.session()
@@ -51,7 +53,7 @@ describe.each(HOSTS)("other sessions on $name", ({ start, version }) => {
     const [ref, lines] = [firstRef(hits), /line (\d+)/.exec(hits)[1]]
     expect(ref).toBe(refIn(old.id, "m0002"))
     expect(await result(session, recalling({ ref, lines }))).toMatch(
-      /^From session "Set up the server", .*\n.*\nRAW-PORT\n/,
+      /^From session "Set up the server", .*\n.*\n<dcp-quote from="a tool">RAW-PORT<\/dcp-quote>\n/,
     )
     expect(readFileSync(journalOf(host, old), "utf8")).toBe(journal)
   })
