@@ -20,13 +20,8 @@ import { memoize } from "../text/memo.ts"
 import { changeFinding } from "./change-finding.ts"
 import { commandLines, searchLines } from "./command-finding.ts"
 import { handlesOf } from "./handles.ts"
+import type { Finding } from "./quoting.ts"
 import { choose, isDeclaration, type Rows, rowsOf, SHORT_RESULT } from "./quoting.ts"
-
-/** A note on the call's own line, such as "exit 1", and lines quoted under it. */
-export interface Finding {
-  outcome: string
-  lines: readonly string[]
-}
 
 export const callFinding = memoize((call: Call): Finding => {
   if (isUsersReply(call)) return { outcome: call.failed ? "FAILED" : "", lines: [call.output] }

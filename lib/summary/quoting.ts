@@ -29,6 +29,12 @@ const DECLARATION = new RegExp(
 
 export const isDeclaration = (line: string): boolean => line.length < 2 * LINE_LENGTH && DECLARATION.test(line)
 
+/** A note on the call's own line, such as "exit 1", and lines quoted under it. */
+export interface Finding {
+  outcome: string
+  lines: readonly string[]
+}
+
 /** Rows to choose from, and how many lines the whole text has. */
 export interface Rows {
   rows: readonly string[]

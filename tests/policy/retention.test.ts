@@ -224,7 +224,7 @@ describe("long past", () => {
       { text: `All done. ${filler("ANSWER", 1000)}` },
     )
     await moveOn(session, 4)
-expect(await kept(session, /OLD-PROMPT|function parse|ANSWER/g)).toEqual(["OLD-PROMPT", "function parse", "ANSWER"])
+    expect(await kept(session, /OLD-PROMPT|function parse|ANSWER/g)).toEqual(["OLD-PROMPT", "function parse", "ANSWER"])
     await moveOn(session, 15)
     const { text } = await afterBatch(session)
     expect(text.match(/OLD-PROMPT|function parse|REPORT|ANSWER/g)).toEqual(["OLD-PROMPT"])
