@@ -14,8 +14,8 @@ function storedSession(format) {
   return session
 }
 
-const storedOriginals = (format) =>
-  new Archive(fixture(format, "originals")).before({ time: { created: 1798207492025 } })
+const storedOriginals = (format, created = 1798207492025) =>
+  new Archive(fixture(format, "originals")).before({ time: { created } })
 
 test("a journal of format 1, with every kind of entry, opens whole", async () => {
   const session = storedSession(1)
@@ -129,4 +129,49 @@ test("a journal of format 3, with every kind of entry that it adds, opens whole"
   expect(ledger.imageCaps.get("mock/m")).toMatchObject({ most: 8 })
 
   expect(lastText(await session.say("get", recalling({ ref: "b1" })))).toContain(filler("RAW-A", 400))
+})
+
+test("a journal of format 4, with every kind of entry that it adds, opens whole", async () => {
+  const session = storedSession(4)
+  const { mcp, imageCaps, dismissed } = session.ledger
+  expect(mcp).toMatchObject({ hidden: ["hub_op0", "hub_op2", "hub_op3"], tokens: 4113, loads: 1, usd: 0.00700005 })
+  expect([...mcp.loaded.keys()]).toEqual(["hub_op1"])
+  expect([...imageCaps.values()]).toMatchObject([{ most: 1, of: "documents" }])
+  expect(dismissed.size).toBe(1)
+
+  // With no new prompt, the copies are those that were stored.
+  const { text } = await session.request()
+  expect(session.state.journal).toMatchObject({ damaged: 0, newer: false })
+  expect(text.match(/RAW-\w|\w+-WORDS|job [ap]"|NATIVE-SUMMARY|git push \w+|dcp pruned m\d+/g)).toEqual([
+    "ASK-WORDS",
+    'job a"',
+    "RAW-P",
+    'job p"',
+    "NOTE-WORDS",
+    "NATIVE-SUMMARY",
+    "git push KEPT",
+    "dcp pruned m0033",
+    "dcp pruned m0034",
+    "RAW-C",
+  ])
+  expect(await session.command("pin")).toBe("Pinned: m0002.2")
+  expect((await session.command("note")).split("\n").slice(1)).toEqual(["NOTE-WORDS"])
+  expect(lastText(await session.say("get", recalling({ ref: "b1" })))).toContain(filler("RAW-B", 3000))
+})
+
+test("originals of format 2, which were stored beside journals of format 4, open with each text's author", () => {
+  expect(storedOriginals(4, 1798791014994).messages).toMatchObject([
+    {
+      texts: [
+        { text: "ASK-A", author: "user" },
+        { text: "ATTACHED", author: "file", path: "notes.md" },
+      ],
+    },
+    { calls: [{ output: "RAW-A\n\nExited with code 1", raw: { exitCode: 1 } }] },
+    { calls: [{ output: expect.stringContaining("RAW-B") }] },
+    { texts: [{ text: expect.stringContaining("NESTED-RULE"), author: "folderRules" }] },
+    { texts: [{ text: "done", author: "model" }] },
+    { texts: [{ author: "host" }], typed: "MY-OBJECTIVE" },
+    { texts: [{ text: "done", author: "model" }] },
+  ])
 })
