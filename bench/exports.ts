@@ -1,4 +1,4 @@
-// Makes sessions of any length out of exported ones, and imports them into the real opencode 1.
+// Makes sessions of any length out of exported ones, and imports them into the real opencode.
 import { execFileSync } from "node:child_process"
 import { writeFileSync } from "node:fs"
 import { join } from "node:path"
@@ -8,6 +8,7 @@ import { parseExport, readJsonFile } from "../lib/replay/export-file.ts"
 import { InputError } from "../lib/report/options.ts"
 import { errorMessage } from "../lib/text/format.ts"
 import type { Rig } from "./host.ts"
+import { forOpencode2 } from "./rows.ts"
 
 export type Export = z.output<typeof exportSchema>
 type Stored = Export["messages"][number]
@@ -67,10 +68,11 @@ export function stretch(
   return { info: { ...info, id: sessionID, metadata: undefined }, messages }
 }
 
-export function importSession({ binary, project, env }: Rig, session: Export): void {
-  writeFileSync(join(project, "session.json"), JSON.stringify(session))
+export function importSession({ binary, project, env, url, version }: Rig, session: Export): void {
+  writeFileSync(join(project, "session.json"), JSON.stringify(version === 1 ? session : forOpencode2(session, project)))
+  const command = version === 1 ? ["import"] : ["session", "import", "--server", url]
   try {
-    execFileSync(binary, ["import", "session.json"], { cwd: project, env, stdio: "pipe" })
+    execFileSync(binary, [...command, "session.json"], { cwd: project, env, stdio: "pipe" })
   } catch (error) {
     throw new InputError(`opencode could not import the session:\n${errorMessage(error).slice(0, 500)}`)
   }

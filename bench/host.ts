@@ -1,7 +1,8 @@
-// The real opencode 1 with a scripted model, from the tests' rig, and the types of what the benchmarks use of it.
+// The real opencode with a scripted model, from the tests' rig, and the types of what the benchmarks use of it.
 import { textOf } from "../tests/support/real/chat.js"
 import { startHost } from "../tests/support/real/host.js"
 import { opencode1 } from "../tests/support/real/opencode-1.js"
+import { opencode2 } from "../tests/support/real/opencode-2.js"
 
 export interface WireMessage {
   role: string
@@ -34,7 +35,9 @@ interface RigSession {
 }
 
 export interface Rig {
+  version: number
   binary: string
+  url: string
   project: string
   env: NodeJS.ProcessEnv
   log: string
@@ -48,6 +51,7 @@ export interface Rig {
 
 export type RigOptions = NonNullable<Parameters<typeof startHost>[1]>
 
-export const startRig = (options: RigOptions): Promise<Rig> => startHost(opencode1, options)
+export const startRig = (options: RigOptions, version = 1): Promise<Rig> =>
+  startHost(version === 1 ? opencode1 : opencode2, options)
 
 export const messageText: (message: WireMessage) => string = textOf

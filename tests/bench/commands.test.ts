@@ -71,8 +71,8 @@ test.each([
   expect(status).toBe(2)
 })
 
-test("npm run bench:latency times a session made from an export", () => {
-  const { stdout, stderr } = run("bench:latency", "20", "tiny & new.json")
+test.each(["1", "2"])("npm run bench:latency times a session made from an export, on opencode %s", (host) => {
+  const { stdout, stderr } = run("bench:latency", "--host", host, "20", "tiny & new.json")
   expect(stdout, stderr).toMatch(/^20 messages: \d+ ms on the first request, a median of [\d.]+ ms after/)
 })
 
