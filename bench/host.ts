@@ -28,8 +28,9 @@ export interface Reply {
 
 export type Answer = (request: WireRequest) => Reply | Promise<Reply>
 
-interface RigSession {
+export interface RigSession {
   id: string
+  command(name: string, line: string): Promise<{ status: number }>
   say(prompt: string, ...replies: (Reply | Answer)[]): Promise<unknown>
   sent(): WireRequest[]
 }
@@ -45,6 +46,10 @@ export interface Rig {
     requests: WireRequest[]
     usage(request: WireRequest): { input: number; cached: number }
   }
+  pid: number
+  dataDir: string
+  api<Data>(method: string, path: string, body?: object): Promise<{ status: number; data: Data }>
+  restart(): Promise<void>
   session(id?: string): Promise<RigSession>
   close(): Promise<void>
 }

@@ -7,19 +7,11 @@ import { Store, writeWhole } from "../lib/ledger/store.ts"
 import { type Export, importSession, stretch } from "./exports.ts"
 import type { Rig } from "./host.ts"
 
-/** What these benchmarks use of the rig, besides what all do. */
-export interface ServerRig extends Rig {
-  pid: number
-  dataDir: string
-  api<Reply>(method: string, path: string, body?: object): Promise<{ data: Reply }>
-  restart(): Promise<void>
-}
-
 /** An import takes seconds, so the other sessions are forks of this many. A search reads a fork like any other. */
 const IMPORTED = 20
 
 /** A search reads each session's journal too, so each gets the two entries that every request writes. */
-async function writeJournal(host: ServerRig, sessionID: string): Promise<void> {
+async function writeJournal(host: Rig, sessionID: string): Promise<void> {
   const { data } = await host.api<HostMessage[]>("GET", `/session/${sessionID}/message`)
   const entries = readHistory(data, {}).all.flatMap(({ key, id, tokens: n }, index): Entry[] => {
     const forecast = { idleMs: n, frame: n, cached: n, unchanged: n, plainSize: n, plainCached: n, plainDropped: n }
@@ -36,7 +28,7 @@ async function writeJournal(host: ServerRig, sessionID: string): Promise<void> {
 }
 
 export async function fillProject(
-  host: ServerRig,
+  host: Rig,
   pool: Export,
   { sessions, steps }: { sessions: number; steps: number },
   onSession: (count: number) => void,

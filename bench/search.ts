@@ -3,8 +3,8 @@ import { InputError } from "../lib/report/options.ts"
 import { ProgressLine } from "../lib/report/progress.ts"
 import { parseCommand, runCommand, wholeNumber } from "./command-line.ts"
 import { readPool } from "./exports.ts"
-import { messageText, startRig, type WireRequest } from "./host.ts"
-import { fillProject, type ServerRig } from "./project.ts"
+import { messageText, type Rig, startRig, type WireRequest } from "./host.ts"
+import { fillProject } from "./project.ts"
 
 const USAGE = `Usage: npm run bench:search -- [--sessions 200] [--steps 150] EXPORT.json...
 
@@ -19,7 +19,7 @@ const SAMPLE_EVERY_MS = 200
 const megabytes = (pid: number): number =>
   Math.round(Number(execFileSync("ps", ["-o", "rss=", "-p", `${pid}`], { encoding: "utf8" })) / 1024)
 
-async function measure(host: ServerRig): Promise<void> {
+async function measure(host: Rig): Promise<void> {
   // A fresh process, which holds nothing from filling the project.
   await host.restart()
   const session = await host.session()
@@ -70,7 +70,7 @@ await runCommand(async () => {
   if (!paths.length) throw new InputError(USAGE)
   const size = { sessions: wholeNumber("sessions", values.sessions), steps: wholeNumber("steps", values.steps) }
   const pool = readPool(paths)
-  const host = (await startRig({ dcp: { recall: { otherSessions: "allow" } } })) as ServerRig
+  const host = await startRig({ dcp: { recall: { otherSessions: "allow" } } })
   const line = new ProgressLine()
   try {
     const label = `Making ${size.sessions} sessions of ${size.steps} steps`
