@@ -75,6 +75,17 @@ class BriefFinder {
     for (const call of message.calls) if (!call.failed && !isOurs(call)) this.#addCall(message, call)
   }
 
+  copy(): BriefFinder {
+    const copy = new BriefFinder()
+    for (const [id, brief] of this.briefs) copy.briefs.set(id, brief)
+    copy.#pointers = this.#pointers
+    copy.#isBeforeWork = this.#isBeforeWork
+    copy.#proposals = [...this.#proposals]
+    copy.#lastAnswer = this.#lastAnswer
+    copy.#guessesInTurn = this.#guessesInTurn
+    return copy
+  }
+
   #addPrompt(prompt: Message): void {
     const meant = pointersIn(prompt)
     if (meant.paths.length + meant.names.length || meant.asksForRules)

@@ -66,6 +66,17 @@ export class Timeline {
     this.#moments.set(message, this.now)
   }
 
+  copy(): Timeline {
+    const { now, latestPrompt, instruction, goAheads } = this
+    const copy = Object.assign(new Timeline(), { now, latestPrompt, instruction, goAheads })
+    for (const [message, moment] of this.#moments) copy.#moments.set(message, moment)
+    for (const [name, uses] of this.#uses) copy.#uses.set(name, [...uses])
+    for (const [name, named] of this.#named) copy.#named.set(name, [...named])
+    copy.#answered = this.#answered
+    copy.#writesAtPrompt = this.#writesAtPrompt
+    return copy
+  }
+
   #addPrompt(prompt: Message): void {
     const text = requestIn(prompt)
     const shift = this.now.shift + promptWeight(text, this.#answered, this.now.writes > this.#writesAtPrompt)
