@@ -32,10 +32,12 @@ export function arrangeTurns(view: View, conversation: Conversation): Outgoing[]
     carrier = undefined
   }
 
+  let position = 0
   for (const item of view) {
+    position = positionFrom(position, item.message, conversation)
     const isModels = item.message.role === "assistant"
     // The history had the other side speak here, and the view has not.
-    const lost = usersTurn === isModels ? turnBefore(item.message, conversation) : undefined
+    const lost = usersTurn === isModels ? turnBefore(position, conversation) : undefined
     const followsAnswer = !isShown(item) && item.copy !== undefined && !stepped
     // The tail that a native compaction keeps may start on a step, so a summary of that has no prompt to stand for.
     const standsForPrompt = usersTurn && (!isModels || lost !== undefined || !outgoing.length || followsAnswer)
@@ -64,11 +66,19 @@ export function arrangeTurns(view: View, conversation: Conversation): Outgoing[]
 const lastMessage = (outgoing: readonly Outgoing[]): Item | undefined =>
   outgoing.findLast(({ as }) => as === "message")?.item
 
+/**
+ * A view is in its conversation's order, so each search goes on from the last. It goes by id, since the ledger may have
+ * given the view's message another key, and so made it a copy.
+ */
+function positionFrom(start: number, { id }: Message, conversation: Conversation): number {
+  for (let index = Math.max(0, start); index < conversation.length; index++)
+    if (conversation[index]?.id === id) return index
+  return -1
+}
+
 /** For a user message, the answer just before it; for a step, the prompt that opened its turn. */
-function turnBefore(message: Message, conversation: Conversation): Message | undefined {
-  const isStep = message.role === "assistant"
-  // By id, since the ledger may have given the view's message another key, and so made it a copy.
-  const position = conversation.findLastIndex(({ id }) => id === message.id)
+function turnBefore(position: number, conversation: Conversation): Message | undefined {
+  const isStep = conversation[position]?.role === "assistant"
   for (let index = position - 1; index >= 0; index--) {
     const before = conversation[index]
     if (before?.role !== "assistant") return isStep ? before : undefined

@@ -58,28 +58,21 @@ export function read(
 ): Reading {
   const previous = session.lastGood
   const hidden = previous?.ledger.decisions === session.ledger?.decisions ? previous?.coverage.hidden : undefined
+  const sender = session.info?.subagent ? "parent" : "user"
   const sources = new Map<string, HostMessage>()
   const list: (RawMessage | Message)[] = []
   for (const message of messages) {
     if (!isWellFormed(message)) continue
     const before = previous?.conversation[list.length]
-    const isKnown = before?.id === message.info.id
-    if (isKnown && hidden?.has(before.key)) {
-      list.push(before)
-      continue
-    }
     let id = `${message.info.id}`
     // Another plugin may have added a message under an id that is in use.
-    if (sources.has(id) || (!isKnown && list.length > sources.size && list.some((one) => one.id === id)))
-      id += `#${list.length}`
-    const fields = readFields(message, id, session.info?.subagent ? "parent" : "user")
+    if (sources.has(id)) id += `#${list.length}`
+    const fields = before?.id === id && hidden?.has(before.key) ? before : readFields(message, id, sender)
     if (!fields) continue
     sources.set(id, message)
     list.push(fields)
   }
-  const sourceOf: Reading["sourceOf"] = (id) =>
-    sources.get(id) ?? messages.findLast((one): one is HostMessage => isWellFormed(one) && one.info.id === id)
-  return { conversation: readConversation(list, rows, previous?.conversation), sourceOf }
+  return { conversation: readConversation(list, rows, previous?.conversation), sourceOf: (id) => sources.get(id) }
 }
 
 /** In one loop, since this runs on every part of the session with each request. */
