@@ -3,6 +3,7 @@
 import { wholeTokens } from "../policy/off.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import { followOffSwitch } from "../session/decide.ts"
+import { withToolsDue } from "../session/frame.ts"
 import { formatTokens } from "../text/format.ts"
 import { type CommandContext, type Handler, offReason } from "./command.ts"
 import { describeRewrite } from "./rewrite.ts"
@@ -15,7 +16,7 @@ async function setOff({ session, snapshot }: CommandContext, off: boolean): Prom
 
 export const turnOff: Handler = async (context) => {
   const before = context.snapshot()
-  const snapshot = await setOff(context, true)
+  const snapshot = withToolsDue(context.session, await setOff(context, true), context.runtime.now())
   const { model, conversation, ledger } = snapshot
   const whole = wholeTokens(snapshot)
   const size = `${formatTokens(whole)} tokens`

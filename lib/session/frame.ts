@@ -4,6 +4,7 @@
 import { createHash } from "node:crypto"
 import type { HostTools } from "../conversation/mcp-tool.ts"
 import { type EstimatedTokens, estimateTokens } from "../conversation/tokens.ts"
+import { toProviderTokens } from "../cost/calibration.ts"
 import { stillCached } from "../cost/forecast.ts"
 import { schemaTokens, toolsToHide } from "../policy/mcp.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
@@ -56,6 +57,14 @@ export const toolsLeftOut = ({ ledger }: Session): readonly string[] => ledger.m
 /** How much larger the request's frame would be if every tool were sent. */
 export const tokensLeftOut = ({ hostTools, ledger }: Session): EstimatedTokens =>
   hostTools ? schemaTokens(hostTools.mcp) - ledger.mcp.tokens : 0
+
+/** With the size that the request will have if it is to get every tool. It journals nothing, as the user may yet think again. */
+export function withToolsDue(session: Session, snapshot: Snapshot, now: number): Snapshot {
+  if (!session.hostTools || toolsToHide(snapshot, session.hostTools, now)) return snapshot
+  const more = toProviderTokens(snapshot.calibration, tokensLeftOut(session))
+  const calibration = { ...snapshot.calibration, frame: snapshot.calibration.frame + more }
+  return { ...snapshot, calibration, requestTokens: snapshot.requestTokens + more }
+}
 
 /** For a call to a tool that the request went without. */
 export function notLoaded({ lastGood }: Session, name: string): string | undefined {
