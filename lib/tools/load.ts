@@ -13,6 +13,7 @@ import { readLoadArguments } from "./arguments.ts"
 
 const MOST_MATCHES = 12
 const MOST_LISTED = 40
+const MOST_FAULTS = 8
 const DESCRIPTION_LENGTH = 160
 
 const names = (tools: readonly McpTool[]): string[] => tools.map(({ name }) => name)
@@ -39,12 +40,13 @@ async function loadNamed(
   const { ledger, journal } = session
   const builtIn = asked.filter((name) => others.includes(name))
   const named = asked.filter((name) => !builtIn.includes(name)).map((name) => ({ name, tools: toolsNamed(name, mcp) }))
-  const faults = named.flatMap(({ name, tools }) => {
-    if (tools.length) return []
+  const missing = named.filter(({ tools }) => !tools.length)
+  const faults = missing.slice(0, MOST_FAULTS).map(({ name }) => {
     const guess = nearest(name.slice(0, 200), names(mcp))
     return `There is no tool "${oneLine(name, 80)}".${guess ? ` Did you mean ${guess}?` : ""}`
   })
-  if (faults.length === asked.length) throw new Error(faults.join(" "))
+  if (missing.length > faults.length) faults.push(`Nor is there one for ${missing.length - faults.length} more names.`)
+  if (missing.length === asked.length) throw new Error(faults.join(" "))
 
   const found = [...new Set(named.flatMap(({ tools }) => tools))]
   const wanted = hiddenAmong(ledger, found)
