@@ -46,8 +46,8 @@ export const namesCalled = (messages: Conversation): string[] =>
 const requestsAhead = ({ ledger }: Snapshot): number => Math.max(MCP_TOOLS.requestsAhead, ledger.requestCount)
 
 /** What is left of the window beside all that no batch would take. A result that is too large to send is not counted. */
-const freeRoom = (snapshot: Snapshot): ProviderTokens =>
-  snapshot.limits.hardLimit - smallestRequest(snapshot, REACH.emergency) + newestTokens(snapshot)
+const freeRoom = (snapshot: Snapshot, reach = REACH.emergency): ProviderTokens =>
+  snapshot.limits.hardLimit - smallestRequest(snapshot, reach) + newestTokens(snapshot)
 
 /** The tools that the next request is to go without. Undefined if it is to have all of them, and no `dcp_tools`. */
 export function toolsToHide(snapshot: Snapshot, { mcp, others }: HostTools, now: number): Tools | undefined {
@@ -70,6 +70,7 @@ export function toolsToHide(snapshot: Snapshot, { mcp, others }: HostTools, now:
     ...(isOver || bet === "raise" ? unasked : []),
     ...(isShort ? longUnused(snapshot, sent.filter(wasAskedFor)) : []),
   ]
+  if (isOver) leaving.push(...crowdedOut(snapshot, sent, leaving))
   if (leaving.length) return candidates.filter((tool) => hidden.includes(tool) || leaving.includes(tool))
   return ledger.mcp.hidden && (bet === "end" ? [] : hidden)
 }
@@ -111,6 +112,22 @@ function longUnused(snapshot: Snapshot, tools: Tools): McpTool[] {
   const unused = tools.filter(({ name }) => !inUse.has(name))
   const isNew = ({ name }: McpTool): boolean => requestCount - (mcp.loaded.get(name) ?? 0) < STEPS_NEEDED.mcpTool
   return unused.some(isNew) && freeRoom(snapshot) > 0 ? unused.filter((tool) => !isNew(tool)) : unused
+}
+
+/**
+ * The tools in use with which no request could be sent, as after a switch to a smaller model. No step could then pass for
+ * them to fall out of use, so they give way at once, the least lately called first.
+ */
+function crowdedOut(snapshot: Snapshot, sent: Tools, leaving: Tools): McpTool[] {
+  const staying = sent.filter((tool) => !leaving.includes(tool))
+  if (!staying.length) return []
+  const room = freeRoom(snapshot, REACH.lastResort) + sizeOf(snapshot, sent)
+  // With no room even without them, they are not what is in the way.
+  if (room <= 0 || sizeOf(snapshot, staying) <= room) return []
+  const called = namesCalled(historyOf(snapshot))
+  const latestFirst = staying.toSorted((a, b) => called.lastIndexOf(b.name) - called.lastIndexOf(a.name))
+  const kept = within(snapshot, room * MCP_TOOLS.shareOfRoom, latestFirst)
+  return staying.filter((tool) => !kept.includes(tool))
 }
 
 /** The first of `tools`, less any for which there is no more room. */

@@ -1,6 +1,7 @@
 import fc from "fast-check"
 import { describe, expect, test } from "vitest"
 import { runs, setUp, shell, work } from "../support/memory/setup.js"
+import { modelWith } from "../support/memory/world.js"
 import { times } from "../support/script.js"
 
 const toolsOf = (server: string, names: string[], tokens = 500) =>
@@ -136,6 +137,23 @@ describe("the gate", () => {
     expect([tools, tokens > before * 0.9, JSON.stringify(messages).includes("THOUGHT")]).toEqual([[], false, false])
   })
 
+  test("/dcp off gives the size and the price of sending every tool", async () => {
+    const { session, sent } = withTools()
+    await sent()
+    const [, size, anew] = /history, ([\d.]+)K tokens\. .* cache ([\d.]+)K tokens anew/.exec(
+      await session.command("off"),
+    )
+    const { tokens } = await session.say("go on")
+    for (const said of [size, anew]) expect(Math.abs(said * 1000 - tokens)).toBeLessThan(tokens * 0.05)
+  })
+
+  test("/dcp off and on again before any request leaves the tools as they were", async () => {
+    const { session, sent } = withTools()
+    await session.say("go", ...work(4))
+    for (const line of ["off", "on"]) await session.command(line)
+    expect(await sent()).toEqual([])
+  })
+
   test("if the journal cannot be written, the tools stay as it has them", async () => {
     const [fresh, begun] = [withTools(), withTools()]
     await begun.sent()
@@ -166,6 +184,18 @@ describe("room", () => {
       await session.say("TASK", { tool: "desk_op7", output: "ok" }, ...work(9, 2500, `W${n}`))
     expect(session.requests.at(-1).tools).toEqual(["desk_op7"])
     expect(session.requests.slice(1).every(({ tools }) => tools.includes("desk_op7"))).toBe(true)
+  })
+
+  test("tools in use that a smaller model cannot take give way, the least lately called first", async () => {
+    const { session, answer } = withTools(DESK, { models: [modelWith({ name: "mock/small", window: 32_000 })] })
+    await answer({ load: ["desk"] })
+    await session.say("use them", { calls: times(90, (n) => ({ tool: `desk_op${n}`, output: "ok" })) })
+    session.model = "mock/small"
+    const { tokens, tools } = await session.say("go on")
+    expect(tokens).toBeLessThan(28_000)
+    expect(tools.length).toBeGreaterThan(10)
+    expect(tools).toEqual(namesOf(DESK).slice(90 - tools.length, 90))
+    expect((await session.say("and on")).tools).toEqual(tools)
   })
 
   test("what an earlier release loaded beyond the window leaves at once, in the session, a fork and a handoff", async () => {
@@ -199,6 +229,11 @@ describe("finding a tool", () => {
   test("every exact name in a query is listed, however many", async () => {
     const wanted = times(20, (n) => `hub_op${55 - n}`)
     expect((await asking({ query: wanted.join(", ") })).split("\n").slice(1)).toEqual(wanted)
+  })
+
+  test("many wrong names get a short answer", async () => {
+    const answer = await withTools().answer({ load: times(200, (n) => `no_such_thing_${n}`) })
+    expect(answer).toMatch(/^There is no tool .{100,800} 192 more names\.$/)
   })
 
   test("a tool that needs no loading is not said to be missing, and a wrong name gets the likely one", async () => {
