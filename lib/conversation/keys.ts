@@ -11,3 +11,14 @@ export const keyMoment = ({ time, role }: Keyed): string => `${time}${role[0]}`
 export const keyCall = ({ calls }: Keyed): string => calls?.[0]?.id.slice(-12) ?? ""
 
 export const keyStem = (message: Keyed): string => keyMoment(message) + keyCall(message)
+
+/** Gives each message, in their order, the key that it has with no journal. */
+export function keyGiver(): (message: Keyed) => string {
+  const seen = new Map<string, number>()
+  return (message) => {
+    const stem = keyStem(message)
+    const twins = seen.get(stem) ?? 0
+    seen.set(stem, twins + 1)
+    return twins ? `${stem}#${twins}` : stem
+  }
+}

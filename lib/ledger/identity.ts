@@ -3,7 +3,7 @@
 // Within a session the host's id decides, whatever has become of the message's content. A fork renews every id,
 // so there the messages are matched once by what a fork keeps, and their ids are noted.
 
-import { keyMoment, keyStem } from "../conversation/keys.ts"
+import { keyGiver, keyMoment, keyStem } from "../conversation/keys.ts"
 import type { Conversation, Message } from "../conversation/message.ts"
 import type { Entry } from "./entries.ts"
 import { keyOfID, type Ledger } from "./ledger.ts"
@@ -32,8 +32,9 @@ function freeKey(message: Message, isTaken: (key: string) => boolean): string {
 }
 
 /** For each of the ledger's keys, the one that the message would get on a machine with no journal. */
-export function portableKeys(history: Conversation, ledger: Ledger): Map<string, string> {
-  return new Map(identify(history, ledger).map(({ key }, index) => [key, history[index]?.key ?? key]))
+export function portableKeys(history: Conversation): Map<string, string> {
+  const keyFor = keyGiver()
+  return new Map(history.map((message) => [message.key, keyFor(message)]))
 }
 
 /** Whether some messages differ only by their order, which an undo or a deletion may have changed. */

@@ -12,35 +12,33 @@ import { existsIn, isUndone } from "../pipeline/sync.ts"
 import { planAdoption } from "../policy/adoption.ts"
 import { planRewrite, thinnedBlocks } from "../policy/deletions.ts"
 import { batchEntry, isEmpty } from "../policy/plan.ts"
-import { createSnapshot, type Snapshot } from "../policy/snapshot.ts"
+import { createSnapshot, historyOf, type Snapshot } from "../policy/snapshot.ts"
 import type { History } from "./host.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"
 import { TIMEOUT_MS, withTimeout } from "./timeouts.ts"
 
-export const loadStoredHistory = ({ host }: Runtime, { id }: Pick<Session, "id">): Promise<History> =>
-  withTimeout(TIMEOUT_MS.history, host.history(id))
-
-interface LoadedHistory extends History {
-  /** `all`, under the keys that it would have with no journal. */
-  stored: Conversation
-}
+export const loadStoredHistory = (
+  { host }: Runtime,
+  { id }: Pick<Session, "id">,
+  known?: Conversation,
+): Promise<History> => withTimeout(TIMEOUT_MS.history, host.history(id, known))
 
 /** The session's messages under the ledger's keys, once the journal has caught up with them. */
-export async function loadHistory(runtime: Runtime, session: Session): Promise<LoadedHistory> {
-  const stored = await loadStoredHistory(runtime, session)
+export async function loadHistory(runtime: Runtime, session: Session): Promise<History> {
+  const stored = await loadStoredHistory(
+    runtime,
+    session,
+    session.lastGood ? historyOf(session.lastGood) : session.lastRead,
+  )
   const parent = await loadParentHistory(runtime, session)
   try {
     if (session.info && !session.journal.newer && !session.deleted) catchUp(runtime, session, stored, parent)
   } catch {
     // The journal cannot be written. The next request says so, and reading goes on meanwhile.
   }
-  return {
-    all: identify(stored.all, session.ledger),
-    current: identify(stored.current, session.ledger),
-    stored: stored.all,
-    isUndoPending: stored.isUndoPending,
-  }
+  session.lastRead = identify(stored.all, session.ledger)
+  return { ...stored, all: session.lastRead, current: identify(stored.current, session.ledger) }
 }
 
 /** Only for a new fork whose messages cannot all be told apart without it. The parent may have been deleted. */
@@ -106,7 +104,7 @@ function catchUp(
   const carried = history.flatMap((message) => unknownBlocks(message, session.ledger))
   if (carried.length || isFirstSeenCompacted(history, session.ledger)) assignRefs(session, history)
   if (!carried.length) return
-  const plan = planAdoption(bareSnapshot(runtime, session, history), carried, portableKeys(stored, session.ledger))
+  const plan = planAdoption(bareSnapshot(runtime, session, history), carried, portableKeys(history))
   if (!isEmpty(plan)) journal.append(batchEntry(plan, "adopted", runtime.now()))
 }
 

@@ -74,7 +74,8 @@ export interface Project {
 /** What the plugin needs of opencode. Any of it may fail or hang. */
 export interface Host {
   info(sessionID: string): Promise<SessionInfo>
-  history(sessionID: string): Promise<History>
+  /** A message that is just as it was in `known` is not read again, and keeps the key that it has there. */
+  history(sessionID: string, known?: Conversation): Promise<History>
   model(name: string): Promise<Model>
   /** One model call with no tools, out of the user's sight. */
   complete(completion: Completion): Promise<Reply>

@@ -26,6 +26,8 @@ export class Session {
   /** What the latest native compaction took, as it was last fetched. */
   earlier?: Earlier
   lastGood?: Snapshot
+  /** The whole history as it was last fetched. Only for what has not changed since to be taken from. */
+  lastRead?: Conversation
   /** Unset on a host that cannot repeat the start of a request. */
   lastSent?: SentRequest
   /** The size of the pages of the original that is being recalled. */

@@ -45,7 +45,7 @@ export async function compress(
     const { stayed, ...planned } = planCompress(snapshot, args)
     const plan = { ...planned, blocks: planned.blocks.map((block) => ({ ...block, call })) }
     await commitBatch(runtime, session, snapshot, { plan, cause: "compress", reason: "the model called compress" })
-    const carried = carry(call, session.ledger, portableKeys(history?.stored ?? [], session.ledger))
+    const carried = carry(call, session.ledger, portableKeys(history?.all ?? []))
     const made = carried.blocks.map(({ id }) => blockRef(id)).join(", ")
     const freed = formatTokens(toProviderTokens(snapshot.calibration, plan.freed))
     const kept = stayed.length ? ` Still in view: ${stayed.join("; ")}.` : ""

@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest"
+import { loadHistory } from "../../lib/session/history.ts"
 import { setUp, shell, turn } from "../support/memory/setup.js"
 import { compressing, lastText, recalling } from "../support/script.js"
 
@@ -126,3 +127,18 @@ test("an import covers the right one of two prompts of one millisecond, when an 
   expect(markers(request)).toEqual(["RAW-A", "SUMMARY-A", "RAW-B", "RAW-D"])
   expect(request.text).toMatch(/<dcp-user [^>]*>RAW-B/)
 })
+
+test.each([false, true])(
+  "a history is read again only where it has changed (after a restart: %s)",
+  async (restarts) => {
+    const { world, session } = await compressed()
+    await session.request()
+    if (restarts) world.restart()
+    const load = async () => (await loadHistory(world.runtime, session.state)).all
+    const before = restarts ? await load() : session.state.lastGood.conversation
+    // A step under a summary, which a request does not look at.
+    session.stored[1].parts[0].state.output = "CHANGED"
+    const after = await load()
+    expect(after.filter((message) => !before.includes(message))).toMatchObject([{ calls: [{ output: "CHANGED" }] }])
+  },
+)

@@ -50,14 +50,14 @@ export const createHost = (
   rows: ToolRows,
 ): Host => ({
   info: async (id) => readSessionInfo(await api<HostSession>("get", `/session/${id}`)),
-  async history(id) {
+  async history(id, known) {
     const path = `/session/${id}`
     const [session, stored] = await Promise.all([
       api<HostSession>("get", path),
       api<HostMessage[]>("get", `${path}/message`),
     ])
     return {
-      ...readHistory(withoutUndone(stored, session), rows, readSessionInfo(session)),
+      ...readHistory(withoutUndone(stored, session), rows, readSessionInfo(session), known),
       isUndoPending: Boolean(session.revert),
     }
   },

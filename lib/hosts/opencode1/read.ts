@@ -54,7 +54,7 @@ export function isWellFormedPart(part: Part | undefined): boolean {
 export function read(
   messages: readonly unknown[],
   rows: ToolRows,
-  session: Partial<Pick<Session, "lastGood" | "ledger" | "info">> = {},
+  session: Partial<Pick<Session, "lastGood" | "lastRead" | "ledger" | "info">> = {},
 ): Reading {
   const previous = session.lastGood
   const hidden = previous?.ledger.decisions === session.ledger?.decisions ? previous?.coverage.hidden : undefined
@@ -72,7 +72,8 @@ export function read(
     sources.set(id, message)
     list.push(fields)
   }
-  return { conversation: readConversation(list, rows, previous?.conversation), sourceOf: (id) => sources.get(id) }
+  const conversation = readConversation(list, rows, previous?.conversation ?? session.lastRead)
+  return { conversation, sourceOf: (id) => sources.get(id) }
 }
 
 /** In one loop, since this runs on every part of the session with each request. */
@@ -180,8 +181,13 @@ function readResult(part: ToolPart): Omit<RawCall, "id" | "tool"> {
 }
 
 /** After a compaction the host sends its request and summary, the tail that it kept, and then all that is newer. */
-export function readHistory(stored: readonly HostMessage[], rows: ToolRows, info?: SessionInfo): History {
-  const { conversation: all, sourceOf } = read(stored, rows, { info })
+export function readHistory(
+  stored: readonly HostMessage[],
+  rows: ToolRows,
+  info?: SessionInfo,
+  known?: Conversation,
+): History {
+  const { conversation: all, sourceOf } = read(stored, rows, { info, lastRead: known })
   const summary = all.findLast(({ id, checkpoint }) => {
     const step = sourceOf(id)?.info
     return checkpoint && step?.role === "assistant" && step.finish && !step.error

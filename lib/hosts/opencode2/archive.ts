@@ -3,7 +3,7 @@ import { join } from "node:path"
 import * as z from "zod"
 import type { Author } from "../../conversation/authors.ts"
 import { AUTHORS, writtenBy } from "../../conversation/authors.ts"
-import type { Message } from "../../conversation/message.ts"
+import type { Conversation, Message } from "../../conversation/message.ts"
 import { writeWhole } from "../../ledger/store.ts"
 import type { SessionInfo } from "../../session/host.ts"
 import type { RawMessage } from "../reading/conversation.ts"
@@ -112,7 +112,7 @@ export class Archive {
   }
 
   /** All the messages before `checkpoint`, oldest first, and how many of the last ones the host kept as its tail. */
-  before(checkpoint: Checkpoint, tools: ToolRows = {}): { messages: Message[]; kept?: number } {
+  before(checkpoint: Checkpoint, tools: ToolRows = {}, known?: Conversation): { messages: Message[]; kept?: number } {
     const rows: string[][] = []
     const messages: Message[][] = []
     const visited = new Set<number>()
@@ -120,7 +120,7 @@ export class Archive {
       const segment = this.#read(time)
       if (!segment) break
       rows.unshift(segment.rows)
-      messages.unshift(readConversation(segment.messages.map(withAuthors), tools))
+      messages.unshift(readConversation(segment.messages.map(withAuthors), tools, known))
       visited.add(time)
       time = segment.previous
     }

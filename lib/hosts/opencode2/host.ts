@@ -1,3 +1,4 @@
+import type { Conversation } from "../../conversation/message.ts"
 import type { Store } from "../../ledger/store.ts"
 import type { History, Host, SessionInfo } from "../../session/host.ts"
 import type { ToolRows } from "../reading/tools.ts"
@@ -33,11 +34,17 @@ const readSessionInfo = ({ parentID, fork, time, model, agent }: StoredSession):
   agent,
 })
 
-function readHistory(session: StoredSession, rows: readonly Row[], archive: Archive, tools: ToolRows): History {
-  const stored = readRows(rows, tools, readSessionInfo(session))
+function readHistory(
+  session: StoredSession,
+  rows: readonly Row[],
+  archive: Archive,
+  tools: ToolRows,
+  known?: Conversation,
+): History {
+  const stored = readRows(rows, tools, readSessionInfo(session), known)
   const checkpoint = rows.find(isCheckpoint)
   if (!checkpoint) return { all: stored, current: stored }
-  const earlier = archive.before(checkpoint, tools)
+  const earlier = archive.before(checkpoint, tools, known)
   const all = [...earlier.messages, ...stored]
   if (!isNative(checkpoint) || isSameModel(checkpoint.model, session.model))
     return { all, current: withTail(stored, keptTail(earlier, hostTailText(checkpoint), tools)) }
@@ -53,18 +60,19 @@ export const createHost = (
 ): Host => ({
   info: async (id) => readSessionInfo(await context.session.get(sessionRef(id))),
 
-  async history(id): Promise<History> {
+  async history(id, known): Promise<History> {
     const [session, rows] = await Promise.all([
       context.session.get(sessionRef(id)),
       context.session.context(sessionRef(id)),
     ])
     const archive = new Archive(store.originals(id))
-    if (!session.revert) return readHistory(session, rows, archive, tools)
+    const read = (some: readonly Row[]): History => readHistory(session, some, archive, tools, known)
+    if (!session.revert) return read(rows)
     // Undone rows are still stored, with no mark, until the next prompt.
     const cut = rows.findIndex((row) => row.id === session.revert?.messageID)
-    if (cut >= 0) return { ...readHistory(session, rows.slice(0, cut), archive, tools), isUndoPending: true }
+    if (cut >= 0) return { ...read(rows.slice(0, cut)), isUndoPending: true }
     // The undo reaches past a compaction. A fork's archive has its parent's ids, so there nothing is known to stand.
-    const { all } = readHistory(session, rows, archive, tools)
+    const { all } = read(rows)
     const standing = all.slice(
       0,
       Math.max(

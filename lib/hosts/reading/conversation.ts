@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util"
 import type { Call, RawCall } from "../../conversation/call.ts"
-import { keyStem } from "../../conversation/keys.ts"
+import { keyGiver } from "../../conversation/keys.ts"
 import type { Media } from "../../conversation/media.ts"
 import { type Conversation, createMessage, type Message, type MessageFields } from "../../conversation/message.ts"
 import { readCall } from "./call.ts"
@@ -31,15 +31,13 @@ export function readConversation(
     newTimes.add(raw.time)
     return undefined
   })
-  const seen = new Map<string, number>()
+  const keyFor = keyGiver()
   return list.map((raw, index) => {
     const message = reused[index]
     // Only a message of the same time can be a new one's twin.
     if (message && !newTimes.has(raw.time)) return message
-    const stem = keyStem(raw)
-    const twins = seen.get(stem) ?? 0
-    seen.set(stem, twins + 1)
-    return isRead(raw) ? raw : (message ?? readMessage(raw, twins ? `${stem}#${twins}` : stem, rows))
+    const key = keyFor(raw)
+    return isRead(raw) ? raw : (message ?? readMessage(raw, key, rows))
   })
 }
 

@@ -83,7 +83,8 @@ export function createWorld({
         model: sessions.get(id).model,
         agent: sessions.get(id).agent,
       }),
-      history: async (id) => readHistory(sessions.get(id).stored, world.runtime.config.toolActions),
+      history: async (id, known) =>
+        readHistory(sessions.get(id).stored, world.runtime.config.toolActions, undefined, known),
       model: async (name) => catalogue.find((one) => one.name === name) ?? modelWith({ name }),
       async complete(completion) {
         world.completions.push(completion)
