@@ -56,7 +56,7 @@ test("the briefs and the timeline are as if read afresh, after a host's reminder
   for (const length of times(session.stored.length, (n) => n + 1)) {
     const list = structuredClone(session.stored.slice(0, length))
     list.findLast(({ info }) => info.role === "user").parts.push(reminder)
-    conversation = read(list, {}, { lastGood: { conversation, ledger: { decisions: {} } } }).conversation
+    conversation = read(list, {}, { lastRead: conversation }).conversation
     expect(facts(conversation)).toEqual(facts(read(list, {}).conversation))
   }
   expect(findBriefs(conversation).length).toBeGreaterThan(1)

@@ -9,11 +9,11 @@ import type { Media } from "../../conversation/media.ts"
 import type { Conversation, Message } from "../../conversation/message.ts"
 import type { History, SessionInfo } from "../../session/host.ts"
 import type { Refusal } from "../../session/refusal.ts"
-import type { Session } from "../../session/session.ts"
 import { isRecord } from "../../text/values.ts"
 import { type RawMessage, readConversation, readReply } from "../reading/conversation.ts"
 import { readDiff, stringAt, withSlashes } from "../reading/files.ts"
 import { readAnswers, readInnerCalls } from "../reading/metadata.ts"
+import { coveredFor, lastReadBy, type Reader } from "../reading/previous.ts"
 import { holdsClaudeSignature } from "../reading/signature.ts"
 import type { ToolRows } from "../reading/tools.ts"
 import { actionOf } from "../reading/tools.ts"
@@ -47,33 +47,23 @@ export function isWellFormedPart(part: Part | undefined): boolean {
   return type === "text" || type === "reasoning" ? typeof part.text === "string" : Boolean(type)
 }
 
-/**
- * Leaves out what the host would not send, and whatever another plugin left malformed. What the session's last request
- * had under a summary is not read again, since none of it is sent, unless a decision since may have brought it back.
- */
-export function read(
-  messages: readonly unknown[],
-  rows: ToolRows,
-  session: Partial<Pick<Session, "lastGood" | "lastRead" | "ledger" | "info">> = {},
-): Reading {
-  const previous = session.lastGood
-  const hidden = previous?.ledger.decisions === session.ledger?.decisions ? previous?.coverage.hidden : undefined
+/** Leaves out what the host would not send, and whatever another plugin left malformed. */
+export function read(messages: readonly unknown[], rows: ToolRows, session: Reader = {}): Reading {
+  const covered = coveredFor(session)
   const sender = session.info?.subagent ? "parent" : "user"
   const sources = new Map<string, HostMessage>()
   const list: (RawMessage | Message)[] = []
   for (const message of messages) {
     if (!isWellFormed(message)) continue
-    const before = previous?.conversation[list.length]
     let id = `${message.info.id}`
     // Another plugin may have added a message under an id that is in use.
     if (sources.has(id)) id += `#${list.length}`
-    const fields = before?.id === id && hidden?.has(before.key) ? before : readFields(message, id, sender)
+    const fields = covered.get(id) ?? readFields(message, id, sender)
     if (!fields) continue
     sources.set(id, message)
     list.push(fields)
   }
-  const conversation = readConversation(list, rows, previous?.conversation ?? session.lastRead)
-  return { conversation, sourceOf: (id) => sources.get(id) }
+  return { conversation: readConversation(list, rows, lastReadBy(session)), sourceOf: (id) => sources.get(id) }
 }
 
 /** In one loop, since this runs on every part of the session with each request. */

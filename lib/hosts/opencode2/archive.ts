@@ -106,7 +106,7 @@ export class Archive {
       v: FORMAT,
       previous,
       rows: rows.map(({ id }) => id),
-      messages: rawMessages(rows, info),
+      messages: rawMessages(rows, { info }),
     })
     writeWhole(this.#path(running.time.created, "json"), JSON.stringify(segment))
   }

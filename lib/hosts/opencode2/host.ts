@@ -41,7 +41,7 @@ function readHistory(
   tools: ToolRows,
   known?: Conversation,
 ): History {
-  const stored = readRows(rows, tools, readSessionInfo(session), known)
+  const stored = readRows(rows, tools, { info: readSessionInfo(session), lastRead: known })
   const checkpoint = rows.find(isCheckpoint)
   if (!checkpoint) return { all: stored, current: stored }
   const earlier = archive.before(checkpoint, tools, known)

@@ -5,11 +5,11 @@ import { writtenBy } from "../../conversation/authors.ts"
 import type { RawCall } from "../../conversation/call.ts"
 import { cutElement } from "../../conversation/markers.ts"
 import type { Media } from "../../conversation/media.ts"
-import type { Conversation, Message } from "../../conversation/message.ts"
-import type { SessionInfo } from "../../session/host.ts"
+import type { Message } from "../../conversation/message.ts"
 import { type RawMessage, readConversation, readReply } from "../reading/conversation.ts"
 import { readDiff, stringAt, withSlashes } from "../reading/files.ts"
 import { readAnswers, readInnerCalls } from "../reading/metadata.ts"
+import { coveredFor, lastReadBy, type Reader } from "../reading/previous.ts"
 import { holdsClaudeSignature } from "../reading/signature.ts"
 import type { ToolRows } from "../reading/tools.ts"
 import type { PluginContext } from "./api.ts"
@@ -37,21 +37,19 @@ export function onlyReportsAreNew(rows: readonly Row[]): boolean {
   return !before || (before.type === "assistant" && before.finish === "stop")
 }
 
-export function rawMessages(rows: readonly Row[], info?: SessionInfo): RawMessage[] {
+export function rawMessages(rows: readonly Row[], session: Reader = {}): (RawMessage | Message)[] {
+  const covered = coveredFor(session)
+  const sender = session.info?.subagent ? "parent" : "user"
   // A session that has never moved is in the plugin's own folder.
   let folder: string | undefined = rows.find((row) => row.type === "location-switched")?.previous?.location.directory
   return rows.flatMap((row) => {
     if (row.type === "location-switched") folder = row.location.directory
-    return readFields(row, folder, info?.subagent ? "parent" : "user") ?? []
+    return covered.get(row.id) ?? readFields(row, folder, sender) ?? []
   })
 }
 
-export const readRows = (
-  rows: readonly Row[],
-  tools: ToolRows,
-  info?: SessionInfo,
-  previous?: Conversation,
-): Message[] => readConversation(rawMessages(rows, info), tools, previous)
+export const readRows = (rows: readonly Row[], tools: ToolRows, session: Reader = {}): Message[] =>
+  readConversation(rawMessages(rows, session), tools, lastReadBy(session))
 
 function readFields(row: Row, folder?: string, sender: Author = "user"): RawMessage | undefined {
   const user = { id: row.id, time: row.time.created, role: "user" } as const

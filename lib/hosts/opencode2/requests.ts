@@ -74,12 +74,7 @@ export async function hookRequests(
   async function readListed(event: HookEvent, session: Session, rows: readonly Row[]): Promise<Listed> {
     const latest = rows.find(isCheckpoint)
     await loadInfo(runtime, session).catch(() => undefined)
-    const stored = readRows(
-      rows,
-      runtime.config.toolActions,
-      session.info,
-      (session.lastGood ?? session.seen)?.conversation,
-    )
+    const stored = readRows(rows, runtime.config.toolActions, session)
     if (!latest || !isNative(latest) || !lacksNativeCheckpoint(event.messages)) {
       return { messages: listedIn(event, stored), checkpoint: latest }
     }
