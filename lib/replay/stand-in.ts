@@ -9,17 +9,9 @@ import { cutForSummary, likelySummaryTokens, RESULT_LENGTH, tailAsKept, tailLeng
 import type { Model } from "../cost/model.ts"
 import type { Compaction } from "./recording.ts"
 
-const PLAIN_WORD = /(?<![\p{L}\d_-])\p{Ll}{5,12}(?![\p{L}\d_-])/gu
-const ECHOED = { words: 20, fromCharacters: 2000 }
-
-/**
- * Filler of a likely size. The plugin takes a reply only if it opens with a section and builds on the previous summary,
- * which heads the prompt. So it repeats a few of the prompt's first plain words, and no name that a later step could use.
- */
-export function fillerSummary(sourceTokens: EstimatedTokens, prompt = ""): string {
-  const echoed = prompt.slice(0, ECHOED.fromCharacters).match(PLAIN_WORD)?.slice(0, ECHOED.words) ?? []
-  return `## Goal\n${echoed.join(" ")} `.padEnd(likelySummaryTokens(sourceTokens) * 4, "sum ")
-}
+/** Filler of a likely size. It has two sections, since the plugin lets no single one replace a summary of several. */
+export const fillerSummary = (sourceTokens: EstimatedTokens): string =>
+  "## Goal\nsum\n## State\nsum ".padEnd(likelySummaryTokens(sourceTokens) * 4, "sum ")
 
 /** Under the key that the plugin would give it. Under any other, the plugin would read the session anew at each step. */
 const madeUp = (fields: MessageFields): Message => createMessage(fields, keyStem(fields))

@@ -56,7 +56,7 @@ export async function playWithPlugin(
     model: async (name) => findModel(name),
     async complete({ model, system, prompt }) {
       const size = estimateTokens(system + prompt)
-      const text = fillerSummary(size, prompt)
+      const text = fillerSummary(size)
       const output = counted(counting, estimateTokens(text))
       meter.sendUncached(counted(counting, size), { model, output, inputFor: "summaries", outputFor: "summaries" })
       return { text }

@@ -99,9 +99,7 @@ describe("in a window that keeps filling", () => {
   })
 })
 
-test("a stand-in passes for a summary even where it replaces a far longer one, and gives away no name", () => {
+test("a stand-in passes for a summary even where it replaces a far longer one", () => {
   const previous = times(400, (n) => `## Part ${n}\nThe parser keeps fieldName${n} and snake_case in order.`).join("\n")
-  const reply = fillerSummary(2000, previous)
-  expect(isSummary(reply, { previous, record: "", originals: "", sample: "" }, "")).toBe(true)
-  expect(reply).not.toMatch(/field|snake/)
+  expect(isSummary(fillerSummary(2000), { previous }, "")).toBe(true)
 })
