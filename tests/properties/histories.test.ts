@@ -90,7 +90,7 @@ async function play(actions, maxContextLimit) {
       expect(view, "the view is as if rendered from scratch").toEqual(render(conversation, ledger, { earlier }).view)
       expectTurns(request, requestOf(session.list(), world))
       await expectRecall(world, session, request, recalled)
-      if (!moved && !ledger.requests.at(-1).forecast.cold && expected.decisions === before.decisions)
+      if (!moved && !session.ledger.requests.at(-1).forecast.cold && expected.decisions === before.decisions)
         expect(extendsPrefix(before.request, request), "the prefix holds").toBe(true)
       const fresh = new Journal(session.state.journal.path)
       fresh.refresh()
@@ -164,6 +164,7 @@ const RARE = {
     { type: "pin", message: 462 },
     CALL,
   ],
+  copiesRenewedWhileCold: [CALL, { type: "compact", keep: 1 }, REPLY, { type: "batch" }],
   pinsLeaveLittleRoom: [
     { ...CALL, calls: [{ tool: "bash", file: 0, size: 1200, fails: false }] },
     { type: "reply", size: 1200 },
