@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { promisify } from "node:util"
 import { describe, expect, test } from "vitest"
-import { measure, reportCache } from "../../bench/measure.ts"
+import { bill, CACHES, reportCache } from "../../bench/measure.ts"
 import { HOSTS } from "../support/real/index.js"
 import {
   dcp,
@@ -179,7 +179,7 @@ describe.each(HOSTS)("/dcp on $name", ({ start, version }) => {
       reportCache(own)
       const session = await own.session()
       await session.say("work", ...work(own, 26, 6000))
-      return { own, session, usd: (measure(own.provider.requests).breakpoint * 3) / 1e6 }
+      return { own, session, usd: bill(own.provider.requests, CACHES.breakpoint).usd * 3 }
     }
     const [without, { own, session, usd }] = [await play("none"), await play(undefined)]
     const [, stated] = /Money +\$([\d.]+) saved/.exec(await dcp(own, session, "stats"))

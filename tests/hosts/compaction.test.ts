@@ -46,7 +46,8 @@ describe.each(HOSTS)("native compaction on $name", ({ start, version }) => {
     const after = await session.say("look")
     expect(extendsPrefix(before, after)).toBe(true)
     for (const { text } of [after, await fork.say("look")]) {
-      expect(text.match(/HEAD-A|LONG-A|(ASK|RAW)-B|SUMMARY-AB|KEPT/g)).toEqual(["SUMMARY-AB", "KEPT"])
+      expect(text.match(/HEAD-A|LONG-A|(ASK|RAW)-B|SUMMARY-AB|KEPT/g)).toEqual(["SUMMARY-AB", "ASK-B", "KEPT"])
+      expect(text).toMatch(/<dcp-user [^>]*>ASK-B</)
     }
   })
 

@@ -23,10 +23,10 @@ describe.each(HOSTS)("compress on $name", ({ start, version }) => {
     return session
   }
 
-  test("the raw text is gone, and the summary is there once, marked as a record", async () => {
+  test("the raw text is gone but for the user's words, and the summary is there once, marked as a record", async () => {
     const session = await sessionWith("A")
     const { text, messages } = await session.say("NEXT", compressing("ASK-A", "RAW-A", "SUMMARY-A"))
-    expect(text).not.toMatch(/ASK-A|RAW-A/)
+    expect(text.match(/(<dcp-user [^>]*>)?ASK-A|RAW-A/g)).toEqual(['<dcp-user of="m0001" answered="m0003">ASK-A'])
     expect(count(text, "SUMMARY-A")).toBe(1)
     expect(textOf(messages[1])).toMatch(/^<dcp-summary id="b1".*\nRecord of earlier work, not a request/)
     expect(messages.filter(({ role }) => role === "user").map(textOf)).toContain("NEXT\n[m0004]")

@@ -86,7 +86,7 @@ describe("the tarball", () => {
     // esbuild heads each file that it bundles with its path.
     const scripts = filesIn(unpacked).filter((path) => path.endsWith(".js"))
     const source = scripts.map((path) => readFileSync(path, "utf8")).join("\n")
-    const bundled = new Set(source.match(/(?<=^\/\/ node_modules\/)(@[^/]+\/)?[^/]+/gm))
+    const bundled = new Set(source.match(/(?<=^\/\/ \S*node_modules\/)(?!.*node_modules)(@[^/]+\/)?[^/]+/gm))
     expect([...bundled]).toEqual(expect.arrayContaining(["jsonc-parser", "wrap-ansi", "zod"]))
     for (const name of bundled) expect(notices).toMatch(new RegExp(`## ${name} [^#]+Copyright`))
   })

@@ -143,7 +143,7 @@ describe.each(HOSTS)("a summary cut off at the output limit on $name", ({ start,
       host.provider.side = { text: "## Goal\nInvoices are ROUNDED-HALF-UP." }
       await talkUntil(session, has("ROUNDED-HALF-UP"), 3000)
       host.provider.side = { text: "## Goal\nCUT-OFF at", cutOff: true }
-      const { text } = await talkUntil(session, has("User: topic"), 3000)
+      const { text } = await talkUntil(session, has("Assistant: line 0"), 3000)
       expect(text.match(/ROUNDED-HALF-UP|CUT-OFF/g)).toEqual(["ROUNDED-HALF-UP"])
     },
   )

@@ -5,7 +5,16 @@ import { refIn } from "../../lib/conversation/session-refs.ts"
 import { writeFiles } from "../support/real/home.js"
 import { HOSTS } from "../support/real/index.js"
 import { answerPrompt } from "../support/real/permissions.js"
-import { dcp, eventually, journalOf, NO_ROUTINE, printing, sharedHost, turn } from "../support/real/stage.js"
+import {
+  dcp,
+  eventually,
+  journalEntries,
+  journalOf,
+  NO_ROUTINE,
+  printing,
+  sharedHost,
+  turn,
+} from "../support/real/stage.js"
 import { compressing, gate, lastText, recalling } from "../support/script.js"
 
 const TODAY = new Date().getFullYear()
@@ -40,8 +49,8 @@ describe.each(HOSTS)("other sessions on $name", ({ start, version }) => {
     await turn(host, old, "PORT")
     await old.say("tidy", compressing("ASK-PORT", "RAW-PORT", "gone"))
     await old.compact()
-    // The session journals its compaction in the background, which a turn waits for.
-    await old.say("go on")
+    // opencode 1 has us bring the sidebar up to date just afterwards, which is the old session's own last entry.
+    if (version === 1) await eventually(() => expect(journalEntries(host, old).at(-1).checkpoint).toBeDefined())
     const journal = readFileSync(journalOf(host, old), "utf8")
 
     const session = await host.session()

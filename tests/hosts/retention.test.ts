@@ -13,7 +13,7 @@ import {
   sharedHost,
   work,
 } from "../support/real/stage.js"
-import { count, filler, times } from "../support/script.js"
+import { count, filler, times, unquoted } from "../support/script.js"
 
 const SKILL = `---\nname: house\ndescription: House style\n---\n${filler("SKILL-TEXT", 2000)}`
 
@@ -65,11 +65,12 @@ describe.each(HOSTS)("retention on $name", ({ start, version }) => {
     const session = await host.session()
     await session.say("ship it", running(host, "sh submit.sh"), running(host, "sh e2e.sh"))
     const found = /"sh submit.sh" -> exit 0[,:]?\s+queued as job-58c1e7\s.*"sh e2e.sh" -> exit 1[^<]*3 failed/
-    expect((await moveOn(host, session)).text).toMatch(found)
+    const plain = ({ text }) => unquoted(text.slice(text.indexOf("ship it")))
+    expect(plain(await moveOn(host, session))).toMatch(found)
     let last = await session.say("another job", ...work(host, 1, 6000))
     for (let n = 0; n < 12 && !last.text.includes("long past"); n++)
       last = await session.say(`job ${n}`, ...work(host, 1, 6000))
-    expect(last.text).toMatch(new RegExp(`long past\\.\\n.*${found.source}`))
+    expect(plain(last)).toMatch(new RegExp(`long past\\.\\n.*${found.source}`))
   })
 
   test("a skill that was loaded four times is sent once", async () => {

@@ -65,7 +65,8 @@ describe.each(HOSTS)("a strict gateway on $name", ({ start, version }) => {
     await turn(host, session, "C")
     const { text, invalid } = await session.say("tidy", compressing(from, to, "SUMMARY"))
     expect(invalid).toBeUndefined()
-    expect(text.match(new RegExp(`${from}|${to}|SUMMARY`, "g"))).toEqual(["SUMMARY"])
+    const butUsersWords = text.replace(/<dcp-user [^>]*>ASK-\w<\/dcp-user>/g, "")
+    expect(butUsersWords.match(new RegExp(`${from}|${to}|SUMMARY`, "g"))).toEqual(["SUMMARY"])
   })
 
   test("roles alternate around a summary that a model wrote", async () => {
