@@ -12,22 +12,23 @@ import type { Model } from "./model.ts"
 const UNKNOWN: Partial<MediaTokens> = {}
 
 /** Whatever needs no change stays the same object, and the same message always gives the same copy. */
-export function withMediaSizes(conversation: Conversation, model: Model): Conversation {
-  const resize = resizerFor(model.mediaTokens ?? UNKNOWN)
-  const isRight = (message: Message): boolean => !hasMedia(message) || resize(message) === message
-  return conversation.every(isRight) ? conversation : conversation.map((one) => (isRight(one) ? one : resize(one)))
-}
+export const withMediaSizes = (conversation: Conversation, model: Model): Conversation =>
+  resizerFor(model.mediaTokens ?? UNKNOWN)(conversation)
 
 const hasMedia = ({ media, calls }: Message): boolean => media.length > 0 || calls.some((call) => call.media.length > 0)
 
-const resizerFor = memoize((sizes: Partial<MediaTokens>) =>
-  memoize((message: Message): Message => {
+const resizerFor = memoize((sizes: Partial<MediaTokens>) => {
+  const resize = memoize((message: Message): Message => {
     const media = sized(message.media, sizes)
     const calls = message.calls.map((call) => withMedia(call, sized(call.media, sizes)))
     const isSame = media === message.media && calls.every((call, index) => call === message.calls[index])
     return isSame ? message : createMessage({ ...message, media, calls }, message.key)
-  }),
-)
+  })
+  const isRight = (message: Message): boolean => !hasMedia(message) || resize(message) === message
+  return memoize((all: Conversation) =>
+    all.every(isRight) ? all : all.map((one) => (isRight(one) ? one : resize(one))),
+  )
+})
 
 function sized(media: Media[], sizes: Partial<MediaTokens>): Media[] {
   const files = media.map((file) => ({ ...file, tokens: tokensOf(file, sizes) }))

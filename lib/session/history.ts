@@ -54,7 +54,9 @@ export async function identifyList(runtime: Runtime, session: Session, list: Con
   const { lastGood, ledger } = session
   // If the list has only grown since the last request, nothing was undone, and only what is new needs a look.
   const known = lastGood?.ledger.decisions === ledger.decisions ? lastGood.conversation : []
-  const start = sharedLength(known, list) === known.length ? known.length : 0
+  const same = sharedLength(known, list)
+  // A message may have changed in its place, as the last prompt does when the host's reminders leave it.
+  const start = known.slice(same).every(({ id }, index) => id === list[same + index]?.id) ? same : 0
   const added = identify(list.slice(start), ledger)
   const conversation = list.slice(0, start).concat(added)
   const hasLost = (): boolean =>
