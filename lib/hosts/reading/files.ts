@@ -87,6 +87,7 @@ const side = (rows: readonly string[], sign: "+" | "-"): string =>
 /** From the metadata of an edit or a patch, on either host. */
 export function readDiff(metadata: unknown): LineCounts | undefined {
   const { filediff, files } = isRecord(metadata) ? metadata : {}
+  if (!filediff && !files) return undefined
   const diffs = [filediff ?? files].flat().filter(isRecord)
   const counts = {
     added: sum(diffs, ({ additions }) => Number(additions)),
