@@ -48,5 +48,11 @@ export const ACTIONS: [name: string, action: Action][] = [
   ["its tab of what is in view", panel({ action: "list", tab: "inView" })],
   ["dcp_recall of a ref", calling("dcp_recall", { ref: "m0002" })],
   ["dcp_recall of a query", calling("dcp_recall", { query: "why did the build fail" })],
+  [
+    "opencode's serving of the history",
+    timed(({ api, version }, { id }) =>
+      api("GET", version === 1 ? `/session/${id}/message` : `/api/session/${id}/context`),
+    ),
+  ],
   ["a call of opencode's own", calling("read", {})],
 ]
