@@ -79,7 +79,7 @@ await runCommand(async () => {
   if (positionals.length) throw new InputError(USAGE)
   if (steps <= EARLY.length) throw new InputError(`--steps must be more than ${EARLY.length}`)
   const line = new ProgressLine()
-  const rows = [["", "requests", "first request", "with no plugin", "breakpoint", "prefix"]]
+  const rows = [["", "requests", "first request", "with no plugin", ...Object.keys(CACHES)]]
   const config = { mcp: { desk: { type: "local", command: [process.execPath, SERVER, "77"] } } }
   const [plain, host] = [await startRig({ config, plugin: "none" }), await startRig({ config })]
   try {
@@ -88,10 +88,9 @@ await runCommand(async () => {
     for (const [name, turns] of patterns(steps, tokens)) {
       line.show(`Playing ${name}`)
       const [whole, sent] = [await play(plain, turns), await play(host, turns)]
-      const ratio = (cache: keyof typeof CACHES): string =>
-        (bill(sent, CACHES[cache]).usd / bill(whole, CACHES[cache]).usd).toFixed(3)
+      const ratios = Object.values(CACHES).map((cache) => (bill(sent, cache).usd / bill(whole, cache).usd).toFixed(3))
       const first = [sent, whole].map(([request]) => formatTokens(request?.tokens ?? 0))
-      rows.push([name, `${sent.length}`, ...first, ratio("breakpoint"), ratio("prefix")])
+      rows.push([name, `${sent.length}`, ...first, ...ratios])
     }
   } finally {
     line.clear()
