@@ -108,6 +108,8 @@ function correctPrevious(request: PendingRequest, usage: Usage | undefined): Cos
   if (usage?.cached === undefined || model !== request.model.name || !size || !forecast || !expected) return NO_COSTS
   // A miss of our own making says nothing of the bill without us, and its price was known.
   if (!forecast.cached && !forecast.cold) return NO_COSTS
+  // Chat Completions has no count of writes, so a first request that filled the cache looks like one that found none.
+  if (forecast.cold === "first" && !usage.cached && !usage.written) return NO_COSTS
   const real = costsOf(request, size, forecast, usage)
   return eachCost((name) => real[name] - expected[name])
 }

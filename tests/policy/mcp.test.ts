@@ -88,6 +88,17 @@ describe("the bet", () => {
     expect(bill / plain).toBeLessThan(most)
   })
 
+  test("the saving that is shown is the real one in a short session too, if the provider does not count its writes", async () => {
+    const steps = [5000, "hub_op1", "hub_op2", "hub_op3"]
+    const { plain, bill } = await bills(HUB, steps)
+    const { session } = withTools(HUB, { window: 1_000_000, dcp: NO_PRUNING })
+    const add = session.add.bind(session)
+    const uncounted = ({ cache: { read, write } }) => ({ input: write, cache: { read, write: 0 } })
+    session.add = (role, parts, more) => add(role, parts, more && { tokens: uncounted(more.tokens) })
+    await play(session, steps)
+    expect(Math.abs((session.ledger.saved.usd * 1e6) / 3 - (plain - bill))).toBeLessThan(plain * 0.05)
+  })
+
   test("tools that were sent to end the bet are hidden again once that is cheap, but for those in use", async () => {
     const { session } = withTools()
     await play(session, [30_000, 30_000, "hub_op3"])
