@@ -1,5 +1,6 @@
 import { matchingPatterns } from "../config/scopes.ts"
 import { cacheFor } from "../cost/forecast.ts"
+import { render } from "../pipeline/render.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import { legacyPluginWarning } from "../session/notices.ts"
 import type { Runtime } from "../session/runtime.ts"
@@ -23,7 +24,9 @@ function cacheLine(snapshot: Snapshot): string {
 
 function modelLines({ runtime, session, snapshot: current }: CommandContext): string[] {
   const snapshot = current()
-  const { model, calibration, ledger } = snapshot
+  const { model, calibration, conversation, ledger, earlier } = snapshot
+  // A snapshot may be made from the last request's, and so pass over the stage that is at fault.
+  render(conversation, ledger, { earlier, stages: runtime.stages })
   const { input, output } = model.prices
   const scopes = [
     ...matchingPatterns(runtime.config.models, model.name).map((pattern) => `models."${pattern}"`),

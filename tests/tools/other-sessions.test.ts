@@ -42,7 +42,7 @@ test("nothing is listed, read or kept until someone searches, and then only for 
     await find("NEEDLE")
     const history = vi.spyOn(world.host, "history")
     expect(await find("needle")).toContain("NEEDLE")
-    expect(history.mock.calls).toEqual([[session.id]])
+    expect(history.mock.calls.map(([id]) => id)).toEqual([session.id])
     vi.advanceTimersByTime(IDLE.ms)
     expect(world.runtime.texts.bytes).toBe(0)
   } finally {
