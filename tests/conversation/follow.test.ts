@@ -42,13 +42,15 @@ test("the briefs and the timeline are as if read afresh, after a host's reminder
   const plan = times(12, (n) => `${n + 1}. Change src/part${n}.ts so that it checks its input first`).join("\n")
   await session.say("Read SPEC.md and docs/plan.md, and propose what to do.", reading("SPEC.md", "S"), { text: plan })
   await session.say("do 2 and 3", reading("src/a.ts", "A"), editing("src/a.ts", "A", "B"))
+  await session.say("commit", { tool: "bash", args: { command: "git commit -m B" }, output: "[main 3f2a1c9] B" })
+  await session.say("now 4", editing("src/a.ts", "B", "C"))
   await session.say("What else would you do in src/a.ts?", reading("docs/plan.md", "P"), { text: plan })
   await session.say("go ahead", writing("src/b.ts"), reading("SPEC.md", "S"))
   await session.say("Now check SPEC.md again, from the top.", editing("SPEC.md", "S", "T"))
 
   const facts = (conversation) => {
     const timeline = timelineOf(conversation)
-    const moments = conversation.map((message) => timeline.at(message))
+    const moments = conversation.map((message) => [timeline.at(message), timeline.shiftSinceCommitted(message)])
     return [findBriefs(conversation), { ...timeline }, moments, timeline.allUses(), timeline.lastNamed("src/a.ts")]
   }
   const reminder = { type: "text", text: "<system-reminder>Build mode.</system-reminder>", synthetic: true }

@@ -79,6 +79,7 @@ class BriefFinder {
     const copy = new BriefFinder()
     for (const [id, brief] of this.briefs) copy.briefs.set(id, brief)
     copy.#pointers = this.#pointers
+    copy.#prompts = this.#prompts
     copy.#isBeforeWork = this.#isBeforeWork
     copy.#proposals = [...this.#proposals]
     copy.#lastAnswer = this.#lastAnswer

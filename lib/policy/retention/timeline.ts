@@ -72,6 +72,7 @@ export class Timeline {
     for (const [message, moment] of this.#moments) copy.#moments.set(message, moment)
     for (const [name, uses] of this.#uses) copy.#uses.set(name, [...uses])
     for (const [name, named] of this.#named) copy.#named.set(name, [...named])
+    copy.#shiftAtCommit.push(...this.#shiftAtCommit)
     copy.#answered = this.#answered
     copy.#writesAtPrompt = this.#writesAtPrompt
     return copy
