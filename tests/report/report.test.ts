@@ -118,17 +118,17 @@ describe("the bill with no plugin", () => {
 
 describe("with the plugin", () => {
   test("a long session costs less, and each batch says what it took", async () => {
-    // The first batch waits until the session can afford it, at about task 25, and that sets the peak.
+    // The first batch waits until the session can afford it, and that sets the peak.
     const session = await sessionOf(readingSession(60))
     expect(session.inputRatio).toBeCloseTo(session.with.inputUsd / session.without.inputUsd)
     expect(session.inputRatio).toBeLessThan(0.9)
     expect(session.with.peakTokens).toBeLessThan(session.without.peakTokens / 2)
     const [{ step, taken }] = session.batches
     expect(session.context.with[step - 1]).toBeLessThan(session.context.with[step - 2])
-    expect(taken).toContainEqual({
-      why: "the work had moved on",
-      what: expect.arrayContaining([`read part${Math.floor(step / 3) - 8}.ts`]),
-    })
+    expect(taken.map(({ why }) => why)).toEqual(["that work is long past", "the work had moved on"])
+    const items = taken.flatMap(({ what }) => what)
+    const tasks = Array.from({ length: items.length / 2 }, (_, task) => task)
+    expect(items).toEqual(tasks.flatMap((task) => [`read part${task}.ts`, `ran check ${task}`]))
   })
 
   test("a short one is a loss, since it pays for the plugin's prompt", async () => {
