@@ -19,7 +19,7 @@ import {
 import { compressing, extendsPrefix, gate, lastText } from "../support/script.js"
 
 const REPORTS = {
-  "": /^DCP: .* the next request is .*\n\n {2}\/dcp context/,
+  "": /^DCP: .* the next request is .*\n\nEvery day\n {2}\/dcp context/,
   help: /\/dcp doctor/,
   context:
     /System prompt, tools .*█[\s\S]*why they stay:\nm\d+ +ran cat out.*\n +\d+: it is research that has not been used yet/,

@@ -32,7 +32,7 @@ describe.each(HOSTS)("routine batches on $name", ({ start, version }) => {
     const first = { ...bulk(1, 2500, "FIRST")[0], text: "PROSE-KEPT", reasoning: "THOUGHT" }
     const last = await session.say("TASK", write("begun.txt", ""), first, read("missing.txt"), ...bulk(18))
     expect(last.text).toMatch(
-      /TASK[\s\S]*kind="digest"[\s\S]*PROSE-KEPT\nm0003 \w+ "awk 1 out-\d+.txt" -> exit 0\n<dcp-quote of="m0003">[^<]*<\/dcp-quote>\nm0004 read \S+missing.txt -> FAILED/,
+      /TASK[\s\S]*kind="digest"[\s\S]*PROSE-KEPT\nm0003 \w+ "awk 1 out-\d+.txt" -> exit 0\n<dcp-quote of="m0003">[^<]*<\/dcp-quote>\nm0004 read missing.txt -> FAILED/,
     )
     expect(JSON.stringify(last.messages)).not.toMatch(/FIRST|THOUGHT|BULK-0\./)
     expect(last.text).toContain(filler("BULK-17.", 2500))
