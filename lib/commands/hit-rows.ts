@@ -26,7 +26,7 @@ export async function hitRows(
   const { ledger, view, conversation } = snapshot()
   // With no signal: the session's own fires when a turn ends, which is no reason to stop the user's search.
   const { hits, shortfall } = await (inProject
-    ? searchProject(runtime, session, query)
+    ? searchProject(runtime, session, history, query)
     : searchSession(runtime, session, { history, documents: listDocuments(history, ledger) }, query))
   const shown = new Map(view.filter(isShown).map((item) => [item.message.key, item]))
   const inList = existsIn(conversation)
@@ -35,7 +35,12 @@ export async function hitRows(
     const { ref, what, author, message, call, text, at } = hit
     const row = { ref, topic: lineAround(text, at) }
     if (hit.session) return createRow({ ...row, state: "elsewhere", note: whereAndWhen(hit) })
-    if (!message) return createRow({ ...row, state: "shown", note: `${whereAndWhen(hit)} a summary` })
+    if (!message)
+      return createRow({
+        ...row,
+        state: "shown",
+        note: `${whereAndWhen(hit)} a summary${hit.corrections?.length ? " that you corrected" : ""}`,
+      })
     const item = shown.get(message.key)
     const isWhole =
       item && (call ? item.calls.some((one) => one.call.id === call.id && one.output === undefined) : !item.shortened)

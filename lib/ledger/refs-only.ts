@@ -4,7 +4,7 @@ import { fold } from "./fold.ts"
 import { emptyLedger, type Ledger } from "./ledger.ts"
 import { decode } from "./lines.ts"
 
-const NAMING = new Set<Entry["type"]>(["refs", "ids", "fork", "batch", "undo"])
+const NAMING = new Set<Entry["type"]>(["refs", "ids", "fork", "batch", "undo", "note"])
 /** Most of a journal, and dear to check. */
 const REQUEST_LINES = /^\{"v":\d+,"at":\d+,"type":"request",.*$/gm
 

@@ -3,7 +3,7 @@
 import { AUTHORS, type Text } from "../conversation/authors.ts"
 import { type Call, filesShown, instructionsIn, is, isCheck, isOurs, mayChangeFiles } from "../conversation/call.ts"
 import { type Conversation, isPrompt, type Message, messageProse } from "../conversation/message.ts"
-import { soleAuthor } from "../conversation/passages.ts"
+import { isHandoff, soleAuthor, userWords } from "../conversation/passages.ts"
 import { blockRef } from "../conversation/refs.ts"
 import { type Ledger, refFor } from "../ledger/ledger.ts"
 import type { Rendering } from "../pipeline/render.ts"
@@ -18,6 +18,8 @@ export interface Document extends Text, Rankable {
   time: number
   /** The first `length` characters are the text that a range of lines is taken from, and start at line `first`. */
   numbered?: { length: number; first: number }
+  /** Of a summary, what the user wrote to correct it. */
+  corrections?: readonly string[]
   /** Where the text is from. A summary has neither, nor has what is kept of another session. */
   message?: Message
   call?: Call
@@ -44,8 +46,8 @@ export function listDocuments(history: Conversation, ledger: Ledger, rendering?:
         origin !== "digest" && origin !== "extract" && rendering?.coverage.states.get(id) !== "active",
     )
     .filter((block) => stillStands(block, ledger, exists))
-    .map(({ id, summary, time = 0 }): Document => {
-      return { ref: blockRef(id), what: "summary", author: "model", text: summary, time }
+    .map(({ id, summary, notes, time = 0 }): Document => {
+      return { ref: blockRef(id), what: "summary", author: "model", text: summary, corrections: notes, time }
     })
   return [...messages, ...summaries].filter(({ text, asking }) => asking || /\S/.test(text))
 }
@@ -60,6 +62,9 @@ type Content = Omit<Document, "ref" | "time">
 
 /** The prompt that the model met with a recall, and what it said as it made one, ask for something that is elsewhere. */
 function ownText(message: Message, next?: Message): Content {
+  // A handoff repeats older texts, so it too comes after them, and is never the newer word.
+  if (isHandoff(message))
+    return { what: "a handoff", author: "session", text: userWords({ message }), asking: messageProse(message) }
   const author = soleAuthor(message)
   const prose = messageProse(message)
   const text = [prose, message.typed, message.reasoning].filter(Boolean).join("\n")

@@ -1,7 +1,7 @@
 // A search's hits as the model reads them, each with its date and the line or the page at which to open its original.
 
 import { writtenBy } from "../conversation/authors.ts"
-import { closedAtCuts, defuse, quote } from "../conversation/markers.ts"
+import { closedAtCuts, correctionElement, defuse, quote } from "../conversation/markers.ts"
 import type { Conversation } from "../conversation/message.ts"
 import type { Ledger } from "../ledger/ledger.ts"
 import { slice } from "../text/clip.ts"
@@ -42,12 +42,16 @@ const fits = (text: string, size: PageSize): boolean => paginate(text, PAGE_LENG
 export const whereAndWhen = ({ session, time }: Hit): string => (session ? originOf(session, time) : formatDate(time))
 
 function describeHit(hit: Hit, setting: Setting): string {
-  const { ref, what, author, text, at, mayOverrule } = hit
+  const { ref, what, author, text, at, mayOverrule, corrections = [] } = hit
   const place = placeOf(hit, setting)
   const newer = mayOverrule ? ", newer than the hit above" : ""
   const heading = defuse(`--- ${ref} ${what}${place ? `, ${place}` : ""} (${whereAndWhen(hit)})${newer}`)
   const from = (start: number): string =>
-    `${heading}\n${quote(writtenBy(author, slice(text, start, start + EXCERPT.length).trim()))}`
+    [
+      heading,
+      quote(writtenBy(author, slice(text, start, start + EXCERPT.length).trim())),
+      ...corrections.map((note) => correctionElement("that summary", note)),
+    ].join("\n")
   const around = from(Math.max(0, Math.min(at - EXCERPT.before, text.length - EXCERPT.length)))
   return fits(around, setting.size) ? around : from(at)
 }

@@ -43,6 +43,8 @@ export function findOriginal(name: string, history: Conversation, ledger: Ledger
     // A digest or an extract only repeats them.
     if (block.origin !== "digest" && block.origin !== "extract")
       sections.push({ heading: `the summary of ${prefix}${blockRef(block.id)}`, ...writtenBy("model", block.summary) })
+    for (const note of block.notes ?? [])
+      sections.push({ heading: `the user's correction of ${prefix}${blockRef(block.id)}`, ...writtenBy("user", note) })
     return { sections, media: [], time: members[0]?.time }
   }
   const { message, call } = placeNamed(name, history, ledger)

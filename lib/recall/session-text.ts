@@ -8,6 +8,8 @@ import { createIndex, type Index } from "./ranking.ts"
 export interface SessionText {
   /** Unset for the session that searches. */
   session?: ListedSession
+  /** The subagents that its calls started. Unset if the beginning of its history is not known. */
+  subagents?: readonly string[]
   index: Index
   /** What the order of the hits goes by, for each document. */
   times: Float64Array

@@ -98,8 +98,7 @@ export async function searchSession(
   query: string,
   signal?: AbortSignal,
 ): Promise<Found> {
-  // By their calls, so that the subagent of a turn that was undone is not among them.
-  const started = own.history.flatMap(({ calls }) => calls.flatMap((call) => subagentOf(call) ?? []))
+  const started = subagentsIn(own.history)
   const related = runtime.host.project ? [...started, ...ledger.handedFrom] : []
   const loadRelated = async (): Promise<Loaded> => {
     const sessions = related.length ? await listProject(runtime) : []
@@ -109,20 +108,34 @@ export async function searchSession(
     texts: [],
     shortfall: `Subagents and earlier sessions were not searched (${errorMessage(error)}).`,
   }))
-  return { ...search(query, [sessionText(own.documents), ...texts]), shortfall }
+  return { ...search(query, [sessionText(own.documents), ...withoutUndone(texts, started)]), shortfall }
 }
 
 /** All the project's sessions but this one. */
 export async function searchProject(
   runtime: Runtime,
   session: Session,
+  history: Conversation,
   query: string,
   signal?: AbortSignal,
   limits = LIMITS,
 ): Promise<Found> {
   const others = (await listProject(runtime)).filter(({ id }) => id !== session.id)
   const { texts, shortfall } = await loadTexts(runtime, others, signal, limits)
-  return { ...search(query, texts), shortfall }
+  return { ...search(query, withoutUndone(texts, subagentsIn(history), session.id)), shortfall }
+}
+
+const subagentsIn = (history: Conversation): string[] =>
+  history.flatMap(({ calls }) => calls.flatMap((call) => subagentOf(call) ?? []))
+
+/** A subagent's session outlives the undoing of the turn that started it, but no call names it any more. */
+function withoutUndone(texts: readonly SessionText[], started: readonly string[], ownID?: string): SessionText[] {
+  const named = new Set([...started, ...texts.flatMap(({ subagents = [] }) => subagents)])
+  const known = new Set([ownID, ...texts.flatMap(({ session, subagents }) => (subagents ? session?.id : []))])
+  const sessions = texts.flatMap(({ session }) => session ?? [])
+  const undone = sessions.flatMap(({ id, parent }) => (parent && known.has(parent) && !named.has(id) ? id : []))
+  const gone = withSubagents(undone, sessions)
+  return texts.filter(({ session }) => !session || !gone.includes(session))
 }
 
 interface Loaded {
@@ -165,7 +178,8 @@ async function loadTexts(
 
 async function loadText(runtime: Runtime, id: string, version: string): Promise<SessionText> {
   const { history, ledger } = await readSession(runtime, id)
-  const text = packSession(listDocuments(history, ledger))
+  const subagents = history[0]?.checkpoint ? undefined : subagentsIn(history)
+  const text = { ...packSession(listDocuments(history, ledger)), subagents }
   runtime.texts.set(id, version, text)
   return text
 }

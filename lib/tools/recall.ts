@@ -120,7 +120,7 @@ async function searchElsewhere(job: Job, query: string): Promise<string> {
   await requirePermission(runtime, session, { what, wasAllowed: allowed.queries.has(query) }, ask)
   allowed.queries.add(query)
 
-  const found = await searchProject(runtime, session, query, signal)
+  const found = await searchProject(runtime, session, job.history.all, query, signal)
   const hits = found.hits.map((read) => () => {
     const hit = read()
     allowed.refs.add(hit.ref)

@@ -90,7 +90,7 @@ test.each([
   [{ ms: 1e9, bytes: 1 }, "too much memory"],
 ])("a search that is cut short by %j says how far it looked", async (limits, why) => {
   const { world, session, others } = await project(["NEEDLE old", "NEEDLE new"])
-  const { hits, shortfall } = await searchProject(world.runtime, session.state, "needle", undefined, limits)
+  const { hits, shortfall } = await searchProject(world.runtime, session.state, [], "needle", undefined, limits)
   expect(hits.map((read) => read().session.id)).toEqual([others[1].id])
   expect(shortfall).toMatch(/^Only the latest 1 of 2 sessions were searched, back to \d{4}-/)
   expect(shortfall).toContain(why)

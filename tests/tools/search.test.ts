@@ -1,16 +1,10 @@
 import { describe, expect, test } from "vitest"
 import { recall } from "../../lib/tools/recall.ts"
+import { run } from "../support/memory/moves.js"
 import { setUp, shell } from "../support/memory/setup.js"
 import { filler, recalling, times } from "../support/script.js"
 
 const DATE = String.raw`\d{4}-\d\d-\d\d \d\d:\d\d`
-
-const run = (command: string, output: string, exit = 0) => ({
-  tool: "bash",
-  args: { command },
-  output,
-  metadata: { exit },
-})
 
 /** Each hit of the first page, with its heading. */
 const hitsIn = (answer: string): string[] => answer.split(/^--- /m).slice(1)
