@@ -6,6 +6,7 @@ import { estimateTokens } from "../conversation/tokens.ts"
 import { requestSize } from "../cost/calibration.ts"
 import type { PreparedSummary } from "../ledger/entries.ts"
 import { handoffParts, handoffSummaryBudget } from "../policy/handoff/compose.ts"
+import { namesCalled } from "../policy/mcp.ts"
 import type { Snapshot } from "../policy/snapshot.ts"
 import { SUMMARY_SIZE } from "../policy/tuning.ts"
 import { handoffInstructions } from "../prompts.ts"
@@ -20,6 +21,7 @@ import { writeSummary } from "../session/summarize.ts"
 import { TIMEOUT_MS, withTimeout } from "../session/timeouts.ts"
 import { oneLine } from "../text/clip.ts"
 import { errorMessage, formatTokens } from "../text/format.ts"
+import { distinct } from "../text/values.ts"
 import { inContext } from "./command.ts"
 
 type Summary = Pick<PreparedSummary, "text" | "origin">
@@ -49,7 +51,7 @@ export async function handOff(runtime: Runtime, session: Session, goal: string):
       "overrules the earlier. dcp_recall opens and searches that session. Read a file again before you change it."
     const disk = checkFiles(runtime, snapshot)
     const draftWith = (summary: Summary): string =>
-      handoffText(goal, introduction, handoffParts(snapshot, disk, session.id, summary))
+      handoffText(goal, introduction, handoffParts(snapshot, disk, { sessionID: session.id, goal }, summary))
     // The summary gets no more than leaves the draft smaller than the session that it replaces.
     const room = snapshot.viewTokens - estimateTokens(draftWith({ text: "", origin: "summarizer" }))
     const budget = Math.min(handoffSummaryBudget(snapshot), Math.max(room, SUMMARY_SIZE.leastTokens))
@@ -65,7 +67,10 @@ export async function handOff(runtime: Runtime, session: Session, goal: string):
     try {
       const { journal } = runtime.sessions.get(id)
       for (const pattern of ledger.pinnedFiles) journal.append({ type: "pinFile", pattern, pinned: true })
-      if (ledger.mcp.onDemand) journal.append({ type: "tools", loaded: [...ledger.mcp.loaded.keys()], starts: true })
+      const called = new Set(namesCalled(history))
+      const inUse = session.hostTools?.mcp.flatMap(({ name }) => (called.has(name) ? name : [])) ?? []
+      const loaded = distinct([...ledger.mcp.loaded.keys(), ...inUse])
+      if (ledger.mcp.onDemand) journal.append({ type: "tools", loaded, starts: true })
       const { spentUsd: usd, saved } = drafting.ledger
       if (saved.tokens) journal.append({ type: "spend", usd, tokens: -saved.tokens })
       journal.append({ type: "handoff", from: [...ledger.handedFrom, session.id] })

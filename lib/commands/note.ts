@@ -50,7 +50,7 @@ async function standingNote(context: CommandContext, text: string): Promise<stri
   requireOn(context)
   if (text === "--clear")
     return `Withdrew ${plural(notes.length, "note")}. ${await commitIfFits(context, [{ type: "note" }, ...withdrawing(context, handedOn)], "That")}`
-  if (/^--\w+$/.test(text))
+  if (/^--(?:clear\b|\w+$)/.test(text))
     throw new Error(`There is no option "${oneLine(text, 40)}". Use /dcp note <text>, or /dcp note --clear.`)
   const after = context.snapshot().conversation.at(-1)?.key
   return `Noted. The model sees it from now on, also after a compaction or a handoff. ${await commitIfFits(context, [{ type: "note", text, after }], "The note")}`

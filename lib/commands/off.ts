@@ -33,6 +33,7 @@ export const turnOff: Handler = async (context) => {
       whole >= model.compactsAt &&
       `That will not fit for long: opencode compacts a session from ${formatTokens(model.compactsAt)} on.`,
     conversation.some(({ checkpoint }) => checkpoint) && "What opencode's own compaction took stays out.",
+    ledger.notes.length > 0 && "Your notes are no part of the history, so they are not sent meanwhile.",
     "/dcp on brings the smaller view back.",
   ]
     .filter(Boolean)

@@ -33,6 +33,9 @@ interface HandedOn {
   kind?: string
   /** Equal for a later fetch of the same thing. */
   call?: string
+  /** As its element had them: see `pieceMarkup`. */
+  answered?: string
+  attached?: string
 }
 
 /** One piece of a message or a call: see passages.ts. */

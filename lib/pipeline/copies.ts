@@ -43,7 +43,14 @@ export function sourceOf({ message: key, call: slot, passage, line }: Copy, orig
 export const sourceRef = (ledger: Ledger, source: Source): string =>
   source.passage.handedOn?.ref ?? placeRef(ledger, source)
 
-export function pieceMarkup({ passage, ranges, line, answered }: Piece, ref: string, more: Attributes = {}): string {
+/** A copy has only the text of its message. */
+const attachedTo = ({ message, call, index, passage }: Source): string | undefined =>
+  !call && !index && message.media.length
+    ? "an image or a document, which dcp_recall returns"
+    : passage.handedOn?.attached
+
+export function pieceMarkup(piece: Piece, ref: string, more: Attributes = {}): string {
+  const { passage, ranges, line, answered = passage.handedOn?.answered } = piece
   switch (line?.kind) {
     case "remark":
       return noteElement(line.text)
@@ -56,7 +63,7 @@ export function pieceMarkup({ passage, ranges, line, answered }: Piece, ref: str
     default:
       return quote(
         { ...passage, text: partsOf(passage.text, ranges) },
-        { of: ref, from: passage.title, answered, ...more },
+        { of: ref, from: passage.title, answered, attached: attachedTo(piece), ...more },
       )
   }
 }

@@ -49,7 +49,7 @@ export const CARRIED = {
   shareForGuesses: 0.4,
   forMinorDeeds: 400,
 }
-/** This many characters stay of an option that a short answer picks. */
+/** This many characters stay of an option that a short answer picks, and of the question. */
 export const OPTION_LENGTH = 400
 /** What a prompt points at may be fetched as late as this many pointing prompts on. */
 export const POINTING_PROMPTS = 3

@@ -86,12 +86,17 @@ function lastChecks(calls: readonly Call[]): Call[] {
     .filter((call) => isCheck(call) || exitCode(call))
 }
 
-/** A check holds only for the files as they were. `history` is all that has come since, at least. */
-export function checkLine({ message, call }: Required<Place>, history: Conversation): string {
-  const since = history.slice(history.findIndex(({ key }) => key === message.key)).flatMap(({ calls }) => calls)
-  const isStale = since.some((later) => later.id !== call.id && mayChangeFiles(later))
-  return outcomeLine(call) + (isStale ? " (files may have changed since)" : "")
-}
+/** `history` is all that has come since, at least. */
+export const mayHaveChangedSince = ({ message, call }: Place, history: Conversation): boolean =>
+  history
+    .slice(history.findIndex(({ key }) => key === message.key))
+    .some(({ calls }) => calls.some((later) => later.id !== call?.id && mayChangeFiles(later)))
+
+/** A check holds only for the files as they were. */
+export const checkLine = (place: Required<Place>, history: Conversation): string =>
+  outcomeLine(place.call) + (mayHaveChangedSince(place, history) ? ` (${STALE_CHECK})` : "")
+
+export const STALE_CHECK = "files may have changed since"
 
 export function outcomeLine(call: Call): string {
   const { outcome, lines } = callFinding(call)

@@ -1,18 +1,9 @@
 import { expect, test } from "vitest"
+import { run, todos } from "../support/memory/moves.js"
 import { editing, moveOn, readOf, setUp, shell, work, writing } from "../support/memory/setup.js"
 import { compressing, count, filler, recalling, times, unquoted } from "../support/script.js"
 
 const NO_MODEL = { dcp: { summarizer: { enabled: false } }, workspace: { directory: "/repo", root: "/repo" } }
-const command = (line: string, output: string, exit = 0) => ({
-  tool: "bash",
-  args: { command: line },
-  output,
-  metadata: { exit },
-})
-const todos = (statuses: Record<string, string>) => ({
-  tool: "todowrite",
-  args: { todos: Object.entries(statuses).map(([content, status]) => ({ content, status })) },
-})
 
 async function handOff(world, session, goal = "finish it") {
   const report = await session.command(`handoff ${goal}`)
@@ -29,11 +20,11 @@ async function midTask(options = NO_MODEL) {
     readOf("/repo/docs/spec.md", "# Spec\nSPEC-WORDS"),
     readOf("/repo/api.ts", "export const PINNED = 1"),
     todos({ "write the limiter": "completed", "wire it in": "in_progress", "document it": "pending" }),
-    command("./migrate --fast", "no such flag", 2),
-    command("./seed", "not up yet", 1),
-    command("./seed", "seeded"),
-    command("gh pr create --fill", "https://example.com/pull/77"),
-    command("npm test", "3 passed"),
+    run("./migrate --fast", "no such flag", 2),
+    run("./seed", "not up yet", 1),
+    run("./seed", "seeded"),
+    run("gh pr create --fill", "https://example.com/pull/77"),
+    run("npm test", "3 passed"),
     writing("/repo/src/limit.ts"),
   )
   await session.command("pin api.ts")
@@ -52,7 +43,7 @@ test("with the summariser off, it holds what the work needs, also from before a 
     '<dcp-quote of="ses_1/m0005">bash "./migrate --fast" -> exit 2: no such flag</dcp-quote>',
   )
   expect(part("What was or may have been done")).toContain("https://example.com/pull/77")
-  expect(part("Branch and files")).toMatch(/: src\/app.ts, src\/limit.ts$/)
+  expect(part("Branch and files")).toMatch(/: src\/app.ts, src\/limit.ts</)
   expect(part("The latest checks")).toMatch(/3 passed \(files may have changed since\)/)
   expect(count(part("What the user said"), "Never touch the vendor folder.")).toBe(1)
   expect(text).not.toMatch(/(?<!\/)\bm\d{4}/)
@@ -74,7 +65,7 @@ test("a second handoff carries on what the first held, once, and the first sessi
     1, 1, 1, 1,
   ])
   expect(part("What the user said")).toMatch(/Implement docs\/spec.md[\s\S]*Goal: finish it/)
-  expect(part("Branch and files")).toMatch(/: README.txt, src\/limit.ts$/)
+  expect(part("Branch and files")).toMatch(/: README.txt, src\/limit.ts</)
   expect(part("What was or may have been done")).toContain("pull/77")
   await fresh.say("check", recalling({ ref: "ses_1/m0005" }))
   expect(fresh.lastResult).toContain("no such flag")
@@ -139,10 +130,8 @@ test("a plan that was said, written and approved is there once", async () => {
 
 test("of routine deeds in finished work a few are named, and a rare one always", async () => {
   const { world, session } = setUp(NO_MODEL)
-  const commits = times(30, (n) =>
-    command(`git commit -m "Change number ${n}"`, `[main 3f2a1c${n}] Change number ${n}`),
-  )
-  await session.say("Do the changes.", command("helm upgrade shop ./chart", "upgraded"), ...commits)
+  const commits = times(30, (n) => run(`git commit -m "Change number ${n}"`, `[main 3f2a1c${n}] Change number ${n}`))
+  await session.say("Do the changes.", run("helm upgrade shop ./chart", "upgraded"), ...commits)
   await moveOn(session, 3)
   const { text, part } = await handOff(world, session)
   expect(part("What was or may")).toMatch(/helm upgrade[\s\S]*Change number 29/)

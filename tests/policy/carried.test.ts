@@ -1,21 +1,12 @@
 // What the work goes by outlasts every way of replacing history, and never without what overruled it.
 import { readFileSync } from "node:fs"
 import { describe, expect, test } from "vitest"
-import { afterBatch, editing, moveOn, readOf, setUp, shell, work, writing } from "../support/memory/setup.js"
+import { compacted, handOff, plan, run, start, todos } from "../support/memory/moves.js"
+import { afterBatch, editing, moveOn, readOf, shell, work, writing } from "../support/memory/setup.js"
 import { compressCall, count, extendsPrefix, filler, times } from "../support/script.js"
 
-const IN_PROJECT = { workspace: { directory: "/p", root: "/p" } }
-const start = (more = {}) => setUp({ ...IN_PROJECT, dcp: { compress: { minContextLimit: 0 } }, ...more })
-const run = (command, output) => ({ tool: "bash", args: { command }, output, metadata: { exit: 0 } })
-const plan = (last) =>
-  `# Plan\n${times(8, (n) => `- [ ] Phase ${n}: move the handlers of area ${n}.`).join("\n")}\n- [ ] ${last}`
+const _IN_PROJECT = { workspace: { directory: "/p", root: "/p" } }
 const ticket = (marker, tokens = 400) => run("gh issue view 77", `Exports time out\n${filler(marker, tokens)}`)
-const todos = (statuses) => ({
-  tool: "todowrite",
-  args: { todos: Object.entries(statuses).map(([content, status]) => ({ content, status })) },
-})
-
-const handOff = async (session) => session.world.sessions.get(/ses_\w+/.exec(await session.command("handoff go on"))[0])
 
 /** Each replaces the history so far, and gives the text of the next request. */
 const WAYS = {
@@ -24,7 +15,7 @@ const WAYS = {
     const last = session.ledger.nextRef - 1
     return (await session.say("tidy", compressCall("m0001", `m${last}`, "SUMMARY"))).text
   },
-  "a compaction": async (session) => (await session.compact().then(() => session.say("continue"))).text,
+  "a compaction": compacted,
   "a handoff": async (session) => (await (await handOff(session)).say("go")).text,
   async "a handoff and a compaction"(session) {
     const fresh = await handOff(session)

@@ -1,9 +1,9 @@
 // What was done beyond the files, and what a later call must quote, outlast every shrinking and summary.
 import { expect, test } from "vitest"
+import { run } from "../support/memory/moves.js"
 import { afterBatch, moveOn, setUp, work, writing } from "../support/memory/setup.js"
 import { compressing, count, filler, times } from "../support/script.js"
 
-const run = (command, output, exit = 0) => ({ tool: "bash", args: { command }, output, metadata: { exit } })
 const DONE = [
   run("ls", "FROM"),
   run("sh notify.sh ops", '{"ok":"POSTED"}'),

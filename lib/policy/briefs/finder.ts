@@ -75,6 +75,14 @@ class BriefFinder {
     for (const call of message.calls) if (!call.failed && !isOurs(call)) this.#addCall(message, call)
   }
 
+  /** A plan is a brief already while it waits for the work to begin, since a compaction or a handoff may come first. */
+  get waitingPlans(): Brief[] {
+    return this.#proposals.flatMap((answer) => {
+      const sign = signOfProposal(answer.passage.text)
+      return sign.kind === "brief" && !this.briefs.has(sourceID(answer)) ? briefOf(answer, sign) : []
+    })
+  }
+
   copy(): BriefFinder {
     const copy = new BriefFinder()
     for (const [id, brief] of this.briefs) copy.briefs.set(id, brief)
@@ -182,10 +190,7 @@ class BriefFinder {
 
   #note(id: string, source: Source, sign: Sign | undefined, fields: Partial<Brief> = {}): void {
     if (!sign || (sign === FETCHED_FIRST && this.#guessesInTurn++ >= GUESSES_PER_TURN)) return
-    const { kind, why, lasts } = sign
-    const { pieces = [source], since = source.message, names = [], path } = fields
-    const title = fields.title ?? titleOf(pieces.at(-1)?.passage.text ?? "")
-    this.#put(id, { kind, why, lasts, title, pieces, since, names, path })
+    this.#put(id, briefOf(source, sign, fields))
   }
 
   #put(id: string, brief: Brief): void {
@@ -194,7 +199,16 @@ class BriefFinder {
   }
 }
 
+function briefOf(source: Source, { kind, why, lasts }: Sign, fields: Partial<Brief> = {}): Brief {
+  const { pieces = [source], since = source.message, names = [], path } = fields
+  const title = fields.title ?? titleOf(pieces.at(-1)?.passage.text ?? "")
+  return { kind, why, lasts, title, pieces, since, names, path }
+}
+
 const finderOf = following(() => new BriefFinder())
 
 /** All that has been a brief in this history, the most recently called for first. */
-export const findBriefs = (history: Conversation): Brief[] => [...finderOf(history).briefs.values()].reverse()
+export function findBriefs(history: Conversation): Brief[] {
+  const { briefs, waitingPlans } = finderOf(history)
+  return [...briefs.values(), ...waitingPlans].reverse()
+}

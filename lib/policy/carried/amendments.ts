@@ -1,12 +1,13 @@
 // Whatever stays, stays with all that amended it: a file's text with each later change to that file, or not at all.
 
-import { is } from "../../conversation/call.ts"
+import { is, isCheck } from "../../conversation/call.ts"
 import { HEADER_ROWS, NUMBERED, parseExcerpt } from "../../conversation/lines.ts"
 import type { Source } from "../../conversation/passages.ts"
 import { filesIn } from "../../conversation/passages.ts"
 import { resolvePath } from "../../conversation/paths.ts"
 import { sourceID } from "../../ledger/places.ts"
 import type { Piece } from "../../pipeline/view.ts"
+import { mayHaveChangedSince, STALE_CHECK } from "../../summary/shrunken.ts"
 import type { Range } from "../../text/ranges.ts"
 import { joinRanges } from "../../text/ranges.ts"
 import { isAbsolute } from "../../text/wildcard.ts"
@@ -121,6 +122,10 @@ export function amended(text: Piece, { changes, fate, differs }: Amendments): Pi
   return [text, ...changes, ...(differs ? [remark(text, warning)] : [])]
 }
 
+/** A check, a handoff's account of where the work stood, or a pinned result that it brought, which may be a check too. */
+const tellsOfState = ({ call, passage: { handedOn, author } }: Source): boolean =>
+  call ? isCheck(call) : handedOn !== undefined && author !== "user" && (handedOn.kind ?? "pin") === "pin"
+
 export const withAmendments = (
   snapshot: Snapshot,
   pieces: readonly Piece[],
@@ -128,7 +133,11 @@ export const withAmendments = (
   disk: Disk,
 ): Piece[] =>
   pieces.flatMap((piece) => {
-    if (piece.line || !filesIn(piece).length) return piece
+    if (piece.line) return piece
+    if (!filesIn(piece).length)
+      return tellsOfState(piece) && mayHaveChangedSince(piece, historyOf(snapshot))
+        ? [piece, remark(piece, `That was so then: ${STALE_CHECK}.`)]
+        : piece
     const amendments = amendmentsTo(snapshot, piece, isInView, isChange(piece) ? new Map() : disk)
     const changes = isChange(piece)
       ? whatReplaced(linesAdded(piece.passage.text), amendments.changes)

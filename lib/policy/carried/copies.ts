@@ -86,8 +86,7 @@ export function planCopies(snapshot: Snapshot, disk: Disk, now: number): CarryEn
 
   // 1. What is in the cached part of the view stays as it is, short of a note that the user has withdrawn.
   const listed = kept.flatMap(({ pieces }) => pieces)
-  const isWithdrawn = (piece: Piece): boolean =>
-    isNote(piece) && !listed.some((one) => isNote(one) && noteText(one) === noteText(piece))
+  const isWithdrawn = (piece: Piece): boolean => isNote(piece) && !listed.some((one) => pieceID(one) === pieceID(piece))
   const before = view.flatMap((item) =>
     !isShown(item) && item.copy && item.piece ? { ...item, copy: item.copy, piece: item.piece } : [],
   )
@@ -166,7 +165,8 @@ export function planCopies(snapshot: Snapshot, disk: Disk, now: number): CarryEn
     true,
   )
 
-  // Each goes where its passage was, in the order of time. If that would break the cache, it goes at the end.
+  // Each goes where its passage was, in the order of time. If that would break the cache, it goes at the end,
+  // short of a note, which would there seem to overrule the prompts that came after it.
   const newest = conversation.at(-1)?.key ?? ""
   const copies = inOrder(ledger, added).map((piece): Copy => {
     const { message, index: passage, ranges, answered, line } = piece
@@ -174,7 +174,7 @@ export function planCopies(snapshot: Snapshot, disk: Disk, now: number): CarryEn
       message: message.key,
       call: slotOf(piece),
       passage,
-      after: isCached(home(piece)) ? newest : home(piece),
+      after: isCached(home(piece)) && line?.kind !== "note" ? newest : home(piece),
       ranges,
       answered,
       line,
@@ -203,9 +203,10 @@ export function planCopies(snapshot: Snapshot, disk: Disk, now: number): CarryEn
 
 const isNote = ({ line, passage }: Piece): boolean =>
   line?.kind === "note" || line?.kind === "correction" || passage.handedOn?.kind === "note"
-const noteText = ({ line, passage }: Piece): string => line?.text ?? passage.text
 const pieceID = (piece: Piece): string =>
-  isNote(piece) ? noteText(piece) : `${sourceID(piece)} ${piece.line?.kind ?? ""}`
+  isNote(piece) && piece.line
+    ? `${piece.message.key} ${piece.line.text}`
+    : `${sourceID(piece)} ${piece.line?.kind ?? ""}`
 
 const shownAs = ({ view }: Snapshot, { message }: Source): Shown | undefined =>
   view.filter(isShown).find((item) => item.message.key === message.key)

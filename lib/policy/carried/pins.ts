@@ -2,11 +2,12 @@
 
 import { writtenBy } from "../../conversation/authors.ts"
 import { isOurs, isShownAgain } from "../../conversation/call.ts"
+import type { Message } from "../../conversation/message.ts"
 import type { Source } from "../../conversation/passages.ts"
 import { sourcesAt } from "../../conversation/passages.ts"
 import { resolvePath } from "../../conversation/paths.ts"
 import type { Entry } from "../../ledger/entries.ts"
-import type { Block } from "../../ledger/ledger.ts"
+import { type Block, refNumber } from "../../ledger/ledger.ts"
 import { isPinned, placesIn, slotOf, sourceID } from "../../ledger/places.ts"
 import { originalsOf } from "../../pipeline/copies.ts"
 import { isUndone } from "../../pipeline/sync.ts"
@@ -15,7 +16,7 @@ import { timelineOf } from "../retention/timeline.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { historyOf } from "../snapshot.ts"
 import { isChange } from "./amendments.ts"
-import type { CarriedItem } from "./item.ts"
+import { type CarriedItem, type Kind, STAYS_IN_PLACE } from "./item.ts"
 
 /** By the path of each file that matches: its last whole text, and the parts of it that were read since. */
 export function latestContent(snapshot: Snapshot, patterns: Iterable<string>): Map<string, Source[]> {
@@ -38,6 +39,10 @@ export const withText = (known: readonly Source[], source: Source): Source[] =>
     ? [source]
     : [...known.filter(({ call }) => !(call && source.call && isShownAgain(call, source.call))), source]
 
+/** Of a handoff, the to-dos, the notes and the account of the work go out of date, whatever is pinned. */
+const isPinnable = ({ passage: { handedOn } }: Source): boolean =>
+  !handedOn || STAYS_IN_PLACE.has(handedOn.kind as Kind)
+
 export function pinnedItems(snapshot: Snapshot): CarriedItem[] {
   const { ledger } = snapshot
   const files = [...latestContent(snapshot, ledger.pinnedFiles).values()]
@@ -46,7 +51,7 @@ export function pinnedItems(snapshot: Snapshot): CarriedItem[] {
     ...files.map((pieces): CarriedItem => ({ kind: "pin", pieces, why: PINNED_FILE })),
     ...places.flatMap((place): CarriedItem | [] =>
       isPinned(ledger, place) && !(place.call && isOurs(place.call))
-        ? { kind: "pin", pieces: sourcesAt(place), why: "you pinned it" }
+        ? { kind: "pin", pieces: sourcesAt(place).filter(isPinnable), why: "you pinned it" }
         : [],
     ),
   ]
@@ -58,6 +63,11 @@ export const PINNED_FILE = "you pinned its file"
 export function noteItems(snapshot: Snapshot, inView: readonly Block[]): CarriedItem[] {
   const { ledger, conversation, earlier, coverage } = snapshot
   const originals = originalsOf(conversation, earlier)
+  /** The message that a note followed may have been undone since. */
+  function lastBefore(key = ""): Message | undefined {
+    const [history, position] = [historyOf(snapshot), ledger.messages.get(key)?.ref ?? 0]
+    return history.findLast((message) => (refNumber(ledger, message) ?? ledger.nextRef) < position) ?? history[0]
+  }
   const shown = inView.flatMap(({ notes = [] }) => notes)
   const corrections = [...ledger.decisions.blocks.values()]
     .filter((block) => block.notes?.length && !isUndone(block, ledger, (key) => originals(key) !== undefined))
@@ -67,7 +77,7 @@ export function noteItems(snapshot: Snapshot, inView: readonly Block[]): Carried
     )
   const notes = [...new Map(corrections).values(), ...ledger.notes.map((note) => ({ ...note, kind: "note" as const }))]
   return notes.flatMap(({ text, after, kind }) => {
-    const message = originals(after ?? "") ?? conversation.at(-1)
+    const message = originals(after ?? "") ?? lastBefore(after)
     if (!message || (kind === "correction" && shown.includes(text))) return []
     const piece = { message, index: 0, passage: writtenBy("user", text), line: { kind, text } }
     return { kind: "note", pieces: [piece], why: "it is your note" }

@@ -20,8 +20,10 @@ import type { CarriedItem } from "./item.ts"
 
 const WHY = "it holds your words"
 
+const GO_AHEAD = /\b(?:ok|okay|yes|sure|go|on|ahead|continue|proceed|next|please|thanks|thank you)\b/gi
+
 /** Any other short prompt stays, since "never push" is as short as these. */
-const BARE = /^(?:\W*\b(?:ok|okay|yes|sure|go|on|ahead|continue|proceed|next|please|thanks|thank you)\b)*\W*$/i
+const isBare = (text: string): boolean => !/[^\s\p{P}]/u.test(text.replace(GO_AHEAD, ""))
 
 /** The words in these messages, the oldest first. Of a text that was said again, only the last counts. */
 export function wordsIn({ ledger }: Snapshot, history: Conversation, among: ReadonlySet<Message>): CarriedItem[] {
@@ -31,7 +33,7 @@ export function wordsIn({ ledger }: Snapshot, history: Conversation, among: Read
   for (const message of history) {
     const picked = isPrompt(message) && lastAnswer ? pickedBy(message, lastAnswer) : []
     const own = among.has(message) ? placesIn(message).flatMap(saidAt) : []
-    const pieces = own.filter(({ passage }) => picked.length || message.calls.length || !BARE.test(passage.text))
+    const pieces = own.filter(({ passage }) => picked.length || message.calls.length || !isBare(passage.text))
     if (pieces.length + picked.length) {
       const id = picked.length || message.calls.length ? message : requestIn(message)
       items.delete(id)
@@ -93,20 +95,21 @@ export const withoutPaste = memoize(({ text }: Text): Range[] | undefined => {
 
 /** "2.", "**B)**", "### Option 3:" or "| 4 |". */
 const OPTION = /^[ \t#*>|-]{0,8}(?:\p{L}{2,12} )?(\d{1,2}|[A-Za-z])\*{0,2}(?:[.):]|\s?[|—–])/gmu
-const QUESTION = /[^\n.!?]{0,300}[?？]/g
+const SENTENCE_START = /(?<=\n|[.!?] |[。！？])\S/
 
 const pickedFrom = memoize((_: Message) => new WeakMap<Message, Piece[]>())
 
-/** The options that a short prompt names. For one such as "yes" or "the second", the question and all its options. */
 function pickedBy(prompt: Message, answer: Message): Piece[] {
-  const known = pickedFrom(prompt).get(answer)
-  if (known) return known
-  const reply = userWords({ message: prompt })
-  const source = sourcesAt({ message: answer }).at(-1)
-  const ranges = source && reply && reply.length <= FOLLOW_UP_LENGTH ? pickedRanges(reply, source.passage.text) : []
-  const pieces = source && ranges.length ? [{ ...source, ranges: joinRanges(ranges) }] : []
+  const pieces = pickedFrom(prompt).get(answer) ?? pickedIn(answer, userWords({ message: prompt }))
   pickedFrom(prompt).set(answer, pieces)
   return pieces
+}
+
+/** The options that a short reply names. For one such as "yes" or "the second", what was asked and all its options. */
+export function pickedIn(answer: Message, reply: string): Piece[] {
+  const source = sourcesAt({ message: answer }).at(-1)
+  const ranges = source && reply && reply.length <= FOLLOW_UP_LENGTH ? pickedRanges(reply, source.passage.text) : []
+  return source && ranges.length ? [{ ...source, ranges: joinRanges(ranges) }] : []
 }
 
 function pickedRanges(reply: string, answer: string): Range[] {
@@ -119,11 +122,12 @@ function pickedRanges(reply: string, answer: string): Range[] {
     for (let number = Number(from); number < Number(to); number++) labels.add(`${number}`)
   const named = options.filter(({ label }) => labels.has(label))
   if (named.length || !isShort(reply)) return named.map(({ range }) => range)
-  const start = Math.max(0, answer.length - OPTION_LENGTH)
-  const question = [...answer.slice(start).matchAll(QUESTION)].at(-1)
-  if (!question) return []
-  const asked: Range = [start + question.index, start + question.index + question[0].length]
-  return BARE.test(reply) ? [asked] : [...options.map(({ range }) => range), asked]
+  // "Shall I?" means nothing without the sentences before it, and a yes shows that something was asked.
+  const ending = answer.slice(-OPTION_LENGTH)
+  if (!/[?？]/.test(ending) && !/\byes\b/i.test(reply)) return []
+  const cutOff = ending === answer ? 0 : Math.max(0, ending.search(SENTENCE_START))
+  const asked: Range = [answer.length - ending.length + cutOff, answer.length]
+  return isBare(reply) ? [asked] : [...options.map(({ range }) => range), asked]
 }
 
 const [OPEN, CLOSE] = ["<protect>", "</protect>"]

@@ -1,17 +1,18 @@
-// Where the work stands, read straight off the history with no model. Each line is markup.
+// Where the work stands, read straight off the history with no model. Each line is an element.
 
 import { writtenBy } from "../../conversation/authors.ts"
 import type { Call } from "../../conversation/call.ts"
 import { exitCode, fileChanges, is, isCheck, isOurs } from "../../conversation/call.ts"
-import { defuse, quote, quoteCall, withoutEcho } from "../../conversation/markers.ts"
+import { noteElement, quote, quoteCall, withoutEcho } from "../../conversation/markers.ts"
 import type { Conversation, Message } from "../../conversation/message.ts"
 import { isStep, messageProse } from "../../conversation/message.ts"
-import type { Place } from "../../conversation/passages.ts"
+import type { Place, Source } from "../../conversation/passages.ts"
 import type { Workspace } from "../../conversation/paths.ts"
 import { resolvePath, shortPaths } from "../../conversation/paths.ts"
-import { checkLine, outcomeLine } from "../../summary/shrunken.ts"
+import { checkLine, mayHaveChangedSince, outcomeLine, STALE_CHECK } from "../../summary/shrunken.ts"
 import { clipMiddle } from "../../text/clip.ts"
 import { listSome } from "../../text/format.ts"
+import { timelineOf } from "../retention/timeline.ts"
 import { HANDOFF } from "../tuning.ts"
 
 /** A source's ref, as the new session will know it. */
@@ -28,11 +29,17 @@ const compact = (text: string, length: number, lines: number): string => {
   return [...rows.slice(0, lines - 1), rows.slice(lines - 1).join(" ")].filter(Boolean).join("\n")
 }
 
-/** The model's last answer, to which the goal may well be a reply, and what it has done since. */
-export function whereItStopped(history: Conversation, refOf: RefOf): string[] {
+/** The model's last answer, to which the goal may well be a reply. Undefined if it has made calls since. */
+export function lastAnswer(history: Conversation): Message | undefined {
+  const step = history.findLast(isStep)
+  return step?.calls.length ? undefined : step
+}
+
+/** `isBrief` says whether the last answer stands whole further down. */
+export function whereItStopped(history: Conversation, refOf: RefOf, isBrief: boolean): string[] {
   const steps = history.filter(isStep)
-  const answered = steps.findLastIndex(({ calls }) => !calls.length)
-  const [answer, since] = [steps[answered], steps.slice(answered + 1)]
+  const since = steps.slice(steps.findLastIndex(({ calls }) => !calls.length) + 1)
+  const answer = lastAnswer(history)
   const said = (message: Message | undefined, length: number): string[] =>
     message
       ? [
@@ -41,14 +48,20 @@ export function whereItStopped(history: Conversation, refOf: RefOf): string[] {
           }),
         ]
       : []
-  if (!since.length) return answer ? ["The model's last answer:", ...said(answer, HANDOFF.answerLength)] : []
+  if (isBrief)
+    return [
+      noteElement("The model's last answer, which is whole among the briefs:"),
+      ...said(answer, HANDOFF.answerLength / 4),
+    ]
+  if (!since.length)
+    return answer ? [noteElement("The model's last answer:"), ...said(answer, HANDOFF.answerLength)] : []
   const latest = callsIn(since)
     .filter(({ call }) => !isOurs(call) && !is(call, "todo"))
     .slice(-HANDOFF.latestCalls)
   return [
-    "It stopped in the middle of a turn. The model's last words and calls:",
+    noteElement("It stopped in the middle of a turn. The model's last words and calls:"),
     ...said(
-      steps.findLast((step) => messageProse(step).trim()),
+      since.findLast((step) => messageProse(step).trim()),
       HANDOFF.answerLength / 2,
     ),
     ...latest.map((place) =>
@@ -71,28 +84,43 @@ function lastRuns(history: Conversation, isWanted: (call: Call) => boolean): Req
 const hasFailed = (call: Call): boolean =>
   !call.refused && !isOurs(call) && (call.failed || (Boolean(exitCode(call)) && call.effect !== "local"))
 
-export const failures = (history: Conversation, refOf: RefOf): string[] =>
-  lastRuns(history, (call) => hasFailed(call) && !is(call, "read", "change") && !isCheck(call)).map((place) =>
+/** Only since the latest instruction, since the work has found its way round earlier ones. */
+export function failures(history: Conversation, refOf: RefOf): string[] {
+  const { instruction } = timelineOf(history)
+  const since = history.slice(instruction ? history.indexOf(instruction) : 0)
+  return lastRuns(since, (call) => hasFailed(call) && !is(call, "read", "change") && !isCheck(call)).map((place) =>
     quoteCall(refOf(place), outcomeLine(place.call)),
   )
+}
 
-export const checks = (history: Conversation, refOf: RefOf): string[] =>
-  lastRuns(history, isCheck).map((place) => quoteCall(refOf(place), checkLine(place, history)))
+const repeated = (line: string): string => quote(writtenBy("session", line))
+
+/** `before` is what an earlier handoff said of them, which stands until a check is run. */
+export function checks(history: Conversation, refOf: RefOf, before?: Source): string[] {
+  const own = lastRuns(history, isCheck).map((place) => quoteCall(refOf(place), checkLine(place, history)))
+  if (own.length || !before) return own
+  const stale = mayHaveChangedSince(before, history) ? ` (${STALE_CHECK})` : ""
+  return before.passage.text.split("\n").map((line) => repeated(line.includes(STALE_CHECK) ? line : line + stale))
+}
 
 /** How git names the branch in a status, a commit and a switch. */
 const BRANCH =
   /^(?:On branch |## (?=\S+\.\.\.)|\[(?=\S+ (?:\(root-commit\) )?[\da-f]{7,}\])|Switched to (?:a new )?branch ')([^\s']+?)(?:\.\.\.|[\s']|$)/gm
 
-export function branch(history: Conversation, refOf: RefOf): string[] {
+const BRANCH_IS = "Branch: "
+
+/** `before` is what an earlier handoff said of it. A command in another folder may be in another repository. */
+export function branch(history: Conversation, workspace: Workspace, refOf: RefOf, before: string): string[] {
+  const isHere = (folder: string): boolean =>
+    `${resolvePath(workspace, folder)}/`.startsWith(resolvePath(workspace, `${workspace.root}/`))
   for (const place of callsIn(history).reverse()) {
     const { action, output } = place.call
-    const name =
-      action.kind === "shell" && /\bgit\b/.test(action.command)
-        ? [...clipMiddle(output, 4000).matchAll(BRANCH)].at(-1)?.[1]
-        : undefined
-    if (name) return [quoteCall(refOf(place), `Branch: ${name}`)]
+    if (action.kind !== "shell" || !/\b(?:git|gh)\b/.test(action.command)) continue
+    const folder = /\b(?:git -C|cd) +["']?([^\s"';&]+)/.exec(action.command)?.[1] ?? action.folder
+    const name = [...clipMiddle(output, 4000).matchAll(BRANCH)].at(-1)?.[1]
+    if (name && (!folder || isHere(folder))) return [quoteCall(refOf(place), BRANCH_IS + name)]
   }
-  return []
+  return before.split("\n").flatMap((line) => (line.startsWith(BRANCH_IS) ? repeated(line) : []))
 }
 
 const FILES = "Changed by edits, the latest first: "
@@ -118,5 +146,5 @@ export function changedFiles(history: Conversation, workspace: Workspace, before
   const all = [...own, ...older]
   const paths = all.map((file) => file.replace(/ \((deleted|moved to .*)\)$/, ""))
   const files = all.filter((_, index) => paths.indexOf(paths[index] ?? "") === index)
-  return files.length ? [defuse(FILES + listSome(files, HANDOFF.files))] : []
+  return files.length ? [noteElement(FILES + listSome(files, HANDOFF.files))] : []
 }

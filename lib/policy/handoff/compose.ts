@@ -27,20 +27,22 @@ import type { CarriedItem } from "../carried/item.ts"
 import { inOrder } from "../carried/item.ts"
 import { handedOnIn, leftOutLines, listFor } from "../carried/list.ts"
 import { PINNED_FILE } from "../carried/pins.ts"
+import { pickedIn } from "../carried/words.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { historyOf } from "../snapshot.ts"
 import { HANDOFF } from "../tuning.ts"
 import type { RefOf } from "./account.ts"
-import { branch, changedFiles, checks, failures, whereItStopped } from "./account.ts"
+import { branch, changedFiles, checks, failures, lastAnswer, whereItStopped } from "./account.ts"
 
 const FILES = "Branch and files"
+const CHECKS = "The latest checks"
 /** Marks the summary, so that the next handoff's takes its place. */
 const SUMMARY = "summary"
 
 export function handoffParts(
   snapshot: Snapshot,
   disk: Disk,
-  sessionID: string,
+  { sessionID, goal }: { sessionID: string; goal: string },
   summary: Pick<PreparedSummary, "text" | "origin">,
 ): HandoffPart[] {
   const { ledger, workspace } = snapshot
@@ -58,12 +60,16 @@ export function handoffParts(
       !(handedOn && (!handedOn.kind || (handedOn.call === SUMMARY && summary.origin === "summarizer")))
     )
   }
-  const items = kept.filter(isPassedOn)
+  const answer = lastAnswer(history)
+  const picked: CarriedItem = { kind: "words", pieces: answer ? pickedIn(answer, goal) : [], why: "the goal picks it" }
+  const items = [...kept.filter(isPassedOn), picked]
 
   const kinds = new Map<string, string>()
   for (const { kind, why, pieces } of items) {
-    // A text that has a protected span in it still has its tags, which protect it again.
-    const unnamed = pieces.filter((piece) => !piece.line && (kinds.get(sourceID(piece)) ?? "protected") === "protected")
+    // A protected span still has its tags, and a file's pin goes by the journal, so any other kind says more.
+    const unnamed = pieces.filter(
+      (piece) => !piece.line && ["protected", "file"].includes(kinds.get(sourceID(piece)) ?? "file"),
+    )
     for (const piece of unnamed) kinds.set(sourceID(piece), why === PINNED_FILE ? "file" : kind)
   }
   const onList = items.flatMap(({ pieces }) => pieces)
@@ -98,28 +104,34 @@ export function handoffParts(
       does: path && passage.does,
     })
   }
+  // A refusal or a question stands with the user's reply to it.
   const isSaid = (piece: Piece): boolean =>
-    kindOf(piece) === "note" || (["words", "protected"].includes(kindOf(piece)) && piece.passage.author !== "tool")
+    kindOf(piece) === "note" ||
+    (["words", "protected"].includes(kindOf(piece)) &&
+      (piece.passage.author !== "tool" || piece.call?.said !== undefined))
   const part = (title: string, isIn: (piece: Piece) => boolean): HandoffPart => ({
     title,
     lines: pieces.filter(isIn).map(markup),
   })
   const isOfKind = (kind: string) => (piece: Piece) => kindOf(piece) === kind
 
-  // A person reads the first screen, so it has the latest words that fit there.  The others come with the briefs.
+  // A person reads the first screen, so it has the latest words that fit there. The others come with the briefs.
   const said = pieces.filter(isSaid)
   const isNote = isOfKind("note")
   const linesOf = (piece: Piece): number => (isNote(piece) ? 0 : markup(piece).split("\n").length)
   const first = new Set(thoseThatFit(said.toReversed(), HANDOFF.linesOfWords, linesOf))
 
-  const before = handedOnIn(history).find(({ passage }) => passage.title === FILES)?.passage.text ?? ""
+  const earlier = (title: string): Source | undefined =>
+    handedOnIn(history).find(({ passage }) => passage.title === title)
+  const files = earlier(FILES)?.passage.text ?? ""
+  const isBrief = pieces.some((piece) => piece.message === answer && kindOf(piece) === "brief")
   const text = summary.origin === "summarizer" ? summary.text : summariesIn(snapshot).join("\n\n")
   return [
-    { title: "Where the work stopped", lines: short(whereItStopped(history, refOf)) },
+    { title: "Where the work stopped", lines: short(whereItStopped(history, refOf, isBrief)) },
     part("Open to-dos; later steps may have done some", isOfKind("todos")),
     part("What the user said", (piece) => first.has(piece)),
-    { title: FILES, lines: [...branch(history, refOf), ...changedFiles(history, workspace, before)] },
-    { title: "The latest checks", lines: short(checks(history, refOf)) },
+    { title: FILES, lines: [...branch(history, workspace, refOf, files), ...changedFiles(history, workspace, files)] },
+    { title: CHECKS, lines: short(checks(history, refOf, earlier(CHECKS))) },
     { title: "Calls that failed, and were not run again", lines: short(failures(history, refOf)) },
     part("What else the user said: longer and earlier prompts", (piece) => isSaid(piece) && !first.has(piece)),
     part("Briefs and pins, word for word", (piece) => !isSaid(piece) && !["todos", "deed"].includes(kindOf(piece))),
