@@ -1,4 +1,4 @@
-import { currentTurn, isStep } from "../conversation/message.ts"
+import { currentTurn } from "../conversation/message.ts"
 import { type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { inputRate } from "../cost/cache.ts"
 import { requestSize, toProviderTokens } from "../cost/calibration.ts"
@@ -113,7 +113,7 @@ export function shouldRunBatch(snapshot: Snapshot, plan: Plan, now: number): Ver
   const { cost, plainCost } = ledger.bill
   const affordable = Math.max(0, plainCost - cost) + plainCost * STAKE.shareOfBill
   const paysInTime = extra / gain <= (ledger.requestCount - ledger.lastBatchRequest) * PAYBACK_SHARE
-  const isSafe = (extra - affordable) / gain <= requestsLeft(snapshot)
+  const isSafe = (extra - affordable) / gain <= ledger.requestCount * STAKE.shareOfRequests
   const payback = plural(Math.ceil(extra / gain), "request")
   return paysInTime && isSafe
     ? { run: true, reason: `it pays for itself within ${payback}` }
@@ -122,10 +122,3 @@ export function shouldRunBatch(snapshot: Snapshot, plan: Plan, now: number): Ver
         reason: `pruning makes the provider cache the conversation again, and it would take ${payback} to win that cost back`,
       }
 }
-
-/** A cautious guess. A turn or a session that has gone on for long is unlikely to end at once. */
-const requestsLeft = ({ conversation, ledger }: Snapshot): number =>
-  Math.max(
-    currentTurn(conversation).filter(isStep).length * STAKE.shareOfTurn,
-    ledger.requestCount * STAKE.shareOfSession,
-  )

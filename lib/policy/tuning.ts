@@ -101,9 +101,9 @@ export const WORTH_A_BATCH = { tokens: 1000, shareOfRequest: 0.05 }
 export const PAYBACK_SHARE = 0.4
 /**
  * Any turn may be the session's last. So a batch may cost what the session has saved and this share of its bill; the
- * rest must be won back within a share of the steps that the turn has had, or of the requests that the session has.
+ * rest must be won back within this share of the requests that it has had, since one that is long seldom ends at once.
  */
-export const STAKE = { shareOfBill: 0.015, shareOfTurn: 0.25, shareOfSession: 0.08 }
+export const STAKE = { shareOfBill: 0.015, shareOfRequests: 0.2 }
 /** How fast a session grows is judged by this many requests. */
 export const GROWTH_OVER_REQUESTS = 8
 

@@ -14,7 +14,12 @@ const DONE = [
 ]
 
 const WAYS = {
-  "a shrunken digest": (session) => moveOn(session, 20),
+  async "a shrunken digest"(session) {
+    await moveOn(session, 20)
+    // Shrinking alone frees too little to be worth a batch.
+    await session.say("one more job", run("cat more.out", filler("", 1500)), writing("/y"))
+    await moveOn(session)
+  },
   "the model's summary": (session) => session.say("go on", compressing("FROM", "TO\n", "SUMMARY")),
   async "the summariser's"(session) {
     for (const n of times(30, (n) => n)) await session.say(`go on ${n}`, { text: filler(`PROSE-${n}`, 1500) })
