@@ -116,7 +116,8 @@ export const compressRequest = (focus: string): string =>
 
 export const handoffInstructions = ({ summarizer }: Prompts, goal: string): string =>
   `${summarizer}\nA new session will have this summary in place of the record. Keep above all what it needs for its ` +
-  `goal, what was tried and must not be tried again, and the very next step. Its goal: ${defuse(goal)}`
+  `goal, what was tried and must not be tried again, and the very next step. It also gets the user's ` +
+  `words and the names of the files changed, so be brief on those. Its goal: ${defuse(goal)}`
 
 export const SUMMARIZER_SYSTEM =
   "You keep the running summary of a coding session, for the agent that will carry it on. " +

@@ -160,7 +160,8 @@ export const HANDOFF = {
   files: 25,
   linesOfWords: 40,
   twinsDifferBy: 0.03,
-  summaryTokens: 1100,
+  pageTokens: 1500,
+  summaryTokens: 800,
 }
 
 /**

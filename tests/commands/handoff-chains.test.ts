@@ -1,7 +1,7 @@
 import { expect, test } from "vitest"
 import { compacted, draft, draftOf, handOff, plan, run, start, todos } from "../support/memory/moves.js"
 import { readOf, shell, writing } from "../support/memory/setup.js"
-import { times } from "../support/script.js"
+import { filler, times } from "../support/script.js"
 
 const longPlan = `# Plan\n${times(30, (n) => `${n + 1}. STEP-${n}. Move the handlers of this area behind the new interface, and keep the old exports.`).join("\n")}`
 
@@ -144,4 +144,18 @@ test("a call that failed before the latest instruction is not handed on as a fai
   expect(/title="Calls that failed[\s\S]*?<\/dcp-part>/.exec(await draft(session))[0].match(/OLD|NEW/g)).toEqual([
     "NEW",
   ])
+})
+
+test.each([
+  [
+    "markup",
+    times(600, (n) => `<a href="/p${n}">PAGE</a>`).join("\n"),
+    /Left out: ses_1\/m0002, "webfetch.*example.com/,
+  ],
+  ["prose", filler("PAGE", 4000), /kind="brief"[^>]*>[^<]*PAGE/],
+])("a long page of %s that the prompt points at is handed on as a line, or whole", async (_, output, expected) => {
+  const { session } = start()
+  const url = "https://example.com/badge"
+  await session.say(`Add the badge from ${url}.`, { tool: "webfetch", args: { url }, output }, writing("/p/a.ts"))
+  expect(await draft(session)).toMatch(expected)
 })

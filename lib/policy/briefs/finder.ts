@@ -201,7 +201,9 @@ class BriefFinder {
 
 function briefOf(source: Source, { kind, why, lasts }: Sign, fields: Partial<Brief> = {}): Brief {
   const { pieces = [source], since = source.message, names = [], path } = fields
-  const title = fields.title ?? titleOf(pieces.at(-1)?.passage.text ?? "")
+  const title =
+    fields.title ??
+    (source.call && is(source.call, "fetch") ? source.call.title : titleOf(pieces.at(-1)?.passage.text ?? ""))
   return { kind, why, lasts, title, pieces, since, names, path }
 }
 

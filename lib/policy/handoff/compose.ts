@@ -2,6 +2,7 @@
 // a model's work.
 
 import { writtenBy } from "../../conversation/authors.ts"
+import { is } from "../../conversation/call.ts"
 import type { HandoffPart } from "../../conversation/handoff.ts"
 import { noteElement, quote } from "../../conversation/markers.ts"
 import { messageProse } from "../../conversation/message.ts"
@@ -21,10 +22,11 @@ import { blocksIn } from "../../pipeline/view.ts"
 import { clipMiddle } from "../../text/clip.ts"
 import { firstThatFit, thoseThatFit } from "../../text/fit.ts"
 import { fetchID } from "../briefs/finder.ts"
+import { isProse } from "../briefs/shapes.ts"
 import type { Disk } from "../carried/amendments.ts"
 import { withAmendments } from "../carried/amendments.ts"
 import type { CarriedItem } from "../carried/item.ts"
-import { inOrder } from "../carried/item.ts"
+import { inOrder, pieceTokens } from "../carried/item.ts"
 import { handedOnIn, leftOutLines, listFor } from "../carried/list.ts"
 import { PINNED_FILE } from "../carried/pins.ts"
 import { pickedIn } from "../carried/words.ts"
@@ -62,7 +64,8 @@ export function handoffParts(
   }
   const answer = lastAnswer(history)
   const picked: CarriedItem = { kind: "words", pieces: answer ? pickedIn(answer, goal) : [], why: "the goal picks it" }
-  const items = [...kept.filter(isPassedOn), picked]
+  const pages = kept.filter(isBulkyPage)
+  const items = [...kept.filter((item) => isPassedOn(item) && !pages.includes(item)), picked]
 
   const kinds = new Map<string, string>()
   for (const { kind, why, pieces } of items) {
@@ -77,7 +80,7 @@ export function handoffParts(
   const all = inOrder(ledger, [
     ...withAmendments(snapshot, onList, isOnList, disk).filter(({ passage, line }) => line || passage.text.trim()),
     ...leftOutLines(
-      left.filter(isPassedOn),
+      [...left, ...pages].filter(isPassedOn),
       (piece) => piece.line !== undefined || !isOnList(piece),
       ledger,
       refOfSource,
@@ -144,6 +147,14 @@ export function handoffParts(
     },
   ]
 }
+
+/** A web page that is mostly markup or links would bury the rest. Its line says how to get it. */
+const isBulkyPage = ({ kind, pieces: [first] }: CarriedItem): boolean =>
+  kind === "brief" &&
+  first?.call !== undefined &&
+  is(first.call, "fetch") &&
+  pieceTokens(first) > HANDOFF.pageTokens &&
+  !isProse(first.passage.text)
 
 /** A plan is often said, written to a file and then approved. Of such twins the file stays, since edits amend it, or else the last. */
 function onceEach(pieces: readonly Piece[], isBrief: (piece: Piece) => boolean): Piece[] {
