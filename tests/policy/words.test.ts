@@ -119,3 +119,12 @@ test("a plan that work has yet to follow outlasts a compaction", async () => {
   await session.say("Plan the move.", { text: "1. Copy the rows.\n2. Switch the readers.\n3. DROP-THE-TABLE." })
   expect(await compacted(session)).toContain("DROP-THE-TABLE")
 })
+
+test("a long prompt with no paste in it keeps the few lines that do not read as words", async () => {
+  const { session } = start()
+  const rules = (about) =>
+    [..."abcdefgh"].map((one) => `Keep the ${about} of area ${one} as they are now, whatever else you do.`)
+  const prompt = [...rules("tests"), "Title each commit so:", "    [$AREA] $what (#123)", ...rules("docs")].join("\n")
+  await session.say(prompt, writing("/p/a.ts"))
+  expect(await compacted(session)).toContain(prompt)
+})

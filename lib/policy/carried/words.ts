@@ -6,6 +6,7 @@ import type { Conversation, Message } from "../../conversation/message.ts"
 import { isPrompt, isStep } from "../../conversation/message.ts"
 import type { Place } from "../../conversation/passages.ts"
 import { requestIn, sourcesAt, userWords } from "../../conversation/passages.ts"
+import { sum } from "../../conversation/tokens.ts"
 import { refFor } from "../../ledger/ledger.ts"
 import { placesIn } from "../../ledger/places.ts"
 import type { Piece } from "../../pipeline/view.ts"
@@ -90,7 +91,9 @@ export const withoutPaste = memoize(({ text }: Text): Range[] | undefined => {
     [0, atEachEnd],
     [text.length - atEachEnd, text.length],
   ]
-  return joinRanges([...ends, ...kept.map(({ 0: unit, index }): Range => [index, index + unit.length])])
+  const ranges = joinRanges([...ends, ...kept.map(({ 0: unit, index }): Range => [index, index + unit.length])])
+  // So little is no paste, but the numbers of a list or the format that a sentence asks for.
+  return text.length - sum(ranges, ([from, to]) => to - from) <= atEachEnd ? undefined : ranges
 })
 
 /** "2.", "**B)**", "### Option 3:" or "| 4 |". */
