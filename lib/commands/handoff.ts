@@ -1,8 +1,7 @@
 // /dcp handoff: a fresh session that can carry on this one's work.
 
 import { handoffText } from "../conversation/handoff.ts"
-import type { EstimatedTokens } from "../conversation/tokens.ts"
-import { estimateTokens } from "../conversation/tokens.ts"
+import { type EstimatedTokens, estimateTokens } from "../conversation/tokens.ts"
 import { requestSize } from "../cost/calibration.ts"
 import type { PreparedSummary } from "../ledger/entries.ts"
 import { handoffParts, handoffSummaryBudget } from "../policy/handoff/compose.ts"

@@ -1,7 +1,6 @@
 // Every mark that the plugin puts into a request, and how to know it again.
 
-import type { Text } from "./authors.ts"
-import { AUTHORS, writtenBy } from "./authors.ts"
+import { AUTHORS, type Text, writtenBy } from "./authors.ts"
 
 export const refTag = (ref: string): string => `[${ref}]`
 

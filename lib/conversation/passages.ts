@@ -2,10 +2,8 @@
 
 import { memoize } from "../text/memo.ts"
 import { distinct } from "../text/values.ts"
-import type { Author, Passage, Text } from "./authors.ts"
-import { writtenBy } from "./authors.ts"
-import type { Call } from "./call.ts"
-import { fileChanges, filesShown, linesRead } from "./call.ts"
+import { type Author, type Passage, type Text, writtenBy } from "./authors.ts"
+import { type Call, fileChanges, filesShown, linesRead } from "./call.ts"
 import { changedLines } from "./diff.ts"
 import { readHandoff } from "./handoff.ts"
 import { spans, WHOLE_FILE } from "./lines.ts"

@@ -1,18 +1,15 @@
 // How a copy is shown. Its text comes from the history each time.
 
 import { writtenBy } from "../conversation/authors.ts"
-import type { Attributes } from "../conversation/markers.ts"
-import { correctionElement, noteElement, quote } from "../conversation/markers.ts"
+import { type Attributes, correctionElement, noteElement, quote } from "../conversation/markers.ts"
 import type { Conversation, Message } from "../conversation/message.ts"
-import type { Source } from "../conversation/passages.ts"
-import { sourcesAt } from "../conversation/passages.ts"
+import { type Source, sourcesAt } from "../conversation/passages.ts"
 import type { Copy } from "../ledger/entries.ts"
 import type { Ledger } from "../ledger/ledger.ts"
 import { placeRef, placesIn, slotOf } from "../ledger/places.ts"
 import { memoize } from "../text/memo.ts"
 import { partsOf } from "../text/ranges.ts"
-import type { Inserted, Piece } from "./view.ts"
-import { inserted } from "./view.ts"
+import { type Inserted, inserted, type Piece } from "./view.ts"
 
 /** The messages before the latest native compaction, as they were stored, and that compaction's key. */
 export interface Earlier {

@@ -1,7 +1,6 @@
 import type { Call } from "../conversation/call.ts"
 import { type Media, mediaTokens } from "../conversation/media.ts"
-import type { Message } from "../conversation/message.ts"
-import { textTokens } from "../conversation/message.ts"
+import { type Message, textTokens } from "../conversation/message.ts"
 import type { Source } from "../conversation/passages.ts"
 import {
   CALL_OVERHEAD,

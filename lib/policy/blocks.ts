@@ -1,7 +1,6 @@
 import { following } from "../conversation/follow.ts"
 import { isPrompt, type Message } from "../conversation/message.ts"
-import type { EstimatedTokens } from "../conversation/tokens.ts"
-import { estimateTokens, MESSAGE_OVERHEAD, sum } from "../conversation/tokens.ts"
+import { type EstimatedTokens, estimateTokens, MESSAGE_OVERHEAD, sum } from "../conversation/tokens.ts"
 import type { NewBlock, PreparedSummary } from "../ledger/entries.ts"
 import { refFor } from "../ledger/ledger.ts"
 import { summaryText } from "../pipeline/inject.ts"

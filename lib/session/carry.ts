@@ -2,8 +2,7 @@
 
 import type { Disk } from "../policy/carried/amendments.ts"
 import { areCopiesDue, filesToCheck, planCopies } from "../policy/carried/copies.ts"
-import type { Snapshot } from "../policy/snapshot.ts"
-import { historyOf } from "../policy/snapshot.ts"
+import { historyOf, type Snapshot } from "../policy/snapshot.ts"
 import { assignRefs } from "./history.ts"
 import type { Runtime } from "./runtime.ts"
 import type { Session } from "./session.ts"

@@ -7,8 +7,7 @@ import { fileName } from "../conversation/paths.ts"
 import { sum } from "../conversation/tokens.ts"
 import { printable } from "../text/clip.ts"
 import { plural } from "../text/format.ts"
-import type { Finding } from "./quoting.ts"
-import { choose, isDeclaration, quotable } from "./quoting.ts"
+import { choose, type Finding, isDeclaration, quotable } from "./quoting.ts"
 
 /** An edit that leaves up to this many characters is quoted whole, with this many of the lines that it removed. */
 const WHOLE_EDIT = 4000

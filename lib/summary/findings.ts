@@ -20,8 +20,7 @@ import { memoize } from "../text/memo.ts"
 import { changeFinding } from "./change-finding.ts"
 import { commandLines, searchLines } from "./command-finding.ts"
 import { handlesOf } from "./handles.ts"
-import type { Finding } from "./quoting.ts"
-import { choose, isDeclaration, type Rows, rowsOf, SHORT_RESULT } from "./quoting.ts"
+import { choose, type Finding, isDeclaration, type Rows, rowsOf, SHORT_RESULT } from "./quoting.ts"
 
 export const callFinding = memoize((call: Call): Finding => {
   if (isUsersReply(call)) return { outcome: call.failed ? "FAILED" : "", lines: [call.output] }

@@ -1,7 +1,6 @@
 // Which results the summariser gets to read in full.
 
-import type { Text } from "../conversation/authors.ts"
-import { writtenBy } from "../conversation/authors.ts"
+import { type Text, writtenBy } from "../conversation/authors.ts"
 import { filesShown, is, isOurs } from "../conversation/call.ts"
 import { quote } from "../conversation/markers.ts"
 import { type Message, messageProse } from "../conversation/message.ts"

@@ -1,7 +1,6 @@
 import { closedAtCuts, correctionElement, markupLines } from "../conversation/markers.ts"
 import { requestIn } from "../conversation/passages.ts"
-import type { EstimatedTokens } from "../conversation/tokens.ts"
-import { estimateTokens, lengthFor } from "../conversation/tokens.ts"
+import { type EstimatedTokens, estimateTokens, lengthFor } from "../conversation/tokens.ts"
 import { summaryMarkup } from "../pipeline/inject.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { blocksIn, type Item, isShown } from "../pipeline/view.ts"

@@ -2,8 +2,7 @@
 
 import type { Hooks } from "@opencode-ai/plugin"
 import { parse } from "jsonc-parser"
-import type { Author, Text } from "../../conversation/authors.ts"
-import { writtenBy } from "../../conversation/authors.ts"
+import { type Author, type Text, writtenBy } from "../../conversation/authors.ts"
 import type { RawCall } from "../../conversation/call.ts"
 import type { Media } from "../../conversation/media.ts"
 import type { Conversation, Message } from "../../conversation/message.ts"
@@ -15,8 +14,7 @@ import { readDiff, stringAt, withSlashes } from "../reading/files.ts"
 import { readAnswers, readInnerCalls } from "../reading/metadata.ts"
 import { coveredFor, lastReadBy, type Reader } from "../reading/previous.ts"
 import { holdsClaudeSignature } from "../reading/signature.ts"
-import type { ToolRows } from "../reading/tools.ts"
-import { actionOf } from "../reading/tools.ts"
+import { actionOf, type ToolRows } from "../reading/tools.ts"
 
 type Transform = NonNullable<Hooks["experimental.chat.messages.transform"]>
 export type HostMessage = Parameters<Transform>[1]["messages"][number]

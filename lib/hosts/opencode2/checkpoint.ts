@@ -1,8 +1,7 @@
 // opencode 2 flattens the tail that it keeps into its checkpoint, from the stored messages, compressed ones too.
 // So the tail rejoins the conversation from our archive, goes through the pipeline, and is flattened again here.
 
-import type { Text } from "../../conversation/authors.ts"
-import { writtenBy } from "../../conversation/authors.ts"
+import { type Text, writtenBy } from "../../conversation/authors.ts"
 import { defuse, noteElement, quote } from "../../conversation/markers.ts"
 import { type Conversation, hasTextBy, isPrompt, type Message } from "../../conversation/message.ts"
 import { sum } from "../../conversation/tokens.ts"

@@ -1,7 +1,6 @@
 // Reads opencode 2's stored messages. Its hooks' own messages have no times, which our keys need.
 
-import type { Author, Text } from "../../conversation/authors.ts"
-import { writtenBy } from "../../conversation/authors.ts"
+import { type Author, type Text, writtenBy } from "../../conversation/authors.ts"
 import type { RawCall } from "../../conversation/call.ts"
 import { cutElement } from "../../conversation/markers.ts"
 import type { Media } from "../../conversation/media.ts"

@@ -1,8 +1,7 @@
 // Reads a call into what it did. Nothing past the adapters looks at a tool's name or its raw arguments.
 
 import { homedir } from "node:os"
-import type { Action, Effect } from "../../conversation/action.ts"
-import { strongestEffect } from "../../conversation/action.ts"
+import { type Action, type Effect, strongestEffect } from "../../conversation/action.ts"
 import type { Call, RawCall } from "../../conversation/call.ts"
 import { mediaTokens } from "../../conversation/media.ts"
 import { resolvePath } from "../../conversation/paths.ts"

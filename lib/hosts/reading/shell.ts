@@ -1,8 +1,7 @@
 // What a shell command does, by the programs that it runs. In doubt its effect is "unknown", which leaves a line.
 
 import { forEachChild, parse, type SyntaxNode } from "unbash"
-import type { Effect, Shell } from "../../conversation/action.ts"
-import { strongestEffect } from "../../conversation/action.ts"
+import { type Effect, type Shell, strongestEffect } from "../../conversation/action.ts"
 import { oneLine } from "../../text/clip.ts"
 import { withSlashes } from "./files.ts"
 

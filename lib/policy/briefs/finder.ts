@@ -1,13 +1,10 @@
 // Follows a session, and notes each text that says what its work must achieve.
 
 import { createHash } from "node:crypto"
-import type { Call } from "../../conversation/call.ts"
-import { exitCode, filesShown, is, isOurs } from "../../conversation/call.ts"
+import { type Call, exitCode, filesShown, is, isOurs } from "../../conversation/call.ts"
 import { following } from "../../conversation/follow.ts"
-import type { Conversation, Message } from "../../conversation/message.ts"
-import { isPrompt, isStep } from "../../conversation/message.ts"
-import type { Source } from "../../conversation/passages.ts"
-import { requestIn, sourcesAt } from "../../conversation/passages.ts"
+import { type Conversation, isPrompt, isStep, type Message } from "../../conversation/message.ts"
+import { requestIn, type Source, sourcesAt } from "../../conversation/passages.ts"
 import { fileName, isDocument, mayBeSameFile } from "../../conversation/paths.ts"
 import { sourceID } from "../../ledger/places.ts"
 import { slice } from "../../text/clip.ts"
@@ -21,13 +18,13 @@ import {
   RECENT_PROPOSALS,
   SAID_BRIEF_SHIFTS,
 } from "../tuning.ts"
-import type { Pointers } from "./pointers.ts"
-import { namesIn, pointersIn, pointsAtFile, pointsAtFolderOf } from "./pointers.ts"
+import { namesIn, type Pointers, pointersIn, pointsAtFile, pointsAtFolderOf } from "./pointers.ts"
 import { isList, isNumbered, titleOf } from "./shapes.ts"
-import type { Setting, Sign } from "./signs.ts"
 import {
   FETCHED_FIRST,
   FINDINGS,
+  type Setting,
+  type Sign,
   signOfFile,
   signOfProposal,
   signOfResult,

@@ -2,19 +2,16 @@
 
 import type { Source } from "../../conversation/passages.ts"
 import { sum } from "../../conversation/tokens.ts"
-import type { Ledger } from "../../ledger/ledger.ts"
-import { blocksOver, COPIED, stubAt } from "../../ledger/ledger.ts"
+import { blocksOver, COPIED, type Ledger, stubAt } from "../../ledger/ledger.ts"
 import { placeID, slotOf } from "../../ledger/places.ts"
 import type { Piece } from "../../pipeline/view.ts"
 import { memoize } from "../../text/memo.ts"
 import { isChange, withAmendments } from "../carried/amendments.ts"
 import type { CarriedItem } from "../carried/item.ts"
 import { timelineOf } from "../retention/timeline.ts"
-import type { Snapshot } from "../snapshot.ts"
-import { historyOf } from "../snapshot.ts"
+import { historyOf, type Snapshot } from "../snapshot.ts"
 import { BRIEF_SHIFTS } from "../tuning.ts"
-import type { Brief } from "./finder.ts"
-import { findBriefs } from "./finder.ts"
+import { type Brief, findBriefs } from "./finder.ts"
 
 /** Both as items of the list: rules first, and otherwise the most recently called for. */
 export const standingBriefs = memoize((snapshot: Snapshot): { current: CarriedItem[]; over: CarriedItem[] } => {

@@ -2,19 +2,15 @@
 
 import { is, isCheck } from "../../conversation/call.ts"
 import { HEADER_ROWS, NUMBERED, parseExcerpt } from "../../conversation/lines.ts"
-import type { Source } from "../../conversation/passages.ts"
-import { filesIn } from "../../conversation/passages.ts"
+import { filesIn, type Source } from "../../conversation/passages.ts"
 import { resolvePath } from "../../conversation/paths.ts"
 import { sourceID } from "../../ledger/places.ts"
 import type { Piece } from "../../pipeline/view.ts"
 import { mayHaveChangedSince, STALE_CHECK } from "../../summary/shrunken.ts"
-import type { Range } from "../../text/ranges.ts"
-import { joinRanges } from "../../text/ranges.ts"
+import { joinRanges, type Range } from "../../text/ranges.ts"
 import { isAbsolute } from "../../text/wildcard.ts"
-import type { FileUse } from "../retention/timeline.ts"
-import { timelineOf } from "../retention/timeline.ts"
-import type { Snapshot } from "../snapshot.ts"
-import { historyOf } from "../snapshot.ts"
+import { type FileUse, timelineOf } from "../retention/timeline.ts"
+import { historyOf, type Snapshot } from "../snapshot.ts"
 import { remark } from "./item.ts"
 
 /** By path, a file's text; null if there is no such file, and undefined if it was not read. */

@@ -1,9 +1,7 @@
 // An item on the list of what is carried.
 import type { Source } from "../../conversation/passages.ts"
-import type { EstimatedTokens } from "../../conversation/tokens.ts"
-import { estimateTokens } from "../../conversation/tokens.ts"
-import type { Ledger } from "../../ledger/ledger.ts"
-import { refNumber } from "../../ledger/ledger.ts"
+import { type EstimatedTokens, estimateTokens } from "../../conversation/tokens.ts"
+import { type Ledger, refNumber } from "../../ledger/ledger.ts"
 import { slotOf, sourceID } from "../../ledger/places.ts"
 import type { Piece } from "../../pipeline/view.ts"
 import { joinRanges, partsOf } from "../../text/ranges.ts"

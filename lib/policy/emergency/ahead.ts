@@ -1,7 +1,6 @@
 // A summary that is written before it is needed, so that no turn waits for it.
 
-import type { Item } from "../../pipeline/view.ts"
-import { isShown } from "../../pipeline/view.ts"
+import { type Item, isShown } from "../../pipeline/view.ts"
 import { messagesOf, planSummary } from "../blocks.ts"
 import type { Batch } from "../plan.ts"
 import { assess } from "../retention/assess.ts"

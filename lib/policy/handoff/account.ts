@@ -1,14 +1,11 @@
 // Where the work stands, read straight off the history with no model. Each line is an element.
 
 import { writtenBy } from "../../conversation/authors.ts"
-import type { Call } from "../../conversation/call.ts"
-import { exitCode, fileChanges, is, isCheck, isOurs } from "../../conversation/call.ts"
+import { type Call, exitCode, fileChanges, is, isCheck, isOurs } from "../../conversation/call.ts"
 import { noteElement, quote, quoteCall, withoutEcho } from "../../conversation/markers.ts"
-import type { Conversation, Message } from "../../conversation/message.ts"
-import { isStep, messageProse } from "../../conversation/message.ts"
+import { type Conversation, isStep, type Message, messageProse } from "../../conversation/message.ts"
 import type { Place, Source } from "../../conversation/passages.ts"
-import type { Workspace } from "../../conversation/paths.ts"
-import { resolvePath, shortPaths } from "../../conversation/paths.ts"
+import { resolvePath, shortPaths, type Workspace } from "../../conversation/paths.ts"
 import { checkLine, mayHaveChangedSince, outcomeLine, STALE_CHECK } from "../../summary/shrunken.ts"
 import { clipMiddle } from "../../text/clip.ts"
 import { listSome } from "../../text/format.ts"

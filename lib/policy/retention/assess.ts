@@ -3,8 +3,7 @@
 
 import type { Call } from "../../conversation/call.ts"
 import { hasTextBy, isPrompt, type Message, messageProse } from "../../conversation/message.ts"
-import type { Place } from "../../conversation/passages.ts"
-import { isHandoff } from "../../conversation/passages.ts"
+import { isHandoff, type Place } from "../../conversation/passages.ts"
 import type { Copy } from "../../ledger/entries.ts"
 import { copyID, placesIn } from "../../ledger/places.ts"
 import { originalsOf, sourceOf } from "../../pipeline/copies.ts"

@@ -8,8 +8,7 @@ import { isRefetch } from "../../ledger/ledger.ts"
 import { placeID } from "../../ledger/places.ts"
 import type { Snapshot } from "../snapshot.ts"
 import { IN_HAND_SHARE, RESEARCH_USED_AFTER, STEPS_NEEDED, STEPS_PER_SHIFT, TASK_SHIFTS } from "../tuning.ts"
-import type { Need } from "./classes.ts"
-import { FIXED, firmNeed, need } from "./classes.ts"
+import { FIXED, firmNeed, type Need, need } from "./classes.ts"
 
 import type { Progress, Timeline } from "./timeline.ts"
 

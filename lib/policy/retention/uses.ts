@@ -1,8 +1,7 @@
 // What a step must have had in view. The report's harm and the count of what was fetched back both go by this.
 
 import type { Call } from "../../conversation/call.ts"
-import type { Message } from "../../conversation/message.ts"
-import { messageProse } from "../../conversation/message.ts"
+import { type Message, messageProse } from "../../conversation/message.ts"
 import { isShown, type View } from "../../pipeline/view.ts"
 import { memoize } from "../../text/memo.ts"
 
