@@ -19,7 +19,7 @@ import { REACH, type Reach } from "./retention/classes.ts"
 import { planPasteStub } from "./retention/pastes.ts"
 import type { Snapshot } from "./snapshot.ts"
 import { IN_VIEW_LATER, planAttachmentStub, planStubs, type StubReason, untilNewestStep } from "./stubs.ts"
-import { BULKY_REASONING_LENGTH, SMALL_DIGEST_TOKENS, STEPS_NEEDED, WORTH_A_STUB } from "./tuning.ts"
+import { STEPS_NEEDED, WORTH_A_STUB } from "./tuning.ts"
 
 /** How far a batch may go. */
 export interface BatchScope {
@@ -62,7 +62,7 @@ export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
     stays(call) ? undefined : (retention.result(call).outdated ?? reasonForUsed(call, config, digests))
 
   const plan = emptyPlan()
-  const fates = digests ? joinDigests(items, decideFates(snapshot, items, scope, stays)) : []
+  const fates = digests ? decideFates(snapshot, items, scope, stays) : []
   for (const { fate, run } of groupRuns(items, fates)) {
     if (fate !== "stays") {
       const id = ledger.nextBlock + plan.blocks.length
@@ -116,23 +116,14 @@ function decideFates(
     // Without its closing answer, a turn that keeps some of its steps would seem unfinished.
     if (isPrompt(message) || (isStep(message) && !message.calls.length && stepStays)) return "stays"
     if (isLongPast(message)) return "shrunken"
-    return message.calls.length || message.reasoning.length > BULKY_REASONING_LENGTH ? "digest" : "stays"
+    // An answer reads best as the model's own message.
+    return message.calls.length ? "digest" : "stays"
   }
 
   return items.map((item) => {
     const fate = fateOf(item)
     if (isShown(item) && fate === "stays") stepStays = item.message.calls.length > 0
     return fate
-  })
-}
-
-/** A small digest beside a new one becomes part of it. */
-function joinDigests(items: readonly Item[], fates: readonly Fate[]): Fate[] {
-  return items.map((item, index) => {
-    const joins =
-      !isShown(item) && item.block?.origin === "digest" && !item.block.shrunken && item.tokens < SMALL_DIGEST_TOKENS
-    const besideNew = fates[index - 1] === "digest" || fates[index + 1] === "digest"
-    return joins && besideNew && fates[index] === "stays" ? "digest" : (fates[index] ?? "stays")
   })
 }
 

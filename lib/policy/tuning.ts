@@ -73,10 +73,6 @@ export const TAIL_CAP = { tokens: 20_000, shareOfLimit: 0.15 }
 export const PASTE_TOKENS = 2000
 /** Without its paste, a prompt keeps this many characters at each end, and at most this many of the words in between. */
 export const PASTE_KEEPS = { atEachEnd: 300, between: 4000 }
-/** An answer reads best as the model's own message, so it is folded only to be rid of this many characters of reasoning. */
-export const BULKY_REASONING_LENGTH = 1200
-/** A digest under this size joins a new one beside it, or the view would fill with their wrappers. */
-export const SMALL_DIGEST_TOKENS = 600
 /** An error, or a call's arguments, are worth a stub of their own only above these sizes, and a result only to free this much. */
 export const WORTH_A_STUB = { error: 200, arguments: 400, result: 50 }
 
