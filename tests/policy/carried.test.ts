@@ -230,3 +230,47 @@ test("the journal holds no copy of what is carried", async () => {
   expect((await WAYS["a compaction"](session)).match(/WORDS|SECRET/g)).toEqual(["WORDS", "SECRET"])
   expect(readFileSync(session.state.journal.path, "utf8")).not.toMatch(/WORDS|SECRET/)
 })
+
+test("a file whose line was edited twice, the second time in part, is not said to differ on disk", async () => {
+  const { session } = start()
+  await session.say(
+    "Implement PLAN.md.",
+    readOf("/p/PLAN.md", plan("Retry once")),
+    editing("/p/PLAN.md", "Retry once", "Retry three times"),
+    editing("/p/PLAN.md", "three times", "five times"),
+  )
+  const text = await compacted(session)
+  expect([text.includes("five times"), text.includes("may have changed")]).toEqual([true, false])
+})
+
+test.each([
+  ["a stub's finding", readOf("/p/a.ts", `export function OLD_NAME() {}\n${filler("", 4000)}`), "pin m0002.2"],
+  ["an edit that stays", editing("/p/a.ts", "// to do", "export function OLD_NAME() {}"), "pin m0002"],
+])("a line in %s is followed by the edit that replaced it", async (_, first, command) => {
+  const { session } = start()
+  await session.say("Begin.", { calls: [first, shell("PINNED")] }, ...work(4, 100))
+  await session.command(command)
+  await moveOn(session, 8)
+  await afterBatch(session)
+  const rename = editing("/p/a.ts", "export function OLD_NAME() {}", "export function NEW_NAME() {}")
+  const from = session.ledger.nextRef
+  await session.say("Rename it.", shell("FROM", 2000), rename, shell("TO", 2000))
+  await moveOn(session)
+  const { text } = await session.say("tidy", compressCall(`m${from}`, `m${from + 3}`, "SUMMARY"))
+  expect(text).not.toContain('"newString":"export function NEW_NAME')
+  expect(text).toMatch(/OLD_NAME[\s\S]*\+export function NEW_NAME/)
+})
+
+test("copies are not decided anew while the host withholds the history that they come from", async () => {
+  const { world, session } = start()
+  await session.say("Never push.", writing("/p/a.ts"))
+  await compacted(session)
+  const decided = session.ledger.decisions.copies
+  const { history } = world.host
+  world.host.history = () => Promise.reject(new Error("locked"))
+  world.restart()
+  await session.say("go on")
+  expect(session.ledger.decisions.copies).toEqual(decided)
+  world.host.history = history
+  expect((await session.say("go on")).text).toContain("Never push.")
+})

@@ -1,7 +1,7 @@
 // What the user has deleted is in no request, whatever quoted it.
 import { expect, test } from "vitest"
 import { afterBatch, moveOn, setUp, work, writing } from "../support/memory/setup.js"
-import { filler, recalling, times } from "../support/script.js"
+import { compressing, filler, recalling, times } from "../support/script.js"
 
 const run = (command, output) => ({ tool: "bash", args: { command }, output })
 
@@ -43,4 +43,30 @@ test.each([
     )
     expect(text).not.toContain('"command":"git push')
   }
+})
+
+test("an extract that is written again without a deleted message keeps the model's summary that it took in", async () => {
+  const { world, session } = setUp({ dcp: { compress: { maxContextLimit: 20_000 } } })
+  const has = (origin) => [...session.ledger.decisions.blocks.values()].some((block) => block.origin === origin)
+  const talk = (words) => session.say("more", { text: `${words} ${filler("", 2500)}` })
+  do await talk("")
+  while (!has("summarizer"))
+  world.summarizer = () => "I cannot help with that."
+  await talk("DELETED")
+  const answer = session.stored.at(-1)
+  while (!has("extract")) await talk("")
+  session.delete(answer)
+  const { text } = await session.say("and?")
+  expect([text.includes("MODEL-SUMMARY"), text.includes("DELETED")]).toEqual([true, false])
+})
+
+test("a summary that an undo has cut into is in no search", async () => {
+  const { session } = setUp()
+  await session.say("FROM", run("cat a.log", filler("", 2000)))
+  await session.say("Now the other.", run("cat b.log", filler("TO", 2000)))
+  await session.say("tidy", compressing("FROM", "TO\n", "UNDONE-SUMMARY"))
+  expect(await session.command("find UNDONE-SUMMARY")).toContain("Found in 1 place")
+  session.undo(3)
+  await session.say("Something else.")
+  expect(await session.command("find UNDONE-SUMMARY")).toContain("is nowhere")
 })
