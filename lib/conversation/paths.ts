@@ -43,8 +43,8 @@ export const isDocument = (path: string): boolean => /\.(mdx?|txt|rst|adoc|pdf|p
 
 /** The text with each path in the session's folder given from there, as the tools take it too. */
 export function shortPaths({ directory }: Pick<Workspace, "directory">, text: string): string {
-  const folder = resolvePath({ directory }, "./")
-  return folder === "/"
+  const folder = `${directory.replaceAll("\\", "/").replace(/\/$/, "")}/`
+  return folder === "/" || !text.includes(folder)
     ? text
     : text.replace(/[^\s"'`=(:,]+/g, (word) => (word.startsWith(folder) ? word.slice(folder.length) || "./" : word))
 }

@@ -9,6 +9,7 @@ import { isQuotedWhole } from "../summary/change-finding.ts"
 import { digestLines } from "../summary/digest.ts"
 import { shrunkenDigest } from "../summary/shrunken.ts"
 import { describeWork } from "../summary/work.ts"
+import { memoize } from "../text/memo.ts"
 import { messagesOf, planBlock } from "./blocks.ts"
 import { briefTitles } from "./briefs/standing.ts"
 import { planDropCopy } from "./carried/copies.ts"
@@ -33,6 +34,8 @@ export interface BatchScope {
 
 /** What becomes of an item: a digest with its findings, or a few lines if its work is long past. */
 type Fate = "stays" | "digest" | "shrunken"
+
+const digestsPlanned = memoize((_: Snapshot) => new Map<string, Plan>())
 
 export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
   const { view, ledger, config } = snapshot
@@ -66,10 +69,16 @@ export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
   for (const { fate, run } of groupRuns(items, fates)) {
     if (fate !== "stays") {
       const id = ledger.nextBlock + plan.blocks.length
-      addTo(
-        plan,
-        planDigest(snapshot, run, { id, shrunken: fate === "shrunken", shrinkAfter: scope.shrinkAfter, isShownLater }),
-      )
+      const { shrinkAfter } = scope
+      // An emergency tries many batches, most of which shrink the same long run.
+      const [known, name] = [
+        digestsPlanned(snapshot),
+        `${id} ${fate} ${shrinkAfter} ${view.indexOf(run[0] as Item)} ${run.length}`,
+      ]
+      const digest =
+        known.get(name) ?? planDigest(snapshot, run, { id, shrunken: fate === "shrunken", shrinkAfter, isShownLater })
+      known.set(name, digest)
+      addTo(plan, digest)
       continue
     }
     for (const item of run) addTo(plan, planDropCopy(snapshot, item, reach))

@@ -7,13 +7,14 @@ import { fileName } from "../conversation/paths.ts"
 import { sum } from "../conversation/tokens.ts"
 import { printable } from "../text/clip.ts"
 import { plural } from "../text/format.ts"
+import { memoize } from "../text/memo.ts"
 import { choose, type Finding, isDeclaration, quotable } from "./quoting.ts"
 
 /** An edit that leaves up to this many characters is quoted whole, with this many of the lines that it removed. */
 const WHOLE_EDIT = 4000
 const REMOVED_LINES = 3
 
-export function changeFinding(call: Call): Finding {
+export const changeFinding = memoize((call: Call): Finding => {
   const changes = fileChanges(call)
   const diffs = changes.map(diffOf)
   const rows = changes.flatMap((change, index) => [
@@ -32,7 +33,7 @@ export function changeFinding(call: Call): Finding {
     row.startsWith("-") ? (++removed <= REMOVED_LINES ? quotable(row) : []) : printable(row),
   )
   return { outcome, lines: removed > REMOVED_LINES ? [...lines, "(more lines were removed)"] : lines }
-}
+})
 
 /** An edit whose finding holds all the text that it left in the file, so that its arguments add nothing. */
 export function isQuotedWhole(call: Call): boolean {

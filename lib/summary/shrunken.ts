@@ -10,6 +10,7 @@ import { placeRef, placesIn } from "../ledger/places.ts"
 import type { Rendering } from "../pipeline/render.ts"
 import { clipMiddle, oneLine } from "../text/clip.ts"
 import { listSome, plural } from "../text/format.ts"
+import { memoize } from "../text/memo.ts"
 import { distinct } from "../text/values.ts"
 import { changeFinding } from "./change-finding.ts"
 import { callFinding, indented } from "./findings.ts"
@@ -43,9 +44,8 @@ export function shrunkenDigest(
     const ref = placeRef(ledger, place)
     if (!call) {
       if (hasTextBy(message, "skill")) return `${ref} A skill, loaded again later.`
-      const author = soleAuthor(message)
-      const opening = oneLine(withoutEcho(messageProse(message)), SHRUNKEN.textLength)
       if (message.calls.length) return []
+      const [author, opening] = [soleAuthor(message), openingOf(message)]
       return author === "model"
         ? `${ref} Assistant: ${defuse(opening)}`
         : quote(writtenBy(author, opening), { of: ref })
@@ -67,11 +67,13 @@ export function shrunkenDigest(
   return [
     `${plural(messages.filter(isStep).length, "step")}, long past.`,
     ...files.flatMap(([label, some]) =>
-      some.length ? defuse(`${label}: ${listSome(some.map(short), SHRUNKEN.files)}`) : [],
+      some.length ? defuse(short(`${label}: ${listSome(some, SHRUNKEN.files)}`)) : [],
     ),
     ...lines,
   ].join("\n")
 }
+
+const openingOf = memoize((message: Message) => oneLine(withoutEcho(messageProse(message)), SHRUNKEN.textLength))
 
 /** Always the last ones, so that a failure never stays without the runs that came after it. */
 function lastChecks(calls: readonly Call[]): Call[] {

@@ -29,8 +29,10 @@ export function wordsIn({ ledger }: Snapshot, history: Conversation, among: Read
   let lastAnswer: Message | undefined
   let unanswered: Piece[] = []
   for (const message of history) {
+    if (message.calls.length && !saidIn(message).length) continue
     const picked = isPrompt(message) && lastAnswer ? pickedBy(message, lastAnswer) : []
-    const own = among.has(message) ? placesIn(message).flatMap(saidAt) : []
+    // Each piece is marked with its answer below, so it is a copy.
+    const own = among.has(message) ? saidIn(message).map((piece) => ({ ...piece })) : []
     const pieces = own.filter(({ passage }) => picked.length || message.calls.length || !isBare(passage.text))
     if (pieces.length + picked.length) {
       const id = picked.length || message.calls.length ? message : requestIn(message)
@@ -43,6 +45,8 @@ export function wordsIn({ ledger }: Snapshot, history: Conversation, among: Read
   }
   return [...items.values()]
 }
+
+const saidIn = memoize((message: Message): Piece[] => placesIn(message).flatMap(saidAt))
 
 function saidAt(place: Place): Piece[] {
   const { message, call } = place
