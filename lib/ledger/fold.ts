@@ -1,4 +1,4 @@
-import { castDraft, current, type Draft, enableMapSet, Immer } from "immer"
+import { castDraft, current, type Draft, enableMapSet, Immer, isDraft } from "immer"
 import { memoize } from "../text/memo.ts"
 import { addUnder, distinct } from "../text/values.ts"
 import { addEvidence, NO_EVIDENCE } from "./cache-evidence.ts"
@@ -204,8 +204,12 @@ function changeOffer(ledger: Draft<Ledger>, { host, hidden, tokens, late }: Extr
   Object.assign(mcp, { host, hidden, tokens, onDemand: mcp.onDemand || hidden !== undefined })
 }
 
+const plain = <Value>(value: Draft<Value>): Value => (isDraft(value) ? current(value) : value) as Value
+
 function addRequest(ledger: Draft<Ledger>, request: RequestRecord): void {
-  const previous = ledger.requests.at(-1)
+  // To shift a draft would move each record through its proxy, on every request.
+  const [requests, bill] = [plain<Ledger["requests"]>(ledger.requests), plain<Ledger["bill"]>(ledger.bill)]
+  const previous = requests.at(-1)
   if (previous?.forecast && request.previousCached !== undefined) {
     const known = ledger.cacheEvidence.get(previous.model) ?? NO_EVIDENCE
     ledger.cacheEvidence.set(
@@ -213,12 +217,12 @@ function addRequest(ledger: Draft<Ledger>, request: RequestRecord): void {
       addEvidence(known, previous.forecast, request.previousCached, request.previousWritten),
     )
   }
-  if (ledger.requests.push(request) > KEPT_REQUESTS) ledger.requests.shift()
+  ledger.requests = [...requests, request].slice(-KEPT_REQUESTS)
   ledger.requestCount++
   ledger.firstUnsentRef = ledger.nextRef
   ledger.saved.tokens += request.savedTokens
   ledger.saved.usd += request.savedUsd
-  if (request.bill) ledger.bill = addBills(ledger.bill, request.bill)
+  if (request.bill) ledger.bill = addBills(bill, request.bill)
   for (const id of request.subagents ?? []) ledger.subagents.add(id)
   ledger.rewritten.clear()
   ledger.frameChangedBy = undefined

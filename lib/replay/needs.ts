@@ -37,6 +37,9 @@ export const noHarm = (): Harm => ({
 /** Whether the request holds this text. */
 export type InView = (text: string) => boolean
 
+/** The lines that each edit quotes, and where from. They go by the recording alone, so every run has the same. */
+const quotesBy = new WeakMap<Call, { line: string; source: Call }[]>()
+
 /** Follows a replay step by step, and tallies the harm. */
 export class Needs {
   /** The calls since the last compaction, and for each name those that hold it. */
@@ -64,10 +67,13 @@ export class Needs {
   }
 
   #sourcesOfBlindEdit(call: Call, inView: InView, harm: Harm): Call[] {
-    const quotes = quotedLines(call).flatMap((line) => {
-      const source = this.#calls.findLast(({ output, failed }) => !failed && output.includes(line))
-      return source ? [{ line, source }] : []
-    })
+    const quotes =
+      quotesBy.get(call) ??
+      quotedLines(call).flatMap((line) => {
+        const source = this.#calls.findLast(({ output, failed }) => !failed && output.includes(line))
+        return source ? [{ line, source }] : []
+      })
+    quotesBy.set(call, quotes)
     if (!quotes.length) return []
     harm.edits++
     const missing = quotes.filter(({ line }) => !inView(line))

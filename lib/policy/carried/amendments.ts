@@ -47,7 +47,7 @@ export function amendmentsTo(
     const changes = later.filter(
       ({ source }) => isChange(source) || (source.passage.does === "replaces" && source.passage.author === "model"),
     )
-    const last = changes.findLast((use) => isSure(use) && use.source.passage.does !== "changes")?.source
+    const last = changes.findLast((use) => use.source.passage.does !== "changes" && isSure(use))?.source
     const onDisk = disk.get(whole)
     if (text.passage.path && (last || (onDisk === null && isSurelyAt(snapshot, text, path))))
       return { changes: [], fate: last?.passage.does === "replaces" && onDisk !== null ? "rewritten" : "deleted" }

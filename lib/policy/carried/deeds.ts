@@ -1,10 +1,12 @@
 // Handles, and what was done outside the files: a line for each.
 
+import type { Call } from "../../conversation/call.ts"
 import type { Message } from "../../conversation/message.ts"
 import { sourcesAt } from "../../conversation/passages.ts"
 import { shortPaths } from "../../conversation/paths.ts"
 import type { Piece } from "../../pipeline/view.ts"
 import { type LastingLine, lastingLines } from "../../summary/lasting.ts"
+import { memoize } from "../../text/memo.ts"
 import { addUnder } from "../../text/values.ts"
 import { timelineOf } from "../retention/timeline.ts"
 import { historyOf, type Snapshot } from "../snapshot.ts"
@@ -12,6 +14,13 @@ import { TASK_SHIFTS } from "../tuning.ts"
 import type { CarriedItem } from "./item.ts"
 
 const WHY = "it says what was done outside the files"
+
+const programOf = memoize(({ title }: Call): string =>
+  title
+    .replace(/[\d…] ?/g, "")
+    .split(" ", 3)
+    .join(),
+)
 
 export interface Deeds {
   /** Handles, and what surely acted, unless it was routine in work that is over. */
@@ -24,11 +33,7 @@ export function deedsIn(snapshot: Snapshot, messages: readonly Message[], handed
   const timeline = timelineOf(historyOf(snapshot))
   const lines = lastingLines(messages, new Map()).reverse()
   // One post among a hundred runs of a script is the line to keep.
-  const program = ({ place }: LastingLine): string =>
-    place.call?.title
-      .replace(/[\d…] ?/g, "")
-      .split(" ", 3)
-      .join() ?? ""
+  const program = ({ place }: LastingLine): string => (place.call ? programOf(place.call) : "")
   const alike = new Map<string, LastingLine[]>()
   for (const line of lines) addUnder(alike, program(line), line)
   const times = (line: LastingLine): number => alike.get(program(line))?.length ?? 0

@@ -1,5 +1,6 @@
 // Whether the model can read a passage where it is, with no copy of it.
 
+import type { Passage } from "../../conversation/authors.ts"
 import type { Call } from "../../conversation/call.ts"
 import { NUMBERED } from "../../conversation/lines.ts"
 import type { Message } from "../../conversation/message.ts"
@@ -76,12 +77,15 @@ export const textsInPlace = memoize((snapshot: Snapshot): Source[] => {
   return messages.flatMap(placesIn).flatMap(sourcesAt).filter(isFileText).filter(inViewOf(snapshot))
 })
 
+const linesOf = memoize(({ text }: Passage): string[] =>
+  text.split("\n").map((line) => line.replace(NUMBERED, "").trim()),
+)
+
 /** For each call that shows such a text, the later calls that replaced one of its lines. */
 export const editsToTextsInPlace = memoize((snapshot: Snapshot): [text: Call, edits: Call[]][] =>
   textsInPlace(snapshot).flatMap((text) => {
     const { changes } = amendmentsTo(snapshot, text, () => false, new Map())
     if (!text.call || !changes.length) return []
-    const lines = text.passage.text.split("\n").map((line) => line.replace(NUMBERED, ""))
-    return [[text.call, whatReplaced(lines, changes).flatMap(({ call }) => call ?? [])]]
+    return [[text.call, whatReplaced(linesOf(text.passage), changes).flatMap(({ call }) => call ?? [])]]
   }),
 )
