@@ -58,7 +58,7 @@ describe.each(HOSTS)("a handoff on $name", ({ start, version }) => {
     expect(data.data ?? data).toMatchObject({ title: "Handoff: finish the limiter", model: { id: "other" } })
     const { text, tokens } = await fresh.say("go")
     const ref = refIn(old.id, "m0003")
-    for (const part of ["Goal: finish the limiter", "SPEC-WORDS", "job-58c1e7", ": src/limit.ts\n", `as ${ref} showed`])
+    for (const part of ["Goal: finish the limiter", "SPEC-WORDS", "job-58c1e7", ": src/limit.ts<", `as ${ref} showed`])
       expect(count(text, part), part).toBe(1)
     expect(text).not.toContain("RAW-BULK")
     expect(Math.abs(tokens / 1000 - small)).toBeLessThan(1)
