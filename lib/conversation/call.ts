@@ -79,8 +79,9 @@ export const excerptOf = ({ action }: Call): Read["excerpt"] => (action.kind ===
 export const instructionsIn = ({ action }: Call): string | undefined =>
   action.kind === "read" ? action.instructions : undefined
 
-export const subagentOf = ({ action }: Call): string | undefined =>
-  action.kind === "subagent" ? action.session : undefined
+/** The sessions of the subagents that these calls started. */
+export const subagentsOf = (calls: readonly Call[]): string[] =>
+  calls.flatMap(({ action }) => (action.kind === "subagent" ? (action.session ?? []) : []))
 
 export const isCheck = ({ action }: Call): boolean => action.kind === "shell" && action.isCheck
 

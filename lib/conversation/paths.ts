@@ -17,6 +17,9 @@ export const NO_WORKSPACE: Workspace = { directory: "/", root: "/" }
 export const resolvePath = ({ directory }: Pick<Workspace, "directory">, path: string): string =>
   posix.normalize((isAbsolute(path) ? path : `${directory}/${path}`).replaceAll("\\", "/"))
 
+export const isInProject = (workspace: Workspace, path: string): boolean =>
+  `${resolvePath(workspace, path)}/`.startsWith(resolvePath(workspace, `${workspace.root}/`))
+
 export const fileName = (path: string): string => path.slice(path.lastIndexOf("/") + 1)
 
 /**
@@ -43,7 +46,7 @@ export const isDocument = (path: string): boolean => /\.(mdx?|txt|rst|adoc|pdf|p
 
 /** The text with each path in the session's folder given from there, as the tools take it too. */
 export function shortPaths({ directory }: Pick<Workspace, "directory">, text: string): string {
-  const folder = `${directory.replaceAll("\\", "/").replace(/\/$/, "")}/`
+  const folder = resolvePath({ directory }, "./")
   return folder === "/" || !text.includes(folder)
     ? text
     : text.replace(/[^\s"'`=(:,]+/g, (word) => (word.startsWith(folder) ? word.slice(folder.length) || "./" : word))

@@ -1,7 +1,7 @@
 // Prices each request as it goes out, and as it would have gone without the plugin. The price is a forecast at first,
 // and is corrected with the next request, once the provider has said what it really read from its cache.
 
-import { is, subagentOf } from "../conversation/call.ts"
+import { is, subagentsOf } from "../conversation/call.ts"
 import { isStep, type Usage } from "../conversation/message.ts"
 import { type EstimatedTokens, type ProviderTokens, sum } from "../conversation/tokens.ts"
 import { isTelling, NO_EVIDENCE } from "../ledger/cache-evidence.ts"
@@ -56,7 +56,7 @@ export function priceRequest(request: PendingRequest, circumstances: Circumstanc
 
   const step = conversation.findLast(isStep)
   const calls = step && isUnsent(ledger, step) ? step.calls : []
-  const subagents = calls.flatMap((call) => subagentOf(call) ?? [])
+  const subagents = subagentsOf(calls)
   // The model's summaries are output that only the plugin causes.
   const written = toProviderTokens(
     calibration,

@@ -35,8 +35,6 @@ export interface BatchScope {
 /** What becomes of an item: a digest with its findings, or a few lines if its work is long past. */
 type Fate = "stays" | "digest" | "shrunken"
 
-const digestsPlanned = memoize((_: Snapshot) => new Map<string, Plan>())
-
 export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
   const { view, ledger, config } = snapshot
   const { reach, digests } = scope
@@ -69,16 +67,15 @@ export function planBatch(snapshot: Snapshot, scope: BatchScope): Plan {
   for (const { fate, run } of groupRuns(items, fates)) {
     if (fate !== "stays") {
       const id = ledger.nextBlock + plan.blocks.length
-      const { shrinkAfter } = scope
-      // An emergency tries many batches, most of which shrink the same long run.
-      const [known, name] = [
-        digestsPlanned(snapshot),
-        `${id} ${fate} ${shrinkAfter} ${view.indexOf(run[0] as Item)} ${run.length}`,
-      ]
-      const digest =
-        known.get(name) ?? planDigest(snapshot, run, { id, shrunken: fate === "shrunken", shrinkAfter, isShownLater })
-      known.set(name, digest)
-      addTo(plan, digest)
+      addTo(
+        plan,
+        planDigestOnce(snapshot, run, {
+          id,
+          shrunken: fate === "shrunken",
+          shrinkAfter: scope.shrinkAfter,
+          isShownLater,
+        }),
+      )
       continue
     }
     for (const item of run) addTo(plan, planDropCopy(snapshot, item, reach))
@@ -152,6 +149,17 @@ interface DigestOptions {
   shrunken: boolean
   shrinkAfter?: number
   isShownLater(call: Call): boolean
+}
+
+const digestsPlanned = memoize((_: Snapshot) => new Map<string, Plan>())
+
+/** An emergency tries many batches, most of which shrink the same long run. */
+function planDigestOnce(snapshot: Snapshot, run: readonly Item[], options: DigestOptions): Plan {
+  const { id, shrunken, shrinkAfter } = options
+  const name = `${id} ${shrunken} ${shrinkAfter} ${snapshot.view.indexOf(run[0] as Item)} ${run.length}`
+  const plan = digestsPlanned(snapshot).get(name) ?? planDigest(snapshot, run, options)
+  digestsPlanned(snapshot).set(name, plan)
+  return plan
 }
 
 function planDigest(

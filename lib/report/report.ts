@@ -1,6 +1,6 @@
 // Compares each session, and adds the results up. A `Report` is also what --json prints.
 import type { Surroundings } from "../config/places.ts"
-import { subagentOf } from "../conversation/call.ts"
+import { subagentsOf } from "../conversation/call.ts"
 import { type Model, unknownModel } from "../cost/model.ts"
 import type { Store } from "../ledger/store.ts"
 import { type Comparison, compare } from "../replay/compare.ts"
@@ -99,7 +99,7 @@ export async function createReport(options: ReportOptions, input: ReportInput): 
     const comparison = await compare(scene, (step) => onProgress?.({ ...progress, step, steps: steps.length }))
     const outcomes = options.advice ? await tryChanges(scene, settings, comparison) : []
     if (twin) skipped.push({ source: twin.source, reason: `it is the same session as ${source.name}` })
-    const started = distinct(steps.flatMap(({ message }) => message.calls.flatMap((call) => subagentOf(call) ?? [])))
+    const started = distinct(steps.flatMap(({ message }) => subagentsOf(message.calls)))
     const session = { source: source.name, configFiles: filesOf(settings), ...comparison, subagents: [] }
     replayed.set(id, { session, outcomes, started })
     if (source.kind === "file") return

@@ -1,7 +1,7 @@
 // Reads and searches the project's other sessions. Nothing here writes, to them or to the disk.
 
 import { tryStat } from "../config/places.ts"
-import { subagentOf } from "../conversation/call.ts"
+import { subagentsOf } from "../conversation/call.ts"
 import type { LineRange } from "../conversation/lines.ts"
 import type { Conversation } from "../conversation/message.ts"
 import { isTagOf, sessionTag } from "../conversation/session-refs.ts"
@@ -125,8 +125,7 @@ export async function searchProject(
   return { ...search(query, withoutUndone(texts, subagentsIn(history), session.id)), shortfall }
 }
 
-const subagentsIn = (history: Conversation): string[] =>
-  history.flatMap(({ calls }) => calls.flatMap((call) => subagentOf(call) ?? []))
+const subagentsIn = (history: Conversation): string[] => history.flatMap(({ calls }) => subagentsOf(calls))
 
 /** A subagent's session outlives the undoing of the turn that started it, but no call names it any more. */
 function withoutUndone(texts: readonly SessionText[], started: readonly string[], ownID?: string): SessionText[] {

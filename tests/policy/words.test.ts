@@ -2,6 +2,15 @@ import { describe, expect, test } from "vitest"
 import { compacted, draft, draftOf, handOff, plan, start } from "../support/memory/moves.js"
 import { writing } from "../support/memory/setup.js"
 
+async function notedInAnUndoneTurn() {
+  const { session } = start()
+  await session.say("Set up the server.", writing("/p/a.ts"))
+  await session.say("A turn to undo.")
+  await session.command("note Use port 80")
+  session.undo(3)
+  return session
+}
+
 describe.each([
   ["a compaction", compacted],
   ["a handoff", draft],
@@ -36,11 +45,7 @@ describe.each([
   })
 
   test("a note that was given before an undo stays before the prompt that overrules it", async () => {
-    const { session } = start()
-    await session.say("Set up the server.", writing("/p/a.ts"))
-    await session.say("A turn to undo.")
-    await session.command("note Use port 80")
-    session.undo(3)
+    const session = await notedInAnUndoneTurn()
     await session.say("Change of plan: use port 9090.", writing("/p/b.ts"))
     await session.say("Now the tests.", writing("/p/c.ts"))
     expect((await replace(session)).match(/port \d+/g)).toEqual(["port 80", "port 9090"])
@@ -87,11 +92,7 @@ test("/dcp off says that standing notes are not sent", async () => {
 })
 
 test("a note stays before the prompt that follows an undo, in the very next request", async () => {
-  const { session } = start()
-  await session.say("Set up the server.", writing("/p/a.ts"))
-  await session.say("A turn to undo.")
-  await session.command("note Use port 80")
-  session.undo(3)
+  const session = await notedInAnUndoneTurn()
   expect((await session.say("Change of plan: use port 9090.")).text.match(/port \d+/g)).toEqual([
     "port 80",
     "port 9090",

@@ -3,7 +3,7 @@
 import { is, isCheck } from "../../conversation/call.ts"
 import { HEADER_ROWS, NUMBERED, parseExcerpt } from "../../conversation/lines.ts"
 import { filesIn, type Source } from "../../conversation/passages.ts"
-import { resolvePath } from "../../conversation/paths.ts"
+import { isInProject, resolvePath } from "../../conversation/paths.ts"
 import { sourceID } from "../../ledger/places.ts"
 import type { Piece } from "../../pipeline/view.ts"
 import { mayHaveChangedSince, STALE_CHECK } from "../../summary/shrunken.ts"
@@ -69,8 +69,7 @@ function usesAfter(snapshot: Snapshot, text: Source, path: string): FileUse[] {
 
 /** A command may have changed its folder, and a session may have come from another machine. */
 const isSurelyAt = ({ workspace }: Snapshot, { call }: Source, path: string): boolean =>
-  (isAbsolute(path) || (call !== undefined && !is(call, "shell"))) &&
-  resolvePath(workspace, path).startsWith(resolvePath(workspace, `${workspace.root}/`))
+  (isAbsolute(path) || (call !== undefined && !is(call, "shell"))) && isInProject(workspace, path)
 
 const bareLines = (lines: readonly string[]): string[] => lines.map((line) => line.replace(/\s+/g, "")).filter(Boolean)
 

@@ -77,9 +77,7 @@ export const textsInPlace = memoize((snapshot: Snapshot): Source[] => {
   return messages.flatMap(placesIn).flatMap(sourcesAt).filter(isFileText).filter(inViewOf(snapshot))
 })
 
-const linesOf = memoize(({ text }: Passage): string[] =>
-  text.split("\n").map((line) => line.replace(NUMBERED, "").trim()),
-)
+const linesOf = memoize(({ text }: Passage): string[] => text.split("\n").map((line) => line.replace(NUMBERED, "")))
 
 /** For each call that shows such a text, the later calls that replaced one of its lines. */
 export const editsToTextsInPlace = memoize((snapshot: Snapshot): [text: Call, edits: Call[]][] =>

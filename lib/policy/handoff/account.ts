@@ -5,7 +5,7 @@ import { type Call, exitCode, fileChanges, is, isCheck, isOurs } from "../../con
 import { noteElement, quote, quoteCall, withoutEcho } from "../../conversation/markers.ts"
 import { type Conversation, isStep, type Message, messageProse } from "../../conversation/message.ts"
 import type { Place, Source } from "../../conversation/passages.ts"
-import { resolvePath, shortPaths, type Workspace } from "../../conversation/paths.ts"
+import { isInProject, resolvePath, shortPaths, type Workspace } from "../../conversation/paths.ts"
 import { checkLine, mayHaveChangedSince, outcomeLine, STALE_CHECK } from "../../summary/shrunken.ts"
 import { clipMiddle } from "../../text/clip.ts"
 import { listSome } from "../../text/format.ts"
@@ -108,14 +108,12 @@ const BRANCH_IS = "Branch: "
 
 /** `before` is what an earlier handoff said of it. A command in another folder may be in another repository. */
 export function branch(history: Conversation, workspace: Workspace, refOf: RefOf, before: string): string[] {
-  const isHere = (folder: string): boolean =>
-    `${resolvePath(workspace, folder)}/`.startsWith(resolvePath(workspace, `${workspace.root}/`))
   for (const place of callsIn(history).reverse()) {
     const { action, output } = place.call
     if (action.kind !== "shell" || !/\b(?:git|gh)\b/.test(action.command)) continue
     const folder = /\b(?:git -C|cd) +["']?([^\s"';&]+)/.exec(action.command)?.[1] ?? action.folder
     const name = [...clipMiddle(output, 4000).matchAll(BRANCH)].at(-1)?.[1]
-    if (name && (!folder || isHere(folder))) return [quoteCall(refOf(place), BRANCH_IS + name)]
+    if (name && (!folder || isInProject(workspace, folder))) return [quoteCall(refOf(place), BRANCH_IS + name)]
   }
   return before.split("\n").flatMap((line) => (line.startsWith(BRANCH_IS) ? repeated(line) : []))
 }
